@@ -1,0 +1,1 @@
+//! Writes an Oriel world as a glTF binary.

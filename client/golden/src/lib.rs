@@ -1,0 +1,1 @@
+//! Golden-image tests against an Oriel server.

@@ -1,0 +1,1 @@
+//! Load tests against an Oriel server.

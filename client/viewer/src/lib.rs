@@ -1,0 +1,1 @@
+//! Internal to the oriel command: the browser viewer.

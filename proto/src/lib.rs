@@ -1,0 +1,1 @@
+//! Oriel's gRPC protocol and its generated types.

@@ -1,0 +1,1 @@
+//! Internal to oriel-server: PNG, JPEG and H.264 encoding.

@@ -1,0 +1,1 @@
+//! Internal to oriel-server: cluster hierarchies and ray casts.

@@ -1,0 +1,1 @@
+//! Internal to oriel-server: glTF in, edits out.

@@ -1,0 +1,1 @@
+//! Internal to oriel-server: the immutable description of one frame.

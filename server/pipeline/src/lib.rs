@@ -1,0 +1,1 @@
+//! Internal to oriel-server: extraction, level of detail and frame planning.

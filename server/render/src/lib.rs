@@ -1,0 +1,1 @@
+//! Internal to oriel-server: GPU residency, passes and readback.

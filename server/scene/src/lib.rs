@@ -1,0 +1,1 @@
+//! Internal to oriel-server: entities, assets, edits and change tracking.

@@ -1,0 +1,1 @@
+//! Internal to oriel-server: durable worlds and blobs.

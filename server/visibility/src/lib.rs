@@ -1,0 +1,1 @@
+//! Internal to oriel-server: frustum, portal and occluder culling.
