@@ -1,0 +1,64 @@
+//! What Oriel reads from `extras`.
+
+use oriel_proto::{json, v1};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::error::{Locate, Result, invalid};
+use crate::file::schema::{Extras, Int};
+
+/// One member of `extras`, if it is an object and has it.
+pub fn member(extras: &Extras, name: &str) -> Option<Value> {
+    serde_json::from_str::<Value>(extras.as_ref()?.get()).ok()?.get_mut(name).map(Value::take)
+}
+
+fn oriel<T, E: std::fmt::Display>(
+    extras: &Extras,
+    parse: impl Fn(&Value) -> std::result::Result<T, E>,
+) -> Result<Option<T>> {
+    let read = |value| {
+        // Blender's custom properties hold JSON as a string.
+        let value = match value {
+            Value::String(text) => serde_json::from_str(&text).map_err(|error| invalid!("{error}"))?,
+            value => value,
+        };
+        parse(&value).map_err(|error| invalid!("{error}"))
+    };
+    member(extras, "oriel").map(read).transpose().at("extras.oriel")
+}
+
+/// Of a node: any components.
+pub fn components(extras: &Extras) -> Result<Option<v1::Entity>> {
+    oriel(extras, json::from_value)
+}
+
+/// Of a mesh: its `detail`.
+pub fn mesh_detail(extras: &Extras) -> Result<i32> {
+    Ok(oriel(extras, json::from_value::<v1::Mesh>)?.unwrap_or_default().detail)
+}
+
+/// Of a texture: the buffer view that holds an HDR image, which glTF's images cannot be.
+pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
+    oriel(extras, |value| Int::deserialize(&value["bufferView"]))
+}
+
+/// Of the document. An export writes it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Directions {
+    /// The file says all that it means: no rooms come from names, no switches from `MSFT_lod`, and no tangents.
+    pub explicit: bool,
+    settings: Option<Value>,
+}
+
+impl Directions {
+    pub fn read(extras: &Extras) -> Result<Self> {
+        Ok(oriel(extras, |value| Self::deserialize(value))?.unwrap_or_default())
+    }
+
+    /// An environment's `texture` is the index of a glTF texture.
+    pub fn settings(&self) -> Result<Option<v1::WorldSettings>> {
+        let settings = self.settings.as_ref().map(json::from_value).transpose();
+        settings.map_err(|error| invalid!("extras.oriel.settings: {error}"))
+    }
+}

@@ -1,0 +1,408 @@
+//! The parts of glTF's JSON that are read, as the specification names them.
+//!
+//! The `gltf` crate's schema is not used because it refuses legal files: scenes without nodes, animation channels
+//! without a node, and integers written as `1.0`.
+
+use std::collections::BTreeMap;
+
+use serde::de::{Error as _, IgnoredAny};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// An index, a count or an enumerant.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Int(pub usize);
+
+impl<'de> Deserialize<'de> for Int {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = f64::deserialize(deserializer)?;
+        if value < 0.0 || value.fract() != 0.0 {
+            return Err(D::Error::custom(format!("expected a whole number that is not negative, found {value}")));
+        }
+        Ok(Self(value as usize))
+    }
+}
+
+/// Application data, which may have any shape, so it is parsed only when looked at.
+pub type Extras = Option<Box<RawValue>>;
+
+/// Semantic to accessor.
+pub type Attributes = BTreeMap<String, Int>;
+
+/// What decides whether the rest can be read at all.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub asset: Asset,
+    #[serde(default)]
+    pub extensions_used: Vec<String>,
+    #[serde(default)]
+    pub extensions_required: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Asset {
+    pub version: String,
+    pub min_version: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Document {
+    pub accessors: Vec<Accessor>,
+    pub animations: Vec<IgnoredAny>,
+    pub buffers: Vec<Buffer>,
+    pub buffer_views: Vec<BufferView>,
+    pub cameras: Vec<Camera>,
+    pub images: Vec<Image>,
+    pub materials: Vec<Material>,
+    pub meshes: Vec<Mesh>,
+    pub nodes: Vec<Node>,
+    pub samplers: Vec<Sampler>,
+    pub scene: Option<Int>,
+    pub scenes: Vec<Scene>,
+    pub skins: Vec<Skin>,
+    pub textures: Vec<Texture>,
+    pub extensions: DocumentExtensions,
+    pub extras: Extras,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DocumentExtensions {
+    #[serde(rename = "KHR_lights_punctual")]
+    pub punctual: Lights,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Buffer {
+    pub uri: Option<String>,
+    pub byte_length: Int,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BufferView {
+    pub buffer: Int,
+    #[serde(default)]
+    pub byte_offset: Int,
+    pub byte_length: Int,
+    pub byte_stride: Option<Int>,
+    #[serde(default)]
+    pub extensions: BufferViewExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct BufferViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub meshopt: Option<Box<Meshopt>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Meshopt {
+    pub buffer: Int,
+    #[serde(default)]
+    pub byte_offset: Int,
+    pub byte_length: Int,
+    pub byte_stride: Int,
+    pub count: Int,
+    pub mode: String,
+    pub filter: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Accessor {
+    pub buffer_view: Option<Int>,
+    #[serde(default)]
+    pub byte_offset: Int,
+    pub component_type: Int,
+    #[serde(default)]
+    pub normalized: bool,
+    pub count: Int,
+    #[serde(rename = "type")]
+    pub shape: Shape,
+    pub sparse: Option<Box<Sparse>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Shape {
+    Scalar,
+    Vec2,
+    Vec3,
+    Vec4,
+    Mat2,
+    Mat3,
+    Mat4,
+}
+
+#[derive(Deserialize)]
+pub struct Sparse {
+    pub count: Int,
+    pub indices: SparsePart,
+    pub values: SparsePart,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SparsePart {
+    pub buffer_view: Int,
+    #[serde(default)]
+    pub byte_offset: Int,
+    /// Of the indices only.
+    #[serde(default)]
+    pub component_type: Int,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Mesh {
+    pub primitives: Vec<Primitive>,
+    pub weights: Vec<f32>,
+    pub extras: Extras,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Primitive {
+    pub attributes: Attributes,
+    pub indices: Option<Int>,
+    pub material: Option<Int>,
+    pub mode: Option<Int>,
+    pub targets: Vec<Attributes>,
+    pub extensions: PrimitiveExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<Draco>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Draco {
+    pub buffer_view: Int,
+    /// Semantic to the attribute's unique id in the stream.
+    pub attributes: Attributes,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skin {
+    pub inverse_bind_matrices: Option<Int>,
+    pub joints: Vec<Int>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Scene {
+    pub nodes: Vec<Int>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    pub name: Option<String>,
+    pub children: Vec<Int>,
+    pub matrix: Option<Box<[f64; 16]>>,
+    pub translation: Option<[f32; 3]>,
+    pub rotation: Option<[f32; 4]>,
+    pub scale: Option<[f32; 3]>,
+    pub mesh: Option<Int>,
+    pub skin: Option<Int>,
+    pub weights: Option<Vec<f32>>,
+    pub camera: Option<Int>,
+    pub extensions: NodeExtensions,
+    pub extras: Extras,
+}
+
+impl Node {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    /// The nodes that stand in for this one at a distance, finest first.
+    pub fn coarser_levels(&self) -> &[Int] {
+        self.extensions.lod.as_ref().map_or(&[], |lod| &lod.ids)
+    }
+}
+
+#[derive(Default, Deserialize)]
+pub struct NodeExtensions {
+    #[serde(rename = "KHR_lights_punctual")]
+    pub light: Option<NodeLight>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Option<Visibility>,
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<Instancing>,
+    #[serde(rename = "MSFT_lod")]
+    pub lod: Option<Lod>,
+}
+
+#[derive(Deserialize)]
+pub struct NodeLight {
+    pub light: Int,
+}
+
+#[derive(Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Instancing {
+    pub attributes: Attributes,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Lod {
+    pub ids: Vec<Int>,
+}
+
+#[derive(Deserialize)]
+pub struct Camera {
+    pub perspective: Option<Lens>,
+    pub orthographic: Option<Lens>,
+}
+
+#[derive(Deserialize)]
+pub struct Lens {
+    pub yfov: Option<f32>,
+    pub ymag: Option<f32>,
+    pub znear: Option<f32>,
+    pub zfar: Option<f32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Lights {
+    pub lights: Vec<Light>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Light {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub color: Option<[f32; 3]>,
+    pub intensity: Option<f32>,
+    pub range: Option<f32>,
+    pub spot: Spot,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spot {
+    pub inner_cone_angle: f32,
+    pub outer_cone_angle: Option<f32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Material {
+    pub pbr_metallic_roughness: MetallicRoughness,
+    pub normal_texture: Option<TextureInfo>,
+    pub occlusion_texture: Option<TextureInfo>,
+    pub emissive_texture: Option<TextureInfo>,
+    pub emissive_factor: Option<[f32; 3]>,
+    pub alpha_mode: Option<String>,
+    pub alpha_cutoff: Option<f32>,
+    pub double_sided: bool,
+    pub extensions: MaterialExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MetallicRoughness {
+    pub base_color_factor: Option<[f32; 4]>,
+    pub base_color_texture: Option<TextureInfo>,
+    pub metallic_factor: Option<f32>,
+    pub roughness_factor: Option<f32>,
+    pub metallic_roughness_texture: Option<TextureInfo>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct MaterialExtensions {
+    #[serde(rename = "KHR_materials_unlit")]
+    pub unlit: Option<IgnoredAny>,
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    pub emissive: Option<EmissiveStrength>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EmissiveStrength {
+    pub emissive_strength: Option<f32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TextureInfo {
+    pub index: Int,
+    #[serde(default)]
+    pub tex_coord: Int,
+    /// Of a normal texture.
+    pub scale: Option<f32>,
+    /// Of an occlusion texture.
+    pub strength: Option<f32>,
+    #[serde(default)]
+    pub extensions: TextureInfoExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct TextureInfoExtensions {
+    #[serde(rename = "KHR_texture_transform")]
+    pub transform: Option<TextureTransform>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TextureTransform {
+    pub offset: Option<[f32; 2]>,
+    pub rotation: f32,
+    pub scale: Option<[f32; 2]>,
+    pub tex_coord: Option<Int>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Texture {
+    pub sampler: Option<Int>,
+    pub source: Option<Int>,
+    pub extensions: TextureExtensions,
+    pub extras: Extras,
+}
+
+#[derive(Default, Deserialize)]
+pub struct TextureExtensions {
+    #[serde(rename = "EXT_texture_webp")]
+    pub webp: Option<TextureSource>,
+}
+
+#[derive(Deserialize)]
+pub struct TextureSource {
+    pub source: Option<Int>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub uri: Option<String>,
+    pub buffer_view: Option<Int>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sampler {
+    pub mag_filter: Option<Int>,
+    pub min_filter: Option<Int>,
+    pub wrap_s: Option<Int>,
+    pub wrap_t: Option<Int>,
+}

@@ -1,0 +1,197 @@
+//! Materials, and the textures that they use.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3, Vec4};
+use oriel_proto::v1::{self, AlphaMode, Filter, Wrap, op::Kind};
+
+use crate::error::{Locate, Result, invalid, item};
+use crate::extras;
+use crate::file::File;
+use crate::file::schema::{Int, Material, Sampler, TextureInfo};
+use crate::ids::Root;
+
+/// What a material needs of the primitives that it covers.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    /// The glTF texture coordinate sets that become the protocol's two.
+    pub uv_sets: [usize; 2],
+    /// Which of those two its normal map reads.
+    pub tangents_from: Option<usize>,
+}
+
+impl Default for Needs {
+    fn default() -> Self {
+        Self { uv_sets: [0, 1], tangents_from: None }
+    }
+}
+
+/// Appends the ops that put textures and materials, and returns each material's needs. The texture index in
+/// `environment` is replaced by that texture's id.
+pub fn import(file: &File, root: Root, environment: Option<&mut String>, ops: &mut Vec<v1::Op>) -> Result<Vec<Needs>> {
+    let mut converter = Converter { file, root, textures: BTreeMap::new(), ops };
+    if let Some(texture) = environment {
+        let id = texture.parse().ok().map(|index| converter.texture(Int(index))).transpose()?.flatten();
+        *texture =
+            id.ok_or_else(|| invalid!("extras.oriel.settings: {texture:?} is not the index of an image's texture"))?;
+    }
+    let convert = |(index, material)| converter.material(index, material).at_item("materials", index);
+    file.document.materials.iter().enumerate().map(convert).collect()
+}
+
+struct Converter<'a> {
+    file: &'a File<'a>,
+    root: Root<'a>,
+    /// Image to the texture that was put for it. Textures that differ only in sampler share one.
+    textures: BTreeMap<Image, String>,
+    ops: &'a mut Vec<v1::Op>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Image {
+    Listed(Int),
+    InView(Int),
+}
+
+impl Converter<'_> {
+    fn material(&mut self, index: usize, material: &Material) -> Result<Needs> {
+        let id = self.root.asset(index);
+        let pbr = &material.pbr_metallic_roughness;
+        let maps = [
+            &pbr.base_color_texture,
+            &material.normal_texture,
+            &pbr.metallic_roughness_texture,
+            &material.emissive_texture,
+            &material.occlusion_texture,
+        ];
+        let uv_sets = pick_uv_sets(maps.into_iter().flatten().map(uv_set));
+        let [base_color, normal, metallic_roughness, emissive, occlusion] =
+            maps.map(|map| map.as_ref().map_or(Ok(None), |map| self.map(map, uv_sets, &id)));
+        let normal = normal?;
+        let unlit = material.extensions.unlit.is_some();
+        let tangents_from = normal.as_ref().filter(|_| !unlit).map(|map| map.tex_coord as usize);
+
+        let fraction = |value: f32| value.clamp(0.0, 1.0);
+        let emissive_strength = material.extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
+        let converted = v1::Material {
+            base_color: pbr.base_color_factor.map(|rgba| Vec4::from(rgba.map(fraction)).into()),
+            unlit,
+            double_sided: material.double_sided,
+            metallic_factor: pbr.metallic_factor.map_or(1.0, fraction),
+            roughness_factor: pbr.roughness_factor.map(fraction),
+            emissive_factor: material.emissive_factor.map(|rgb| Vec3::from(rgb).max(Vec3::ZERO).into()),
+            emissive_strength: emissive_strength.map(|strength| strength.max(0.0)),
+            alpha_mode: self.alpha_mode(material, &id).into(),
+            alpha_cutoff: material.alpha_cutoff.map(|cutoff| cutoff.max(0.0)),
+            base_color_texture: base_color?,
+            metallic_roughness_texture: metallic_roughness?,
+            normal_texture: normal,
+            normal_scale: material.normal_texture.as_ref().and_then(|map| map.scale),
+            occlusion_texture: occlusion?,
+            occlusion_strength: material.occlusion_texture.as_ref().and_then(|map| map.strength).map(fraction),
+            emissive_texture: emissive?,
+            id,
+        };
+        self.ops.push(Kind::PutMaterial(converted).into());
+        Ok(Needs { uv_sets, tangents_from })
+    }
+
+    fn alpha_mode(&self, material: &Material, id: &str) -> AlphaMode {
+        match material.alpha_mode.as_deref() {
+            None | Some("OPAQUE") => AlphaMode::Opaque,
+            Some("MASK") => AlphaMode::Mask,
+            Some("BLEND") => AlphaMode::Blend,
+            Some(other) => {
+                let message = format!("alphaMode {other:?} is unknown, so the material is opaque");
+                self.file.warnings.add("gltf_alpha_mode_unknown", id, message);
+                AlphaMode::Opaque
+            }
+        }
+    }
+
+    fn map(&mut self, info: &TextureInfo, uv_sets: [usize; 2], material: &str) -> Result<Option<v1::TextureInfo>> {
+        let File { document, warnings, .. } = self.file;
+        let texture = item(&document.textures, "textures", info.index.0)?;
+        let skip = |why: &str| {
+            warnings.add("gltf_texture_skipped", material, format!("textures[{}] {why}", info.index.0));
+            Ok(None)
+        };
+        let Some(tex_coord) = uv_sets.iter().position(|&set| set == uv_set(info)) else {
+            return skip("needs a third set of texture coordinates, and a material has two");
+        };
+        let Some(id) = self.texture(info.index)? else {
+            return skip("has no image in PNG, JPEG or WebP");
+        };
+        let sampler = texture.sampler.map(|sampler| item(&document.samplers, "samplers", sampler.0)).transpose();
+        let transform = info.extensions.transform.as_ref().map(|transform| v1::TextureTransform {
+            offset: transform.offset.map(|offset| Vec2::from(offset).into()),
+            rotation: transform.rotation,
+            scale: transform.scale.map(|scale| Vec2::from(scale).into()),
+        });
+        Ok(Some(v1::TextureInfo {
+            texture: id,
+            tex_coord: tex_coord as u32,
+            sampler: sampler.at_item("textures", info.index.0)?.map(convert_sampler),
+            transform,
+        }))
+    }
+
+    /// Puts a texture if it is new, and gives its id. `None`: it has no image that can be read.
+    fn texture(&mut self, Int(index): Int) -> Result<Option<String>> {
+        let texture = item(&self.file.document.textures, "textures", index)?;
+        let listed = texture.extensions.webp.as_ref().and_then(|webp| webp.source).or(texture.source);
+        let in_view = extras::image_view(&texture.extras).at_item("textures", index)?;
+        let Some(image) = in_view.map(Image::InView).or(listed.map(Image::Listed)) else {
+            return Ok(None);
+        };
+        if let Some(id) = self.textures.get(&image) {
+            return Ok(Some(id.clone()));
+        }
+        let bytes = match image {
+            Image::Listed(image) => self.file.image(image),
+            Image::InView(view) => self.file.view(view),
+        };
+        let (id, bytes) = (self.root.asset(index), bytes.at_item("textures", index)?);
+        self.file.budget.emit(bytes.len())?;
+        self.ops.push(Kind::PutTexture(v1::Texture { id: id.clone(), image: Some(v1::Buffer::inline(bytes)) }).into());
+        self.textures.insert(image, id.clone());
+        Ok(Some(id))
+    }
+}
+
+fn uv_set(info: &TextureInfo) -> usize {
+    info.extensions.transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(info.tex_coord).0
+}
+
+/// Sets 0 and 1 keep their places. A later set takes one of them that no map reads.
+fn pick_uv_sets(used: impl Iterator<Item = usize> + Clone) -> [usize; 2] {
+    let mut sets = [0, 1].map(|set| used.clone().find(|&used| used == set));
+    for set in used {
+        if !sets.contains(&Some(set))
+            && let Some(free) = sets.iter_mut().find(|place| place.is_none())
+        {
+            *free = Some(set);
+        }
+    }
+    [sets[0].unwrap_or(0), sets[1].unwrap_or(1)]
+}
+
+/// The numbers are OpenGL's. One that is unknown gets the default.
+fn convert_sampler(sampler: &Sampler) -> v1::Sampler {
+    let code = |code: Option<Int>| code.unwrap_or_default().0;
+    let filter = |nearest: bool| if nearest { Filter::Nearest } else { Filter::Linear }.into();
+    let wrap = |wrap| match code(wrap) {
+        33071 => Wrap::ClampToEdge,
+        33648 => Wrap::MirroredRepeat,
+        _ => Wrap::Repeat,
+    };
+    let minifying = code(sampler.min_filter);
+    v1::Sampler {
+        mag_filter: filter(code(sampler.mag_filter) == 9728),
+        min_filter: filter(matches!(minifying, 9728 | 9984 | 9986)),
+        mipmap_filter: filter(matches!(minifying, 9984 | 9985)),
+        no_mipmaps: matches!(minifying, 9728 | 9729),
+        wrap_s: wrap(sampler.wrap_s).into(),
+        wrap_t: wrap(sampler.wrap_t).into(),
+    }
+}

@@ -1,0 +1,144 @@
+//! Nodes become entities.
+
+mod attachments;
+mod instancing;
+mod lod;
+mod outline;
+mod placement;
+mod rooms;
+mod suffix;
+mod tree;
+
+use glam::Affine3A;
+use oriel_proto::v1::{self, op::Kind};
+use prost::Message;
+
+use self::lod::Drawing;
+pub use self::placement::relative;
+pub use self::tree::Tree;
+use crate::error::{Error, Locate, Result};
+use crate::ids::EntityIds;
+use crate::materials::Needs;
+use crate::meshes::{self, Built};
+use crate::{Context, extras};
+
+struct Entities<'a> {
+    ids: EntityIds<'a>,
+    /// The components gathered so far. Those of nodes outside the scene stay empty.
+    by_node: Vec<v1::Entity>,
+}
+
+/// Appends the ops that put meshes, then those that spawn the root and its descendants, parents first.
+pub fn import(context: &Context, needs: &[Needs], ops: &mut Vec<v1::Op>) -> Result<()> {
+    let (nodes, order) = (&context.document().nodes, &context.tree.order);
+    context.file.budget.spawn(order.len() + 1)?;
+    context.file.budget.charge(nodes.len(), size_of::<v1::Op>() + 2 * context.root.0.len())?;
+    let mut entities =
+        Entities { ids: EntityIds::new(context.root, nodes)?, by_node: vec![v1::Entity::default(); nodes.len()] };
+    for &node in order {
+        entities.by_node[node] = stated_components(context, node, &entities.ids).at_item("nodes", node)?;
+    }
+    let markers = rooms::apply(context, &mut entities)?;
+    let marker_meshes: Vec<_> =
+        order.iter().filter(|&&node| markers[node]).filter_map(|&node| nodes[node].mesh).collect();
+    let drawings = lod::drawings(context, markers)?;
+    let recipes = drawings.iter().flatten().map(|drawing| &drawing.recipe);
+    let meshes = meshes::import(context, needs, recipes, marker_meshes.iter().map(|mesh| mesh.0), ops)?;
+
+    ops.push(Kind::Spawn(v1::Entity { id: context.root.0.into(), ..Default::default() }).into());
+    let mut spawner = Spawner { context, ids: entities.ids, ops };
+    for &node in order {
+        let drawing = drawings[node].as_ref().map(|drawing| (drawing, &meshes[&drawing.recipe]));
+        spawner.node(node, std::mem::take(&mut entities.by_node[node]), drawing).at_item("nodes", node)?;
+    }
+    Ok(())
+}
+
+/// What `extras.oriel` says, and beside it the node's camera and light.
+fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result<v1::Entity> {
+    let (document, warnings) = (context.document(), context.file.warnings);
+    let node = &document.nodes[index];
+    let mut entity = extras::components(&node.extras)?.unwrap_or_default();
+    if !entity.id.is_empty() || entity.parent.is_some() {
+        warnings.add("gltf_extras_ignored", ids.of(index), "the node gives the id and the parent, not extras.oriel");
+    }
+    if let Some(portal) = &mut entity.portal
+        && let Some(room) = ids.named(&portal.linked_room)
+    {
+        portal.linked_room = room.into();
+    }
+
+    // The model is worth seeing without a camera or a light that is broken.
+    let skip = |code, error: &Error| warnings.add(code, ids.of(index), format!("it is left out: {error}"));
+    if let (None, Some(camera)) = (&entity.camera, node.camera) {
+        entity.camera =
+            attachments::camera(document, camera).inspect_err(|error| skip("gltf_camera_skipped", error)).ok();
+    }
+    if let (None, Some(light)) = (&entity.light, &node.extensions.light) {
+        entity.light =
+            attachments::light(document, light.light).inspect_err(|error| skip("gltf_light_skipped", error)).ok();
+    }
+    Ok(entity)
+}
+
+struct Spawner<'a> {
+    context: &'a Context<'a>,
+    ids: EntityIds<'a>,
+    ops: &'a mut Vec<v1::Op>,
+}
+
+impl Spawner<'_> {
+    fn node(&mut self, index: usize, mut entity: v1::Entity, drawing: Option<(&Drawing, &Built)>) -> Result<()> {
+        let Context { tree, root, .. } = self.context;
+        let (node, placement) = (&self.context.document().nodes[index], tree.placements[index]);
+        entity.id = self.ids.of(index).into();
+        entity.parent = Some(tree.parents[index].map_or(root.0, |parent| self.ids.of(parent)).into());
+        let invisible = node.extensions.visibility.as_ref().is_some_and(|visibility| visibility.visible == Some(false));
+        entity.hidden = entity.hidden.or(invisible.then_some(true));
+        if entity.transform.is_none() {
+            entity.transform = placement.transform;
+            if placement.outer.is_some() {
+                self.context.file.budget.spawn(1)?;
+                let id = self.ids.claim(format!("{}#shear", entity.id));
+                let parent = entity.parent.replace(id.clone());
+                self.spawn(v1::Entity { id, parent, transform: placement.outer, ..Default::default() });
+            }
+        }
+
+        let Some((drawing, mesh)) = drawing else {
+            self.spawn(entity);
+            return Ok(());
+        };
+        let instance = entity.instance.get_or_insert_default();
+        if instance.mesh.is_empty() {
+            instance.mesh.clone_from(&mesh.id);
+        }
+        let add_switch = |entity: &mut v1::Entity, root_from_mesh: Affine3A| {
+            let matrix = root_from_mesh.matrix3;
+            let scale = matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length());
+            entity.lod_switch = entity.lod_switch.take().or_else(|| drawing.switch(mesh.radius * scale));
+        };
+        let Some(instancing) = &node.extensions.instancing else {
+            add_switch(&mut entity, tree.root_from_node[index]);
+            self.spawn(entity);
+            return Ok(());
+        };
+
+        let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
+        let model = v1::Entity { parent: Some(entity.id.clone()), instance, lod_switch, cull, ..Default::default() };
+        self.spawn(entity);
+        let bytes_each = size_of::<v1::Op>() + 2 * model.encoded_len();
+        let placements = instancing::placements(self.context, instancing, bytes_each).at("EXT_mesh_gpu_instancing")?;
+        for (number, placement) in placements.into_iter().enumerate() {
+            let id = self.ids.claim(format!("{}/{number}", self.ids.of(index)));
+            let mut copy = v1::Entity { id, transform: placement.transform, ..model.clone() };
+            add_switch(&mut copy, tree.root_from_node[index] * placement.parent_from_node());
+            self.spawn(copy);
+        }
+        Ok(())
+    }
+
+    fn spawn(&mut self, entity: v1::Entity) {
+        self.ops.push(Kind::Spawn(entity).into());
+    }
+}
