@@ -1,0 +1,98 @@
+//! The part of a snapshot that goes into the file.
+
+use std::collections::{BTreeMap, HashSet};
+
+use oriel_proto::Reference;
+use oriel_proto::v1::{self, op::Kind};
+
+use crate::Error;
+
+/// Entities, parents first, with the assets that they need.
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub entities: Vec<v1::Entity>,
+    pub meshes: BTreeMap<String, v1::Mesh>,
+    pub materials: BTreeMap<String, v1::Material>,
+    pub textures: BTreeMap<String, v1::Texture>,
+    pub settings: v1::WorldSettings,
+}
+
+impl Contents {
+    pub fn new(ops: Vec<v1::Op>) -> Self {
+        let mut contents = Self::default();
+        for kind in ops.into_iter().filter_map(|op| op.kind) {
+            match kind {
+                Kind::Spawn(entity) | Kind::Put(entity) => contents.entities.push(entity),
+                Kind::PutMesh(mesh) => _ = contents.meshes.insert(mesh.id.clone(), mesh),
+                Kind::PutMaterial(material) => _ = contents.materials.insert(material.id.clone(), material),
+                Kind::PutTexture(texture) => _ = contents.textures.insert(texture.id.clone(), texture),
+                Kind::SetSettings(settings) => contents.settings.apply(&settings),
+                _ => {}
+            }
+        }
+        contents
+    }
+}
+
+fn entity_of(op: &v1::Op) -> Option<&v1::Entity> {
+    match &op.kind {
+        Some(Kind::Spawn(entity) | Kind::Put(entity)) => Some(entity),
+        _ => None,
+    }
+}
+
+/// What an op defines.
+fn subject(op: &v1::Op) -> Option<Reference<'_>> {
+    match op.kind.as_ref()? {
+        Kind::PutMesh(mesh) => Some(Reference::Mesh(&mesh.id)),
+        Kind::PutMaterial(material) => Some(Reference::Material(&material.id)),
+        Kind::PutTexture(texture) => Some(Reference::Texture(&texture.id)),
+        _ => entity_of(op).map(|entity| Reference::Entity(&entity.id)),
+    }
+}
+
+/// Keeps the ops of one entity and its descendants, and of all that those refer to.
+///
+/// An ancestor or a linked room only frames what was asked for, so it keeps its place and its hull, and shows nothing.
+pub(crate) fn narrow_to_entity(mut ops: Vec<v1::Op>, id: &str) -> Result<Vec<v1::Op>, Error> {
+    let mut subtree = HashSet::new();
+    for entity in ops.iter().filter_map(entity_of) {
+        if entity.id == id || entity.parent.as_ref().is_some_and(|parent| subtree.contains(parent)) {
+            subtree.insert(entity.id.clone());
+        }
+    }
+    if subtree.is_empty() {
+        return Err(Error::NoSuchEntity(id.into()));
+    }
+    for op in &mut ops {
+        match &mut op.kind {
+            Some(Kind::Spawn(entity) | Kind::Put(entity)) if !subtree.contains(&entity.id) => {
+                let v1::Entity { id, parent, transform, hidden, room, room_group, .. } = std::mem::take(entity);
+                *entity = v1::Entity { id, parent, transform, hidden, room, room_group, ..Default::default() };
+            }
+            Some(Kind::SetSettings(settings)) => {
+                *settings = v1::WorldSettings { extraction: settings.extraction.take(), ..Default::default() };
+            }
+            _ => {}
+        }
+    }
+    Ok(keep_reachable(ops, |op| entity_of(op).is_some_and(|entity| subtree.contains(&entity.id))))
+}
+
+/// Keeps every entity, and the assets that they and the settings refer to.
+pub(crate) fn drop_unused_assets(ops: Vec<v1::Op>) -> Vec<v1::Op> {
+    keep_reachable(ops, |op| entity_of(op).is_some())
+}
+
+fn keep_reachable(ops: Vec<v1::Op>, is_wanted: impl Fn(&v1::Op) -> bool) -> Vec<v1::Op> {
+    let places: BTreeMap<_, _> = ops.iter().enumerate().filter_map(|(place, op)| Some((subject(op)?, place))).collect();
+    let mut pending: Vec<_> =
+        (0..ops.len()).filter(|&place| is_wanted(&ops[place]) || subject(&ops[place]).is_none()).collect();
+    let mut kept = vec![false; ops.len()];
+    while let Some(place) = pending.pop() {
+        if !std::mem::replace(&mut kept[place], true) {
+            pending.extend(ops[place].references().iter().filter_map(|reference| places.get(reference)));
+        }
+    }
+    ops.into_iter().zip(kept).filter_map(|(op, kept)| kept.then_some(op)).collect()
+}

@@ -1,0 +1,119 @@
+//! Writes a primitive's buffers as accessors, within the ranges that glTF allows.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use oriel_proto::v1::{self, Topology, buffer::Source};
+use serde_json::{Value, json};
+
+use crate::document::{ARRAY_BUFFER, Document, ELEMENT_ARRAY_BUFFER};
+
+const UNSIGNED_SHORT: u32 = 5123;
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
+
+/// The bytes of a buffer. Blobs are downloaded before anything is written.
+pub(crate) fn bytes_of(buffer: &Option<v1::Buffer>) -> &[u8] {
+    match buffer.as_ref().and_then(|buffer| buffer.source.as_ref()) {
+        Some(Source::Data(bytes)) => bytes,
+        _ => &[],
+    }
+}
+
+/// A primitive's accessors, which every choice of material shares.
+pub(crate) struct Accessors {
+    attributes: BTreeMap<&'static str, usize>,
+    indices: Option<usize>,
+    mode: u32,
+    vertex_count: usize,
+}
+
+impl Accessors {
+    /// `None` for a primitive that draws nothing.
+    pub fn write(document: &mut Document, primitive: &v1::Primitive) -> Option<Self> {
+        if primitive.indices.is_some() && bytes_of(&primitive.indices).is_empty() {
+            return None;
+        }
+        let floats = |buffer| bytemuck::pod_collect_to_vec::<u8, f32>(bytes_of(buffer));
+        let positions = floats(&primitive.positions);
+        let points = positions.as_chunks().0.iter().copied().map(Vec3::from_array);
+        let (min, max) = (points.clone().reduce(Vec3::min)?, points.reduce(Vec3::max)?);
+        let mut attributes = BTreeMap::from([("POSITION", write_floats(document, &positions, 3, Some([min, max])))]);
+
+        let mut normals = floats(&primitive.normals);
+        normals.chunks_exact_mut(3).for_each(make_unit);
+        let mut tangents = if normals.is_empty() { Vec::new() } else { floats(&primitive.tangents) };
+        for tangent in tangents.chunks_exact_mut(4) {
+            make_unit(tangent);
+            tangent[3] = tangent[3].signum();
+        }
+        let colors = floats(&primitive.colors).into_iter().map(|value| value.clamp(0.0, 1.0)).collect();
+        let optional = [
+            ("NORMAL", normals, 3),
+            ("TANGENT", tangents, 4),
+            ("COLOR_0", colors, 4),
+            ("TEXCOORD_0", floats(&primitive.uvs), 2),
+            ("TEXCOORD_1", floats(&primitive.uvs1), 2),
+        ];
+        for (name, values, width) in optional.into_iter().filter(|(_, values, _)| !values.is_empty()) {
+            attributes.insert(name, write_floats(document, &values, width, None));
+        }
+        let mode = match primitive.topology() {
+            Topology::Points => 0,
+            Topology::Lines => 1,
+            _ => 4,
+        };
+        let vertex_count = positions.len() / 3;
+        Some(Self {
+            attributes,
+            indices: write_indices(document, bytes_of(&primitive.indices), vertex_count),
+            mode,
+            vertex_count,
+        })
+    }
+
+    /// `uv_sets` is how many the material reads. glTF wants those, and no gap below set 1, so zeros fill in.
+    pub fn primitive(&mut self, document: &mut Document, material: Option<usize>, uv_sets: usize) -> Value {
+        let needed = if self.attributes.contains_key("TEXCOORD_1") { 2 } else { uv_sets };
+        for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(needed) {
+            self.attributes
+                .entry(name)
+                .or_insert_with(|| write_floats(document, &vec![0.0; 2 * self.vertex_count], 2, None));
+        }
+        json!({ "attributes": self.attributes, "indices": self.indices, "mode": self.mode, "material": material })
+    }
+}
+
+/// Leaves the first three numbers untouched where the validator takes them for a unit vector.
+fn make_unit(values: &mut [f32]) {
+    let vector = Vec3::from_slice(values);
+    if !vector.is_normalized() {
+        vector.normalize_or(Vec3::Z).write_to_slice(values);
+    }
+}
+
+fn write_floats(document: &mut Document, values: &[f32], width: usize, bounds: Option<[Vec3; 2]>) -> usize {
+    let [min, max] = [0, 1].map(|end| bounds.map(|bounds| bounds[end].to_array()));
+    let accessor = json!({
+        "bufferView": document.push_view(bytemuck::cast_slice(values), Some(ARRAY_BUFFER)),
+        "componentType": FLOAT,
+        "count": values.len() / width,
+        "type": format!("VEC{width}"),
+        "min": min,
+        "max": max,
+    });
+    document.push("accessors", accessor)
+}
+
+fn write_indices(document: &mut Document, bytes: &[u8], vertex_count: usize) -> Option<usize> {
+    let indices = Some(bytes.as_chunks::<4>().0).filter(|indices| !indices.is_empty())?;
+    let (view, component_type) = if vertex_count <= usize::from(u16::MAX) {
+        let narrow: Vec<u8> = indices.iter().flat_map(|&[low, high, ..]| [low, high]).collect();
+        (document.push_view(&narrow, Some(ELEMENT_ARRAY_BUFFER)), UNSIGNED_SHORT)
+    } else {
+        (document.push_view(bytes, Some(ELEMENT_ARRAY_BUFFER)), UNSIGNED_INT)
+    };
+    let accessor =
+        json!({ "bufferView": view, "componentType": component_type, "count": indices.len(), "type": "SCALAR" });
+    Some(document.push("accessors", accessor))
+}

@@ -1,0 +1,158 @@
+//! Writes materials and textures, each once and when first needed.
+
+use std::collections::HashMap;
+
+use glam::{Vec2, Vec3, Vec4};
+use oriel_proto::v1::{self, AlphaMode, Filter, Wrap};
+use serde_json::{Value, json};
+
+use crate::contents::Contents;
+use crate::document::Document;
+use crate::geometry::bytes_of;
+
+/// An asset that the world is still waiting for, as "kind id".
+pub(crate) struct Missing(pub String);
+
+impl Missing {
+    pub fn new(kind: &str, id: &str) -> Self {
+        Self(format!("{kind} {id:?}"))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Written {
+    pub index: usize,
+    /// How many sets of texture coordinates it reads.
+    pub uv_sets: usize,
+}
+
+pub(crate) struct Materials<'a> {
+    contents: &'a Contents,
+    materials: HashMap<&'a str, Written>,
+    /// The members of a glTF texture that say where its image is.
+    images: HashMap<&'a str, Value>,
+    textures: HashMap<(&'a str, Option<v1::Sampler>), usize>,
+}
+
+impl<'a> Materials<'a> {
+    pub fn new(contents: &'a Contents) -> Self {
+        Self { contents, materials: HashMap::new(), images: HashMap::new(), textures: HashMap::new() }
+    }
+
+    pub fn material(&mut self, document: &mut Document, id: &'a str) -> Result<Written, Missing> {
+        if let Some(&written) = self.materials.get(id) {
+            return Ok(written);
+        }
+        let material = self.contents.materials.get(id).ok_or_else(|| Missing::new("material", id))?;
+        let mut uv_sets = 0;
+        let mut map = |info: &'a Option<v1::TextureInfo>, factor: Option<(&str, f32)>| {
+            let Some(info) = info else { return Ok(None) };
+            uv_sets = uv_sets.max(info.tex_coord as usize + 1);
+            let mut map = self.map(document, info)?;
+            factor.into_iter().for_each(|(name, factor)| map[name] = factor.into());
+            Ok(Some(map))
+        };
+        // glTF's emissive factor ends at 1, and its strength carries the rest.
+        let (emissive, brightest) =
+            within_unit(material.emissive_factor.map_or(Vec3::ZERO, |color| Vec4::from(color).truncate()));
+        let strength = material.emissive_strength.unwrap_or(1.0) * brightest;
+        let alpha_mode = match material.alpha_mode() {
+            AlphaMode::Mask => "MASK",
+            AlphaMode::Blend => "BLEND",
+            _ => "OPAQUE",
+        };
+        let mut written = json!({
+            "name": id,
+            "pbrMetallicRoughness": {
+                "baseColorFactor": material.base_color.map(|color| Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE).to_array()),
+                "baseColorTexture": map(&material.base_color_texture, None)?,
+                "metallicFactor": material.metallic_factor,
+                "roughnessFactor": material.roughness_factor,
+                "metallicRoughnessTexture": map(&material.metallic_roughness_texture, None)?,
+            },
+            "normalTexture": map(&material.normal_texture, material.normal_scale.map(|scale| ("scale", scale)))?,
+            "occlusionTexture": map(&material.occlusion_texture, material.occlusion_strength.map(|share| ("strength", share)))?,
+            "emissiveTexture": map(&material.emissive_texture, None)?,
+            "emissiveFactor": emissive.to_array(),
+            "alphaMode": alpha_mode,
+            "alphaCutoff": material.alpha_cutoff.filter(|_| alpha_mode == "MASK"),
+            "doubleSided": material.double_sided,
+        });
+        let is_scaled = strength != 1.0 && emissive != Vec3::ZERO && !material.unlit;
+        written["extensions"] = json!(document.extensions([
+            ("KHR_materials_unlit", material.unlit.then(|| json!({}))),
+            ("KHR_materials_emissive_strength", is_scaled.then(|| json!({ "emissiveStrength": strength }))),
+        ]));
+        let written = Written { index: document.push("materials", written), uv_sets };
+        self.materials.insert(id, written);
+        Ok(written)
+    }
+
+    fn map(&mut self, document: &mut Document, info: &'a v1::TextureInfo) -> Result<Value, Missing> {
+        let pair = |pair: Option<v1::Vec2>| pair.map(|pair| Vec2::from(pair).to_array());
+        let transform = |by: v1::TextureTransform| json!({ "offset": pair(by.offset), "rotation": by.rotation, "scale": pair(by.scale) });
+        Ok(json!({
+            "index": self.texture(document, &info.texture, info.sampler)?,
+            "texCoord": info.tex_coord,
+            "extensions": document.extensions([("KHR_texture_transform", info.transform.map(transform))]),
+        }))
+    }
+
+    pub fn texture(
+        &mut self,
+        document: &mut Document,
+        id: &'a str,
+        sampler: Option<v1::Sampler>,
+    ) -> Result<usize, Missing> {
+        if let Some(&index) = self.textures.get(&(id, sampler)) {
+            return Ok(index);
+        }
+        let texture = self.contents.textures.get(id).ok_or_else(|| Missing::new("texture", id))?;
+        let mut written = self.images.entry(id).or_insert_with(|| write_image(document, texture)).clone();
+        written["sampler"] = json!(sampler.map(|sampler| document.push("samplers", sampler_codes(sampler))));
+        let index = document.push("textures", written);
+        self.textures.insert((id, sampler), index);
+        Ok(index)
+    }
+}
+
+/// A colour scaled so that no channel passes 1, and the factor that restores it.
+pub(crate) fn within_unit(color: Vec3) -> (Vec3, f32) {
+    let factor = color.max_element().max(1.0);
+    (color / factor, factor)
+}
+
+fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
+    let bytes = bytes_of(&texture.image);
+    let view = document.push_view(bytes, None);
+    let media_type = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xff, 0xd8, ..] => "image/jpeg",
+        [b'R', b'I', b'F', b'F', ..] => "image/webp",
+        // glTF has no HDR images.
+        _ => return json!({ "extras": { "oriel": { "bufferView": view } } }),
+    };
+    let source = json!({ "source": document.push("images", json!({ "name": texture.id, "bufferView": view, "mimeType": media_type })) });
+    if media_type != "image/webp" {
+        return source;
+    }
+    document.require("EXT_texture_webp");
+    json!({ "extensions": document.extensions([("EXT_texture_webp", Some(source))]) })
+}
+
+/// The numbers are OpenGL's.
+fn sampler_codes(sampler: v1::Sampler) -> Value {
+    let linear = |filter| u32::from(filter != Filter::Nearest);
+    let wrap = |wrap| match wrap {
+        Wrap::ClampToEdge => 33071,
+        Wrap::MirroredRepeat => 33648,
+        _ => 10497,
+    };
+    let nearest_minifying = if sampler.no_mipmaps { 9728 } else { 9984 + 2 * linear(sampler.mipmap_filter()) };
+    json!({
+        "magFilter": 9728 + linear(sampler.mag_filter()),
+        "minFilter": nearest_minifying + linear(sampler.min_filter()),
+        "wrapS": wrap(sampler.wrap_s()),
+        "wrapT": wrap(sampler.wrap_t()),
+    })
+}

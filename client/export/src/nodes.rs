@@ -1,0 +1,140 @@
+//! Entities become nodes. What glTF cannot say goes in `extras.oriel`.
+
+use std::collections::HashMap;
+
+use glam::{Quat, Vec3};
+use oriel_proto::json::to_value;
+use oriel_proto::v1::{self, environment_settings::Source};
+use serde_json::{Value, json};
+
+use crate::contents::Contents;
+use crate::document::Document;
+use crate::materials::Missing;
+use crate::meshes::{Levels, Meshes};
+use crate::{Error, Glb, attachments};
+
+pub(crate) fn write(contents: &Contents) -> Result<Glb, Error> {
+    let mut writer = Writer {
+        contents,
+        document: Document::default(),
+        meshes: Meshes::new(contents),
+        coarser: Vec::new(),
+        coarser_places: HashMap::new(),
+        warnings: Vec::new(),
+    };
+    let mut children: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, entity) in contents.entities.iter().enumerate() {
+        children.entry(entity.parent()).or_default().push(index);
+    }
+    for entity in &contents.entities {
+        let mut node = writer.node(entity);
+        node["children"] = json!(children.get(entity.id.as_str()));
+        writer.document.push("nodes", node);
+    }
+    for mesh in std::mem::take(&mut writer.coarser) {
+        writer.document.push("nodes", json!({ "mesh": mesh }));
+    }
+    writer.document.push("scenes", json!({ "nodes": children.get("") }));
+    let extras = json!({ "oriel": { "explicit": true, "settings": writer.settings() } });
+    Ok(Glb { bytes: writer.document.into_glb(extras)?, warnings: writer.warnings })
+}
+
+struct Writer<'a> {
+    contents: &'a Contents,
+    document: Document,
+    meshes: Meshes<'a>,
+    /// The meshes of the nodes that `MSFT_lod` names. They follow the entities' nodes, outside the scene.
+    coarser: Levels,
+    coarser_places: HashMap<Option<usize>, usize>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    fn node(&mut self, entity: &'a v1::Entity) -> Value {
+        let mut rest = v1::Entity { id: String::new(), parent: None, ..entity.clone() };
+        let transform = rest.transform.take().unwrap_or_default();
+        let levels = self.levels(entity);
+        let stages = rest.instance.take().map(|instance| instance.stages).filter(|stages| !stages.is_empty());
+        if levels.iter().all(Option::is_none) {
+            rest.lod_switch = None;
+        } else {
+            let default_stages = || Some(self.contents.settings.extraction.as_ref()?.stages.clone());
+            let stages = stages.or_else(default_stages).filter(|stages| !stages.is_empty());
+            rest.instance = stages.map(|stages| v1::Instance { stages, ..Default::default() });
+        }
+        let coarser: Vec<usize> = levels.iter().skip(1).map(|&mesh| self.coarser_node(mesh)).collect();
+
+        let camera = self.attach("cameras", &mut rest.camera, attachments::camera);
+        let light = self.attach("lights", &mut rest.light, attachments::light);
+        let extensions = self.document.extensions([
+            ("KHR_lights_punctual", light.map(|light| json!({ "light": light }))),
+            ("KHR_node_visibility", entity.hidden().then(|| json!({ "visible": false }))),
+            ("MSFT_lod", (!coarser.is_empty()).then(|| json!({ "ids": coarser }))),
+        ]);
+        let vector = |vector: Option<v1::Vec3>| vector.map(|vector| Vec3::from(vector).to_array());
+        json!({
+            "name": entity.id,
+            "translation": vector(transform.translation),
+            "rotation": transform.rotation.map(|rotation| unit(rotation.into()).to_array()),
+            "scale": vector(transform.scale),
+            "mesh": levels.first(),
+            "camera": camera,
+            "extensions": extensions,
+            "extras": (rest != v1::Entity::default()).then(|| json!({ "oriel": to_value(&rest) })),
+        })
+    }
+
+    /// Empty if it draws nothing, as when it waits for an asset.
+    fn levels(&mut self, entity: &'a v1::Entity) -> Levels {
+        let levels = entity.instance.as_ref().map(|instance| self.meshes.levels(&mut self.document, instance));
+        levels.transpose().map(Option::unwrap_or_default).unwrap_or_else(|Missing(asset)| {
+            self.warnings.push(format!("entity {:?} is written without its mesh, as it waits for {asset}", entity.id));
+            Levels::new()
+        })
+    }
+
+    fn coarser_node(&mut self, mesh: Option<usize>) -> usize {
+        let place = *self.coarser_places.entry(mesh).or_insert_with(|| {
+            self.coarser.push(mesh);
+            self.coarser.len() - 1
+        });
+        self.contents.entities.len() + place
+    }
+
+    /// Writes a component in glTF's form, and clears it if that form says it all.
+    fn attach<T>(
+        &mut self,
+        list: &'static str,
+        component: &mut Option<T>,
+        convert: fn(&T) -> (Value, bool),
+    ) -> Option<usize> {
+        let (written, complete) = convert(component.as_ref()?);
+        component.take_if(|_| complete);
+        Some(self.document.push(list, written))
+    }
+
+    /// The sections that are not at their defaults. The extraction settings are already in the meshes and nodes.
+    fn settings(&mut self) -> Option<Value> {
+        let original = &self.contents.settings;
+        let mut settings = v1::WorldSettings {
+            lod: original.lod.filter(|lod| *lod != Default::default()),
+            field: original.field.filter(|field| *field != Default::default()),
+            environment: original.environment.clone().filter(|environment| *environment != Default::default()),
+            ..Default::default()
+        };
+        if let Some(v1::EnvironmentSettings { source: Some(Source::Texture(id)), .. }) = &original.environment {
+            let index = self.meshes.materials.texture(&mut self.document, id, None).inspect_err(|Missing(asset)| {
+                self.warnings.push(format!("the environment is written without its image, as it waits for {asset}"));
+            });
+            settings.environment.get_or_insert_default().source =
+                index.ok().map(|index| Source::Texture(index.to_string()));
+        }
+        (settings != v1::WorldSettings::default()).then(|| to_value(&settings))
+    }
+}
+
+/// One that is a unit already keeps its bits, so that the picture is exactly the same.
+fn unit(rotation: Quat) -> Quat {
+    let in_range = rotation.is_normalized() && rotation.to_array().iter().all(|part| part.abs() <= 1.0);
+    if in_range { rotation } else { rotation.as_dquat().normalize().as_quat() }
+}
