@@ -1,0 +1,158 @@
+//! The work of one composite: bricks, and the instances that are binned to them.
+
+use std::sync::Arc;
+
+use glam::{I64Vec3, Mat3A, UVec3, Vec3A};
+use rayon::prelude::*;
+
+use crate::dirty::{Brick, DirtyCells};
+use crate::layout::{CellBox, Layout, floor_to_cell};
+use crate::proxy::Proxy;
+use crate::snapshot::Source;
+
+/// A source in the cells of one level.
+pub(crate) struct Placement {
+    pub proxy: Arc<Proxy>,
+    pub cells_from_local: Mat3A,
+    /// The source's origin is `origin_cell + origin_fraction`.
+    pub origin_cell: I64Vec3,
+    pub origin_fraction: Vec3A,
+    /// Boxes grow by this many cells before they rule anything out, so that rounding never makes a result depend on
+    /// the order of the search.
+    pub slack: f32,
+}
+
+impl Placement {
+    fn new(source: &Source, cell_size: f64) -> Self {
+        let transform = source.world_from_local.as_daffine3();
+        let origin = transform.translation / cell_size;
+        let origin_cell = floor_to_cell(origin);
+        Self {
+            proxy: source.shape.proxy(cell_size / source.stretch()),
+            cells_from_local: (transform.matrix3 / cell_size).as_mat3().into(),
+            origin_cell,
+            origin_fraction: (origin - origin_cell.as_dvec3()).as_vec3a(),
+            slack: (0.001 + source.rounding / cell_size) as f32,
+        }
+    }
+
+    /// What a winding number is multiplied by to be positive inside: zero if there is no inside.
+    pub fn orientation(&self) -> i32 {
+        match self.cells_from_local.determinant() {
+            _ if !self.proxy.solid => 0,
+            determinant => i32::from(determinant > 0.0) - i32::from(determinant < 0.0),
+        }
+    }
+}
+
+/// The sources that reach the stale cells of one level.
+pub(crate) struct Level {
+    pub placements: Vec<Placement>,
+    /// The cells that each placement can change, apart from it since binning reads nothing else.
+    reaches: Vec<CellBox>,
+}
+
+/// Bricks of one level that differ only in x: the unit of binning, and of work for a thread.
+pub(crate) struct Row {
+    pub level: u32,
+    pub bricks: Vec<Brick>,
+}
+
+/// A box of the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelBox {
+    pub min: UVec3,
+    pub size: UVec3,
+}
+
+/// The cells that a store lacks, and all that is needed to compute them.
+pub struct Update {
+    pub(crate) layout: Layout,
+    pub(crate) levels: Vec<Level>,
+    pub(crate) rows: Vec<Row>,
+    boxes: Vec<(u32, CellBox)>,
+}
+
+impl Update {
+    pub(crate) fn new<'a>(layout: Layout, dirty: &[DirtyCells], sources: impl FnOnce() -> Vec<&'a Source>) -> Self {
+        let numbered = || (0..).zip(dirty);
+        let rows: Vec<_> =
+            numbered().flat_map(|(level, cells)| cells.rows().map(move |bricks| Row { level, bricks })).collect();
+        let boxes = numbered().flat_map(|(level, cells)| cells.boxes().iter().map(move |&b| (level, b))).collect();
+        let sources = if rows.is_empty() { Vec::new() } else { sources() };
+        let place = |(level, cells): (usize, _)| Level::new(&sources, cells, layout.grid.cell_size_at(level as u32));
+        let levels = match sources.is_empty() {
+            true => dirty.iter().enumerate().map(place).collect(),
+            false => dirty.par_iter().enumerate().map(place).collect(),
+        };
+        Self { layout, levels, rows, boxes }
+    }
+
+    /// Whether the store is up to date already.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Calls `visit` with each brick of `row`, and the placements of its level that can change one of its cells.
+    pub(crate) fn bin(&self, row: &Row, mut visit: impl FnMut(&Brick, &[u32])) {
+        let reaches = &self.levels[row.level as usize].reaches;
+        let spans = |index: u32, axis: usize, brick: &Brick| {
+            let reach = &reaches[index as usize];
+            (reach.min[axis] < brick.corner[axis] + 4) & (brick.corner[axis] < reach.end[axis])
+        };
+        let first = &row.bricks[0];
+        let in_row: Vec<_> = (0..reaches.len() as u32).filter(|&i| spans(i, 1, first) & spans(i, 2, first)).collect();
+        let mut in_brick = Vec::new();
+        for brick in &row.bricks {
+            in_brick.clear();
+            in_brick.extend(in_row.iter().filter(|&&index| spans(index, 0, brick)));
+            visit(brick, &in_brick);
+        }
+    }
+
+    /// Boxes that cover every texel which the update changes.
+    pub fn texel_boxes(&self) -> Vec<TexelBox> {
+        let grid = self.layout.grid;
+        let mut boxes = Vec::new();
+        for (level, cells) in &self.boxes {
+            let (start, size) = (grid.wrap(cells.min), (cells.end - cells.min).as_uvec3());
+            let [xs, ys, mut zs] = [0, 1, 2].map(|axis| wrapped_runs(start[axis], size[axis], grid.resolution));
+            if zs.iter().any(|&(z, _)| z == 0) {
+                zs.push((grid.resolution, 1));
+            }
+            for (z, depth) in zs {
+                for &(y, height) in &ys {
+                    boxes.extend(xs.iter().map(|&(x, width)| TexelBox {
+                        min: UVec3::new(x, y, z + grid.first_slice(*level)),
+                        size: UVec3::new(width, height, depth),
+                    }));
+                }
+            }
+        }
+        boxes
+    }
+}
+
+/// The starts and lengths of the pieces of a run that may wrap around.
+fn wrapped_runs(start: u32, length: u32, resolution: u32) -> Vec<(u32, u32)> {
+    match start + length {
+        _ if length == resolution => vec![(0, length)],
+        end if end <= resolution => vec![(start, length)],
+        end => vec![(start, resolution - start), (0, end - resolution)],
+    }
+}
+
+impl Level {
+    fn new(sources: &[&Source], dirty: &DirtyCells, cell_size: f64) -> Self {
+        let (mut placements, mut reaches) = (Vec::new(), Vec::new());
+        for source in sources.iter().take_while(|_| !dirty.boxes().is_empty()) {
+            let reach = source.reach(cell_size);
+            let placement = dirty.may_overlap(&reach).then(|| Placement::new(source, cell_size));
+            if let Some(placement) = placement.filter(|placement| !placement.proxy.nodes.is_empty()) {
+                placements.push(placement);
+                reaches.push(reach);
+            }
+        }
+        Self { placements, reaches }
+    }
+}
