@@ -1,0 +1,141 @@
+use glam::{Quat, Vec3};
+use oriel_proto::v1;
+
+use super::{point, points, strings};
+
+builder! {
+    /// An entity to spawn or put, or the components that an update sets.
+    Entity(Entity)
+}
+
+impl Entity {
+    /// An entity with no components.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self(v1::Entity { id: id.into(), ..Default::default() })
+    }
+
+    /// Makes its transform relative to this entity.
+    pub fn parent(self, parent: impl Into<String>) -> Self {
+        self.with(|entity| entity.parent = Some(parent.into()))
+    }
+
+    /// Sets the whole transform, for instance from a `glam::Affine3A`.
+    pub fn transform(self, transform: impl Into<v1::Transform>) -> Self {
+        self.with(|entity| entity.transform = Some(transform.into()))
+    }
+
+    /// Sets the translation. An update replaces the transform whole, so repeat any rotation and scale there.
+    pub fn at(self, translation: impl Into<Vec3>) -> Self {
+        self.with(|entity| entity.transform.get_or_insert_default().translation = Some(point(translation)))
+    }
+
+    /// Sets the rotation.
+    pub fn rotation(self, rotation: Quat) -> Self {
+        self.with(|entity| entity.transform.get_or_insert_default().rotation = Some(rotation.into()))
+    }
+
+    /// Sets the scale.
+    pub fn scale(self, scale: impl Into<Vec3>) -> Self {
+        self.with(|entity| entity.transform.get_or_insert_default().scale = Some(point(scale)))
+    }
+
+    /// Hides or shows it, with its descendants.
+    pub fn hidden(self, hidden: bool) -> Self {
+        self.with(|entity| entity.hidden = Some(hidden))
+    }
+
+    /// Places this mesh.
+    pub fn mesh(self, mesh: impl Into<String>) -> Self {
+        self.with(|entity| entity.instance.get_or_insert_default().mesh = mesh.into())
+    }
+
+    /// Overrides the material of the mesh's first primitive.
+    pub fn material(self, material: impl Into<String>) -> Self {
+        self.materials([material])
+    }
+
+    /// Overrides the mesh's materials, by primitive.
+    pub fn materials(self, materials: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(|entity| entity.instance.get_or_insert_default().materials = strings(materials))
+    }
+
+    /// Says where the instance appears.
+    pub fn stages(self, stages: impl IntoIterator<Item = v1::Stage>) -> Self {
+        let stages = stages.into_iter().map(i32::from).collect();
+        self.with(|entity| entity.instance.get_or_insert_default().stages = stages)
+    }
+
+    /// Switches between the mesh's levels at these `(border, play)` distances, nearest first.
+    pub fn lod(self, band: v1::LodBand, boundaries: impl IntoIterator<Item = (f32, f32)>) -> Self {
+        let boundaries = boundaries.into_iter().map(|(border, play)| v1::LodBoundary { border, play }).collect();
+        self.with(|entity| entity.lod_switch = Some(v1::LodSwitch { boundaries, scale: None, band: band.into() }))
+    }
+
+    /// Says how the instance finds its rooms.
+    pub fn portal_mode(self, mode: v1::PortalMode) -> Self {
+        self.with(|entity| entity.cull.get_or_insert_default().portal_mode = mode.into())
+    }
+
+    /// Makes it a room: the convex hull of these local points.
+    pub fn room(self, hull: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
+        self.with(|entity| entity.room = Some(v1::Room { points: points(hull) }))
+    }
+
+    /// Makes it a room in the shape of this local box.
+    pub fn box_room(self, min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
+        let (min, max) = (min.into(), max.into());
+        let corner = |bits: u8| Vec3::select(glam::BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), max, min);
+        self.room((0..8).map(corner))
+    }
+
+    /// Makes it a room whose hull is estimated from its contents and portals.
+    pub fn estimated_room(self) -> Self {
+        self.with(|entity| entity.room = Some(v1::Room::default()))
+    }
+
+    /// Gives the rooms below it a priority.
+    pub fn room_group(self, priority: i32) -> Self {
+        self.with(|entity| entity.room_group = Some(v1::RoomGroup { priority }))
+    }
+
+    /// Makes it a [`Portal`](crate::Portal) out of its nearest ancestor room.
+    pub fn portal(self, portal: impl Into<v1::Portal>) -> Self {
+        self.with(|entity| entity.portal = Some(portal.into()))
+    }
+
+    /// Culls what is wholly behind a sphere around its origin.
+    pub fn sphere_occluder(self, radius: f32) -> Self {
+        self.occluder(v1::occluder::Shape::SphereRadius(radius))
+    }
+
+    /// Culls what is wholly behind this convex polygon, from either side.
+    pub fn polygon_occluder(self, outline: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
+        let outline = Some(v1::Polygon { points: points(outline) });
+        self.occluder(v1::occluder::Shape::Polygon(v1::OccluderPolygon { outline, ..Default::default() }))
+    }
+
+    /// Culls what is wholly behind this shape.
+    pub fn occluder(self, shape: v1::occluder::Shape) -> Self {
+        self.with(|entity| entity.occluder = Some(v1::Occluder { shape: Some(shape) }))
+    }
+
+    /// Makes it a [`Light`](crate::Light), which shines down its -Z.
+    pub fn light(self, light: impl Into<v1::Light>) -> Self {
+        self.with(|entity| entity.light = Some(light.into()))
+    }
+
+    /// Turns its -Z, down which lights shine and cameras look, the shortest way to this direction.
+    pub fn facing(self, direction: impl Into<Vec3>) -> Self {
+        self.rotation(Quat::from_rotation_arc(Vec3::NEG_Z, direction.into().normalize_or(Vec3::NEG_Z)))
+    }
+
+    /// Lets a view look through it.
+    pub fn camera(self, projection: v1::Projection) -> Self {
+        self.with(|entity| entity.camera = Some(projection))
+    }
+
+    /// Gives it a local box that gets presence events.
+    pub fn notifier(self, min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
+        self.with(|entity| entity.notifier = Some(v1::Bounds { min: Some(point(min)), max: Some(point(max)) }))
+    }
+}

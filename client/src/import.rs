@@ -1,0 +1,237 @@
+//! Reading a glTF model and the files that it names.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use bytes::Bytes;
+use serde::Deserialize;
+use tonic::Code;
+
+use crate::{Error, Result};
+
+/// A `.glb` or `.gltf` model to import. Any path converts into one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Import {
+    source: Source,
+    pub(crate) root: String,
+    pub(crate) scene: Option<u32>,
+    allowed_folders: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    File(PathBuf),
+    Memory(Model),
+}
+
+/// A model's bytes, and those of its external files by URI as written.
+#[derive(Clone, Debug)]
+pub(crate) struct Model {
+    pub(crate) bytes: Bytes,
+    pub(crate) files: BTreeMap<String, Bytes>,
+}
+
+impl Import {
+    /// A model on disk, with the buffers and images that it names. Its root entity is the file's stem.
+    pub fn file(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let root = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self { source: Source::File(path.to_owned()), root, scene: None, allowed_folders: Vec::new() }
+    }
+
+    /// A self-contained model in memory.
+    pub fn bytes(root: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
+        let source = Source::Memory(Model { bytes: bytes.into(), files: BTreeMap::new() });
+        Self { source, root: root.into(), scene: None, allowed_folders: Vec::new() }
+    }
+
+    /// Names the root entity. Nodes become `ROOT/NAME`, and importing a root again replaces it.
+    pub fn root(mut self, root: impl Into<String>) -> Self {
+        self.root = root.into();
+        self
+    }
+
+    /// Imports the scene with this index, and not the file's default one.
+    pub fn scene(mut self, scene: u32) -> Self {
+        self.scene = Some(scene);
+        self
+    }
+
+    /// Lets the model name files in this folder too. By default it may only name those in or below its own.
+    pub fn allow_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.allowed_folders.push(folder.into());
+        self
+    }
+
+    /// The id that the root entity will have.
+    pub fn root_id(&self) -> &str {
+        &self.root
+    }
+
+    pub(crate) fn read(&self) -> Result<Model> {
+        let path = match &self.source {
+            Source::Memory(model) => return Ok(model.clone()),
+            Source::File(path) => path,
+        };
+        let bytes = Bytes::from(std::fs::read(path).map_err(|error| Error::file("read", path, &error))?);
+        let mut files = BTreeMap::new();
+        // Many URIs can spell one file; it is held once.
+        let mut contents: BTreeMap<PathBuf, Bytes> = BTreeMap::new();
+        for uri in external_uris(&bytes) {
+            let named = |error: Error| error.context(format_args!("{} names {uri:?}", path.display()));
+            let file = self.locate(path, &uri).map_err(named)?;
+            if !contents.contains_key(&file) {
+                let content = std::fs::read(&file).map_err(|error| named(Error::file("read", &file, &error)))?;
+                contents.insert(file.clone(), content.into());
+            }
+            files.insert(uri, contents[&file].clone());
+        }
+        Ok(Model { bytes, files })
+    }
+
+    /// The real path of the file that a URI names, if the model may name it.
+    fn locate(&self, model: &Path, uri: &str) -> Result<PathBuf> {
+        let real = |path: &Path| path.canonicalize().map_err(|error| Error::file("read", path, &error));
+        let home = real(model.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
+        let allowed = self.allowed_folders.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+        let confine = |path: PathBuf| match allowed.iter().chain([&home]).any(|folder| path.starts_with(folder)) {
+            true => Ok(path),
+            false => Err(Error::local(
+                Code::PermissionDenied,
+                format!("{} is outside the model's folder; allow its folder to have it read", path.display()),
+            )),
+        };
+        // Once as spelled, so that nothing outside is even looked for, and once with links followed.
+        let spelled = confine(without_dots(&home.join(uri_to_path(uri)?)))?;
+        let file = confine(real(&spelled)?)?;
+        if file.is_file() { Ok(file) } else { Err(Error::invalid(format!("{} is not a file", file.display()))) }
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Import {
+    fn from(path: P) -> Self {
+        Self::file(path)
+    }
+}
+
+fn uri_to_path(uri: &str) -> Result<PathBuf> {
+    // Exporters on Windows write backslashes.
+    let uri = uri.replace('\\', "/");
+    if uri.split('/').next().is_some_and(|first| first.ends_with(':')) || uri.starts_with("//") {
+        return Err(Error::invalid("only files are read, by their path from the model: put it beside the model"));
+    }
+    let decoded = percent_encoding::percent_decode_str(&uri).decode_utf8();
+    Ok(PathBuf::from(&*decoded.map_err(|_| Error::invalid("its percent escapes are not UTF-8"))?))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(plain.pop()),
+            component => plain.push(component),
+        }
+    }
+    plain
+}
+
+#[derive(Default, Deserialize)]
+struct Document<'a> {
+    #[serde(default, borrow)]
+    buffers: Vec<Resource<'a>>,
+    #[serde(default, borrow)]
+    images: Vec<Resource<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Resource<'a> {
+    #[serde(default, borrow)]
+    uri: Cow<'a, str>,
+}
+
+/// A model that does not parse names nothing here. The server says what is wrong with it.
+fn external_uris(model: &[u8]) -> Vec<String> {
+    const GLB_JSON_OFFSET: usize = 20;
+    let json = if model.starts_with(b"glTF") { model.get(GLB_JSON_OFFSET..).unwrap_or_default() } else { model };
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // This reads one value and stops, so a binary chunk may follow.
+    let document = Document::deserialize(&mut serde_json::Deserializer::from_slice(json)).unwrap_or_default();
+    let embedded =
+        |uri: &str| uri.is_empty() || uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
+    let uris = document.buffers.into_iter().chain(document.images).map(|resource| resource.uri);
+    uris.filter(|uri| !embedded(uri)).map(Cow::into_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// A folder with `model/scene.gltf`, which names `uri`, and `private.bin` beside `model/`.
+    fn model_naming(uri: &str) -> (tempfile::TempDir, Import) {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir_all(folder.path().join("model/maps")).unwrap();
+        fs::write(folder.path().join("private.bin"), "private").unwrap();
+        fs::write(folder.path().join("model/maps/bois doré 100%.png"), "wood").unwrap();
+        let json = serde_json::json!({ "images": [{ "uri": uri }, { "uri": "data:,x" }, { "bufferView": 0 }] });
+        let path = folder.path().join("model/scene.gltf");
+        fs::write(&path, format!("\u{feff}{json:#}").replace('\n', "\r\n")).unwrap();
+        (folder, Import::file(path))
+    }
+
+    #[test]
+    fn every_spelling_of_a_name_finds_its_file() {
+        for uri in [
+            "maps/bois doré 100%.png",
+            "maps/bois%20dor%C3%A9%20100%25.png",
+            "./maps/../maps/bois doré 100%.png",
+            "maps\\bois doré 100%.png",
+        ] {
+            let (_folder, import) = model_naming(uri);
+            assert_eq!(import.read().unwrap().files, BTreeMap::from([(uri.to_owned(), Bytes::from("wood"))]));
+        }
+    }
+
+    #[test]
+    fn a_file_outside_the_folder_is_read_only_when_allowed() {
+        for uri in ["../private.bin", "%2E%2E%2Fprivate.bin", "maps/../../private.bin", "..\\private.bin"] {
+            let (folder, import) = model_naming(uri);
+            assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied, "{uri}");
+            assert_eq!(import.allow_folder(folder.path()).read().unwrap().files[uri], "private");
+        }
+    }
+
+    #[test]
+    fn an_absolute_path_does_not_leave_the_folder() {
+        let elsewhere = tempfile::NamedTempFile::new().unwrap();
+        let (_folder, import) = model_naming(elsewhere.path().to_str().unwrap());
+        assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_does_not_leave_the_folder() {
+        let (folder, import) = model_naming("link.bin");
+        std::os::unix::fs::symlink(folder.path().join("private.bin"), folder.path().join("model/link.bin")).unwrap();
+        assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied);
+    }
+
+    #[test]
+    fn a_url_a_folder_and_a_missing_file_are_named() {
+        for (uri, cause) in [("https://host.invalid/a.png", "only files"), ("maps", "not a file"), ("gone.bin", "read")]
+        {
+            let error = model_naming(uri).1.read().unwrap_err();
+            assert!(error.message().contains(uri) && error.message().contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_glb_may_name_files_too() {
+        let glb = [b"glTF".as_slice(), &[0; 16], br#"{"buffers":[{},{"uri":"more.bin"}]}  "#, &[0xff; 9]].concat();
+        assert_eq!(external_uris(&glb), ["more.bin"]);
+        assert!(external_uris(b"glTF\x02").is_empty());
+    }
+}
