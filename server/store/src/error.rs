@@ -1,0 +1,82 @@
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use oriel_proto::BlobId;
+
+/// Why the store did not do what it was asked. Only failures to open it name a path.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The disk, a quota or a limit on the size of files left no room.
+    #[error("the server's disk is full, so nothing was changed ({0})")]
+    DiskFull(String),
+    /// The blobs in memory would pass their limit.
+    #[error("{wanted} is past the server's limit `blob_memory_bytes` of {allowed}")]
+    MemoryFull {
+        /// The size that they would have.
+        wanted: u64,
+        /// The limit.
+        allowed: u64,
+    },
+    /// An edit names a blob that the store does not have.
+    #[error("there is no blob {blob}; upload it first")]
+    MissingBlob {
+        /// Its name.
+        blob: BlobId,
+    },
+    /// A later release wrote the folder.
+    #[error("{} has data of format {found}, and this server reads up to {known}; it was left as it is", folder.display())]
+    NewerFormat {
+        /// The data folder.
+        folder: PathBuf,
+        /// Its format.
+        found: u32,
+        /// The newest that this release knows.
+        known: u32,
+    },
+    /// Another server has the folder open.
+    #[error("another server is using {}; give this one its own --data-dir, or --in-memory", .0.display())]
+    InUse(PathBuf),
+    /// The folder cannot be made, read or understood.
+    #[error("cannot open the data in {}: {cause}", folder.display())]
+    Open {
+        /// The data folder.
+        folder: PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+    /// A write that was reported as failed reached the disk, which no longer agrees with the worlds in memory.
+    #[error("a write that the disk reported as failed took effect after all; restart the server")]
+    Diverged,
+    /// The disk failed, or holds something that was never written.
+    #[error("the server's store failed: {0}")]
+    Failed(String),
+}
+
+impl Error {
+    /// Whether making room would help.
+    pub fn is_full(&self) -> bool {
+        matches!(self, Self::DiskFull(_) | Self::MemoryFull { .. })
+    }
+}
+
+impl From<redb::Error> for Error {
+    fn from(error: redb::Error) -> Self {
+        match error {
+            redb::Error::Io(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge
+                ) =>
+            {
+                Self::DiskFull(error.to_string())
+            }
+            error => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<prost::DecodeError> for Error {
+    fn from(error: prost::DecodeError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}

@@ -1,0 +1,318 @@
+//! One world's record: its log, its recent answers and the blobs that it keeps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use oriel_proto::v1::op::Kind;
+use oriel_proto::{BlobId, v1};
+use prost::Message;
+use redb::{ReadableTable, WriteTransaction};
+
+use crate::answers::{self, Answers};
+use crate::disk::Disk;
+use crate::ledger::Place;
+use crate::replay::{Replay, Replayed};
+use crate::schema::{
+    self, CHUNK_BYTES, CHUNKS, Checkpoint, LOG, LogRow, LoggedEdit, REFERENCES, SavedWorld, WORLDS, WorldRow,
+};
+use crate::{Error, Store};
+
+/// A checkpoint is due when the log has passed this and twice the last checkpoint, so that each costs a bounded
+/// share of the edits before it.
+const LEAST_LOG_BYTES: u64 = 8 << 20;
+/// Likewise for the blobs referred to since, against those that the last checkpoint kept.
+const LEAST_BLOB_BYTES: u64 = 64 << 20;
+/// A checkpoint is also due this long after an edit that may have left a blob unused.
+const UNUSED_BLOB_DELAY: Duration = Duration::from_secs(600);
+
+/// An edit that has been applied and is to be acknowledged.
+pub struct Commit<'a> {
+    /// Empty if the edit has none.
+    pub request_id: &'a str,
+    /// The answer, with the world's new revision.
+    pub response: &'a v1::EditResponse,
+    /// Ops that repeat the edit exactly.
+    pub ops: &'a [v1::Op],
+    /// Blobs that the edit made, with their content.
+    pub made_blobs: &'a [(BlobId, Bytes)],
+    /// Other blobs that `ops` name.
+    pub named_blobs: &'a [BlobId],
+}
+
+/// What has piled up since the last checkpoint.
+#[derive(Default)]
+pub(crate) struct Backlog {
+    pub log_bytes: u64,
+    blob_bytes: u64,
+    assets_changed: Option<Instant>,
+}
+
+impl Backlog {
+    pub fn note(&mut self, ops: &[v1::Op]) {
+        let on_entities = |op: &v1::Op| {
+            matches!(
+                op.kind,
+                Some(Kind::Spawn(_) | Kind::Put(_) | Kind::Update(_) | Kind::Despawn(_) | Kind::PutMaterial(_))
+            )
+        };
+        if !ops.iter().all(on_entities) {
+            self.assets_changed.get_or_insert_with(Instant::now);
+        }
+    }
+}
+
+/// The record of one world. Dropping that of a world in memory lets its blobs go.
+pub struct Journal {
+    store: Store,
+    pub(crate) disk: Option<Arc<Disk>>,
+    name: Arc<str>,
+    pub(crate) row: WorldRow,
+    pub(crate) next_row: u64,
+    pub(crate) answers: Answers,
+    pub(crate) backlog: Backlog,
+    blobs: BTreeSet<BlobId>,
+    kept_blob_bytes: u64,
+}
+
+impl Journal {
+    pub(crate) fn create(store: &Store, name: &str, uid: &str, disk: Option<Arc<Disk>>) -> Result<Self, Error> {
+        let row = WorldRow { key: store.keys.next(), uid: uid.into(), checkpoint: None };
+        if let Some(disk) = &disk {
+            let (name, row) = (name.to_owned(), row.clone());
+            disk.write(move |transaction| put_world(transaction, &name, &row))?;
+        }
+        let world = SavedWorld { name: name.into(), row, next_row: 0, blobs: BTreeSet::new() };
+        let mut journal = Self::saved(store, world);
+        journal.disk = disk;
+        Ok(journal)
+    }
+
+    pub(crate) fn saved(store: &Store, world: SavedWorld) -> Self {
+        let name: Arc<str> = world.name.into();
+        let mut ledger = store.blobs.ledger();
+        let places = world.blobs.iter().filter_map(|&id| ledger.refer(world.row.key, &name, id));
+        Self {
+            kept_blob_bytes: places.map(|place| place.size()).sum(),
+            store: store.clone(),
+            disk: store.disk.clone(),
+            name,
+            row: world.row,
+            next_row: world.next_row,
+            answers: Answers::default(),
+            backlog: Backlog::default(),
+            blobs: world.blobs,
+        }
+    }
+
+    /// The world's name, without a node.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What tells the world from an earlier one of the same name.
+    pub fn uid(&self) -> &str {
+        &self.row.uid
+    }
+
+    /// Whether the world outlives the process.
+    pub fn is_durable(&self) -> bool {
+        self.disk.is_some()
+    }
+
+    /// The ops that rebuild the world. Run it once and to its end after opening: it also recalls the answers.
+    pub fn replay(&mut self) -> impl Iterator<Item = Result<Replayed, Error>> {
+        Replay::new(self)
+    }
+
+    /// The answer that an edit with this id got in the last ten minutes.
+    pub fn answer(&self, request_id: &str) -> Option<v1::EditResponse> {
+        self.answers.get(request_id, answers::now())
+    }
+
+    /// Records all of `commits` or none, with one sync. After a failure the journal is as it was.
+    pub fn append(&mut self, commits: &[Commit]) -> Result<(), Error> {
+        let (new_blobs, now) = (self.new_blobs(commits), answers::now());
+        let ids: Vec<BlobId> = new_blobs.keys().copied().collect();
+        if let Err(error) = self.keep_blobs(new_blobs).and_then(|()| self.write_row(commits, ids.clone(), now)) {
+            self.release(ids);
+            return Err(error);
+        }
+        for id in ids {
+            self.backlog.blob_bytes += self.store.blobs.ledger().size(id);
+            self.blobs.insert(id);
+        }
+        for commit in commits {
+            self.answers.insert(commit.request_id, commit.response, now);
+            self.backlog.note(commit.ops);
+        }
+        Ok(())
+    }
+
+    fn new_blobs<'a>(&self, commits: &[Commit<'a>]) -> BTreeMap<BlobId, Option<&'a Bytes>> {
+        let named = commits.iter().flat_map(|commit| commit.named_blobs).map(|id| (*id, None));
+        let made = commits.iter().flat_map(|commit| commit.made_blobs).map(|(id, data)| (*id, Some(data)));
+        let mut blobs = BTreeMap::new();
+        blobs.extend(named.chain(made).filter(|(id, _)| !self.blobs.contains(id)));
+        blobs
+    }
+
+    /// Refers to each blob, having put it where this world needs it.
+    fn keep_blobs(&self, blobs: BTreeMap<BlobId, Option<&Bytes>>) -> Result<(), Error> {
+        let mut unsaved = Vec::new();
+        for (id, made) in blobs {
+            let mut ledger = self.store.blobs.ledger();
+            match (ledger.refer(self.row.key, &self.name, id), made, self.is_durable()) {
+                (Some(Place::Memory(data)), _, true) => unsaved.push((id, data)),
+                (Some(_), _, _) => {}
+                (None, Some(data), true) => unsaved.push((id, data.clone())),
+                (None, Some(data), false) => {
+                    ledger.add_in_memory(id, data.clone(), Instant::now())?;
+                    ledger.refer(self.row.key, &self.name, id);
+                }
+                (None, None, _) => return Err(Error::MissingBlob { blob: id }),
+            }
+        }
+        let Some(disk) = &self.disk else { return Ok(()) };
+        self.store.blobs.save_all(disk, unsaved, |ledger, id| _ = ledger.refer(self.row.key, &self.name, id))
+    }
+
+    fn write_row(&mut self, commits: &[Commit], new_blobs: Vec<BlobId>, now: u64) -> Result<(), Error> {
+        let Some(disk) = self.disk.as_ref().filter(|_| !commits.is_empty()) else { return Ok(()) };
+        let row = LogRow { written_at: now, edits: commits.iter().map(logged).collect() }.encode_to_vec();
+        let (world, number, bytes) = (self.row.key, self.next_row, row.len() as u64);
+        disk.write(move |transaction| {
+            transaction.open_table(LOG)?.insert((world, number), &row[..])?;
+            for id in new_blobs {
+                transaction.open_table(REFERENCES)?.insert((world, id.0), ())?;
+            }
+            Ok(())
+        })?;
+        self.next_row += 1;
+        self.backlog.log_bytes += bytes;
+        Ok(())
+    }
+
+    /// Whether it is time for [`checkpoint`](Self::checkpoint). Ask after edits, and now and then without.
+    pub fn wants_checkpoint(&self) -> bool {
+        let checkpoint_bytes = self.row.checkpoint.map_or(0, |checkpoint| checkpoint.bytes);
+        let overdue = self.backlog.assets_changed.is_some_and(|since| since.elapsed() > UNUSED_BLOB_DELAY);
+        self.backlog.log_bytes > LEAST_LOG_BYTES.max(2 * checkpoint_bytes)
+            || self.backlog.blob_bytes > LEAST_BLOB_BYTES.max(self.kept_blob_bytes)
+            || (overdue && !self.blobs.is_empty())
+    }
+
+    /// Replaces the log with `ops`, which rebuild the world at `revision`, and lets go of all blobs but `blobs`.
+    ///
+    /// A world in memory leaves `ops` unread. A failure loses nothing, and puts off the next attempt.
+    pub fn checkpoint(
+        &mut self,
+        revision: u64,
+        ops: impl Iterator<Item = v1::Op>,
+        blobs: impl IntoIterator<Item = BlobId>,
+    ) -> Result<(), Error> {
+        self.backlog = Backlog::default();
+        let kept: BTreeSet<BlobId> = blobs.into_iter().collect();
+        let unused: Vec<BlobId> = self.blobs.difference(&kept).copied().collect();
+        if let Some(disk) = &self.disk {
+            let (run, mut row) = (self.store.keys.next(), self.row.clone());
+            disk.write_run(run, pack(ops), |chunks, bytes| {
+                let old = row.checkpoint.replace(Checkpoint { revision, run, chunks, bytes, next_row: self.next_row });
+                let (name, row, unused) = (self.name.clone(), row.clone(), unused.clone());
+                Box::new(move |transaction| {
+                    put_world(transaction, &name, &row)?;
+                    drop_superseded(transaction, row.key, old, &unused)
+                })
+            })?;
+            self.row = row;
+        }
+        self.blobs.retain(|id| kept.contains(id));
+        self.release(unused);
+        let ledger = self.store.blobs.ledger();
+        self.kept_blob_bytes = self.blobs.iter().map(|&id| ledger.size(id)).sum();
+        Ok(())
+    }
+
+    /// Removes the world from the disk. What is left is a world in memory.
+    pub fn delete(&mut self) -> Result<(), Error> {
+        let Some(disk) = &self.disk else { return Ok(()) };
+        let (name, WorldRow { key, checkpoint, .. }) = (self.name.clone(), self.row.clone());
+        disk.write(move |transaction| {
+            transaction.open_table(WORLDS)?.remove(&*name)?;
+            transaction.open_table(LOG)?.retain_in(schema::all_of(key), |_, _| false)?;
+            transaction.open_table(REFERENCES)?.retain_in(schema::references_of(key), |_, ()| false)?;
+            checkpoint.map_or(Ok(()), |checkpoint| schema::remove_run(transaction, checkpoint.run))
+        })?;
+        self.disk = None;
+        Ok(())
+    }
+
+    fn release(&self, blobs: impl IntoIterator<Item = BlobId>) {
+        let (mut ledger, now) = (self.store.blobs.ledger(), Instant::now());
+        blobs.into_iter().for_each(|id| ledger.release(self.row.key, id, now));
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if !self.is_durable() {
+            self.release(self.blobs.iter().copied());
+        }
+    }
+}
+
+fn logged(commit: &Commit) -> LoggedEdit {
+    let mut ops = Vec::new();
+    commit.ops.iter().for_each(|op| schema::encode_op(op, &mut ops));
+    let response = match commit.request_id {
+        "" => v1::EditResponse { revision: commit.response.revision, ..Default::default() },
+        _ => commit.response.clone(),
+    };
+    LoggedEdit { request_id: commit.request_id.into(), response, ops: ops.into() }
+}
+
+/// Encodes whole ops into chunks.
+fn pack(ops: impl Iterator<Item = v1::Op>) -> impl Iterator<Item = Bytes> {
+    let mut ops = ops.fuse();
+    std::iter::from_fn(move || {
+        let mut chunk = Vec::new();
+        while chunk.len() < CHUNK_BYTES
+            && let Some(op) = ops.next()
+        {
+            schema::encode_op(&op, &mut chunk);
+        }
+        (!chunk.is_empty()).then(|| chunk.into())
+    })
+}
+
+fn put_world(transaction: &WriteTransaction, name: &str, row: &WorldRow) -> Result<(), redb::Error> {
+    transaction.open_table(WORLDS)?.insert(name, &row.encode_to_vec()[..])?;
+    Ok(())
+}
+
+/// Removes what a new checkpoint replaces: the old one, unused blobs, and the log up to the first answer still owed.
+fn drop_superseded(
+    transaction: &WriteTransaction,
+    world: u64,
+    old: Option<Checkpoint>,
+    unused: &[BlobId],
+) -> Result<(), redb::Error> {
+    if let Some(old) = old {
+        transaction.open_table(CHUNKS)?.retain_in(schema::all_of(old.run), |_, _| false)?;
+    }
+    let mut references = transaction.open_table(REFERENCES)?;
+    for id in unused {
+        references.remove((world, id.0))?;
+    }
+    let (mut log, now, mut first_owed) = (transaction.open_table(LOG)?, answers::now(), u64::MAX);
+    for entry in log.range(schema::all_of(world))? {
+        let (key, row) = entry?;
+        let row: LogRow = schema::decode(row.value())?;
+        if row.written_at + answers::WINDOW >= now && row.edits.iter().any(|edit| !edit.request_id.is_empty()) {
+            first_owed = key.value().1;
+            break;
+        }
+    }
+    Ok(log.retain_in((world, 0)..(world, first_owed), |_, _| false)?)
+}

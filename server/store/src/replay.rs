@@ -1,0 +1,101 @@
+//! Reads a world back: its checkpoint, then its log.
+
+use std::collections::VecDeque;
+
+use oriel_proto::v1;
+use redb::ReadableTable;
+
+use crate::disk::Disk;
+use crate::schema::{self, LOG, LogRow, LoggedEdit};
+use crate::{Error, Journal};
+
+/// How much of the log is read at a time. No transaction stays open while the caller applies ops.
+const READ_BYTES: usize = 1 << 20;
+
+/// Ops to apply as one edit.
+#[derive(Debug, PartialEq)]
+pub struct Replayed {
+    /// The revision of the world after these ops, or after the whole checkpoint that they are part of.
+    pub revision: u64,
+    /// The ops.
+    pub ops: Vec<v1::Op>,
+    /// The id of the edit, if it had one.
+    pub request_id: String,
+    /// Whether this is part of a checkpoint, and so not an edit that a client made.
+    pub from_checkpoint: bool,
+}
+
+pub(crate) struct Replay<'a> {
+    journal: &'a mut Journal,
+    next_chunk: u64,
+    next_row: u64,
+    edits: VecDeque<LoggedEdit>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(journal: &'a mut Journal) -> Self {
+        Self { journal, next_chunk: 0, next_row: 0, edits: VecDeque::new() }
+    }
+
+    fn advance(&mut self, disk: &Disk) -> Result<Option<Replayed>, Error> {
+        // The checkpoint of an empty world has no chunk, but its revision must still be told.
+        if let Some(checkpoint) = self.journal.row.checkpoint.filter(|saved| self.next_chunk < saved.chunks.max(1)) {
+            let ops = match checkpoint.chunks {
+                0 => Vec::new(),
+                _ => disk.read_chunk(checkpoint.run, self.next_chunk, schema::decode_ops)??,
+            };
+            self.next_chunk += 1;
+            let revision = checkpoint.revision;
+            return Ok(Some(Replayed { revision, ops, request_id: String::new(), from_checkpoint: true }));
+        }
+        while self.edits.is_empty() && self.next_row < self.journal.next_row {
+            self.read_rows(disk)?;
+        }
+        let Some(edit) = self.edits.pop_front() else { return Ok(None) };
+        let ops = schema::decode_ops(&edit.ops)?;
+        self.journal.backlog.note(&ops);
+        Ok(Some(Replayed {
+            revision: edit.response.revision,
+            ops,
+            request_id: edit.request_id,
+            from_checkpoint: false,
+        }))
+    }
+
+    fn read_rows(&mut self, disk: &Disk) -> Result<(), Error> {
+        let world = self.journal.row.key;
+        let rows = disk.read(|transaction| {
+            let (mut rows, mut bytes) = (Vec::new(), 0);
+            for entry in transaction.open_table(LOG)?.range((world, self.next_row)..=(world, u64::MAX))? {
+                let (key, row) = entry?;
+                rows.push((key.value().1, row.value().len() as u64, schema::decode::<LogRow>(row.value())?));
+                bytes += row.value().len();
+                if bytes >= READ_BYTES {
+                    break;
+                }
+            }
+            Ok(rows)
+        })?;
+        self.next_row = rows.last().map_or(u64::MAX, |(number, ..)| number + 1);
+        let first_unsaved = self.journal.row.checkpoint.map_or(0, |checkpoint| checkpoint.next_row);
+        for (number, bytes, row) in rows {
+            for edit in &row.edits {
+                self.journal.answers.insert(&edit.request_id, &edit.response, row.written_at);
+            }
+            if number >= first_unsaved {
+                self.journal.backlog.log_bytes += bytes;
+                self.edits.extend(row.edits);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Replay<'_> {
+    type Item = Result<Replayed, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let disk = self.journal.disk.clone()?;
+        self.advance(&disk).transpose()
+    }
+}

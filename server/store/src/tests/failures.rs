@@ -1,0 +1,129 @@
+//! A disk that fails at a chosen moment.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use redb::{BackendError, Database, StorageBackend};
+
+use super::*;
+use crate::disk::Disk;
+
+#[derive(Debug, Default)]
+struct State {
+    bytes: Vec<u8>,
+    /// How many more writes and changes of length succeed.
+    writes_left: Option<u32>,
+    sync_fails: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+struct FailingDisk(Arc<Mutex<State>>);
+
+impl FailingDisk {
+    fn open(&self) -> (Store, Vec<Journal>) {
+        let backend = self.clone();
+        let opener = move || Ok(Database::builder().create_with_backend(backend.clone())?);
+        Store::on_disk(Disk::with_opener(Box::new(opener)).unwrap(), u64::MAX).unwrap()
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Vec<u8>)) -> Result<(), BackendError> {
+        let mut state = self.0.lock();
+        if let Some(left) = &mut state.writes_left {
+            *left = left.checked_sub(1).ok_or(io::Error::from(ErrorKind::StorageFull))?;
+        }
+        change(&mut state.bytes);
+        Ok(())
+    }
+}
+
+impl StorageBackend for FailingDisk {
+    fn len(&self) -> Result<u64, BackendError> {
+        Ok(self.0.lock().bytes.len() as u64)
+    }
+
+    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        out.copy_from_slice(&self.0.lock().bytes[offset as usize..][..out.len()]);
+        Ok(())
+    }
+
+    fn set_len(&self, len: u64) -> Result<(), BackendError> {
+        self.change(|bytes| bytes.resize(len as usize, 0))
+    }
+
+    fn sync_data(&self) -> Result<(), BackendError> {
+        if self.0.lock().sync_fails { Err(io::Error::other("the cable came loose").into()) } else { Ok(()) }
+    }
+
+    fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
+        self.change(|bytes| bytes[offset as usize..][..data.len()].copy_from_slice(data))
+    }
+}
+
+/// Fails each write of `attempt` in turn. Whatever was acknowledged, before or after, must be what a restart finds.
+fn fail_at_every_write(attempt: impl Fn(&mut Journal) -> Result<(), Error>) {
+    let kept = blob(1, 5000);
+    for writes in 0.. {
+        let disk = FailingDisk::default();
+        let mut journal = disk.open().0.create_world("w", "", true).unwrap();
+        append_blobs(&mut journal, std::slice::from_ref(&kept), &[]).unwrap();
+        append(&mut journal, 2, "before").unwrap();
+        disk.0.lock().writes_left = Some(writes);
+        let Err(error) = attempt(&mut journal) else {
+            assert!(writes > 2, "the attempt wrote next to nothing");
+            return;
+        };
+        assert!(error.is_full(), "{error}");
+        assert_eq!(journal.answer("failed"), None);
+        disk.0.lock().writes_left = None;
+        append(&mut journal, 3, "after").unwrap();
+        drop(journal);
+
+        let (store, mut journals) = disk.open();
+        assert_eq!(replayed(&mut journals[0]), (3, vec![spawn("before"), spawn("after")]), "after {writes} writes");
+        assert_eq!(store.blobs().get("w", kept.0).unwrap().as_ref(), Some(&kept.1));
+    }
+}
+
+#[test]
+fn a_full_disk_fails_an_edit_whole_and_the_next_succeeds() {
+    fail_at_every_write(|journal| {
+        let (response, ops, made_blobs) = (&response(3), &[spawn("failed")], &[blob(2, 200_000), blob(3, 10)]);
+        journal.append(&[Commit { request_id: "failed", response, ops, made_blobs, named_blobs: &[] }])
+    });
+}
+
+#[test]
+fn a_full_disk_fails_a_checkpoint_and_the_log_stands() {
+    fail_at_every_write(|journal| journal.checkpoint(2, [spawn("failed")].into_iter(), []));
+}
+
+#[test]
+fn a_full_disk_fails_a_deletion_and_the_world_stands() {
+    fail_at_every_write(Journal::delete);
+}
+
+#[test]
+fn nothing_more_is_acknowledged_once_a_failed_write_turns_out_to_have_landed() {
+    let disk = FailingDisk::default();
+    let mut journal = disk.open().0.create_world("w", "", true).unwrap();
+    append(&mut journal, 1, "before").unwrap();
+    disk.0.lock().sync_fails = true;
+    assert!(matches!(journal.delete(), Err(Error::Failed(_))));
+    disk.0.lock().sync_fails = false;
+    assert!(matches!(append(&mut journal, 2, "after"), Err(Error::Diverged)));
+}
+
+#[test]
+fn a_run_that_a_crash_cut_short_is_collected() {
+    let disk = FailingDisk::default();
+    let (store, _) = disk.open();
+    let chunks = std::iter::repeat_n(Bytes::from_static(b"chunk"), 3);
+    store.disk.as_ref().unwrap().write_run(5, chunks, |_, _| Box::new(|_| Ok(()))).unwrap();
+    drop(store);
+    let (store, _) = disk.open();
+    store.blobs().put("", blob(1, 10).1).unwrap();
+    assert_eq!(rows_and_chunks(&store), (0, 4));
+    store.collect().unwrap();
+    assert_eq!(rows_and_chunks(&store), (0, 1));
+}

@@ -1,0 +1,37 @@
+use std::fs;
+
+use super::*;
+
+fn files(folder: &Path) -> [Vec<u8>; 2] {
+    ["format", "oriel.redb"].map(|name| fs::read(folder.join(name)).unwrap())
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    open(folder.path()).0.create_world("w", "", true).unwrap();
+    fs::write(folder.path().join("format"), "2\n").unwrap();
+    let before = files(folder.path());
+    assert!(matches!(Store::open(folder.path(), 1), Err(Error::NewerFormat { found: 2, known: 1, .. })));
+    assert!(files(folder.path()) == before);
+}
+
+#[test]
+fn a_folder_is_open_in_one_store_at_a_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = open(folder.path());
+    assert!(matches!(Store::open(folder.path(), 1), Err(Error::InUse(_))));
+    drop(first);
+    open(folder.path());
+}
+
+#[test]
+fn damage_is_refused_and_never_read_as_a_world() {
+    let folder = tempfile::tempdir().unwrap();
+    append(&mut open(folder.path()).0.create_world("w", "", true).unwrap(), 1, "landmark").unwrap();
+    let [_, mut database] = files(folder.path());
+    let found = database.windows(8).position(|window| window == b"landmark").unwrap();
+    database[found] ^= 1;
+    fs::write(folder.path().join("oriel.redb"), database).unwrap();
+    assert!(matches!(Store::open(folder.path(), 1), Err(Error::Open { .. })));
+}
