@@ -1,0 +1,181 @@
+//! H.264 in Annex B: one access unit a frame, at a constant quantizer, with no reordering and no skipped frames.
+
+use std::borrow::Cow;
+
+use openh264::OpenH264API;
+use openh264::encoder::{
+    BitRate, Encoder, EncoderConfig, FrameRate, FrameType, MatrixCoefficients, QpRange, RateControlMode, VuiConfig,
+};
+use openh264::formats::{RgbaSliceU8, YUVBuffer};
+
+use crate::{Error, Picture, Quality, SizeLimit};
+
+/// OpenH264 takes nothing smaller than one macroblock.
+const SMALLEST_SIDE: usize = 16;
+
+/// One encoded frame.
+#[derive(Debug)]
+pub struct VideoFrame {
+    /// NAL units with their start codes.
+    pub data: Vec<u8>,
+    /// A decoder can start here: the frame is an IDR picture, and its parameter sets come with it.
+    pub key_frame: bool,
+}
+
+/// Encodes the frames of one stream, each against the one before.
+#[derive(Default)]
+pub struct VideoEncoder {
+    sequence: Option<Sequence>,
+}
+
+/// A run of frames of one size and quality.
+struct Sequence {
+    size: (u32, u32),
+    quality: Quality,
+    encoder: Encoder,
+    planes: YUVBuffer,
+}
+
+impl VideoEncoder {
+    /// Encodes the next frame. It is a key frame when asked, at the start, and when the size or quality changes.
+    ///
+    /// The coded picture is padded, right and below, to even sides of at least 16.
+    pub fn encode(&mut self, picture: Picture<'_>, quality: Quality, key_frame: bool) -> Result<VideoFrame, Error> {
+        SizeLimit::H264.check(picture.width, picture.height)?;
+        let size = (picture.width, picture.height);
+        // Taken out, so that after a failure the next frame starts afresh.
+        let mut sequence = match self.sequence.take() {
+            Some(mut sequence) if sequence.size == size && sequence.quality == quality => {
+                if key_frame {
+                    sequence.encoder.force_intra_frame();
+                }
+                sequence
+            }
+            _ => Sequence::new(size, quality)?,
+        };
+        let frame = sequence.encode(picture)?;
+        self.sequence = Some(sequence);
+        Ok(frame)
+    }
+}
+
+impl Sequence {
+    fn new(size: (u32, u32), quality: Quality) -> Result<Self, Error> {
+        let quantizer = quantizer(quality);
+        // The crate converts to limited-range BT.601, whatever the stream declares.
+        let colours = VuiConfig::srgb().matrix_coefficients(MatrixCoefficients::Smpte170M).full_range(false);
+        let config = EncoderConfig::new()
+            // Of the modes that heed the range, this one alone neither skips frames nor prints a warning about that.
+            .rate_control_mode(RateControlMode::Bufferbased)
+            .qp(QpRange::new(quantizer, quantizer))
+            .bitrate(BitRate::from_bps(20_000_000))
+            .max_frame_rate(FrameRate::from_hz(30.0))
+            .skip_frames(false)
+            .adaptive_quantization(false)
+            .background_detection(false)
+            .scene_change_detect(false)
+            .num_threads(1)
+            .vui(colours);
+        let encoder = Encoder::with_api_config(OpenH264API::from_source(), config)?;
+        Ok(Self { size, quality, encoder, planes: YUVBuffer::new(coded(size.0), coded(size.1)) })
+    }
+
+    fn encode(&mut self, picture: Picture<'_>) -> Result<VideoFrame, Error> {
+        self.planes.read_rgba8(RgbaSliceU8::new(&padded(picture), (coded(picture.width), coded(picture.height))));
+        let units = self.encoder.encode(&self.planes)?;
+        Ok(VideoFrame { key_frame: units.frame_type() == FrameType::IDR, data: units.to_vec() })
+    }
+}
+
+/// Spreads qualities 1 to 100 over quantizers 51 to 12, the finest that OpenH264's rate control allows. The curve is
+/// steeper at the top, as JPEG's is, so that one number means about the same in both.
+fn quantizer(Quality(percent): Quality) -> u8 {
+    let loss = f32::from(100 - percent) / 99.0;
+    (12.0 + 39.0 * loss.powf(0.6)).round() as u8
+}
+
+fn coded(side: u32) -> usize {
+    (side as usize).next_multiple_of(2).max(SMALLEST_SIDE)
+}
+
+/// Repeats the last column and row up to the coded size.
+fn padded(picture: Picture<'_>) -> Cow<'_, [u8]> {
+    let (width, height) = (coded(picture.width), coded(picture.height));
+    if picture.rgba.len() == 4 * width * height {
+        return Cow::Borrowed(picture.rgba);
+    }
+    let mut rgba = Vec::with_capacity(4 * width * height);
+    for row in picture.rgba.chunks_exact(4 * picture.width as usize) {
+        rgba.extend_from_slice(row);
+        for _ in picture.width as usize..width {
+            rgba.extend_from_within(rgba.len() - 4..);
+        }
+    }
+    for _ in picture.height as usize..height {
+        rgba.extend_from_within(rgba.len() - 4 * width..);
+    }
+    Cow::Owned(rgba)
+}
+
+#[cfg(test)]
+mod tests {
+    use openh264::decoder::Decoder;
+    use openh264::formats::YUVSource;
+
+    use super::*;
+    use crate::samples::{psnr, waves};
+
+    fn encode(encoder: &mut VideoEncoder, (width, height): (u32, u32), shift: u32, key_frame: bool) -> VideoFrame {
+        let rgba = waves(width, height, shift);
+        encoder.encode(Picture::new(width, height, &rgba).unwrap(), Quality::new(0), key_frame).unwrap()
+    }
+
+    fn decode(decoder: &mut Decoder, frame: &VideoFrame, (width, height): (u32, u32)) -> Vec<u8> {
+        let planes = decoder.decode(&frame.data).unwrap().expect("each frame decodes at once");
+        let mut rgba = vec![0; planes.rgba8_len()];
+        planes.write_rgba8(&mut rgba);
+        let rows = rgba.chunks(4 * planes.dimensions().0).take(height as usize);
+        rows.flat_map(|row| &row[..4 * width as usize]).copied().collect()
+    }
+
+    #[test]
+    fn later_frames_are_small_and_faithful() {
+        let (mut encoder, mut decoder, size) = (VideoEncoder::default(), Decoder::new().unwrap(), (320, 180));
+        let frames: Vec<_> = (0..6).map(|shift| encode(&mut encoder, size, shift, false)).collect();
+        for (shift, frame) in (0..).zip(&frames) {
+            assert_eq!(frame.key_frame, shift == 0);
+            assert!(frame.key_frame || frame.data.len() * 3 < frames[0].data.len());
+            let psnr = psnr(&decode(&mut decoder, frame, size), &waves(size.0, size.1, shift));
+            assert!(psnr > 32.0, "frame {shift}: {psnr} dB");
+        }
+    }
+
+    #[test]
+    fn a_new_decoder_starts_at_a_requested_key_frame() {
+        let (mut encoder, size) = (VideoEncoder::default(), (64, 48));
+        encode(&mut encoder, size, 0, true);
+        let frame = encode(&mut encoder, size, 1, true);
+        assert!(frame.key_frame);
+        assert!(psnr(&decode(&mut Decoder::new().unwrap(), &frame, size), &waves(64, 48, 1)) > 32.0);
+        assert!(!encode(&mut encoder, size, 2, false).key_frame);
+    }
+
+    #[test]
+    fn any_size_encodes_and_starts_a_new_sequence() {
+        let (mut encoder, mut decoder) = (VideoEncoder::default(), Decoder::new().unwrap());
+        for size in [(1, 1), (33, 7), (15, 101), (130, 75)] {
+            let frame = encode(&mut encoder, size, 0, false);
+            assert!(frame.key_frame);
+            let psnr = psnr(&decode(&mut decoder, &frame, size), &waves(size.0, size.1, 0));
+            assert!(psnr > 30.0, "{size:?}: {psnr} dB");
+        }
+    }
+
+    #[test]
+    fn quality_sets_the_size() {
+        let rgba = waves(128, 128, 0);
+        let picture = Picture::new(128, 128, &rgba).unwrap();
+        let size = |percent| VideoEncoder::default().encode(picture, Quality::new(percent), false).unwrap().data.len();
+        assert!(size(1) < size(60) && size(60) < size(100));
+    }
+}
