@@ -1,1 +1,26 @@
-//! Oriel's gRPC protocol and its generated types.
+//! Oriel's gRPC protocol: the generated messages and services, and what both ends must agree on about them.
+//!
+//! Messages gain fields between releases, so end struct literals with `..Default::default()` and give matches a
+//! wildcard arm.
+
+mod blob;
+mod components;
+mod convert;
+pub mod json;
+mod references;
+
+pub use blob::{BlobId, InvalidBlobId};
+pub use components::UpdateError;
+pub use references::Reference;
+
+/// The package `oriel.v1`.
+#[allow(clippy::large_enum_variant)]
+pub mod v1 {
+    tonic::include_proto!("oriel.v1");
+}
+
+/// The encoded `FileDescriptorSet` of the protocol and its imports.
+pub const FILE_DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// The metadata key that carries a world's id, for proxies to route on.
+pub const WORLD_METADATA: &str = "oriel-world";
