@@ -1,1 +1,36 @@
-//! Internal to oriel-server: entities, assets, edits and change tracking.
+//! Internal to oriel-server: entities, assets, views, edits and change tracking.
+//!
+//! Messages are parsed once into the validated types here. An edit is prepared without the world
+//! ([`PreparedEdit::new`]) and then applied whole or not at all ([`World::apply`]). [`World::settle`] brings world
+//! transforms and bounds up to date and tells the later stages what changed.
+
+mod aabb;
+mod asset;
+mod check;
+mod component;
+mod edit;
+mod entity;
+mod error;
+mod limits;
+mod settings;
+mod view;
+mod world;
+
+pub use aabb::Aabb;
+pub use asset::{
+    AlphaMode, ContentHash, Filter, Geometry, Level, Material, Mesh, MeshDetail, Pixels, Primitive, Sampler, Texture,
+    TextureInfo, Topology, Wrap,
+};
+pub use component::{
+    Cull, Instance, Light, LightKind, LodBand, LodBoundary, LodSwitch, Occluder, Portal, PortalMode, Room, Stages,
+};
+pub use edit::{Applied, BlobSource, EditContext, Expansion, Importer, PreparedEdit};
+pub use entity::Entity;
+pub use error::{At, Error, ErrorKind};
+pub use limits::Limits;
+pub use settings::{Environment, EnvironmentSource, FieldSettings, Settings};
+pub use view::{
+    Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,
+    Projection, ToneMapping, View,
+};
+pub use world::{Changed, Changes, EntityKey, ModelKey, Snapshot, World};

@@ -1,0 +1,154 @@
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use oriel_proto::v1;
+use prost::Message;
+
+use super::ContentHash;
+use crate::{At, Error, check};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum AlphaMode {
+    Opaque,
+    Mask,
+    Blend,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Filter {
+    Linear,
+    Nearest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Wrap {
+    Repeat,
+    ClampToEdge,
+    MirroredRepeat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sampler {
+    pub mag_filter: Filter,
+    pub min_filter: Filter,
+    /// `None` reads only the full-size image.
+    pub mipmap_filter: Option<Filter>,
+    pub wrap_s: Wrap,
+    pub wrap_t: Wrap,
+}
+
+impl Sampler {
+    fn parse(source: v1::Sampler) -> Result<Self, Error> {
+        let filter = |value| match check::known(value)? {
+            v1::Filter::Unspecified | v1::Filter::Linear => Ok(Filter::Linear),
+            v1::Filter::Nearest => Ok(Filter::Nearest),
+        };
+        let wrap = |value| match check::known(value)? {
+            v1::Wrap::Unspecified | v1::Wrap::Repeat => Ok(Wrap::Repeat),
+            v1::Wrap::ClampToEdge => Ok(Wrap::ClampToEdge),
+            v1::Wrap::MirroredRepeat => Ok(Wrap::MirroredRepeat),
+        };
+        Ok(Self {
+            mag_filter: filter(source.mag_filter).at("mag_filter")?,
+            min_filter: filter(source.min_filter).at("min_filter")?,
+            mipmap_filter: (!source.no_mipmaps).then_some(filter(source.mipmap_filter).at("mipmap_filter")?),
+            wrap_s: wrap(source.wrap_s).at("wrap_s")?,
+            wrap_t: wrap(source.wrap_t).at("wrap_t")?,
+        })
+    }
+}
+
+/// A material's use of a texture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextureInfo {
+    pub texture: String,
+    /// 0 or 1.
+    pub tex_coord: usize,
+    pub sampler: Sampler,
+    pub image_from_uv: Affine2,
+}
+
+impl TextureInfo {
+    fn parse(source: &v1::TextureInfo) -> Result<Self, Error> {
+        let transform = source.transform.unwrap_or_default();
+        let scale = transform.scale.map_or(Ok(Vec2::ONE), check::vec2).at("transform.scale")?;
+        let offset = transform.offset.map_or(Ok(Vec2::ZERO), check::vec2).at("transform.offset")?;
+        let rotation = check::finite(transform.rotation).at("transform.rotation")?;
+        Ok(Self {
+            texture: check::id(&source.texture).at("texture")?.to_owned(),
+            tex_coord: check::within(source.tex_coord, 0..=1).at("tex_coord")? as usize,
+            sampler: Sampler::parse(source.sampler.unwrap_or_default()).at("sampler")?,
+            // V points down, so counter-clockwise is a negative angle.
+            image_from_uv: Affine2::from_scale_angle_translation(scale, -rotation, offset),
+        })
+    }
+}
+
+/// glTF's metallic-roughness material.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub base_color: Vec4,
+    pub metallic: f32,
+    pub roughness: f32,
+    /// The factor times the strength.
+    pub emissive: Vec3,
+    pub alpha_mode: AlphaMode,
+    pub alpha_cutoff: f32,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub unlit: bool,
+    pub double_sided: bool,
+    pub base_color_texture: Option<TextureInfo>,
+    pub metallic_roughness_texture: Option<TextureInfo>,
+    pub normal_texture: Option<TextureInfo>,
+    pub occlusion_texture: Option<TextureInfo>,
+    pub emissive_texture: Option<TextureInfo>,
+    /// Of all of the above, so of its textures' ids and not of their pixels.
+    pub hash: ContentHash,
+}
+
+impl Material {
+    pub fn parse(source: &v1::Material) -> Result<Self, Error> {
+        let share = |value| check::within(value, 0.0..=1.0);
+        let map = |info: &Option<v1::TextureInfo>| info.as_ref().map(TextureInfo::parse).transpose();
+        let strength = check::non_negative(source.emissive_strength.unwrap_or(1.0)).at("emissive_strength")?;
+        let nameless = v1::Material { id: String::new(), ..source.clone() };
+        Ok(Self {
+            base_color: check::color(source.base_color, Vec4::ONE).at("base_color")?,
+            metallic: share(source.metallic_factor).at("metallic_factor")?,
+            roughness: share(source.roughness_factor.unwrap_or(1.0)).at("roughness_factor")?,
+            emissive: check::color(source.emissive_factor, Vec4::W).at("emissive_factor")?.truncate() * strength,
+            alpha_mode: match check::known(source.alpha_mode).at("alpha_mode")? {
+                v1::AlphaMode::Unspecified | v1::AlphaMode::Opaque => AlphaMode::Opaque,
+                v1::AlphaMode::Mask => AlphaMode::Mask,
+                v1::AlphaMode::Blend => AlphaMode::Blend,
+            },
+            alpha_cutoff: check::non_negative(source.alpha_cutoff.unwrap_or(0.5)).at("alpha_cutoff")?,
+            normal_scale: check::finite(source.normal_scale.unwrap_or(1.0)).at("normal_scale")?,
+            occlusion_strength: share(source.occlusion_strength.unwrap_or(1.0)).at("occlusion_strength")?,
+            unlit: source.unlit,
+            double_sided: source.double_sided,
+            base_color_texture: map(&source.base_color_texture).at("base_color_texture")?,
+            metallic_roughness_texture: map(&source.metallic_roughness_texture).at("metallic_roughness_texture")?,
+            normal_texture: map(&source.normal_texture).at("normal_texture")?,
+            occlusion_texture: map(&source.occlusion_texture).at("occlusion_texture")?,
+            emissive_texture: map(&source.emissive_texture).at("emissive_texture")?,
+            hash: ContentHash::of([&nameless.encode_to_vec()[..]]),
+        })
+    }
+
+    /// What a primitive gets when neither it nor the world names a material.
+    pub fn neutral_grey() -> Self {
+        let source = v1::Material { base_color: Some(Vec3::splat(0.6).into()), ..Default::default() };
+        Self::parse(&source).expect("grey is a colour")
+    }
+
+    /// Base colour, metallic-roughness, normal, occlusion and emissive.
+    pub fn textures(&self) -> [Option<&TextureInfo>; 5] {
+        [
+            self.base_color_texture.as_ref(),
+            self.metallic_roughness_texture.as_ref(),
+            self.normal_texture.as_ref(),
+            self.occlusion_texture.as_ref(),
+            self.emissive_texture.as_ref(),
+        ]
+    }
+}

@@ -1,0 +1,58 @@
+use std::io::Cursor;
+
+use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
+
+use super::ContentHash;
+use crate::{Error, Limits};
+
+/// Rows from the top, without padding.
+#[derive(Debug)]
+pub enum Pixels {
+    /// Straight alpha. Whether the colour is sRGB depends on the use.
+    Rgba8(Vec<u8>),
+    /// Linear radiance, three values a pixel.
+    RgbF32(Vec<f32>),
+}
+
+/// A decoded image of at least one pixel.
+#[derive(Debug)]
+pub struct Texture {
+    pub width: u32,
+    pub height: u32,
+    pub pixels: Pixels,
+    pub hash: ContentHash,
+}
+
+impl Texture {
+    /// Decodes a PNG, JPEG, WebP or Radiance HDR file. `reserve` may refuse its decoded size before it is allocated.
+    pub fn decode(file: &[u8], limits: &Limits, reserve: impl FnOnce(u64) -> Result<(), Error>) -> Result<Self, Error> {
+        let unreadable = |cause: &dyn std::error::Error| {
+            Error::invalid(format_args!("cannot be read as PNG, JPEG, WebP or Radiance HDR: {cause}"))
+        };
+        let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|e| unreadable(&e))?;
+        reader.no_limits();
+        let decoder = reader.into_decoder().map_err(|e| unreadable(&e))?;
+        let (width, height) = decoder.dimensions();
+        if width == 0 || height == 0 {
+            return Err(Error::invalid(format_args!("an image of {width}x{height} has no pixels")));
+        }
+        let radiance = decoder.color_type() == ColorType::Rgb32F;
+        let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4).max(decoder.total_bytes());
+        Limits::check("image_bytes", limits.image_bytes, bytes)?;
+        reserve(bytes)?;
+        let image = DynamicImage::from_decoder(decoder).map_err(|e| unreadable(&e))?;
+        let pixels = match radiance {
+            true => Pixels::RgbF32(image.into_rgb32f().into_raw()),
+            false => Pixels::Rgba8(image.into_rgba8().into_raw()),
+        };
+        Ok(Self { width, height, pixels, hash: ContentHash::of([file]) })
+    }
+
+    /// The size of its pixels.
+    pub fn bytes(&self) -> u64 {
+        match &self.pixels {
+            Pixels::Rgba8(values) => values.len() as u64,
+            Pixels::RgbF32(values) => size_of_val(&values[..]) as u64,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+use std::sync::Arc;
+
+use glam::Affine3A;
+use oriel_proto::v1;
+use prost::Message;
+
+use crate::{
+    Aabb, At, Changed, Cull, Error, Instance, Light, Limits, LodSwitch, Occluder, Portal, Projection, Room, check,
+};
+
+/// The validated components of an entity. It is immutable, small, and gives back the message that it came from.
+#[derive(Debug)]
+pub struct Entity {
+    pub(crate) id: Arc<str>,
+    parent: Option<Arc<str>>,
+    transform: Option<v1::Transform>,
+    hidden: Option<bool>,
+    pub(crate) instance: Option<Arc<Instance>>,
+    lod_switch: Option<Arc<LodSwitch>>,
+    cull: Option<v1::CullInstance>,
+    rare: Option<Box<Rare>>,
+}
+
+/// The components that few entities have.
+#[derive(Debug)]
+struct Rare {
+    source: v1::Entity,
+    room: Option<Room>,
+    portal: Option<Portal>,
+    occluder: Option<Occluder>,
+    light: Option<Light>,
+    camera: Option<Projection>,
+    notifier: Option<Aabb>,
+}
+
+impl Rare {
+    fn parse(source: v1::Entity) -> Result<Self, Error> {
+        Ok(Self {
+            room: source.room.as_ref().map(Room::parse).transpose().at("room")?,
+            portal: source.portal.as_ref().map(Portal::parse).transpose().at("portal")?,
+            occluder: source.occluder.as_ref().map(Occluder::parse).transpose().at("occluder")?,
+            light: source.light.as_ref().map(Light::parse).transpose().at("light")?,
+            camera: source.camera.as_ref().map(Projection::parse).transpose().at("camera")?,
+            notifier: source.notifier.map(parse_bounds).transpose().at("notifier")?,
+            source,
+        })
+    }
+}
+
+fn parse_bounds(source: v1::Bounds) -> Result<Aabb, Error> {
+    let corner = |point: Option<v1::Vec3>| check::vec3(point.unwrap_or_default());
+    let bounds = Aabb::new(corner(source.min).at("min")?, corner(source.max).at("max")?);
+    if bounds.is_empty() {
+        return Err(Error::invalid(format_args!("{} is below min, {}", bounds.max, bounds.min)).at("max"));
+    }
+    Ok(bounds)
+}
+
+/// Takes a neighbour's copy of a component when it is equal, since a million instances mostly repeat a few.
+fn shared<S: PartialEq, T>(
+    source: Option<S>,
+    like: Option<&Arc<T>>,
+    source_of: fn(&T) -> &S,
+    parse: fn(S) -> Result<T, Error>,
+) -> Result<Option<Arc<T>>, Error> {
+    match (source, like) {
+        (None, _) => Ok(None),
+        (Some(source), Some(like)) if *source_of(like) == source => Ok(Some(like.clone())),
+        (Some(source), _) => Ok(Some(Arc::new(parse(source)?))),
+    }
+}
+
+impl Entity {
+    /// Validates what can be validated without a world. Parts equal to those of `like` share its memory.
+    pub fn parse(source: v1::Entity, like: Option<&Self>) -> Result<Self, Error> {
+        check::id(&source.id).at("id")?;
+        let id = like.map(|like| &like.id).filter(|id| ***id == source.id).cloned();
+        let id = id.unwrap_or_else(|| source.id.as_str().into());
+        Self::parse_components(id.clone(), source, like).map_err(|error| error.about(&id))
+    }
+
+    fn parse_components(id: Arc<str>, mut source: v1::Entity, like: Option<&Self>) -> Result<Self, Error> {
+        Limits::check("op_bytes", Limits::OP_BYTES, source.encoded_len() as u64)?;
+        source.id = String::new();
+        let parent = source.parent.take().map(|parent| {
+            let same = like.and_then(|like| like.parent.as_ref()).filter(|other| ***other == parent);
+            same.cloned().unwrap_or_else(|| parent.into())
+        });
+        parent.as_deref().map(check::reference).transpose().at("parent")?;
+        source.transform.as_ref().map(check::transform).transpose().at("transform")?;
+        source.cull.map(|cull| check::known::<v1::PortalMode>(cull.portal_mode)).transpose().at("cull.portal_mode")?;
+        let (instance, lod_switch) =
+            like.map_or((None, None), |like| (like.instance.as_ref(), like.lod_switch.as_ref()));
+        Ok(Self {
+            id,
+            parent,
+            transform: source.transform.take(),
+            hidden: source.hidden.take(),
+            instance: shared(source.instance.take(), instance, Instance::source, Instance::parse).at("instance")?,
+            lod_switch: shared(source.lod_switch.take(), lod_switch, LodSwitch::source, LodSwitch::parse)
+                .at("lod_switch")?,
+            cull: source.cull.take(),
+            rare: if source == v1::Entity::default() { None } else { Some(Box::new(Rare::parse(source)?)) },
+        })
+    }
+
+    /// The message that it was parsed from.
+    pub fn to_proto(&self) -> v1::Entity {
+        v1::Entity {
+            id: self.id.to_string(),
+            parent: self.parent.as_deref().map(str::to_owned),
+            transform: self.transform,
+            hidden: self.hidden,
+            instance: self.instance().map(|instance| instance.source().clone()),
+            lod_switch: self.lod_switch().map(|switch| switch.source().clone()),
+            cull: self.cull,
+            ..self.rare.as_ref().map(|rare| rare.source.clone()).unwrap_or_default()
+        }
+    }
+
+    pub(crate) fn differences(&self, other: &Self) -> Changed {
+        let flag = |differs, flag| if differs { flag } else { Changed::empty() };
+        flag(self.parent() != other.parent(), Changed::PARENT)
+            | flag(self.transform != other.transform, Changed::TRANSFORM)
+            | flag(self.hidden() != other.hidden(), Changed::HIDDEN)
+            | flag(self.instance != other.instance, Changed::INSTANCE)
+            | flag(self.lod_switch != other.lod_switch, Changed::LOD_SWITCH)
+            | flag(self.cull() != other.cull(), Changed::CULL)
+            | flag(self.room() != other.room(), Changed::ROOM)
+            | flag(self.room_group() != other.room_group(), Changed::ROOM_GROUP | Changed::ANCESTRY)
+            | flag(self.room().is_some() != other.room().is_some(), Changed::ANCESTRY)
+            | flag(self.portal() != other.portal(), Changed::PORTAL)
+            | flag(self.occluder() != other.occluder(), Changed::OCCLUDER)
+            | flag(self.light() != other.light(), Changed::LIGHT)
+            | flag(self.camera() != other.camera(), Changed::CAMERA)
+            | flag(self.notifier() != other.notifier(), Changed::NOTIFIER)
+    }
+
+    pub fn id(&self) -> &Arc<str> {
+        &self.id
+    }
+
+    /// The parent's id.
+    pub fn parent(&self) -> Option<&Arc<str>> {
+        self.parent.as_ref().filter(|parent| !parent.is_empty())
+    }
+
+    pub fn parent_from_local(&self) -> Affine3A {
+        self.transform.map_or(Affine3A::IDENTITY, Affine3A::from)
+    }
+
+    /// Its own flag; [`crate::World::is_hidden`] counts its ancestors too.
+    pub fn hidden(&self) -> bool {
+        self.hidden.unwrap_or(false)
+    }
+
+    pub fn instance(&self) -> Option<&Instance> {
+        self.instance.as_deref()
+    }
+
+    pub fn lod_switch(&self) -> Option<&LodSwitch> {
+        self.lod_switch.as_deref()
+    }
+
+    /// With defaults filled in.
+    pub fn cull(&self) -> Cull {
+        self.cull.unwrap_or_default().into()
+    }
+
+    pub fn room(&self) -> Option<&Room> {
+        self.rare.as_ref()?.room.as_ref()
+    }
+
+    /// The group's priority.
+    pub fn room_group(&self) -> Option<i32> {
+        Some(self.rare.as_ref()?.source.room_group?.priority)
+    }
+
+    pub fn portal(&self) -> Option<&Portal> {
+        self.rare.as_ref()?.portal.as_ref()
+    }
+
+    pub fn occluder(&self) -> Option<&Occluder> {
+        self.rare.as_ref()?.occluder.as_ref()
+    }
+
+    pub fn light(&self) -> Option<&Light> {
+        self.rare.as_ref()?.light.as_ref()
+    }
+
+    pub fn camera(&self) -> Option<&Projection> {
+        self.rare.as_ref()?.camera.as_ref()
+    }
+
+    /// In local space.
+    pub fn notifier(&self) -> Option<Aabb> {
+        self.rare.as_ref()?.notifier
+    }
+}

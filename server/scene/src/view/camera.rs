@@ -1,0 +1,150 @@
+use glam::{Affine3A, DMat3, DQuat, DVec3, Quat, Vec2, Vec3};
+use oriel_proto::v1;
+
+use super::{Lens, Projection};
+use crate::{At, Error, World, check};
+
+/// A camera as the client gave it, which may follow an entity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CameraSpec {
+    pose: Pose,
+    projection: Option<Projection>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Pose {
+    Fixed(Vec3, Quat),
+    Entity(String),
+}
+
+impl CameraSpec {
+    pub fn parse(source: &v1::Camera) -> Result<Self, Error> {
+        let pose = match source.pose.as_ref().ok_or_else(|| check::missing().at("pose"))? {
+            v1::camera::Pose::LookAt(look_at) => parse_look_at(look_at).at("look_at")?,
+            v1::camera::Pose::Transform(transform) => {
+                check::transform(transform).at("transform")?;
+                let rotation = transform.rotation.map_or(Ok(Quat::IDENTITY), check::rotation)?;
+                Pose::Fixed(transform.translation.unwrap_or_default().into(), rotation)
+            }
+            v1::camera::Pose::Entity(id) => Pose::Entity(check::id(id).at("entity")?.to_owned()),
+        };
+        Ok(Self { pose, projection: source.projection.as_ref().map(Projection::parse).transpose().at("projection")? })
+    }
+
+    /// Where it is in a settled world.
+    pub fn resolve(&self, world: &World, width: u32, height: u32) -> Result<Camera, Error> {
+        let (eye, rotation, own_projection) = match &self.pose {
+            &Pose::Fixed(eye, rotation) => (eye, rotation, None),
+            Pose::Entity(id) => {
+                let key = world.key(id).ok_or_else(|| Error::not_found("entity", id).at("entity"))?;
+                let matrix = world.world_from_local(key);
+                let rotation = facing(-matrix.z_axis.as_dvec3(), matrix.y_axis.as_dvec3()).ok_or_else(|| {
+                    Error::invalid("has no direction, since its scale is zero").about(id).at("entity")
+                })?;
+                (matrix.translation.into(), rotation, world.entity(key).camera().copied())
+            }
+        };
+        Ok(Camera::new(eye, rotation, self.projection.or(own_projection).unwrap_or_default(), width, height))
+    }
+}
+
+fn parse_look_at(source: &v1::LookAt) -> Result<Pose, Error> {
+    let eye = check::vec3(source.eye.unwrap_or_default()).at("eye")?;
+    let target = check::vec3(source.target.unwrap_or_default()).at("target")?;
+    let ahead = target.as_dvec3() - eye.as_dvec3();
+    if eye == target {
+        return Err(Error::invalid(format_args!("is the same point as the eye, {eye}")).at("target"));
+    }
+    let rotation = match source.up.map(check::vec3).transpose().at("up")? {
+        Some(up) => facing(ahead, up.as_dvec3()),
+        None => facing(ahead, DVec3::Y).or_else(|| facing(ahead, DVec3::Z * ahead.y)),
+    };
+    let rotation = rotation.ok_or_else(|| Error::invalid("is zero, or along the line of sight").at("up"))?;
+    Ok(Pose::Fixed(eye, rotation))
+}
+
+/// The rotation that turns -Z to `ahead`, and +Y towards `up`.
+fn facing(ahead: DVec3, up: DVec3) -> Option<Quat> {
+    let back = -ahead.try_normalize()?;
+    let side = up.try_normalize()?.cross(back);
+    let right = (side.length() > 1e-6).then(|| side.normalize())?;
+    Some(DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).as_quat())
+}
+
+/// A resolved camera. It looks down -Z of view space, with +Y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub eye: Vec3,
+    pub rotation: Quat,
+    /// Rigid.
+    pub world_from_view: Affine3A,
+    /// The picture's edges in view space: at distance 1, or at any distance when orthographic.
+    pub left: f32,
+    pub right: f32,
+    pub bottom: f32,
+    pub top: f32,
+    pub near: f32,
+    /// Infinite when there is no far plane.
+    pub far: f32,
+    pub orthographic: bool,
+    pub width: u32,
+    pub height: u32,
+    lens: Lens,
+}
+
+impl Camera {
+    pub fn new(eye: Vec3, rotation: Quat, projection: Projection, width: u32, height: u32) -> Self {
+        let (columns, rows) = (width as f32, height as f32);
+        let centred = |top: f32| [-top * columns / rows, top * columns / rows, -top, top];
+        let [left, right, bottom, top] = match projection.lens {
+            Lens::Perspective { fov_y } => centred((fov_y / 2.0).tan()),
+            Lens::Orthographic { height } => centred(height / 2.0),
+            Lens::Pinhole(v1::Intrinsics { fx, fy, cx, cy }) => {
+                [-cx / fx, (columns - cx) / fx, (cy - rows) / fy, cy / fy]
+            }
+        };
+        let Projection { lens, near, far } = projection;
+        let world_from_view = Affine3A::from_rotation_translation(rotation, eye);
+        let orthographic = matches!(lens, Lens::Orthographic { .. });
+        Self { eye, rotation, world_from_view, left, right, bottom, top, near, far, orthographic, width, height, lens }
+    }
+
+    /// With the default up.
+    pub fn look_at(eye: Vec3, target: Vec3, projection: Projection, width: u32, height: u32) -> Result<Self, Error> {
+        let pose = parse_look_at(&v1::LookAt { eye: Some(eye.into()), target: Some(target.into()), up: None })?;
+        CameraSpec { pose, projection: Some(projection) }.resolve(&World::default(), width, height)
+    }
+
+    pub fn view_from_world(&self) -> Affine3A {
+        self.world_from_view.inverse()
+    }
+
+    pub fn forward(&self) -> Vec3 {
+        (-self.world_from_view.z_axis).into()
+    }
+
+    /// `tan(fov_y / 2)`; `None` when orthographic.
+    pub fn tan_half_fov_y(&self) -> Option<f32> {
+        (!self.orthographic).then(|| (self.top - self.bottom) / 2.0)
+    }
+
+    /// The origin and direction of the ray through a point of the picture. The direction advances one metre along the
+    /// view axis, so the ray's parameter is the depth.
+    pub fn ray(&self, pixel: Vec2) -> (Vec3, Vec3) {
+        let x = self.left + (self.right - self.left) * pixel.x / self.width as f32;
+        let y = self.top + (self.bottom - self.top) * pixel.y / self.height as f32;
+        if self.orthographic {
+            (self.world_from_view.transform_point3(Vec3::new(x, y, 0.0)), self.forward())
+        } else {
+            (self.eye, self.world_from_view.transform_vector3(Vec3::new(x, y, -1.0)))
+        }
+    }
+
+    pub fn to_proto(&self) -> v1::Camera {
+        let (translation, rotation) = (Some(self.eye.into()), Some(self.rotation.into()));
+        v1::Camera {
+            pose: Some(v1::camera::Pose::Transform(v1::Transform { translation, rotation, scale: None })),
+            projection: Some(Projection { lens: self.lens, near: self.near, far: self.far }.into()),
+        }
+    }
+}
