@@ -90,7 +90,7 @@ impl Client {
 
     /// Not repeated: a second attempt could not tell its own world from someone else's.
     async fn create(&self, name: &str, idle_ttl: Option<prost_types::Duration>) -> Result<World> {
-        let client = if name.contains('@') { &self.routed_to(name) } else { self };
+        let client = if name.is_empty() { self } else { &self.routed_to(name) };
         let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl };
         self.handle(answer(client.world_service().create_world(request).await)?.world)
     }

@@ -1,0 +1,123 @@
+use anyhow::bail;
+use oriel_client::glam::Vec3;
+use oriel_client::{Camera, Viewpoint};
+
+use super::{Opened, value};
+
+/// Where to look from, and through what lens.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Camera", about = None, long_about = None)]
+pub struct CameraArgs {
+    /// Where the camera is [default: framing a model, or standing in a level]
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
+    eye: Option<Vec3>,
+    /// What it looks at [default: the middle of the world]
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
+    target: Option<Vec3>,
+    /// The picture's up [default: 0,1,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
+    up: Option<Vec3>,
+    /// Look through one of the file's cameras, by its node's name or its entity's id
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target", "up"])]
+    camera: Option<String>,
+    /// The angle from top to bottom [default: 60]
+    #[arg(long, value_name = "DEGREES", value_parser = value::angle_of_view, group = "lens")]
+    fov: Option<f32>,
+    /// Project in parallel, showing this many metres from top to bottom
+    #[arg(long, value_name = "HEIGHT", group = "lens")]
+    orthographic: Option<f32>,
+    /// Project as a calibrated pinhole, in pixels from the top-left corner
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = value::numbers::<4>, group = "lens")]
+    intrinsics: Option<[f32; 4]>,
+    /// Draw nothing nearer than this [default: 0.05]
+    #[arg(long, value_name = "METRES")]
+    near: Option<f32>,
+    /// Draw nothing farther than this
+    #[arg(long, value_name = "METRES")]
+    far: Option<f32>,
+}
+
+impl CameraArgs {
+    /// The camera that the flags describe, with what they leave out chosen for a picture of this width over height.
+    pub async fn camera(&self, opened: &Opened, aspect: f32) -> anyhow::Result<Camera> {
+        let mut camera = match &self.camera {
+            Some(name) => named_camera(opened, name).await?,
+            None => self.pose(opened, aspect).await?,
+        };
+        camera = self.fov.into_iter().fold(camera, Camera::fov_y);
+        camera = self.orthographic.into_iter().fold(camera, Camera::orthographic);
+        if let Some([fx, fy, cx, cy]) = self.intrinsics {
+            camera = camera.intrinsics(fx, fy, cx, cy);
+        }
+        camera = self.near.into_iter().fold(camera, Camera::near);
+        Ok(self.far.into_iter().fold(camera, Camera::far))
+    }
+
+    async fn pose(&self, opened: &Opened, aspect: f32) -> anyhow::Result<Camera> {
+        let look = |eye, target| match self.up {
+            Some(up) => Camera::look_at_with_up(eye, target, up),
+            None => Camera::look_at(eye, target),
+        };
+        if let (Some(eye), Some(target)) = (self.eye, self.target) {
+            return Ok(look(eye, target));
+        }
+        let chosen = if self.eye.is_some() || self.orthographic.is_some() {
+            let (min, max) = opened.world.bounds().await?.unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
+            Viewpoint::around(min, max, aspect)
+        } else {
+            opened.world.viewpoint(aspect).await?
+        };
+        let target = self.target.unwrap_or(chosen.target);
+        Ok(match self.eye {
+            Some(eye) => look(eye, target),
+            None => look(chosen.eye, target).fov_y(chosen.fov_y).near(chosen.near),
+        })
+    }
+}
+
+async fn named_camera(opened: &Opened, name: &str) -> anyhow::Result<Camera> {
+    let content = opened.world.snapshot().await?.into_content()?;
+    let cameras = || content.entities().values().filter(|entity| entity.camera.is_some());
+    let ids: Vec<_> = cameras().map(|entity| entity.id.as_str()).collect();
+    let id = choose(&ids, opened.root.as_deref(), name)?;
+    // The lens is spelled out, so that a flag such as --far changes one part of it and keeps the rest.
+    Ok(Camera::entity(id).with(|camera| camera.projection = content.entities()[id].camera))
+}
+
+/// Finds the one camera that a name means: its id, its id under a root, or either side of a `NAME#INDEX`.
+fn choose<'a>(ids: &[&'a str], root: Option<&str>, name: &str) -> anyhow::Result<&'a str> {
+    let short = |id: &'a str| match root {
+        Some(root) => id.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id),
+        None => id.split_once('/').map_or(id, |(_, rest)| rest),
+    };
+    let tests: [&dyn Fn(&'a str) -> bool; 3] = [&|id| id == name, &|id| short(id) == name, &|id| {
+        short(id).rsplit_once('#').is_some_and(|(shared, index)| shared == name || (shared.is_empty() && index == name))
+    }];
+    for test in tests {
+        match ids.iter().copied().filter(|id| test(id)).collect::<Vec<_>>()[..] {
+            [] => {}
+            [id] => return Ok(id),
+            ref several => bail!("{name:?} could be any of the cameras {several:?}"),
+        }
+    }
+    match ids.iter().map(|id| short(id)).collect::<Vec<_>>()[..] {
+        [] => bail!("there is no camera {name:?}, nor any other; use --eye and --target"),
+        ref names => bail!("there is no camera {name:?}; there are {names:?}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_camera_is_found_by_any_unambiguous_name() {
+        let ids = ["set/#4", "set/Hall", "set/Spy#1", "set/Spy#2"];
+        for (name, id) in [("Hall", "set/Hall"), ("set/Hall", "set/Hall"), ("Spy#2", "set/Spy#2"), ("4", "set/#4")] {
+            assert_eq!(choose(&ids, Some("set"), name).unwrap(), id);
+            assert_eq!(choose(&ids, None, name).unwrap(), id);
+        }
+        assert!(choose(&ids, None, "Spy").unwrap_err().to_string().contains("any of"));
+        assert!(choose(&ids, None, "Roof").unwrap_err().to_string().contains("\"Hall\""));
+    }
+}

@@ -1,0 +1,77 @@
+//! Parsers for the values of flags.
+
+use oriel_client::glam::{Vec3, Vec4};
+
+/// `N` finite numbers with commas between them. Spaces, and the brackets of a pasted JSON array, are allowed.
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+    let parts = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).split(',');
+    let numbers = parts.map(finite).collect::<Result<Vec<_>, _>>()?;
+    numbers.try_into().map_err(|found: Vec<_>| format!("expected {N} numbers with commas between, not {}", found.len()))
+}
+
+fn finite(text: &str) -> Result<f32, String> {
+    let text = text.trim();
+    text.parse()
+        .ok()
+        .filter(|number: &f32| number.is_finite())
+        .ok_or_else(|| format!("{text:?} is not a finite number"))
+}
+
+/// `X,Y,Z`.
+pub fn vector(text: &str) -> Result<Vec3, String> {
+    numbers(text).map(Vec3::from_array)
+}
+
+/// An angle of view in degrees, as radians.
+pub fn angle_of_view(text: &str) -> Result<f32, String> {
+    let degrees = Some(finite(text)?).filter(|degrees| *degrees > 0.0 && *degrees < 180.0);
+    degrees.map(f32::to_radians).ok_or_else(|| "expected degrees between 0 and 180".into())
+}
+
+/// `WIDTHxHEIGHT`.
+pub fn size(text: &str) -> Result<(u32, u32), String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|pixels| *pixels > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.ok_or_else(|| "expected a width and a height above zero, such as 1280x720".into())
+}
+
+/// `transparent`, or sRGB as `RRGGBB` or `RRGGBBAA` with or without `#`, as linear RGBA.
+pub fn color(text: &str) -> Result<Vec4, String> {
+    let digits = if text == "transparent" { "00000000" } else { text.trim_start_matches('#') };
+    let rgba = match (digits.len(), u32::from_str_radix(digits, 16)) {
+        (6, Ok(rgb)) => rgb << 8 | 0xff,
+        (8, Ok(rgba)) => rgba,
+        _ => return Err("expected RRGGBB, RRGGBBAA or transparent".into()),
+    };
+    let [r, g, b, a] = rgba.to_be_bytes().map(|byte| f32::from(byte) / 255.0);
+    let linear = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
+    Ok(Vec4::new(linear(r), linear(g), linear(b), a))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vectors_read_as_people_type_them() {
+        for text in ["-1,0.5,2", " -1, .5, 2e0 ", "[-1, 0.5, 2]"] {
+            assert_eq!(vector(text), Ok(Vec3::new(-1.0, 0.5, 2.0)));
+        }
+        for text in ["1,2", "1,2,3,4", "1,nan,3", "1,,3", "1 2 3"] {
+            assert!(vector(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_have_two_sides_above_zero() {
+        assert_eq!((size("640X360"), size("1 x 2")), (Ok((640, 360)), Ok((1, 2))));
+        assert!(size("0x5").is_err() && size("640").is_err() && size("-1x5").is_err());
+    }
+
+    #[test]
+    fn colours_become_linear() {
+        assert!(color("#ff8000").unwrap().abs_diff_eq(Vec4::new(1.0, 0.21586, 0.0, 1.0), 1e-5));
+        assert_eq!(color("transparent"), Ok(Vec4::ZERO));
+        assert!(color("fff").is_err());
+    }
+}

@@ -1,0 +1,119 @@
+use clap::ValueEnum;
+use oriel_client::glam::{Vec3, Vec4};
+use oriel_client::{Camera, View, v1};
+
+use super::{CameraArgs, Opened, value};
+
+/// A view: its size, its camera and how it is drawn.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ViewArgs {
+    #[command(flatten)]
+    camera: CameraArgs,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = value::size, default_value = "1280x720", help_heading = "Camera")]
+    size: (u32, u32),
+    #[command(flatten)]
+    look: Look,
+}
+
+impl ViewArgs {
+    /// The view that the flags describe. It has no outputs yet.
+    pub async fn view(&self, opened: &Opened) -> anyhow::Result<View> {
+        let (width, height) = self.size;
+        let camera = self.camera.camera(opened, width as f32 / height as f32).await?;
+        let options = self.look.options(&camera);
+        Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
+    }
+}
+
+/// How a view is drawn.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Look", about = None, long_about = None)]
+pub struct Look {
+    /// Leave out ambient occlusion, and with it the distance field
+    #[arg(long, visible_alias = "no-ao")]
+    no_ambient_occlusion: bool,
+    /// How far ambient occlusion reaches [default: 1]
+    #[arg(long, value_name = "METRES", conflicts_with = "no_ambient_occlusion")]
+    ambient_occlusion_radius: Option<f32>,
+    /// Trace soft shadows from the sun, and from lights that ask for them
+    #[arg(long)]
+    shadows: bool,
+    /// Smooth the edges in colour
+    #[arg(long)]
+    antialias: bool,
+    /// Multiply the light before tone mapping [default: 1]
+    #[arg(long, value_name = "FACTOR")]
+    exposure: Option<f32>,
+    /// How bright light maps to the screen
+    #[arg(long, value_name = "MAPPING", default_value = "pbr-neutral")]
+    tone_mapping: ToneMapping,
+    /// The colour where nothing is drawn: sRGB as RRGGBB or RRGGBBAA, or "transparent"
+    #[arg(long, value_name = "COLOR", value_parser = value::color)]
+    background: Option<Vec4>,
+    /// Show the environment where nothing is drawn
+    #[arg(long, conflicts_with = "background")]
+    show_environment: bool,
+    /// The error that virtualized meshes may show; 0 draws full detail [default: 1]
+    #[arg(long, value_name = "PIXELS")]
+    pixel_error: Option<f32>,
+    /// Which culling runs
+    #[arg(long, default_value = "full")]
+    culling: Culling,
+    /// Cull and pick levels from here, while looking from the camera
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "cull_target")]
+    cull_eye: Option<Vec3>,
+    /// What --cull-eye looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "cull_eye")]
+    cull_target: Option<Vec3>,
+    /// The centre of the distance field [default: it follows the camera]
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
+    field_center: Option<Vec3>,
+    /// Outline this entity and its descendants. May be repeated
+    #[arg(long, value_name = "ID")]
+    select: Vec<String>,
+    /// Show the pipeline's workings
+    #[arg(long, value_name = "VIEW")]
+    debug_view: Option<DebugView>,
+}
+
+impl Look {
+    /// The options for a view through this camera, whose lens a culling camera shares.
+    pub fn options(&self, camera: &Camera) -> v1::RenderOptions {
+        let culling_camera = self
+            .cull_eye
+            .zip(self.cull_target)
+            .map(|(eye, target)| v1::Camera { projection: camera.projection, ..Camera::look_at(eye, target).into() });
+        v1::RenderOptions {
+            culling: self.culling as i32,
+            ambient_occlusion: !self.no_ambient_occlusion,
+            shadows: if self.shadows { v1::Shadows::DistanceField } else { v1::Shadows::None }.into(),
+            antialias: self.antialias,
+            field_center: self.field_center.map(Into::into),
+            pixel_error: self.pixel_error,
+            exposure: self.exposure,
+            tone_mapping: self.tone_mapping as i32,
+            background: self.background.map(Into::into),
+            show_environment: self.show_environment,
+            selection: self.select.clone(),
+            debug_view: self.debug_view.map_or(0, |view| view as i32),
+            culling_camera,
+            ambient_occlusion_radius: self.ambient_occlusion_radius,
+        }
+    }
+}
+
+/// Declares the values of a flag as some of the values of the protocol's enum of the same name.
+macro_rules! choices {
+    ($name:ident: $($choice:ident),+) => {
+        #[derive(Clone, Copy, ValueEnum)]
+        enum $name {
+            $($choice = v1::$name::$choice as isize),+
+        }
+    };
+}
+
+choices!(Culling: Full, FrustumOnly, None);
+choices!(ToneMapping: PbrNeutral, None);
+choices!(DebugView: Rooms, Portals, Bounds, Levels, Clusters, Field);

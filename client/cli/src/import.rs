@@ -1,0 +1,50 @@
+//! `oriel import`: a glTF file into a world that stays.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use oriel_client::{Client, Code, Import, World};
+
+use crate::args::{Connection, ModelArgs};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .glb or .gltf file
+    file: PathBuf,
+    /// The world to import into, which is created if it is not there [default: a new one]. Its id is printed
+    #[arg(long, value_name = "ID")]
+    world: Option<String>,
+    /// The id of the entity that holds the file's scene. Importing a root again replaces it [default: the file's stem]
+    #[arg(long, value_name = "ID")]
+    root: Option<String>,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let client = args.connection.connect_named().await?;
+    let (world, created) = find_or_create(&client, args.world.as_deref()).await?;
+    let import = args.root.iter().fold(Import::file(&args.file), Import::root);
+    let imported = args.model.import(&world, import).await;
+    // A failed import leaves no empty world behind.
+    if imported.is_err() && created && world.info().await.is_ok_and(|info| info.revision == 0) {
+        let _ = world.delete().await;
+    }
+    imported.with_context(|| format!("cannot import {}", args.file.display()))?;
+    terminal::print(world.id())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn find_or_create(client: &Client, id: Option<&str>) -> oriel_client::Result<(World, bool)> {
+    if let Some(id) = id {
+        match client.world(id).await {
+            Err(error) if error.code() == Code::NotFound => {}
+            found => return Ok((found?, false)),
+        }
+    }
+    Ok((client.create_world(id.unwrap_or_default()).await?, true))
+}

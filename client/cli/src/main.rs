@@ -1,0 +1,86 @@
+//! The `oriel` command. Each subcommand is a module with its `Args` and its `run`.
+
+mod args;
+mod edit;
+mod export;
+mod import;
+mod info;
+mod planes;
+mod render;
+mod terminal;
+mod view;
+mod worlds;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// What the command exits with when it could not do its job. 1 is for a check that ran and failed.
+const ERROR: u8 = 2;
+
+/// Renders, edits and tests the worlds of an Oriel server.
+#[derive(Parser)]
+#[command(name = "oriel", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+#[allow(clippy::large_enum_variant)]
+enum Command {
+    /// Draw one frame of a glTF file or a world
+    Render(render::Args),
+    /// Explore and edit a glTF file or a world in the browser
+    View(view::Args),
+    /// Put a glTF file into a world on a server
+    Import(import::Args),
+    /// Write a world, or one entity of it, as a .glb
+    Export(export::Args),
+    /// Apply ops, written in protobuf JSON, to a world
+    Edit(edit::Args),
+    /// List, create or delete a server's worlds
+    Worlds(worlds::Args),
+    /// Describe a server or a world
+    Info(info::Args),
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Render(args) => render::run(args).await,
+        Command::View(args) => view::run(args).await,
+        Command::Import(args) => import::run(args).await,
+        Command::Export(args) => export::run(args).await,
+        Command::Edit(args) => edit::run(args).await,
+        Command::Worlds(args) => worlds::run(args).await,
+        Command::Info(args) => info::run(args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "oriel", &mut script);
+            terminal::write(&script).map(|()| ExitCode::SUCCESS)
+        }
+    }
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    run(Cli::parse().command).await.unwrap_or_else(|error| {
+        eprintln!("error: {}", terminal::plain(&format!("{error:#}")));
+        ExitCode::from(ERROR)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_arguments_of_all_subcommands_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,77 @@
+//! The images other than colour as files: NumPy arrays to compute with, and PNGs to look at.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
+use oriel_client::Frame;
+use oriel_client::v1::OutputKind;
+
+/// The image exactly, in version 1.0 of NumPy's file format.
+pub fn to_npy(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    const HEADER_BYTES: u16 = 118;
+    let (element, channels) = match kind {
+        OutputKind::Depth => ("<f4", ""),
+        OutputKind::Id => ("<u4", ""),
+        OutputKind::Normal => ("<f4", ", 3"),
+        OutputKind::Occlusion => ("|u1", ", 2"),
+        OutputKind::Color | OutputKind::Unspecified => ("|u1", ", 4"),
+    };
+    let (width, height) = (frame.width(), frame.height());
+    let header = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({height}, {width}{channels})}}");
+    // The padding puts the data on a 64-byte boundary.
+    let header = format!("{header:0$}\n", usize::from(HEADER_BYTES) - 1);
+    Ok([MAGIC, &HEADER_BYTES.to_le_bytes(), header.as_bytes(), frame.image(kind)?.1].concat())
+}
+
+/// The image in colours that a person can read. It is black where nothing is drawn.
+pub fn to_png(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
+    let pixels: Vec<[u8; 3]> = match kind {
+        OutputKind::Depth => shade_depth(&frame.depth()?),
+        OutputKind::Id => {
+            let palette: Vec<_> = [[0; 3]].into_iter().chain(frame.ids().iter().map(|id| color_of(id))).collect();
+            frame.id_image()?.iter().map(|&id| palette.get(id as usize).copied().unwrap_or_default()).collect()
+        }
+        OutputKind::Normal => (frame.normals()?.iter())
+            .map(|normal| ((normal + normal.length()) * 127.5).round().to_array().map(|channel| channel as u8))
+            .collect(),
+        _ => frame.occlusion()?.iter().map(|&[ambient, sun]| [ambient.min(sun), ambient.min(sun), ambient]).collect(),
+    };
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png).write_image(
+        pixels.as_flattened(),
+        frame.width(),
+        frame.height(),
+        ExtendedColorType::Rgb8,
+    )?;
+    Ok(png)
+}
+
+/// White at the nearest surface and dark grey at the farthest, by the logarithm of depth.
+fn shade_depth(depths: &[f32]) -> Vec<[u8; 3]> {
+    let drawn = || depths.iter().copied().filter(|depth| depth.is_finite());
+    let nearest = drawn().fold(f32::MAX, f32::min).max(f32::MIN_POSITIVE);
+    let span = (drawn().fold(0.0, f32::max) / nearest).ln().max(f32::EPSILON);
+    // Infinite depth comes to negative infinity, which the cast makes black.
+    depths.iter().map(|depth| [(255.0 - 215.0 * (depth / nearest).ln() / span).round() as u8; 3]).collect()
+}
+
+/// By name, so that an entity keeps its colour from picture to picture.
+fn color_of(id: &str) -> [u8; 3] {
+    let mut hasher = DefaultHasher::new();
+    id.hash(&mut hasher);
+    let [r, g, b, ..] = hasher.finish().to_le_bytes();
+    [r, g, b].map(|channel| 64 + channel / 4 * 3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_runs_from_white_to_grey_on_black() {
+        assert_eq!(shade_depth(&[1.0, 100.0, f32::INFINITY]), [[255; 3], [40; 3], [0; 3]]);
+        assert_eq!(shade_depth(&[3.0, f32::INFINITY]), [[255; 3], [0; 3]]);
+    }
+}

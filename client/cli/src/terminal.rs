@@ -1,0 +1,64 @@
+//! Results go to standard output; warnings and progress go to standard error.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish};
+use oriel_client::v1;
+
+const WARNINGS_SHOWN: usize = 5;
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn write(bytes: &[u8]) -> anyhow::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a line to standard output.
+pub fn print(line: impl Display) -> anyhow::Result<()> {
+    write(format!("{line}\n").as_bytes())
+}
+
+/// Escapes control characters but the newline, so that a name in a file cannot drive the terminal.
+pub fn plain(text: &str) -> String {
+    let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect()
+}
+
+/// One warning as a line.
+pub fn warning(warning: &v1::Warning) -> String {
+    let v1::Warning { code, subject, message } = warning;
+    let about = if message.contains(subject) { String::new() } else { format!("{subject}: ") };
+    plain(&format!("warning: {about}{message} [{code}]"))
+}
+
+/// Shows the first few warnings of an edit.
+pub fn warn(edit: &v1::EditResponse) {
+    for shown in edit.warnings.iter().take(WARNINGS_SHOWN) {
+        eprintln!("{}", warning(shown));
+    }
+    if let more @ 1.. = (edit.warning_count as usize).saturating_sub(WARNINGS_SHOWN) {
+        eprintln!("warning: and {more} more");
+    }
+}
+
+/// Shows a spinner until it is dropped, if standard error is a terminal.
+pub fn busy(doing: impl Display) -> ProgressBar {
+    let spinner =
+        ProgressBar::new_spinner().with_message(plain(&doing.to_string())).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn control_characters_are_shown_not_sent() {
+        assert_eq!(super::plain("é\u{1b}[2J\r\n"), "é\\u{1b}[2J\\r\n");
+    }
+}

@@ -1,0 +1,91 @@
+//! `oriel view`: a file or a world in the browser.
+
+use std::io::IsTerminal;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use anyhow::Context;
+use oriel_client::glam::Vec3;
+use oriel_client::{Viewpoint, World};
+use oriel_viewer::{Subject, Viewer};
+
+use crate::args::{Look, Source, value};
+use crate::terminal;
+
+/// The usual shape of the picture between the page's panels.
+const ASPECT: f32 = 1.2;
+/// Well within a temporary world's time to live.
+const KEEP_ALIVE: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The port to serve the page on, at 127.0.0.1 [default: a free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Only print the page's address, and open no browser
+    #[arg(long)]
+    no_open: bool,
+    /// Where the camera starts [default: framing a model, or standing in a level]
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "target")]
+    eye: Option<Vec3>,
+    /// What it looks at first
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "eye")]
+    target: Option<Vec3>,
+    /// The angle from top to bottom [default: 60]
+    #[arg(long, value_name = "DEGREES", value_parser = value::angle_of_view)]
+    fov: Option<f32>,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    look: Look,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let port = args.port.unwrap_or_default();
+    let viewer = Viewer::bind(port).await.with_context(|| format!("cannot listen on port {port}"))?;
+    let opened = args.source.open().await?;
+    let served = serve(&args, viewer, &opened.world).await;
+    opened.close().await;
+    served.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()> {
+    let start = start(args, world).await?;
+    let file_name = args.source.file().and_then(|file| file.file_name());
+    let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
+    let subject =
+        Subject { world: world.clone(), title, options: args.look.options(&start.camera()), start: start.into() };
+    terminal::print(format_args!("viewing at {}", viewer.url()))?;
+    if !args.no_open && std::io::stdout().is_terminal() {
+        open_browser(&viewer.url());
+    }
+    let keep_alive = async {
+        loop {
+            tokio::time::sleep(KEEP_ALIVE).await;
+            // An open page reports what is wrong.
+            let _ = world.info().await;
+        }
+    };
+    tokio::select! {
+        end = viewer.serve(subject) => Ok(end?),
+        interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+        never = keep_alive => never,
+    }
+}
+
+async fn start(args: &Args, world: &World) -> anyhow::Result<Viewpoint> {
+    let mut start = world.viewpoint(ASPECT).await?;
+    if let Some((eye, target)) = args.eye.zip(args.target) {
+        anyhow::ensure!(eye != target, "--eye and --target are the same point");
+        (start.eye, start.target, start.fov_y) = (eye, target, 60f32.to_radians());
+        start.near = start.near.min(0.05);
+    }
+    start.fov_y = args.fov.unwrap_or(start.fov_y);
+    Ok(start)
+}
+
+/// On a machine without a browser, the printed address is all there is to do.
+fn open_browser(url: &str) {
+    let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let _ = tokio::process::Command::new(opener).arg(url).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+}

@@ -1,0 +1,73 @@
+//! The box around an entity and its descendants, to aim the camera and to place the move handles.
+
+use std::collections::BTreeMap;
+
+use oriel_client::glam::{Affine3A, BVec3, Vec3};
+use oriel_client::v1::{self, buffer::Source};
+use oriel_client::{Content, Result, World};
+use tokio::sync::Mutex;
+
+/// A larger family is measured by this many of its members.
+const MOST_ENTITIES: usize = 20_000;
+
+type Corners = Option<(Vec3, Vec3)>;
+
+/// The box around each blob of positions that has been downloaded.
+pub(crate) type BoxCache = Mutex<BTreeMap<String, Corners>>;
+
+#[derive(Default)]
+pub(crate) struct Parts {
+    points: Vec<Vec3>,
+    /// Vertex positions, each with its `world_from_local`.
+    placed: Vec<(v1::Buffer, Affine3A)>,
+}
+
+pub(crate) fn parts(content: &Content, id: &str) -> Parts {
+    let mut parts = Parts::default();
+    let mut stack: Vec<_> = content.entities().get(id).into_iter().collect();
+    for _ in 0..MOST_ENTITIES {
+        let Some(entity) = stack.pop() else { break };
+        stack.extend(content.children(&entity.id).take(MOST_ENTITIES).map(|child| &content.entities()[child]));
+        let world_from_local = content.world_from_local(&entity.id);
+        let outlines = entity.room.iter().map(|room| &room.points).chain(entity.portal.iter().map(|door| &door.points));
+        parts.points.extend(outlines.flatten().map(|&point| world_from_local.transform_point3(point.into())));
+        let mesh = entity.instance.as_ref().and_then(|instance| content.meshes().get(&instance.mesh));
+        let primitives = mesh.and_then(|mesh| mesh.levels.first()).into_iter().flat_map(|level| &level.primitives);
+        parts.placed.extend(primitives.filter_map(|primitive| Some((primitive.positions.clone()?, world_from_local))));
+    }
+    parts
+}
+
+/// The lowest and the highest corner, unless there is nothing to measure.
+pub(crate) async fn measure(parts: Parts, world: &World, cache: &BoxCache) -> Result<Option<[[f32; 3]; 2]>> {
+    let Parts { mut points, placed } = parts;
+    for (buffer, world_from_local) in placed {
+        let Some((min, max)) = local_box(&buffer, world, cache).await? else { continue };
+        let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), max, min);
+        points.extend((0..8).map(|bits| world_from_local.transform_point3(corner(bits))));
+    }
+    Ok(enclose(points).map(|(min, max)| [min.into(), max.into()]))
+}
+
+async fn local_box(buffer: &v1::Buffer, world: &World, cache: &BoxCache) -> Result<Corners> {
+    match &buffer.source {
+        Some(Source::Data(bytes)) => Ok(enclose_positions(bytes)),
+        Some(Source::Blob(blob)) => {
+            let mut cache = cache.lock().await;
+            if !cache.contains_key(blob) {
+                cache.insert(blob.clone(), enclose_positions(&world.download(blob).await?));
+            }
+            Ok(cache[blob])
+        }
+        None => Ok(None),
+    }
+}
+
+fn enclose_positions(bytes: &[u8]) -> Corners {
+    let (positions, _) = bytes.as_chunks::<4>().0.as_chunks::<3>();
+    enclose(positions.iter().map(|position| Vec3::from(position.map(f32::from_le_bytes))))
+}
+
+fn enclose(points: impl IntoIterator<Item = Vec3>) -> Corners {
+    points.into_iter().map(|point| (point, point)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}

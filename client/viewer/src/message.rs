@@ -1,0 +1,131 @@
+//! What the page and the bridge say to each other. `page/types.d.ts` is the page's side of it.
+//!
+//! Messages of the gRPC protocol travel inside these as protobuf JSON.
+
+use std::collections::BTreeMap;
+
+use axum::body::Bytes;
+use axum::extract::ws::Message;
+use oriel_client::{Frame, Viewpoint, json, v1};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Any failure, on its way to being shown as text.
+pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum FromPage {
+    /// Show this. Frames of it carry the stamp back, so that the page can time them.
+    View {
+        view: Value,
+        stamp: f64,
+    },
+    /// A frame is on screen.
+    Painted,
+    /// Answered with the revision and, if asked for, the undo.
+    Edit {
+        call: u64,
+        ops: Vec<Value>,
+        want_undo: bool,
+    },
+    Query {
+        call: u64,
+        query: Query,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "ask", rename_all = "snake_case")]
+pub(crate) enum Query {
+    /// The visible rows of the tree, given how many children each open entity shows; or those that match a filter.
+    Rows {
+        open: BTreeMap<String, usize>,
+        filter: String,
+        reveal: Option<String>,
+    },
+    Entity {
+        id: String,
+    },
+    Extent {
+        id: String,
+    },
+    Pick {
+        view: Value,
+        x: f32,
+        y: f32,
+    },
+    Explain {
+        view: Value,
+        id: String,
+    },
+    Warnings,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum ToPage<'a> {
+    Hello {
+        title: &'a str,
+        adapter: Option<Value>,
+        options: Value,
+        start: &'a Start,
+    },
+    /// The mirror has moved on to this revision.
+    Changed {
+        revision: u64,
+        entities: usize,
+    },
+    Answer {
+        call: u64,
+        result: Value,
+    },
+    Refusal {
+        call: u64,
+        message: String,
+    },
+    /// A view could not be drawn, or the session is over.
+    Problem {
+        message: String,
+    },
+}
+
+impl ToPage<'_> {
+    pub(crate) fn answer(call: u64, result: Result<Value, Failure>) -> Message {
+        match result {
+            Ok(result) => Self::Answer { call, result }.into(),
+            Err(failure) => Self::Refusal { call, message: failure.to_string() }.into(),
+        }
+    }
+}
+
+impl From<ToPage<'_>> for Message {
+    fn from(message: ToPage) -> Self {
+        Self::text(serde_json::json!(message).to_string())
+    }
+}
+
+/// The camera that a page begins with.
+#[derive(Serialize)]
+pub struct Start {
+    eye: [f32; 3],
+    target: [f32; 3],
+    fov_y: f32,
+    near: f32,
+    fly: bool,
+}
+
+impl From<Viewpoint> for Start {
+    fn from(Viewpoint { eye, target, fov_y, near, indoors, .. }: Viewpoint) -> Self {
+        Self { eye: eye.into(), target: target.into(), fov_y, near, fly: indoors }
+    }
+}
+
+/// A frame as one binary message: the length of a JSON header in four little-endian bytes, the header, the picture.
+pub(crate) fn frame(frame: &Frame, stamp: f64) -> Message {
+    let mut header = json::to_report(frame.header());
+    header["stamp"] = stamp.into();
+    let header = header.to_string();
+    let picture = frame.image(v1::OutputKind::Color).map_or(&[][..], |(_, bytes)| bytes);
+    Message::Binary(Bytes::from([&(header.len() as u32).to_le_bytes(), header.as_bytes(), picture].concat()))
+}
