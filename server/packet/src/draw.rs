@@ -1,0 +1,99 @@
+//! Draws and their instances.
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+use oriel_geometry::Hierarchy;
+use oriel_scene::{AlphaMode, Geometry, Material, Texture, Topology};
+
+/// How many textures a material can have.
+pub const TEXTURE_SLOTS: usize = 5;
+
+/// A material with its textures resolved.
+#[derive(Clone)]
+pub struct Surface {
+    pub material: Arc<Material>,
+    /// Base colour, metallic-roughness, normal, occlusion and emissive.
+    pub textures: [Option<Arc<Texture>>; TEXTURE_SLOTS],
+}
+
+/// The clusters of a virtualized geometry that are drawn in place of its own triangles.
+pub struct Cut {
+    /// Its indices refer to the geometry's own vertices.
+    pub hierarchy: Arc<Hierarchy>,
+    /// Ascending.
+    pub clusters: Arc<[u32]>,
+    /// Numbers a ready-made cut, which culling never changes, so that its instances are drawn together.
+    pub rung: Option<u32>,
+}
+
+/// An index into [`FramePacket::entities`](crate::FramePacket::entities).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EntityIndex(pub u32);
+
+/// Which pixels of the dither pattern an instance keeps. The two sides of one fade are exact complements.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Coverage {
+    #[default]
+    Whole,
+    /// The finer level of a cross-fade, which keeps `1 - fade` of its pixels.
+    FadingOut(f32),
+    /// The coarser level, which keeps the other `fade` of them.
+    FadingIn(f32),
+}
+
+/// One placement of a geometry.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    pub world_from_object: Affine3A,
+    pub entity: EntityIndex,
+    /// The mesh level that the geometry belongs to.
+    pub level: u8,
+    pub coverage: Coverage,
+    /// Whether it gets a selection outline.
+    pub selected: bool,
+    /// The linear colour that replaces its material in the debug view by room: see [`palette`]. Grey if there is none.
+    pub tint: Option<[u8; 3]>,
+}
+
+/// Which sides of its triangles a draw shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Faces {
+    /// The far half of a blended, double-sided shell, which is ordered apart from its near half.
+    Back,
+    Front,
+    Both,
+}
+
+/// Instances that share everything but their place.
+#[derive(Clone)]
+pub struct Draw {
+    pub geometry: Arc<Geometry>,
+    pub surface: Surface,
+    pub cut: Option<Arc<Cut>>,
+    pub faces: Faces,
+    /// Whether the instances' transforms turn the winding round.
+    pub mirrored: bool,
+    /// Whether the instances' coverage is other than [`Coverage::Whole`].
+    pub fading: bool,
+    pub instances: Vec<Instance>,
+}
+
+impl Draw {
+    /// Whether its triangles hide, in every output, all that is behind them.
+    pub fn is_solid(&self) -> bool {
+        !self.fading
+            && self.geometry.topology == Topology::Triangles
+            && matches!(self.surface.material.alpha_mode, AlphaMode::Opaque)
+    }
+}
+
+/// The `n`th of a sequence of distinct linear colours for debug views. It starts green, and hues step by the golden angle.
+pub fn palette(n: u32) -> [u8; 3] {
+    const GOLDEN_TURN: u32 = 0x9e37_79b9;
+    let hue = n.wrapping_mul(GOLDEN_TURN).wrapping_add(u32::MAX / 3) as f32 / u32::MAX as f32;
+    [0.0, 1.0 / 3.0, 2.0 / 3.0].map(|peak: f32| {
+        let closeness = 0.5 + 0.5 * ((hue - peak) * std::f32::consts::TAU).cos();
+        (12.0 + 200.0 * closeness.powi(3)) as u8
+    })
+}

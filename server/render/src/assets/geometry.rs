@@ -1,0 +1,57 @@
+//! Vertices and indices on the device.
+
+use std::sync::Arc;
+
+use bytemuck::cast_slice;
+use oriel_geometry::Hierarchy;
+use oriel_scene::{Geometry, Topology};
+
+use super::Span;
+use crate::RenderError;
+use crate::cache::source;
+use crate::gpu::Gpu;
+use crate::layouts::VERTEX_STREAMS;
+use crate::variant::Variant;
+
+pub(crate) struct ResidentGeometry {
+    /// The attributes that it has, in the order of [`VERTEX_STREAMS`], each with the flag that reads it.
+    pub streams: Vec<(Variant, Span)>,
+    pub indices: Span,
+    /// Its topology and its attributes.
+    pub traits: Variant,
+}
+
+impl Gpu {
+    pub(crate) fn geometry(&self, geometry: &Arc<Geometry>) -> Result<Arc<ResidentGeometry>, RenderError> {
+        let build = || self.guarded(|| upload(self, geometry));
+        self.assets.geometries.get_or_build(geometry.hash, || vec![source(geometry)], build)
+    }
+
+    /// The indices of every cluster of every level, so that a cut is only a list of ranges.
+    pub(crate) fn cluster_indices(&self, hierarchy: &Arc<Hierarchy>) -> Result<Arc<Span>, RenderError> {
+        let build = || self.guarded(|| self.assets.arena.upload(self, cast_slice(hierarchy.indices())));
+        self.assets.cluster_indices.get_or_build(hierarchy.id(), || vec![source(hierarchy)], build)
+    }
+}
+
+fn upload(gpu: &Gpu, geometry: &Geometry) -> Result<ResidentGeometry, RenderError> {
+    let attributes: [&[u8]; VERTEX_STREAMS.len()] = [
+        cast_slice(&geometry.positions),
+        cast_slice(&geometry.normals),
+        cast_slice(&geometry.tangents),
+        cast_slice(&geometry.colors),
+        cast_slice(&geometry.uvs[0]),
+        cast_slice(&geometry.uvs[1]),
+    ];
+    let mut traits = match geometry.topology {
+        Topology::Triangles => Variant::TRIANGLES,
+        Topology::Lines => Variant::LINES,
+        Topology::Points => Variant::empty(),
+    };
+    let mut streams = Vec::new();
+    for ((flag, _), data) in VERTEX_STREAMS.into_iter().zip(attributes).filter(|(_, data)| !data.is_empty()) {
+        traits |= flag;
+        streams.push((flag, gpu.assets.arena.upload(gpu, data)?));
+    }
+    Ok(ResidentGeometry { streams, indices: gpu.assets.arena.upload(gpu, cast_slice(&geometry.indices))?, traits })
+}

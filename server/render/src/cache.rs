@@ -1,0 +1,130 @@
+//! Keeps what was built from an asset for as long as something holds the asset.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::RenderError;
+
+/// An asset that a cached value was built from.
+pub(crate) type Source = Weak<dyn Any + Send + Sync>;
+
+pub(crate) fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Source {
+    Arc::downgrade(asset) as Source
+}
+
+/// Values by content. A slow build holds up only those who want the same key.
+pub(crate) struct Cache<K, V> {
+    entries: Mutex<BTreeMap<K, Entry<V>>>,
+}
+
+struct Entry<V> {
+    slot: Arc<Mutex<Option<Arc<V>>>>,
+    sources: Vec<Source>,
+    used: Instant,
+}
+
+impl<V> Entry<V> {
+    fn is_orphaned(&self) -> bool {
+        self.sources.iter().any(|source| source.strong_count() == 0)
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.slot.try_lock().is_none_or(|value| value.as_ref().is_some_and(|value| Arc::strong_count(value) > 1))
+    }
+}
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self { entries: Mutex::default() }
+    }
+}
+
+impl<K: Ord, V> Cache<K, V> {
+    /// The value for `key`, built now if there is none. A failure is not kept.
+    pub(crate) fn get_or_build(
+        &self,
+        key: K,
+        sources: impl FnOnce() -> Vec<Source>,
+        build: impl FnOnce() -> Result<V, RenderError>,
+    ) -> Result<Arc<V>, RenderError> {
+        let slot = {
+            let used = Instant::now();
+            let mut entries = self.entries.lock();
+            let entry = entries.entry(key).or_insert_with(|| Entry { slot: Arc::default(), sources: Vec::new(), used });
+            entry.used = used;
+            if entry.sources.is_empty() || entry.is_orphaned() {
+                entry.sources = sources();
+            }
+            entry.slot.clone()
+        };
+        let mut slot = slot.lock();
+        match &*slot {
+            Some(value) => Ok(value.clone()),
+            None => Ok(slot.insert(Arc::new(build()?)).clone()),
+        }
+    }
+
+    /// Drops the values whose assets are gone, and those that nothing has used for `max_idle`.
+    pub(crate) fn trim(&self, max_idle: Duration) {
+        let now = Instant::now();
+        let is_recent = |entry: &Entry<V>| now.saturating_duration_since(entry.used) < max_idle;
+        self.entries.lock().retain(|_, entry| !entry.is_orphaned() && (is_recent(entry) || entry.is_in_use()));
+    }
+
+    #[cfg(test)]
+    pub(crate) fn len(&self) -> usize {
+        self.entries.lock().len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn get(cache: &Cache<u8, u32>, asset: &Arc<u32>) -> Arc<u32> {
+        cache.get_or_build(0, || vec![source(asset)], || Ok(**asset)).unwrap()
+    }
+
+    #[test]
+    fn a_value_goes_with_its_asset() {
+        let (cache, asset) = (Cache::default(), Arc::new(1));
+        get(&cache, &asset);
+        cache.trim(Duration::MAX);
+        assert_eq!(cache.len(), 1);
+        drop(asset);
+        cache.trim(Duration::MAX);
+        assert_eq!(cache.len(), 0);
+    }
+
+    #[test]
+    fn an_equal_asset_adopts_an_orphaned_value() {
+        let cache = Cache::default();
+        get(&cache, &Arc::new(1));
+        let heir = Arc::new(2);
+        assert_eq!(*get(&cache, &heir), 1);
+        cache.trim(Duration::MAX);
+        assert_eq!(cache.len(), 1);
+    }
+
+    #[test]
+    fn an_idle_value_stays_only_while_it_is_held() {
+        let (cache, asset) = (Cache::default(), Arc::new(1));
+        let held = get(&cache, &asset);
+        cache.trim(Duration::ZERO);
+        assert_eq!(cache.len(), 1);
+        drop(held);
+        cache.trim(Duration::ZERO);
+        assert_eq!(cache.len(), 0);
+    }
+
+    #[test]
+    fn a_failed_build_is_tried_again() {
+        let cache = Cache::default();
+        assert!(cache.get_or_build(0, Vec::new, || Err(RenderError::OutOfMemory)).is_err());
+        assert_eq!(*get(&cache, &Arc::new(7)), 7);
+    }
+}

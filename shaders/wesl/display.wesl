@@ -1,0 +1,23 @@
+// From scene light to the screen.
+
+import package::frame::frame;
+
+// Khronos PBR Neutral: colours below the knee keep their value, less the usual 4% of specular haze.
+fn pbr_neutral(light: vec3f) -> vec3f {
+    const KNEE = 0.76;
+    const HEADROOM = 1.0 - KNEE;
+    const DESATURATION = 0.15;
+    let darkest = min(min(light.r, light.g), min(light.b, 0.08));
+    let color = light - (darkest - 6.25 * darkest * darkest);
+    let peak = max(max(color.r, color.g), max(color.b, KNEE));
+    let new_peak = 1.0 - HEADROOM * HEADROOM / (peak + HEADROOM - KNEE);
+    let saturation = 1.0 / (DESATURATION * (peak - new_peak) + 1.0);
+    return mix(vec3f(new_peak), color * (new_peak / peak), saturation);
+}
+
+fn exposed(light: vec3f) -> vec3f {
+    // The bound keeps an infinite highlight from turning into a NaN.
+    let scaled = min(light * frame.exposure, vec3f(1e9));
+    @if(TONE_MAP) return pbr_neutral(scaled);
+    @else return scaled;
+}

@@ -1,0 +1,83 @@
+// The light from all around: an image, one colour, or the built-in studio.
+
+import package::brdf::{PI, Point, specular_albedo};
+import package::frame::frame;
+
+// Between these roughnesses, reflections give way to the irradiance. Above them no reflection is looked up.
+const MATTE_FROM = 0.5;
+const MATTE = 0.85;
+// Mip levels of `reflections` for each unit of roughness.
+const LEVELS_PER_ROUGHNESS = 5.0;
+
+@group(0) @binding(3) var reflections: texture_cube<f32>;
+@group(0) @binding(4) var panorama: texture_2d<f32>;
+@group(0) @binding(5) var environment_sampler: sampler;
+
+fn environment_from_world(d: vec3f) -> vec3f {
+    let turn = frame.environment_turn;
+    return vec3f(turn.x * d.x - turn.y * d.z, d.y, turn.y * d.x + turn.x * d.z);
+}
+
+// Brightest from above and a little from one corner, so that walls that face different ways differ.
+fn studio_irradiance(n: vec3f) -> vec3f {
+    return vec3f(0.5 + dot(n, vec3f(0.11, 0.2, 0.06)));
+}
+
+// A floor, a sky and three soft boxes, with edges that widen with roughness.
+fn studio_radiance(d: vec3f, roughness: f32) -> vec3f {
+    let blur = 0.015 + roughness * roughness * 1.6;
+    let room = mix(0.24 + 0.08 * d.y, 0.52 + 0.1 * d.y, smoothstep(-blur, blur, d.y));
+    let facing = d * mat3x3f(vec3f(0.62, 0.66, 0.42), vec3f(-0.8, 0.4, 0.45), vec3f(0.1, 0.55, -0.83));
+    let boxes = smoothstep(vec3f(0.95 - blur), vec3f(0.95 + blur), facing);
+    return vec3f(room + dot(boxes, vec3f(3.6, 1.2, 1.6)) / (1.0 + 2.0 * blur));
+}
+
+fn irradiance(normal: vec3f) -> vec3f {
+    let n = environment_from_world(normal);
+    @if(ENVIRONMENT_MAP) {
+        let linear = frame.irradiance[0] + frame.irradiance[1] * n.x + frame.irradiance[2] * n.y + frame.irradiance[3] * n.z;
+        let mixed = frame.irradiance[4] * (n.x * n.y) + frame.irradiance[5] * (n.y * n.z) + frame.irradiance[6] * (n.z * n.x);
+        let square = frame.irradiance[7] * (3.0 * n.y * n.y - 1.0) + frame.irradiance[8] * (n.x * n.x - n.z * n.z);
+        return max((linear + mixed + square).rgb, vec3f(0.0));
+    }
+    @elif(ENVIRONMENT_COLOR) return frame.irradiance[0].rgb;
+    @else return studio_irradiance(n);
+}
+
+fn radiance(direction: vec3f, roughness: f32) -> vec3f {
+    let d = environment_from_world(direction);
+    @if(ENVIRONMENT_MAP) {
+        return textureSampleLevel(reflections, environment_sampler, d, roughness * LEVELS_PER_ROUGHNESS).rgb;
+    }
+    @elif(ENVIRONMENT_COLOR) return frame.irradiance[0].rgb;
+    @else return studio_radiance(d, roughness);
+}
+
+// The environment as a background.
+fn backdrop(direction: vec3f) -> vec3f {
+    @if(ENVIRONMENT_MAP) {
+        let d = environment_from_world(direction);
+        let uv = vec2f(0.5 + atan2(d.x, -d.z) / (2.0 * PI), acos(clamp(d.y, -1.0, 1.0)) / PI);
+        return textureSampleLevel(panorama, environment_sampler, uv, 0.0).rgb * frame.environment_intensity;
+    }
+    @else return radiance(direction, 0.3) * frame.environment_intensity;
+}
+
+// In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
+fn fill_light(n_dot_v: f32) -> f32 {
+    @if(FILL_LIGHT) return 0.45 * n_dot_v;
+    @else return 0.0;
+}
+
+// The radiance towards the eye that the environment causes.
+fn ambient(p: Point) -> vec3f {
+    let fill = fill_light(p.n_dot_v);
+    let diffuse_light = irradiance(p.normal) + fill;
+    @if(GLOSSY) let specular_light = mix(
+        radiance(mix(reflect(-p.to_eye, p.normal), p.normal, p.roughness * p.roughness * p.roughness), p.roughness) + 0.5 * fill,
+        diffuse_light,
+        smoothstep(MATTE_FROM, MATTE, p.roughness),
+    );
+    @else let specular_light = diffuse_light;
+    return mix(p.diffuse * diffuse_light, specular_light, specular_albedo(p)) * frame.environment_intensity;
+}

@@ -1,0 +1,36 @@
+// Draws what is known of the nearest surface: the outputs other than colour, or the input of the distance field's passes.
+
+@if(FIELD) import package::field_lookup::{ambient_visibility, field_visibility, sun_visibility};
+import package::frame::view_depth;
+import package::material::{base_color, is_covered, shading_normal, surface_normal};
+import package::vertex::{Varyings, Vertex, place};
+
+struct Measurements {
+    @if(WRITES_ID) @location(0) id: u32,
+    @if(WRITES_SURFACE) @location(0) normal_and_depth: vec4f,
+    @if(WRITES_NORMAL) @location(1) normal: vec4f,
+    @if(WRITES_OCCLUSION) @location(2) occlusion: vec2f,
+}
+
+@vertex
+fn vertex_main(vertex: Vertex) -> Varyings {
+    return place(vertex);
+}
+
+@fragment
+fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measurements {
+    var out: Measurements;
+    @if(WRITES_SURFACE || WRITES_NORMAL || FIELD) let normal = surface_normal(in, front);
+    @if(WRITES_ID) { out.id = in.id; }
+    @if(WRITES_SURFACE) { out.normal_and_depth = vec4f(normal, view_depth(in.position)); }
+    @if(WRITES_NORMAL) { out.normal = vec4f(shading_normal(in, normal, front), 0.0); }
+    @if(WRITES_OCCLUSION) { out.occlusion = vec2f(1.0); }
+    @if(WRITES_OCCLUSION && FIELD) {
+        let visibility = field_visibility(in.pixel.xy, view_depth(in.position), normal);
+        out.occlusion = vec2f(ambient_visibility(visibility), sun_visibility(visibility));
+    }
+    @if(MASK || FADE) if !is_covered(in, base_color(in).a) {
+        discard;
+    }
+    return out;
+}
