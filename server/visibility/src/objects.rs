@@ -1,0 +1,167 @@
+//! Entities with an instance: their state, their rooms, and the indexes that they are filed in.
+
+use oriel_scene::{Aabb, EntityKey, World};
+
+use crate::graph::{Anchor, Graph, Rooms};
+use crate::shape::BoxTree;
+use crate::warnings::{Role, Warnings};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Status {
+    Hidden,
+    NotReady,
+    Drawable,
+}
+
+/// What the world says of an object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Facts {
+    pub status: Status,
+    /// `None` while its mesh is absent.
+    pub bounds: Option<Aabb>,
+    pub anchor: Anchor,
+    /// The room whose hull it counts towards, if that is estimated.
+    pub shapes: Option<EntityKey>,
+}
+
+#[derive(Default)]
+pub(crate) struct Object {
+    /// `None` without an instance.
+    pub facts: Option<Facts>,
+    pub rooms: Rooms,
+    shelf: Option<Shelf>,
+    stale: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shelf {
+    Housed,
+    Loose,
+    Idle,
+}
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    /// Drawable and in some room.
+    pub housed: BoxTree<EntityKey>,
+    /// Drawable and in none.
+    pub loose: BoxTree<EntityKey>,
+    /// Not drawable.
+    idle: BoxTree<EntityKey>,
+    slots: Vec<Object>,
+    /// By status.
+    counts: [u32; 3],
+    stale: Vec<EntityKey>,
+}
+
+impl Objects {
+    pub fn get(&self, key: EntityKey) -> Option<&Object> {
+        self.slots.get(key.index())
+    }
+
+    pub fn facts(&self, key: EntityKey) -> Option<&Facts> {
+        self.get(key)?.facts.as_ref()
+    }
+
+    pub fn bounds(&self, key: EntityKey) -> Aabb {
+        self.facts(key).and_then(|facts| facts.bounds).unwrap_or(Aabb::EMPTY)
+    }
+
+    pub fn count(&self, status: Status) -> u32 {
+        self.counts[status as usize]
+    }
+
+    /// Each object that has a box is in one of them.
+    pub fn trees(&self) -> [&BoxTree<EntityKey>; 3] {
+        [&self.housed, &self.loose, &self.idle]
+    }
+
+    /// Records new facts, which the next [`Objects::place`] acts on, and returns the old ones.
+    pub fn set(&mut self, key: EntityKey, facts: Option<Facts>) -> Option<Facts> {
+        if key.index() >= self.slots.len() {
+            self.slots.resize_with(key.index() + 1, Object::default);
+        }
+        let old = std::mem::replace(&mut self.slots[key.index()].facts, facts);
+        if old != facts {
+            old.inspect(|old| self.counts[old.status as usize] -= 1);
+            facts.inspect(|new| self.counts[new.status as usize] += 1);
+            mark(&mut self.slots, &mut self.stale, key);
+        }
+        old
+    }
+
+    /// Has the next [`Objects::place`] look again at all that touches a region.
+    pub fn disturb(&mut self, region: &Aabb) {
+        for tree in [&self.housed, &self.loose, &self.idle] {
+            tree.touching(region, |key| mark(&mut self.slots, &mut self.stale, key));
+        }
+    }
+
+    /// Finds the rooms of the objects that changed or were disturbed.
+    pub fn place(&mut self, world: &World, graph: &mut Graph, warnings: &mut Warnings) {
+        let stale = std::mem::take(&mut self.stale);
+        // A removed entity's warnings go first, since a new one may have taken its id.
+        for &key in &stale {
+            warnings.clear(key, Role::Object);
+        }
+        let mut changed_rooms = Vec::new();
+        for key in stale {
+            let facts = self.slots[key.index()].facts;
+            let placed = facts.and_then(|facts| Some(graph.place(&facts.bounds?, facts.anchor)));
+            let (rooms, fault) = placed.unwrap_or_default();
+            if let Some(fault) = fault {
+                warnings.add(key, Role::Object, world.id(key), fault);
+            }
+            changed_rooms.extend(self.slots[key.index()].rooms.iter().chain(&rooms));
+            self.file(key, rooms, graph);
+        }
+        changed_rooms.dedup();
+        for room in changed_rooms {
+            if let Some(room) = graph.rooms.get_mut(&room) {
+                room.sole.tidy();
+                room.shared.tidy();
+            }
+        }
+        [&mut self.housed, &mut self.loose, &mut self.idle].into_iter().for_each(BoxTree::tidy);
+    }
+
+    fn file(&mut self, key: EntityKey, rooms: Rooms, graph: &mut Graph) {
+        let object = &mut self.slots[key.index()];
+        let bounds = object.facts.and_then(|facts| facts.bounds);
+        let shelf = object.facts.filter(|_| bounds.is_some()).map(|facts| match facts.status {
+            Status::Drawable if rooms.is_empty() => Shelf::Loose,
+            Status::Drawable => Shelf::Housed,
+            Status::Hidden | Status::NotReady => Shelf::Idle,
+        });
+        let trees = [&mut self.housed, &mut self.loose, &mut self.idle];
+        if let Some(old) = object.shelf {
+            if shelf != Some(old) {
+                trees[old as usize].remove(key);
+            }
+            if old == Shelf::Housed && (shelf != Some(old) || rooms != object.rooms) {
+                in_each_room(graph, &object.rooms, |tree| tree.remove(key));
+            }
+        }
+        if let Some((shelf, bounds)) = shelf.zip(bounds) {
+            trees[shelf as usize].set(key, bounds);
+            if shelf == Shelf::Housed {
+                in_each_room(graph, &rooms, |tree| tree.set(key, bounds));
+            }
+        }
+        (object.rooms, object.shelf, object.stale) = (rooms, shelf, false);
+    }
+}
+
+fn mark(slots: &mut [Object], stale: &mut Vec<EntityKey>, key: EntityKey) {
+    if !std::mem::replace(&mut slots[key.index()].stale, true) {
+        stale.push(key);
+    }
+}
+
+fn in_each_room(graph: &mut Graph, rooms: &[EntityKey], mut change: impl FnMut(&mut BoxTree<EntityKey>)) {
+    for key in rooms {
+        if let Some(room) = graph.rooms.get_mut(key) {
+            change(if rooms.len() == 1 { &mut room.sole } else { &mut room.shared });
+        }
+    }
+}
