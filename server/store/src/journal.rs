@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytes::Bytes;
-use oriel_proto::v1::op::Kind;
 use oriel_proto::{BlobId, v1};
 use prost::Message;
 use redb::{ReadableTable, WriteTransaction};
 
 use crate::answers::{self, Answers};
+use crate::backlog::Backlog;
 use crate::disk::Disk;
 use crate::ledger::Place;
 use crate::replay::{Replay, Replayed};
@@ -18,14 +18,6 @@ use crate::schema::{
     self, CHUNK_BYTES, CHUNKS, Checkpoint, LOG, LogRow, LoggedEdit, REFERENCES, SavedWorld, WORLDS, WorldRow,
 };
 use crate::{Error, Store};
-
-/// A checkpoint is due when the log has passed this and twice the last checkpoint, so that each costs a bounded
-/// share of the edits before it.
-const LEAST_LOG_BYTES: u64 = 8 << 20;
-/// Likewise for the blobs referred to since, against those that the last checkpoint kept.
-const LEAST_BLOB_BYTES: u64 = 64 << 20;
-/// A checkpoint is also due this long after an edit that may have left a blob unused.
-const UNUSED_BLOB_DELAY: Duration = Duration::from_secs(600);
 
 /// An edit that has been applied and is to be acknowledged.
 pub struct Commit<'a> {
@@ -39,28 +31,6 @@ pub struct Commit<'a> {
     pub made_blobs: &'a [(BlobId, Bytes)],
     /// Other blobs that `ops` name.
     pub named_blobs: &'a [BlobId],
-}
-
-/// What has piled up since the last checkpoint.
-#[derive(Default)]
-pub(crate) struct Backlog {
-    pub log_bytes: u64,
-    blob_bytes: u64,
-    assets_changed: Option<Instant>,
-}
-
-impl Backlog {
-    pub fn note(&mut self, ops: &[v1::Op]) {
-        let on_entities = |op: &v1::Op| {
-            matches!(
-                op.kind,
-                Some(Kind::Spawn(_) | Kind::Put(_) | Kind::Update(_) | Kind::Despawn(_) | Kind::PutMaterial(_))
-            )
-        };
-        if !ops.iter().all(on_entities) {
-            self.assets_changed.get_or_insert_with(Instant::now);
-        }
-    }
 }
 
 /// The record of one world. Dropping that of a world in memory lets its blobs go.
@@ -145,7 +115,7 @@ impl Journal {
         }
         for commit in commits {
             self.answers.insert(commit.request_id, commit.response, now);
-            self.backlog.note(commit.ops);
+            self.backlog.note(commit.ops, Instant::now());
         }
         Ok(())
     }
@@ -197,10 +167,7 @@ impl Journal {
     /// Whether it is time for [`checkpoint`](Self::checkpoint). Ask after edits, and now and then without.
     pub fn wants_checkpoint(&self) -> bool {
         let checkpoint_bytes = self.row.checkpoint.map_or(0, |checkpoint| checkpoint.bytes);
-        let overdue = self.backlog.assets_changed.is_some_and(|since| since.elapsed() > UNUSED_BLOB_DELAY);
-        self.backlog.log_bytes > LEAST_LOG_BYTES.max(2 * checkpoint_bytes)
-            || self.backlog.blob_bytes > LEAST_BLOB_BYTES.max(self.kept_blob_bytes)
-            || (overdue && !self.blobs.is_empty())
+        self.backlog.is_due(checkpoint_bytes, self.kept_blob_bytes, Instant::now())
     }
 
     /// Replaces the log with `ops`, which rebuild the world at `revision`, and lets go of all blobs but `blobs`.
@@ -212,7 +179,7 @@ impl Journal {
         ops: impl Iterator<Item = v1::Op>,
         blobs: impl IntoIterator<Item = BlobId>,
     ) -> Result<(), Error> {
-        self.backlog = Backlog::default();
+        self.backlog.restart(Instant::now());
         let kept: BTreeSet<BlobId> = blobs.into_iter().collect();
         let unused: Vec<BlobId> = self.blobs.difference(&kept).copied().collect();
         if let Some(disk) = &self.disk {

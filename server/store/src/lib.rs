@@ -4,6 +4,7 @@
 //! blocks, and what it wrote is durable when it returns. A store without a folder has the same API and keeps no ops.
 
 mod answers;
+mod backlog;
 mod blobs;
 mod disk;
 mod error;

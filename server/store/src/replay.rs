@@ -1,6 +1,7 @@
 //! Reads a world back: its checkpoint, then its log.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use oriel_proto::v1;
 use redb::ReadableTable;
@@ -53,7 +54,7 @@ impl<'a> Replay<'a> {
         }
         let Some(edit) = self.edits.pop_front() else { return Ok(None) };
         let ops = schema::decode_ops(&edit.ops)?;
-        self.journal.backlog.note(&ops);
+        self.journal.backlog.note(&ops, Instant::now());
         Ok(Some(Replayed {
             revision: edit.response.revision,
             ops,

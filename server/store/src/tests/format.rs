@@ -35,3 +35,21 @@ fn damage_is_refused_and_never_read_as_a_world() {
     fs::write(folder.path().join("oriel.redb"), database).unwrap();
     assert!(matches!(Store::open(folder.path(), 1), Err(Error::Open { .. })));
 }
+
+/// The files in `format-1` stand for folders that users have, and are never written again.
+#[test]
+fn a_folder_of_format_1_is_read_and_can_be_added_to() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("format"), include_bytes!("format-1/format")).unwrap();
+    fs::write(folder.path().join("oriel.redb"), include_bytes!("format-1/oriel.redb")).unwrap();
+    let (store, mut journals) = open(folder.path());
+    assert_eq!(
+        journals.iter().map(|journal| (journal.name(), journal.uid())).collect::<Vec<_>>(),
+        [("red-level", "uid")]
+    );
+    assert_eq!(replayed(&mut journals[0]), (3, vec![spawn("in the checkpoint"), spawn("in the log")]));
+    for (scope, content) in [("red-", "referred to"), ("blue-", "uploaded")] {
+        assert_eq!(store.blobs().get(scope, BlobId::of(content.as_bytes())).unwrap().unwrap(), content);
+    }
+    append(&mut journals[0], 4, "added").unwrap();
+}
