@@ -1,1 +1,37 @@
-//! A headless rendering server.
+//! A headless rendering server: it owns worlds and the GPU, takes edits and cameras over gRPC, and returns frames or
+//! statistics.
+//!
+//! The `oriel-server` binary is a thin shell around [`Server`], which any program with a tokio runtime can embed:
+//!
+//! ```
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), oriel_server::StartError> {
+//! let server = oriel_server::Server::start(oriel_server::Config::default()).await?;
+//! println!("connect to http://{}", server.local_addr());
+//! server.shutdown().await;
+//! # Ok(())
+//! # }
+//! ```
+
+mod access;
+mod call;
+pub mod config;
+mod connection;
+mod error;
+mod frame;
+mod gpu;
+mod intake;
+mod message;
+mod node;
+mod quota;
+mod server;
+mod service;
+mod stream;
+mod telemetry;
+mod transport;
+mod work;
+mod world;
+mod worlds;
+
+pub use config::{Config, Limits};
+pub use server::{Server, StartError};

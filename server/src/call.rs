@@ -1,0 +1,151 @@
+//! What every handler has in common: who calls, until when, and how an answer or a stream of them gets back.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, StreamExt};
+use tokio::sync::mpsc;
+use tonic::{Request, Response, Status};
+use tracing::Instrument;
+
+use crate::access::Grant;
+use crate::error::Error;
+use crate::intake::Deadline;
+use crate::node::Node;
+use crate::quota::Share;
+use crate::world::Lease;
+
+/// How many messages a stream runs ahead of its connection.
+const MESSAGES_AHEAD: usize = 4;
+
+/// The metadata by which tests ask for a fault, where the configuration allows it.
+const FAULT_METADATA: &str = "oriel-fault";
+
+pub(crate) type Answer<T> = Result<Response<T>, Status>;
+pub(crate) type Messages<T> = BoxStream<'static, Result<T, Status>>;
+
+/// One call.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub node: Arc<Node>,
+    pub grant: Grant,
+    deadline: Option<Deadline>,
+}
+
+impl Call {
+    /// Answers a request with `handler`, which is dropped at the deadline or when the client goes.
+    pub async fn answer<In, Out, Handling: Future<Output = Result<Out, Error>>>(
+        node: &Arc<Node>,
+        request: Request<In>,
+        handler: impl FnOnce(Self, In) -> Handling,
+    ) -> Answer<Out> {
+        let call =
+            Self { node: node.clone(), grant: Grant::of(&request)?, deadline: request.extensions().get().copied() };
+        let (metadata, _, message) = request.into_parts();
+        let text = |key| metadata.get(key).and_then(|value| value.to_str().ok());
+        let handling = async {
+            node.worlds.name_in(text(oriel_proto::WORLD_METADATA).unwrap_or_default())?;
+            if node.config.fault_injection {
+                call.inject(text(FAULT_METADATA), text(oriel_proto::WORLD_METADATA)).await?;
+            }
+            handler(call.clone(), message).await
+        };
+        call.supervise(handling).await.map(Response::new)
+    }
+
+    /// The world with this id, if the caller may use it. A `uid` that is not empty must be its own.
+    pub fn world(&self, id: &str, uid: &str) -> Result<Lease, Error> {
+        if id.is_empty() {
+            return Err(Error::invalid("world", "is required"));
+        }
+        let name = self.node.worlds.name_in(id)?;
+        self.grant.check(name)?;
+        let world = self.node.worlds.lease(name).ok_or_else(|| Error::NoWorld(id.into()))?;
+        if !uid.is_empty() && uid != world.uid {
+            return Err(Error::WrongUid { world: id.into(), expected: uid.into(), actual: world.uid.clone() });
+        }
+        Ok(world)
+    }
+
+    /// Starts a task that feeds a stream, and is dropped when the client goes, the deadline passes or the server stops.
+    /// It never waits for the client to read its last word, so a stalled client holds no more than a few messages.
+    pub fn stream<T: Send + 'static, Feeding: Future<Output = Result<(), Error>> + Send + 'static>(
+        &self,
+        feed: impl FnOnce(Outlet<T>) -> Feeding,
+    ) -> Result<Messages<T>, Error> {
+        let open = OpenStream::new(&self.node)?;
+        let (sender, mut receiver) = mpsc::channel(MESSAGES_AHEAD);
+        let (call, feeding) = (self.clone(), feed(Outlet(sender.clone())));
+        let task = async move {
+            let _open = open;
+            let until_stopped = async {
+                tokio::select! {
+                    biased;
+                    outcome = feeding => outcome,
+                    () = sender.closed() => Err(Error::Cancelled),
+                    () = call.node.stopping.cancelled() => Err(Error::ShuttingDown),
+                }
+            };
+            call.supervise(until_stopped).await
+        };
+        let task = tokio::spawn(task.in_current_span());
+        let last_word = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err().map(Err) };
+        let messages = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
+        Ok(messages.chain(last_word.into_stream().filter_map(std::future::ready)).boxed())
+    }
+
+    async fn supervise<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Status> {
+        let work = AssertUnwindSafe(work).catch_unwind();
+        let work = work.map(|outcome| outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))));
+        let outcome = match self.deadline {
+            Some(Deadline(at)) => tokio::time::timeout_at(at, work).await.unwrap_or(Err(Error::DeadlineExceeded)),
+            None => work.await,
+        };
+        outcome.map_err(|error| self.node.noted(error).into())
+    }
+
+    async fn inject(&self, fault: Option<&str>, world: Option<&str>) -> Result<(), Error> {
+        match (fault, world) {
+            (Some("lose-device"), _) => self.node.gpu.renderer().await?.destroy_device(),
+            (Some("panic"), Some(world)) => self.world(world, "")?.turn::<()>(|_| panic!("an injected fault")).await?,
+            (Some("panic"), None) => panic!("an injected fault"),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Where a stream's messages go.
+pub(crate) struct Outlet<T>(mpsc::Sender<T>);
+
+impl<T> Outlet<T> {
+    pub async fn send(&self, message: T) -> Result<(), Error> {
+        self.reserve().await.map(|room| room.send(message))
+    }
+
+    pub async fn reserve(&self) -> Result<mpsc::Permit<'_, T>, Error> {
+        self.0.reserve().await.map_err(|_| Error::Cancelled)
+    }
+}
+
+/// Counts against the limit on streams while it lives.
+struct OpenStream {
+    node: Arc<Node>,
+    _share: Share,
+}
+
+impl OpenStream {
+    fn new(node: &Arc<Node>) -> Result<Self, Error> {
+        node.config.limits.check_memory(0)?;
+        let share = node.streams.take(1, &node.config.limits)?;
+        node.metrics.streams.inc();
+        Ok(Self { node: node.clone(), _share: share })
+    }
+}
+
+impl Drop for OpenStream {
+    fn drop(&mut self) {
+        self.node.metrics.streams.dec();
+    }
+}

@@ -1,0 +1,171 @@
+//! Makes frames, for `Render` and for streams alike.
+//!
+//! A frame is begun (planned at the world, then handed to the adapter) and later finished (read back and encoded). A
+//! stream begins one while it finishes the one before.
+
+mod draw;
+mod encode;
+mod parts;
+mod spec;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use oriel_pipeline::{History, Job, Need, Step};
+use oriel_proto::v1;
+use oriel_render::FieldVolume;
+use parking_lot::Mutex;
+use tracing::{Instrument, Span};
+
+use self::draw::{Drawn, Pixels};
+pub(crate) use self::encode::Purpose;
+use self::encode::Video;
+pub(crate) use self::parts::Frame;
+pub(crate) use self::spec::{Spec, parse_view};
+use crate::error::Error;
+use crate::gpu::{Gpu, Slot};
+use crate::work::cancellable;
+use crate::world::{World, check_revision};
+
+/// Makes the frames of one call.
+pub(crate) struct Maker {
+    gpu: Arc<Gpu>,
+    world: Arc<World>,
+    need: Need,
+    /// `None` for `Render`, which has no past.
+    memory: Option<Memory>,
+    video: Mutex<Video>,
+}
+
+#[derive(Default)]
+struct Memory {
+    history: Mutex<History>,
+    volume: Mutex<FieldVolume>,
+}
+
+/// A frame that no longer needs the world.
+pub(crate) struct Begun {
+    spec: Arc<Spec>,
+    span: Span,
+    /// All but the images, their ids, and the header's figures about them.
+    pub frame: Frame,
+    /// Preparation that the frame went without.
+    pub pending: Vec<Job>,
+    /// A failure to draw is told when the frame is finished, since the plan has been made and remembered.
+    pixels: Result<Option<Pixels>, Error>,
+}
+
+/// A frame, and the same with its images raw.
+pub(crate) struct Finished {
+    pub encoded: Frame,
+    pub raw: Option<Frame>,
+}
+
+impl Maker {
+    pub fn one_shot(gpu: Arc<Gpu>, world: Arc<World>, need: Need) -> Arc<Self> {
+        Arc::new(Self { gpu, world, need, memory: None, video: Mutex::default() })
+    }
+
+    pub fn streaming(gpu: Arc<Gpu>, world: Arc<World>, need: Need) -> Arc<Self> {
+        Arc::new(Self { gpu, world, need, memory: Some(Memory::default()), video: Mutex::default() })
+    }
+
+    pub async fn slot(self: Arc<Self>) -> Result<Slot, Error> {
+        self.gpu.slot(&self.world.lane).await
+    }
+
+    /// Plans a frame of the world as it is and starts to draw it, in `slot` if the caller has already waited for one.
+    pub async fn begin(
+        self: Arc<Self>,
+        spec: Arc<Spec>,
+        slot: Option<Slot>,
+        asked: Instant,
+        revision: Option<u64>,
+    ) -> Result<Begun, Error> {
+        let span = tracing::debug_span!("frame", world = self.world.id);
+        let (plan, slot) = self.plan(&spec, slot, asked, revision).instrument(span.clone()).await?;
+        let header = v1::FrameHeader {
+            revision: plan.revision,
+            width: spec.view.width,
+            height: spec.view.height,
+            camera: Some(plan.camera),
+            stats: Some(plan.stats),
+            complete: plan.complete,
+            ..Default::default()
+        };
+        let pixels = match plan.drawing.zip(slot) {
+            Some((drawing, slot)) => {
+                let submit = cancellable(move |caller| self.submit(drawing, plan.field, slot, caller).map(Some));
+                submit.instrument(span.clone()).await
+            }
+            None => Ok(None),
+        };
+        let frame = Frame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
+        Ok(Begun { spec, span, frame, pending: plan.pending, pixels })
+    }
+
+    /// The slot comes first, so that the plan is fresh when it is drawn. It is given up while meshes are prepared.
+    async fn plan(
+        self: &Arc<Self>,
+        spec: &Arc<Spec>,
+        mut slot: Option<Slot>,
+        asked: Instant,
+        revision: Option<u64>,
+    ) -> Result<(oriel_pipeline::Frame, Option<Slot>), Error> {
+        loop {
+            if slot.is_none() && spec.has_pixels() {
+                slot = Some(self.clone().slot().await?);
+            }
+            let (maker, spec) = (self.clone(), spec.clone());
+            let step = self.world.planning_turn(move |pipeline| {
+                let waited = milliseconds_since(asked);
+                check_revision(revision, pipeline.world().revision())?;
+                tracing::debug_span!("extract").in_scope(|| pipeline.settle());
+                let _span = tracing::debug_span!("cull").entered();
+                let mut history = maker.memory.as_ref().map(|memory| memory.history.lock());
+                Ok((pipeline.plan(&spec.view, history.as_deref_mut(), maker.need)?, waited))
+            });
+            match step.await? {
+                (Step::Done(mut plan), waited) => {
+                    plan.stats.timings.get_or_insert_default().queue_ms = waited;
+                    return Ok((plan, slot));
+                }
+                (Step::Prepare(jobs), _) => {
+                    slot = None;
+                    self.world.prepare(jobs).await?;
+                }
+            }
+        }
+    }
+
+    /// Reads the images back and encodes them. Frames must be finished one at a time, in the order of their beginning.
+    pub async fn finish(self: Arc<Self>, begun: Begun, key_frame: bool) -> Result<Finished, Error> {
+        let Begun { spec, span, mut frame, pixels, .. } = begun;
+        let Some(pixels) = pixels? else { return Ok(Finished { encoded: frame, raw: None }) };
+        let finish = async {
+            let drawn = match pixels {
+                Pixels::Drawn(drawn) => drawn,
+                Pixels::Submitted(submitted) => cancellable(|_| submitted.wait()).await?,
+            };
+            drawn.add_to(&mut frame);
+            let raw = spec.rests().then(|| frame.clone());
+            Ok(Finished { encoded: self.encode(frame, spec, Purpose::First { key_frame }).await?, raw })
+        };
+        finish.instrument(span).await
+    }
+}
+
+impl Drawn {
+    fn add_to(self, frame: &mut Frame) {
+        let stats = frame.header.stats.get_or_insert_default();
+        stats.field = self.field.or(stats.field);
+        stats.draw = Some(self.stats);
+        let timings = stats.timings.get_or_insert_default();
+        (timings.field_ms, timings.draw_ms) = (self.field_ms, self.draw_ms);
+        (frame.images, frame.ids) = (self.images, self.ids);
+    }
+}
+
+fn milliseconds_since(start: Instant) -> f32 {
+    start.elapsed().as_secs_f32() * 1e3
+}

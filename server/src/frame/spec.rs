@@ -1,0 +1,66 @@
+//! A view that has passed every check that needs no world.
+
+use oriel_encode::SizeLimit;
+use oriel_proto::v1::{self, Encoding};
+use oriel_scene::{At, View};
+
+use crate::config::Limits;
+use crate::error::Error;
+use crate::world::scene_limits;
+
+pub(crate) struct Spec {
+    /// As the client wrote it.
+    pub message: v1::View,
+    pub view: View,
+}
+
+/// Parses the `view` field of a request.
+pub(crate) fn parse_view(message: Option<&v1::View>, limits: &Limits) -> Result<View, Error> {
+    let message = message.ok_or_else(|| Error::invalid("view", "is required"))?;
+    Ok(View::parse(message, &scene_limits(limits)).at("view")?)
+}
+
+impl Spec {
+    pub fn parse(message: Option<v1::View>, limits: &Limits) -> Result<Self, Error> {
+        let view = parse_view(message.as_ref(), limits)?;
+        for (index, output) in view.outputs.iter().enumerate() {
+            for (field, encoding) in [("encoding", Some(output.encoding)), ("rest_encoding", output.rest_encoding)] {
+                let refuse = |cause| Error::invalid(format_args!("view.outputs[{index}].{field}"), cause);
+                encoding.map_or(Ok(()), |encoding| check_encoding(encoding, &view)).map_err(refuse)?;
+            }
+        }
+        Ok(Self { message: message.unwrap_or_default(), view })
+    }
+
+    pub fn has_pixels(&self) -> bool {
+        !self.view.outputs.is_empty()
+    }
+
+    /// Whether a frame is to be sent once more when things have come to rest.
+    pub fn rests(&self) -> bool {
+        self.view.outputs.iter().any(|output| output.rest_encoding.is_some())
+    }
+
+    pub fn is_video(&self) -> bool {
+        self.view.outputs.iter().any(|output| output.encoding == Encoding::H264)
+    }
+
+    pub fn follows_an_entity(&self) -> bool {
+        let culling_camera = self.message.options.iter().flat_map(|options| &options.culling_camera);
+        self.message
+            .camera
+            .iter()
+            .chain(culling_camera)
+            .any(|camera| matches!(camera.pose, Some(v1::camera::Pose::Entity(_))))
+    }
+}
+
+fn check_encoding(encoding: Encoding, view: &View) -> Result<(), String> {
+    let limit = match encoding {
+        Encoding::H264 if !cfg!(feature = "h264") => return Err("this server was built without H.264".to_owned()),
+        Encoding::H264 => SizeLimit::H264,
+        Encoding::Jpeg => SizeLimit::JPEG,
+        _ => return Ok(()),
+    };
+    limit.check(view.width, view.height).map_err(|error| error.to_string())
+}

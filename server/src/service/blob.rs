@@ -1,0 +1,77 @@
+//! `BlobService`.
+
+use oriel_proto::v1::blob_service_server::BlobService;
+use oriel_proto::{BlobId, v1};
+use prost::Message;
+use tonic::{Request, Streaming};
+
+use super::Services;
+use crate::call::{Answer, Call, Messages};
+use crate::config::Limit;
+use crate::error::Error;
+use crate::message::{self, PART_BYTES};
+use crate::work::cancellable;
+
+#[tonic::async_trait]
+impl BlobService for Services {
+    type DownloadStream = Messages<v1::DownloadResponse>;
+
+    async fn upload(&self, request: Request<Streaming<v1::UploadRequest>>) -> Answer<v1::UploadResponse> {
+        Call::answer(&self.0, request, upload).await
+    }
+
+    async fn download(&self, request: Request<v1::DownloadRequest>) -> Answer<Self::DownloadStream> {
+        Call::answer(&self.0, request, download).await
+    }
+
+    async fn find_missing(&self, request: Request<v1::FindMissingRequest>) -> Answer<v1::FindMissingResponse> {
+        Call::answer(&self.0, request, find_missing).await
+    }
+}
+
+async fn upload(call: Call, mut input: Streaming<v1::UploadRequest>) -> Result<v1::UploadResponse, Error> {
+    let first = input.message().await?.unwrap_or_default();
+    let world = call.world(&first.world, "")?;
+    let receive = async {
+        let (limits, mut data, mut next) = (&call.node.config.limits, Vec::new(), Some(first));
+        while let Some(piece) = next {
+            limits.check(Limit::BlobBytes, (data.len() + piece.data.len()) as u64)?;
+            limits.check_memory(piece.data.len() as u64)?;
+            data.extend_from_slice(&piece.data);
+            next = input.message().await?;
+        }
+        Ok(data)
+    };
+    let mut data = world.while_alive(receive).await?;
+    let blob = cancellable(move |_| {
+        data.shrink_to_fit();
+        Ok(call.node.store.blobs().put(call.grant.prefix(), data.into())?)
+    });
+    Ok(v1::UploadResponse { blob: blob.await?.to_string() })
+}
+
+async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v1::DownloadResponse>, Error> {
+    let world = call.world(&request.world, "")?;
+    let id: BlobId = request.blob.parse().map_err(|error| Error::invalid("blob", error))?;
+    let (blobs, scope) = (call.node.store.blobs().clone(), call.grant.prefix().to_owned());
+    let mut data = cancellable(move |_| blobs.get(&scope, id)?.ok_or(Error::NoBlob(id))).await?;
+    call.stream(|outlet| async move {
+        let _world = world;
+        while !data.is_empty() {
+            outlet.send(v1::DownloadResponse { data: data.split_to(data.len().min(PART_BYTES)) }).await?;
+        }
+        Ok(())
+    })
+}
+
+async fn find_missing(call: Call, request: v1::FindMissingRequest) -> Result<v1::FindMissingResponse, Error> {
+    let _world = call.world(&request.world, "")?;
+    // All of them may be missing.
+    message::check_response_bytes(request.encoded_len())?;
+    let parse = |(index, name): (usize, &String)| {
+        name.parse().map_err(|error| Error::invalid(format_args!("blobs[{index}]"), error))
+    };
+    let ids: Vec<BlobId> = request.blobs.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
+    let missing = call.node.store.blobs().find_missing(call.grant.prefix(), &ids);
+    Ok(v1::FindMissingResponse { blobs: missing.iter().map(BlobId::to_string).collect() })
+}

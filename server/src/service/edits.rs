@@ -1,0 +1,88 @@
+//! The calls that make edits, and the one that tells of them.
+
+use oriel_proto::v1::{self, stream_edits_response::Kind};
+use tokio::sync::mpsc;
+use tonic::Streaming;
+
+use crate::call::{Call, Messages, Outlet};
+use crate::error::Error;
+use crate::world::{Abandoned, Lease, Receipt};
+
+/// How many edits of a stream may wait for their answers to be read. Those that wait together share a commit.
+const EDITS_AHEAD: usize = 256;
+
+pub(super) async fn edit(call: Call, request: v1::EditRequest) -> Result<v1::EditResponse, Error> {
+    let world = call.world(&request.world, &request.world_uid)?;
+    world.submit(request, call.grant.prefix(), Abandoned::Skip).await?.answer().await
+}
+
+pub(super) async fn stream_edits(
+    call: Call,
+    input: Streaming<v1::StreamEditsRequest>,
+) -> Result<Messages<v1::StreamEditsResponse>, Error> {
+    call.clone().stream(|outlet| async move {
+        let (receipts, in_order) = mpsc::channel(EDITS_AHEAD);
+        // Both run to their ends, so that whatever ends the stream comes after the answers that are owed.
+        let (submitted, answered) =
+            tokio::join!(submit_all(&call, input, receipts), answer_all(&call, in_order, outlet));
+        answered.and(submitted)
+    })
+}
+
+async fn submit_all(
+    call: &Call,
+    mut input: Streaming<v1::StreamEditsRequest>,
+    receipts: mpsc::Sender<Result<Receipt, Error>>,
+) -> Result<(), Error> {
+    // A stream is open on the world of its latest edit: it keeps that alive, and ends with it.
+    let mut open_on: Option<Lease> = None;
+    loop {
+        let next = async { Ok(input.message().await?) };
+        let message = match &open_on {
+            Some(world) => world.while_alive(next).await?,
+            None => next.await?,
+        };
+        let Some(message) = message else { return Ok(()) };
+        let receipt = async {
+            let edit = message.edit.ok_or_else(|| Error::invalid("edit", "is required"))?;
+            let world = open_on.insert(call.world(&edit.world, &edit.world_uid)?);
+            world.submit(edit, call.grant.prefix(), Abandoned::Apply).await
+        };
+        receipts.send(receipt.await).await.map_err(|_| Error::Cancelled)?;
+    }
+}
+
+async fn answer_all(
+    call: &Call,
+    mut receipts: mpsc::Receiver<Result<Receipt, Error>>,
+    outlet: Outlet<v1::StreamEditsResponse>,
+) -> Result<(), Error> {
+    while let Some(receipt) = receipts.recv().await {
+        let kind = match async { receipt?.answer().await }.await {
+            Ok(response) => Kind::Applied(response),
+            Err(error) => Kind::Failure(call.node.noted(error).into()),
+        };
+        outlet.send(v1::StreamEditsResponse { kind: Some(kind) }).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn watch(call: Call, request: v1::WatchRequest) -> Result<Messages<v1::WatchResponse>, Error> {
+    let (world, mut revision) = (call.world(&request.world, &request.world_uid)?, request.after_revision);
+    let mut revisions = world.revisions();
+    world.edit_after(revision)?;
+    call.stream(|outlet| async move {
+        let follow = async {
+            while revisions.wait_for(|&newest| newest > revision).await.is_ok() {
+                while let Some(edit) = world.edit_after(revision)? {
+                    for message in edit.messages() {
+                        outlet.send(message?).await?;
+                    }
+                    revision += 1;
+                }
+            }
+            Err(Error::ShuttingDown)
+        };
+        world.while_alive(follow).await
+    })
+}

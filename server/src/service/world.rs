@@ -1,0 +1,174 @@
+//! `WorldService`.
+
+use std::time::Duration;
+
+use oriel_proto::v1;
+use oriel_proto::v1::world_service_server::WorldService;
+use oriel_scene::ErrorKind;
+use prost::Message;
+use tonic::{Request, Streaming};
+
+use super::{Services, edits};
+use crate::call::{Answer, Call, Messages, Outlet};
+use crate::error::Error;
+use crate::message;
+use crate::work::blocking;
+use crate::world::Lease;
+use crate::worlds::Worlds;
+
+const WORLDS_PER_PAGE: usize = 256;
+
+#[tonic::async_trait]
+impl WorldService for Services {
+    type StreamEditsStream = Messages<v1::StreamEditsResponse>;
+    type GetRoomsStream = Messages<v1::GetRoomsResponse>;
+    type SnapshotStream = Messages<v1::SnapshotResponse>;
+    type WatchStream = Messages<v1::WatchResponse>;
+
+    async fn create_world(&self, request: Request<v1::CreateWorldRequest>) -> Answer<v1::CreateWorldResponse> {
+        Call::answer(&self.0, request, create_world).await
+    }
+
+    async fn get_world(&self, request: Request<v1::GetWorldRequest>) -> Answer<v1::GetWorldResponse> {
+        Call::answer(&self.0, request, get_world).await
+    }
+
+    async fn list_worlds(&self, request: Request<v1::ListWorldsRequest>) -> Answer<v1::ListWorldsResponse> {
+        Call::answer(&self.0, request, list_worlds).await
+    }
+
+    async fn delete_world(&self, request: Request<v1::DeleteWorldRequest>) -> Answer<v1::DeleteWorldResponse> {
+        Call::answer(&self.0, request, delete_world).await
+    }
+
+    async fn edit(&self, request: Request<v1::EditRequest>) -> Answer<v1::EditResponse> {
+        Call::answer(&self.0, request, edits::edit).await
+    }
+
+    async fn stream_edits(
+        &self,
+        request: Request<Streaming<v1::StreamEditsRequest>>,
+    ) -> Answer<Self::StreamEditsStream> {
+        Call::answer(&self.0, request, edits::stream_edits).await
+    }
+
+    async fn get_entities(&self, request: Request<v1::GetEntitiesRequest>) -> Answer<v1::GetEntitiesResponse> {
+        Call::answer(&self.0, request, get_entities).await
+    }
+
+    async fn get_rooms(&self, request: Request<v1::GetRoomsRequest>) -> Answer<Self::GetRoomsStream> {
+        Call::answer(&self.0, request, get_rooms).await
+    }
+
+    async fn snapshot(&self, request: Request<v1::SnapshotRequest>) -> Answer<Self::SnapshotStream> {
+        Call::answer(&self.0, request, snapshot).await
+    }
+
+    async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
+        Call::answer(&self.0, request, edits::watch).await
+    }
+}
+
+async fn create_world(call: Call, request: v1::CreateWorldRequest) -> Result<v1::CreateWorldResponse, Error> {
+    let name = match call.node.worlds.name_in(&request.name)? {
+        "" => Worlds::generate_name(call.grant.prefix()),
+        name => name.to_owned(),
+    };
+    call.grant.check(&name)?;
+    let positive = |ttl| {
+        let refusal = || Error::invalid("idle_ttl", format_args!("must be above 0, not {ttl}"));
+        Duration::try_from(ttl).ok().filter(|ttl| !ttl.is_zero()).ok_or_else(refusal)
+    };
+    let world = call.node.worlds.create(name, request.idle_ttl.map(positive).transpose()?).await?;
+    Ok(v1::CreateWorldResponse {
+        world: Some(v1::World { id: world.id.clone(), uid: world.uid.clone(), ..Default::default() }),
+    })
+}
+
+async fn get_world(call: Call, request: v1::GetWorldRequest) -> Result<v1::GetWorldResponse, Error> {
+    let world = call.world(&request.world, "")?;
+    let described = world.clone();
+    let read = world.turn(move |pipeline| {
+        let (warnings, warning_count) = pipeline.warnings(message::WARNINGS);
+        Ok(v1::GetWorldResponse {
+            world: Some(described.describe(pipeline)),
+            warnings: message::listed(warnings),
+            warning_count,
+        })
+    });
+    read.await
+}
+
+async fn list_worlds(call: Call, request: v1::ListWorldsRequest) -> Result<v1::ListWorldsResponse, Error> {
+    let mut page = call.node.worlds.page(call.grant.prefix(), &request.page_token, WORLDS_PER_PAGE + 1);
+    let has_more = page.len() > WORLDS_PER_PAGE;
+    page.truncate(WORLDS_PER_PAGE);
+    let next_page_token = page.last().filter(|_| has_more).map(|world| world.name.clone()).unwrap_or_default();
+    let mut worlds = Vec::new();
+    for world in page {
+        match world.clone().turn(move |pipeline| Ok(world.describe(pipeline))).await {
+            Err(Error::Deleted(_)) => {}
+            described => worlds.push(described?),
+        }
+    }
+    Ok(v1::ListWorldsResponse { worlds, next_page_token })
+}
+
+async fn delete_world(call: Call, request: v1::DeleteWorldRequest) -> Result<v1::DeleteWorldResponse, Error> {
+    let world = call.world(&request.world, "")?;
+    call.node.worlds.delete(&world).await?;
+    call.node.gpu.trim();
+    Ok(v1::DeleteWorldResponse {})
+}
+
+async fn get_entities(call: Call, request: v1::GetEntitiesRequest) -> Result<v1::GetEntitiesResponse, Error> {
+    let world = call.world(&request.world, "")?;
+    let read = world.turn(move |pipeline| {
+        let (world, mut bytes) = (pipeline.world(), 0);
+        let entity = |(index, id): (usize, &String)| {
+            let unknown = || oriel_scene::Error::new(ErrorKind::NotFound, format_args!("there is no entity {id:?}"));
+            let entity =
+                world.entity(world.key(id).ok_or_else(|| unknown().at(format_args!("ids[{index}]")))?).to_proto();
+            bytes += message::entry_bytes(&entity);
+            message::check_response_bytes(bytes)?;
+            Ok(entity)
+        };
+        let entities = request.ids.iter().enumerate().map(entity).collect::<Result<_, Error>>()?;
+        Ok(v1::GetEntitiesResponse { revision: world.revision(), entities })
+    });
+    read.await
+}
+
+async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<v1::GetRoomsResponse>, Error> {
+    let world = call.world(&request.world, "")?;
+    let (revision, rooms) = world.turn(|pipeline| Ok((pipeline.world().revision(), pipeline.rooms()))).await?;
+    call.stream(|outlet| {
+        send_in_runs(world, rooms.into_iter(), outlet, move |rooms| v1::GetRoomsResponse { revision, rooms })
+    })
+}
+
+async fn snapshot(call: Call, request: v1::SnapshotRequest) -> Result<Messages<v1::SnapshotResponse>, Error> {
+    let world = call.world(&request.world, "")?;
+    let snapshot = world.turn(|pipeline| Ok(pipeline.world().snapshot())).await?;
+    let (world_uid, revision) = (world.uid.clone(), snapshot.revision);
+    let wrap = move |ops| v1::SnapshotResponse { world_uid: world_uid.clone(), revision, ops };
+    call.stream(|outlet| send_in_runs(world, snapshot.into_ops(), outlet, wrap))
+}
+
+/// Makes each message only when there is room for it, so that a slow client holds neither a thread nor a whole copy.
+async fn send_in_runs<Entry: Message + 'static, Response>(
+    world: Lease,
+    entries: impl Iterator<Item = Entry> + Send + 'static,
+    outlet: Outlet<Response>,
+    wrap: impl Fn(Vec<Entry>) -> Response,
+) -> Result<(), Error> {
+    let send = async {
+        let mut runs = message::runs(entries);
+        while let (Some(run), rest) = blocking(move || Ok((runs.next(), runs))).await? {
+            runs = rest;
+            outlet.send(wrap(run)).await?;
+        }
+        Ok(())
+    };
+    world.while_alive(send).await
+}

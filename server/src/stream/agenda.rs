@@ -1,0 +1,185 @@
+//! Which view a stream draws next. It knows nothing of time, windows or the GPU.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use oriel_proto::v1;
+use prost::Message;
+
+use crate::error::Error;
+use crate::frame::Spec;
+
+/// A lockstep stream stops reading when this much waits.
+const BACKLOG_BYTES: usize = 16 << 20;
+
+/// A message with a view or a camera.
+pub(super) struct Change {
+    pub sequence: u64,
+    pub view: Option<v1::View>,
+    pub camera: Option<v1::Camera>,
+    pub received: Instant,
+}
+
+/// A view that passed every check that needs no world.
+#[derive(Clone)]
+struct Accepted {
+    sequence: u64,
+    spec: Arc<Spec>,
+    /// When it came in, while it is still owed a frame.
+    owed_since: Option<Instant>,
+    /// It cannot fail for want of an entity, or it has been planned once.
+    sound: bool,
+}
+
+/// A frame to make.
+#[derive(Clone)]
+pub(super) struct Order {
+    pub sequence: u64,
+    pub spec: Arc<Spec>,
+    pub superseded: u32,
+    pub key_frame: bool,
+    /// When its message came in. None if no message asked for it, and the world changed.
+    pub asked: Option<Instant>,
+}
+
+/// The view of a stream, and whether it is owed a frame.
+#[derive(Default)]
+pub(super) struct Agenda {
+    current: Option<Accepted>,
+    /// What to go back to if `current` is refused.
+    last_good: Option<Accepted>,
+    /// What a camera applies to until there is a good view: the first may have failed only by its camera.
+    draft: v1::View,
+    superseded: u32,
+    stale: bool,
+    key_frame: bool,
+}
+
+impl Agenda {
+    /// Makes the change the stream's view, unless `parse` refuses it.
+    pub fn accept(&mut self, change: Change, parse: impl FnOnce(v1::View) -> Result<Spec, Error>) -> Result<(), Error> {
+        let base = || self.current.as_ref().map_or(&self.draft, |current| &current.spec.message).clone();
+        let mut view = change.view.unwrap_or_else(base);
+        view.camera = change.camera.or(view.camera);
+        if self.current.is_none() {
+            self.draft = view.clone();
+        }
+        let spec = Arc::new(parse(view)?);
+        let sound = !spec.follows_an_entity();
+        let accepted = Accepted { sequence: change.sequence, spec, owed_since: Some(change.received), sound };
+        if let Some(replaced) = self.current.replace(accepted) {
+            self.superseded = self.superseded.saturating_add(replaced.owed_since.is_some().into());
+            if replaced.sound {
+                self.last_good = Some(replaced);
+            }
+        }
+        Ok(())
+    }
+
+    /// The last frame no longer shows the world as it is.
+    pub fn invalidate(&mut self) {
+        self.stale = true;
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.stale
+    }
+
+    pub fn want_key_frame(&mut self) {
+        self.key_frame = true;
+    }
+
+    pub fn view(&self) -> Option<&Spec> {
+        self.current.as_ref().map(|current| &*current.spec)
+    }
+
+    /// The view to draw, if a frame is due.
+    pub fn due(&self) -> Option<&Spec> {
+        self.current.as_ref().filter(|current| self.stale || current.owed_since.is_some()).map(|current| &*current.spec)
+    }
+
+    /// Starts a frame of the current view.
+    pub fn take(&mut self) -> Option<Order> {
+        let current = self.current.as_mut()?;
+        self.stale = false;
+        Some(Order {
+            sequence: current.sequence,
+            spec: current.spec.clone(),
+            superseded: std::mem::take(&mut self.superseded),
+            key_frame: std::mem::take(&mut self.key_frame),
+            asked: current.owed_since.take(),
+        })
+    }
+
+    /// The order's view could be planned, so a later bad one may fall back to it.
+    pub fn confirm(&mut self, order: &Order) {
+        match &mut self.current {
+            Some(current) if Arc::ptr_eq(&current.spec, &order.spec) => current.sound = true,
+            _ if self.last_good.as_ref().is_some_and(|good| good.owed_since.is_some()) => {}
+            _ => {
+                let (sequence, spec) = (order.sequence, order.spec.clone());
+                self.last_good = Some(Accepted { sequence, spec, owed_since: None, sound: true });
+            }
+        }
+    }
+
+    /// The order gave no frame, so what it would have told passes to the next.
+    pub fn carry_over(&mut self, order: &Order) {
+        self.superseded = self.superseded.saturating_add(order.superseded);
+        self.key_frame |= order.key_frame;
+    }
+
+    /// The order's view is at fault: goes back to the last good one, if there is any.
+    pub fn refuse(&mut self, order: &Order) {
+        let is_refused = |view: &mut Accepted| Arc::ptr_eq(&view.spec, &order.spec);
+        self.last_good.take_if(is_refused);
+        if self.current.as_mut().is_some_and(is_refused)
+            && let Some(good) = self.last_good.take()
+        {
+            self.superseded = self.superseded.saturating_sub(good.owed_since.is_some().into());
+            self.current = Some(good);
+        }
+    }
+}
+
+/// The messages of a lockstep stream that wait their turn, each with whether a key frame was asked for by then.
+#[derive(Default)]
+pub(super) struct Backlog {
+    changes: VecDeque<(Change, bool)>,
+    bytes: usize,
+    key_frame: bool,
+}
+
+impl Backlog {
+    pub fn push(&mut self, change: Option<Change>, key_frame: bool) {
+        self.key_frame |= key_frame;
+        if let Some(change) = change {
+            self.bytes += change.bytes();
+            self.changes.push_back((change, std::mem::take(&mut self.key_frame)));
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<(Change, bool)> {
+        self.changes.pop_front().inspect(|(change, _)| self.bytes -= change.bytes())
+    }
+
+    pub fn len(&self) -> usize {
+        self.changes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes >= BACKLOG_BYTES
+    }
+}
+
+impl Change {
+    fn bytes(&self) -> usize {
+        let view = self.view.as_ref().map_or(0, Message::encoded_len);
+        size_of::<Self>() + view + self.camera.as_ref().map_or(0, Message::encoded_len)
+    }
+}

@@ -1,0 +1,217 @@
+//! `StreamView`: one task a stream, which listens to its client, its world and its frames under way, all at once.
+//!
+//! It waits nowhere but in [`Stream::step`], so a client that stops reading stops only its own frames, and what it
+//! sends meanwhile is still read and coalesced.
+
+mod agenda;
+mod flow;
+mod input;
+mod output;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use oriel_pipeline::Need;
+use oriel_proto::v1;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tonic::Streaming;
+
+use self::agenda::{Agenda, Backlog, Order};
+use self::flow::Flow;
+use self::output::{Resting, Ticket};
+use crate::call::{Call, Outlet};
+use crate::error::Error;
+use crate::frame::{Begun, Finished, Maker};
+use crate::gpu::Slot;
+use crate::node::Node;
+use crate::world::World;
+
+/// How long nothing must change before a frame is sent again in its `rest_encoding`.
+const REST_DELAY: Duration = Duration::from_millis(200);
+
+type Work<T> = BoxFuture<'static, Result<T, Error>>;
+
+/// Serves one stream, from its first message to its end.
+pub(crate) async fn serve(
+    call: Call,
+    mut input: Streaming<v1::StreamViewRequest>,
+    outlet: Outlet<v1::StreamViewResponse>,
+) -> Result<(), Error> {
+    let Some(first) = input.message().await? else { return Ok(()) };
+    let world = call.world(&first.world, &first.world_uid)?;
+    let mut stream = Stream::new(&call.node, &world, &first, input).await?;
+    stream.receive(first);
+    let run = async {
+        while !stream.has_ended() {
+            stream.step(&outlet).await?;
+        }
+        Ok(())
+    };
+    world.while_alive(run).await
+}
+
+struct Stream {
+    node: Arc<Node>,
+    world: Arc<World>,
+    maker: Arc<Maker>,
+    /// Why views with outputs are refused, if they are.
+    no_adapter: Option<Error>,
+    /// `None` after the client's half-close.
+    input: Option<Streaming<v1::StreamViewRequest>>,
+    /// `Some` in lockstep.
+    backlog: Option<Backlog>,
+    agenda: Agenda,
+    flow: Flow,
+    revisions: watch::Receiver<u64>,
+    /// The revision of the last plan.
+    planned_revision: u64,
+
+    // A frame goes through these in order. Each is empty unless a frame is there.
+    queueing: Option<Work<Slot>>,
+    beginning: Option<(Order, Work<Begun>)>,
+    begun: Option<(Order, Result<Begun, Error>)>,
+    finishing: Option<(Ticket, Work<Finished>)>,
+    outbox: VecDeque<v1::StreamViewResponse>,
+    resting: Option<Resting>,
+
+    /// Builds what the last frame went without.
+    preparing: Option<Work<()>>,
+    /// Presence events of frames that failed after their plan.
+    untold_events: Vec<v1::PresenceEvent>,
+    /// In lockstep, a refusal that waits for the frames before it.
+    held_refusal: Option<(u64, Error)>,
+    /// The last frame failed, and the client knows.
+    is_failing: bool,
+}
+
+impl Stream {
+    async fn new(
+        node: &Arc<Node>,
+        world: &Arc<World>,
+        first: &v1::StreamViewRequest,
+        input: Streaming<v1::StreamViewRequest>,
+    ) -> Result<Self, Error> {
+        let pacing = v1::Pacing::try_from(first.pacing).map_err(|error| Error::invalid("pacing", error))?;
+        let (need, max_fps, backlog) = match pacing {
+            v1::Pacing::Lockstep => (Need::Complete, Some(f32::INFINITY), Some(Backlog::default())),
+            v1::Pacing::Unspecified | v1::Pacing::Latest => (Need::Now, first.max_fps, None),
+        };
+        Ok(Self {
+            flow: Flow::new(first.window, max_fps)?,
+            no_adapter: node.gpu.renderer().await.err(),
+            node: node.clone(),
+            world: world.clone(),
+            maker: Maker::streaming(node.gpu.clone(), world.clone(), need),
+            input: Some(input),
+            backlog,
+            agenda: Agenda::default(),
+            revisions: world.revisions(),
+            planned_revision: 0,
+            queueing: None,
+            beginning: None,
+            begun: None,
+            finishing: None,
+            outbox: VecDeque::new(),
+            resting: None,
+            preparing: None,
+            untold_events: Vec::new(),
+            held_refusal: None,
+            is_failing: false,
+        })
+    }
+
+    fn has_ended(&self) -> bool {
+        let owes_a_frame =
+            self.agenda.due().is_some() || self.backlog.as_ref().is_some_and(|backlog| !backlog.is_empty());
+        self.input.is_none() && !owes_a_frame && self.flow.is_idle() && self.outbox.is_empty()
+    }
+
+    /// Starts what can start, then waits for one thing to happen and deals with it.
+    async fn step(&mut self, outlet: &Outlet<v1::StreamViewResponse>) -> Result<(), Error> {
+        self.admit_from_backlog();
+        let alarm = self.start_next();
+        let reads = self.can_read()?;
+        // An edit during a plan is looked at after it, since the plan may well show it.
+        let follows_world = self.follows_world() && !self.agenda.is_stale() && self.beginning.is_none();
+        // Input comes last: a flood of it must not keep a frame from its turn at the world, which others queue behind.
+        tokio::select! {
+            biased;
+            begun = or_never(self.beginning.as_mut().map(|(_, work)| work)) => self.on_begun(begun),
+            finished = or_never(self.finishing.as_mut().map(|(_, work)| work)) => self.on_finished(finished),
+            slot = or_never(self.queueing.as_mut()) => {
+                self.queueing = None;
+                self.begin(Some(slot?));
+            }
+            room = outlet.reserve(), if !self.outbox.is_empty() => self.send_one(room?),
+            prepared = or_never(self.preparing.as_mut()) => {
+                self.preparing = None;
+                prepared?;
+                self.invalidate();
+            }
+            _ = self.revisions.changed(), if follows_world => self.note_revision(),
+            () = or_never(alarm.map(tokio::time::sleep_until)) => {}
+            message = or_never(self.input.as_mut().map(Streaming::message)), if reads => self.read(message).await?,
+        }
+        Ok(())
+    }
+
+    fn follows_world(&self) -> bool {
+        self.backlog.is_none() && self.input.is_some()
+    }
+
+    fn invalidate(&mut self) {
+        if self.follows_world() {
+            self.agenda.invalidate();
+        }
+    }
+
+    fn note_revision(&mut self) {
+        if *self.revisions.borrow_and_update() > self.planned_revision {
+            self.invalidate();
+        }
+    }
+
+    /// Starts the frame that is due, or the rest frame. If only time stands in the way, it says until when.
+    fn start_next(&mut self) -> Option<Instant> {
+        if self.queueing.is_some() || self.beginning.is_some() || self.begun.is_some() || !self.flow.has_room() {
+            return None;
+        }
+        let due = self.agenda.due().map(|spec| spec.has_pixels());
+        let earliest = match (due, &self.resting) {
+            (Some(_), _) => self.flow.not_before(),
+            (None, Some(resting)) if self.flow.is_idle() => self.flow.not_before().max(resting.since + REST_DELAY),
+            (None, _) => return None,
+        };
+        if earliest > Instant::now() {
+            return Some(earliest);
+        }
+        match due {
+            // The view is picked after the wait, so that it is the newest.
+            Some(true) => self.queueing = Some(self.maker.clone().slot().boxed()),
+            Some(false) => self.begin(None),
+            None => self.rest(),
+        }
+        None
+    }
+
+    fn begin(&mut self, slot: Option<Slot>) {
+        let Some(order) = self.agenda.take() else { return };
+        self.resting = None;
+        self.flow.start(Instant::now());
+        self.planned_revision = *self.revisions.borrow_and_update();
+        let asked = order.asked.unwrap_or_else(std::time::Instant::now);
+        let work = self.maker.clone().begin(order.spec.clone(), slot, asked, None).boxed();
+        self.beginning = Some((order, work));
+    }
+}
+
+async fn or_never<T>(work: Option<impl Future<Output = T>>) -> T {
+    match work {
+        Some(work) => work.await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,139 @@
+//! What a stream does with its frames, from their plan to the connection.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use oriel_proto::v1::{self, stream_view_response::Kind};
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tonic::Code;
+
+use super::Stream;
+use super::agenda::Order;
+use crate::error::Error;
+use crate::frame::{Begun, Finished, Frame, Purpose, Spec};
+
+/// What the stream keeps of a frame that is being finished, since it is needed even if the frame fails.
+pub(super) struct Ticket {
+    order: Order,
+    events: Vec<v1::PresenceEvent>,
+}
+
+/// The last frame, raw, until it has been sent again or something has changed.
+pub(super) struct Resting {
+    pub since: Instant,
+    frame: Frame,
+    sequence: u64,
+    spec: Arc<Spec>,
+}
+
+impl Stream {
+    pub(super) fn on_begun(&mut self, mut begun: Result<Begun, Error>) {
+        let Some((order, _)) = self.beginning.take() else { return };
+        match &mut begun {
+            Ok(begun) => {
+                self.agenda.confirm(&order);
+                self.planned_revision = begun.frame.header.revision;
+                if self.preparing.is_none() && !begun.pending.is_empty() {
+                    let (world, jobs) = (self.world.clone(), std::mem::take(&mut begun.pending));
+                    self.preparing = Some(async move { world.prepare(jobs).await }.boxed());
+                }
+            }
+            // A world that lacks an asset is not the view's fault.
+            Err(error) if order.asked.is_none() || error.code() == Code::FailedPrecondition => {}
+            Err(_) => self.agenda.refuse(&order),
+        }
+        self.begun = Some((order, begun));
+        self.finish_next();
+    }
+
+    fn finish_next(&mut self) {
+        match self.begun.take_if(|_| self.finishing.is_none()) {
+            Some((order, Ok(mut begun))) => {
+                let events = std::mem::take(&mut begun.frame.events);
+                let work = self.maker.clone().finish(begun, order.key_frame).boxed();
+                self.finishing = Some((Ticket { order, events }, work));
+            }
+            Some((order, Err(error))) => self.fail(&order, error),
+            None => {}
+        }
+        self.release_refusal();
+    }
+
+    pub(super) fn on_finished(&mut self, finished: Result<Finished, Error>) {
+        let Some((Ticket { order, events }, _)) = self.finishing.take() else { return };
+        self.untold_events.extend(events);
+        match finished {
+            Ok(Finished { encoded, raw }) => {
+                self.post(&order, encoded);
+                let is_newest = self.follows_world() && self.beginning.is_none() && self.begun.is_none();
+                let (since, sequence, spec) = (Instant::now(), order.sequence, order.spec);
+                self.resting = raw.filter(|_| is_newest).map(|frame| Resting { since, frame, sequence, spec });
+            }
+            Err(error) => {
+                if order.asked.is_some() && error.code() == Code::ResourceExhausted {
+                    self.agenda.refuse(&order);
+                }
+                self.fail(&order, error);
+            }
+        }
+        self.finish_next();
+    }
+
+    /// Sends the last frame again, without drawing it again.
+    pub(super) fn rest(&mut self) {
+        let Some(Resting { mut frame, sequence, spec, .. }) = self.resting.take() else { return };
+        frame.header.stats.iter_mut().for_each(without_work);
+        self.flow.start(Instant::now());
+        let encoded = self.maker.clone().encode(frame, spec.clone(), Purpose::Rest);
+        let work = encoded.map(|encoded| Ok(Finished { encoded: encoded?, raw: None })).boxed();
+        let order = Order { sequence, spec, superseded: 0, key_frame: false, asked: None };
+        self.finishing = Some((Ticket { order, events: Vec::new() }, work));
+    }
+
+    fn post(&mut self, order: &Order, mut frame: Frame) {
+        let header = &mut frame.header;
+        (header.frame, header.sequence, header.superseded) = (self.flow.number(), order.sequence, order.superseded);
+        frame.events = std::mem::take(&mut self.untold_events);
+        self.node.count_frame(&frame.header);
+        self.is_failing = false;
+        self.outbox
+            .extend(frame.into_parts().into_iter().map(|part| v1::StreamViewResponse { kind: Some(Kind::Part(part)) }));
+    }
+
+    fn fail(&mut self, order: &Order, error: Error) {
+        self.flow.fail();
+        self.agenda.carry_over(order);
+        // A view that follows a despawned entity fails at every edit, which is news only once.
+        if !std::mem::replace(&mut self.is_failing, true) || order.asked.is_some() {
+            self.refuse(order.sequence, error);
+        }
+    }
+
+    pub(super) fn refuse(&mut self, sequence: u64, error: Error) {
+        let error = v1::ViewError { sequence, failure: Some(self.node.noted(error).into()) };
+        self.outbox.push_back(v1::StreamViewResponse { kind: Some(Kind::Error(error)) });
+    }
+
+    pub(super) fn send_one(&mut self, room: mpsc::Permit<'_, v1::StreamViewResponse>) {
+        let Some(message) = self.outbox.pop_front() else { return };
+        if matches!(&message.kind, Some(Kind::Part(part)) if part.last) {
+            self.flow.sent();
+        }
+        room.send(message);
+    }
+}
+
+/// Clears what counts work since the last frame, so that a client that adds it up does not count it twice.
+fn without_work(stats: &mut v1::FrameStats) {
+    stats.timings = None;
+    if let Some(extraction) = &mut stats.extraction {
+        (extraction.created, extraction.destroyed, extraction.updated) = (0, 0, 0);
+    }
+    if let Some(lod) = &mut stats.lod {
+        lod.switched = 0;
+    }
+    if let Some(field) = &mut stats.field {
+        field.cells_reused += std::mem::take(&mut field.cells_computed);
+    }
+}

@@ -1,0 +1,123 @@
+//! HTTP/2, health and reflection around the services, and a shutdown that no peer can hold up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use oriel_proto::v1::blob_service_server::{self, BlobServiceServer};
+use oriel_proto::v1::render_service_server::{self, RenderServiceServer};
+use oriel_proto::v1::world_service_server::{self, WorldServiceServer};
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tonic::service::Routes;
+use tonic::transport::server::TcpIncoming;
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+
+use crate::config::Config;
+use crate::connection::Connection;
+use crate::node::Node;
+use crate::service::Services;
+use crate::{StartError, access, intake};
+
+/// Enough for an upload to fill a fast link with a long round trip.
+const STREAM_WINDOW: u32 = 4 << 20;
+/// Many times a stream's, since h2 closes a connection whose unread small frames outweigh half of this.
+const CONNECTION_WINDOW: u32 = 128 << 20;
+const FRAME_BYTES: u32 = 1 << 20;
+/// The calls that a connection may have in progress beside its streams.
+const SHORT_CALLS: u64 = 1024;
+
+/// The names under which health is reported. The empty one stands for the whole server.
+const HEALTH_NAMES: [&str; 4] =
+    ["", world_service_server::SERVICE_NAME, blob_service_server::SERVICE_NAME, render_service_server::SERVICE_NAME];
+
+/// Settings that have been checked, before there is anything to serve.
+pub(crate) struct Transport(tonic::transport::Server);
+
+impl Transport {
+    pub fn new(config: &Config) -> Result<Self, StartError> {
+        let server = tonic::transport::Server::builder()
+            .initial_stream_window_size(STREAM_WINDOW)
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .max_frame_size(FRAME_BYTES)
+            .max_concurrent_streams(u32::try_from(config.limits.streams.saturating_add(SHORT_CALLS)).ok())
+            .http2_keepalive_interval(Some(config.keepalive_interval))
+            .http2_keepalive_timeout(Some(config.keepalive_timeout));
+        let Some(tls) = access::tls(config)? else { return Ok(Self(server)) };
+        let cause = |error: &dyn std::error::Error| error.source().unwrap_or(error).to_string();
+        server.tls_config(tls).map(Self).map_err(|error| StartError::Tls(cause(&error)))
+    }
+
+    pub async fn serve(self, node: &Arc<Node>, listener: TcpListener) -> Serving {
+        let (health, health_service) = tonic_health::server::health_reporter();
+        report(&health, ServingStatus::Serving).await;
+        let limits = Arc::new(node.config.limits.clone());
+        let router = self
+            .0
+            .layer(node.metrics.layer())
+            .layer(access::layer(&node.config))
+            .layer(tower::util::MapRequestLayer::new(move |request| intake::admit(request, &limits)))
+            .add_routes(routes(node).add_service(health_service));
+        let (hang_up, stopping) = (CancellationToken::new(), node.stopping.clone().cancelled_owned());
+        let patience = node.config.keepalive_interval.saturating_add(node.config.keepalive_timeout);
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).map_ok({
+            let hang_up = hang_up.clone();
+            move |socket| Connection::new(socket, &hang_up, patience)
+        });
+        let task = tokio::spawn(async move {
+            if let Err(error) = router.serve_with_incoming_shutdown(incoming, stopping).await {
+                tracing::error!(%error, "calls are no longer served");
+            }
+        });
+        Serving { health, task, hang_up: hang_up.drop_guard() }
+    }
+}
+
+fn routes(node: &Arc<Node>) -> Routes {
+    // `intake` has refused larger messages by the time that tonic sees them.
+    let (services, any_size) = (Services(node.clone()), usize::MAX);
+    let routes = Routes::new(WorldServiceServer::new(services.clone()).max_decoding_message_size(any_size))
+        .add_service(BlobServiceServer::new(services.clone()).max_decoding_message_size(any_size))
+        .add_service(RenderServiceServer::new(services).max_decoding_message_size(any_size));
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(oriel_proto::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let built_in = "the descriptors are made by the build";
+    routes
+        .add_service(reflection().build_v1().expect(built_in))
+        .add_service(reflection().build_v1alpha().expect(built_in))
+}
+
+async fn report(health: &HealthReporter, status: ServingStatus) {
+    for name in HEALTH_NAMES {
+        health.set_service_status(name, status).await;
+    }
+}
+
+/// A listener and its connections. Dropping it closes the connections.
+pub(crate) struct Serving {
+    health: HealthReporter,
+    task: JoinHandle<()>,
+    hang_up: DropGuard,
+}
+
+impl Serving {
+    /// Stops listening, and gives connections `grace` to finish their calls.
+    pub async fn stop(mut self, node: &Node, grace: Duration) {
+        report(&self.health, ServingStatus::NotServing).await;
+        // Forgetting a name ends the health watches on it, once they have told its last status.
+        for name in HEALTH_NAMES {
+            self.health.clear_service_status(name).await;
+        }
+        node.stopping.cancel();
+        if tokio::time::timeout(grace, &mut self.task).await.is_err() {
+            tracing::info!(?grace, "closing the connections that are left");
+            drop(self.hang_up);
+            let _ = self.task.await;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Runs slow work off tokio's workers, and turns a panic into the failure of one request.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::error::Error;
+
+/// Runs `work` here.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
+}
+
+/// Runs `work` on another thread, to its end, even if the caller goes away.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let span = tracing::Span::current();
+    let task = tokio::task::spawn_blocking(move || span.in_scope(|| guarded(work)));
+    task.await.unwrap_or(Err(Error::ShuttingDown))
+}
+
+/// Runs `work` on another thread, where it can ask between its steps whether anybody still waits.
+pub(crate) async fn cancellable<T: Send + 'static>(
+    work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let caller = Caller(CancellationToken::new());
+    let _cancel_on_drop = caller.0.clone().drop_guard();
+    blocking(move || caller.check().and_then(|()| work(&caller))).await
+}
+
+/// Whoever waits for a piece of work.
+#[derive(Default)]
+pub(crate) struct Caller(CancellationToken);
+
+impl Caller {
+    pub fn has_gone(&self) -> bool {
+        self.0.is_cancelled()
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        if self.has_gone() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::oneshot;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_is_an_error_with_its_message() {
+        let error = blocking::<()>(|| panic!("index {} is out of range", 7)).await.unwrap_err();
+        assert!(matches!(error, Error::Panicked(message) if message == "index 7 is out of range"));
+    }
+
+    #[tokio::test]
+    async fn work_learns_that_its_caller_has_gone() {
+        let ((started, has_started), (resume, resumed), (report, outcome)) =
+            (oneshot::channel(), oneshot::channel::<()>(), oneshot::channel());
+        let work = cancellable(move |caller| {
+            started.send(caller.check()).unwrap();
+            resumed.blocking_recv().unwrap();
+            report.send(caller.check()).unwrap();
+            Ok(())
+        });
+        tokio::select! {
+            _ = work => unreachable!("the work is held up"),
+            before = has_started => before.unwrap().unwrap(),
+        }
+        resume.send(()).unwrap();
+        assert!(matches!(outcome.await.unwrap(), Err(Error::Cancelled)));
+    }
+}

@@ -1,0 +1,222 @@
+//! Group commit: the edits that have gathered are applied, written once, and then all acknowledged.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use oriel_pipeline::{Job, Pipeline};
+use oriel_proto::v1;
+use oriel_scene::{Applied, PreparedEdit};
+use oriel_store::{Commit, Journal};
+use tokio::sync::{mpsc, oneshot};
+
+use super::log::Entry;
+use super::{Abandoned, Turn, World, pace};
+use crate::error::Error;
+use crate::message;
+use crate::quota::Share;
+use crate::work::{blocking, guarded};
+
+/// Submitters wait when this many edits do.
+pub(super) const QUEUED_EDITS: usize = 1024;
+/// A group closes at either size, so that frames get their turn under a flood of edits.
+const GROUP_EDITS: usize = 256;
+const GROUP_BYTES: usize = 1 << 20;
+/// The most tiny edits that are applied without a trip to another thread.
+const QUICK_GROUP_EDITS: usize = 32;
+
+/// An edit in the queue.
+pub(super) struct Queued {
+    pub ready: Result<Ready, Error>,
+    pub expected_revision: Option<u64>,
+    pub request_id: String,
+    pub want_undo: bool,
+    pub abandoned: Abandoned,
+    pub reply: Reply,
+}
+
+pub(super) struct Ready {
+    pub edit: PreparedEdit,
+    pub bytes: usize,
+    pub is_tiny: bool,
+    pub _share: Share,
+}
+
+type Reply = oneshot::Sender<Result<v1::EditResponse, Error>>;
+
+/// An edit that is in the world, and not yet durable.
+struct Tentative {
+    applied: Applied,
+    request_id: String,
+    response: v1::EditResponse,
+    /// Its own, then those of retries in the same group.
+    replies: Vec<Reply>,
+}
+
+impl World {
+    /// Commits what comes through `queue` until the world ends.
+    pub(super) async fn commit_queued(self: Arc<Self>, mut queue: mpsc::Receiver<Queued>) {
+        while let Some(Some(first)) = self.ended.run_until_cancelled(queue.recv()).await {
+            let Ok(journal) = self.take(&self.journal).await else { break };
+            let Ok(pipeline) = self.take(&self.pipeline).await else { break };
+            // Gathered only now, so that the group has all that came in during the wait.
+            match self.commit_group(gather(first, &mut queue), journal, pipeline).await {
+                Ok(Aftermath { jobs, wants_checkpoint }) => {
+                    self.prepare_in_background(jobs);
+                    if wants_checkpoint {
+                        self.checkpoint_if_due().await;
+                    }
+                }
+                Err(error) => tracing::error!(%error, world = self.id, "a group of edits was not seen through"),
+            }
+        }
+    }
+
+    async fn commit_group(
+        self: &Arc<Self>,
+        group: Vec<Queued>,
+        mut journal: Turn<Journal>,
+        mut pipeline: Turn<Pipeline>,
+    ) -> Result<Aftermath, Error> {
+        let are_tiny = group.iter().flat_map(|queued| &queued.ready).all(|ready| ready.is_tiny);
+        if !are_tiny {
+            self.plan_pace.expect_slow();
+        }
+        let is_small = group.len() <= QUICK_GROUP_EDITS && pace::is_small(pipeline.world());
+        let (world, may_be_quick) = (self.clone(), are_tiny && is_small && !journal.is_durable());
+        let commit = move || {
+            let _span = tracing::debug_span!("commit", world = world.id, edits = group.len()).entered();
+            let started = Instant::now();
+            let tentative = apply(group, pipeline.world_mut(), &journal);
+            match guarded(|| append(&tentative, &mut journal)) {
+                Ok(()) => world.acknowledge(tentative, started),
+                Err(error) => take_back(tentative, pipeline.world_mut(), &error),
+            }
+            pipeline.settle();
+            Ok(Aftermath { jobs: pipeline.take_jobs(), wants_checkpoint: journal.wants_checkpoint() })
+        };
+        self.commit_pace.run(may_be_quick, commit).await
+    }
+
+    /// Watchers and streams learn of an edit before its author does, so what the author asks next reflects it.
+    fn acknowledge(&self, group: Vec<Tentative>, started: Instant) {
+        let Some(last) = group.last() else { return };
+        self.shared.metrics.commit(group.len(), started.elapsed());
+        for edit in &group {
+            let entry = Entry::new(edit.request_id.clone(), &edit.applied);
+            self.log.lock().push(entry);
+        }
+        self.revision.send_replace(last.applied.revision);
+        for edit in group {
+            let responses = std::iter::repeat_n(edit.response, edit.replies.len());
+            edit.replies.into_iter().zip(responses).for_each(|(reply, response)| _ = reply.send(Ok(response)));
+        }
+    }
+
+    fn prepare_in_background(self: &Arc<Self>, jobs: Vec<Job>) {
+        // They are only a head start, so they never queue: a frame that needs them asks again.
+        if !jobs.is_empty() && self.slow_jobs.available_permits() == super::SLOW_JOBS {
+            let world = self.clone();
+            tokio::spawn(async move { world.while_alive(world.prepare(jobs)).await });
+        }
+    }
+
+    /// Shortens the journal if it asks for that. Edits wait meanwhile, and frames do not.
+    pub async fn checkpoint_if_due(self: &Arc<Self>) {
+        let Some(mut journal) = self.take(&self.journal).await.ok().filter(|journal| journal.wants_checkpoint()) else {
+            return;
+        };
+        let checkpoint = async {
+            let read = |pipeline: &mut Pipeline| Ok((pipeline.world().snapshot(), pipeline.world().referenced_blobs()));
+            let (snapshot, mut blobs) = self.turn(read).await?;
+            blobs.extend(self.log.lock().blobs());
+            blocking(move || Ok(journal.checkpoint(snapshot.revision, snapshot.into_ops(), blobs)?)).await
+        };
+        if let Err(error) = checkpoint.await {
+            tracing::warn!(%error, world = self.id, "a checkpoint failed, so the log grows on");
+        }
+    }
+}
+
+/// What a commit leaves to do once the world is free again.
+struct Aftermath {
+    jobs: Vec<Job>,
+    wants_checkpoint: bool,
+}
+
+fn gather(first: Queued, queue: &mut mpsc::Receiver<Queued>) -> Vec<Queued> {
+    let (mut group, mut bytes, mut next) = (Vec::new(), 0, Some(first));
+    while let Some(queued) = next {
+        bytes += queued.ready.as_ref().map_or(0, |ready| ready.bytes);
+        group.push(queued);
+        next = if group.len() < GROUP_EDITS && bytes < GROUP_BYTES { queue.try_recv().ok() } else { None };
+    }
+    group
+}
+
+/// Applies the edits that can be, and answers at once the refused ones and the retries of earlier groups.
+fn apply(group: Vec<Queued>, world: &mut oriel_scene::World, journal: &Journal) -> Vec<Tentative> {
+    let (mut tentative, mut by_request_id) = (Vec::<Tentative>::new(), BTreeMap::<String, usize>::new());
+    for Queued { ready, expected_revision, request_id, want_undo, abandoned, reply } in group {
+        if abandoned == Abandoned::Skip && reply.is_closed() {
+            continue;
+        }
+        if !request_id.is_empty() {
+            if let Some(&index) = by_request_id.get(&request_id) {
+                tentative[index].replies.push(reply);
+                continue;
+            }
+            if let Some(response) = journal.answer(&request_id) {
+                let _ = reply.send(Ok(response));
+                continue;
+            }
+        }
+        let outcome = check_revision(expected_revision, world.revision()).and(ready);
+        match outcome.and_then(|ready| guarded(|| Ok(world.apply(ready.edit, want_undo)?))) {
+            Ok(mut applied) => {
+                by_request_id.insert(request_id.clone(), tentative.len());
+                tentative.push(Tentative {
+                    response: response_to(&mut applied),
+                    applied,
+                    request_id,
+                    replies: vec![reply],
+                });
+            }
+            Err(error) => _ = reply.send(Err(error)),
+        }
+    }
+    tentative
+}
+
+pub(crate) fn check_revision(expected: Option<u64>, actual: u64) -> Result<(), Error> {
+    expected
+        .filter(|&expected| expected != actual)
+        .map_or(Ok(()), |expected| Err(Error::WrongRevision { expected, actual }))
+}
+
+fn response_to(applied: &mut Applied) -> v1::EditResponse {
+    v1::EditResponse {
+        revision: applied.revision,
+        warning_count: applied.warnings.len() as u32,
+        warnings: message::listed(std::mem::take(&mut applied.warnings)),
+        undo: std::mem::take(&mut applied.undo),
+    }
+}
+
+fn append(group: &[Tentative], journal: &mut Journal) -> Result<(), Error> {
+    let commits = group.iter().map(|Tentative { applied, request_id, response, .. }| Commit {
+        request_id,
+        response,
+        ops: &applied.ops,
+        made_blobs: &applied.new_blobs,
+        named_blobs: &applied.named_blobs,
+    });
+    Ok(journal.append(&commits.collect::<Vec<_>>())?)
+}
+
+fn take_back(group: Vec<Tentative>, world: &mut oriel_scene::World, error: &Error) {
+    for edit in group.into_iter().rev() {
+        world.revert(edit.applied);
+        edit.replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
+    }
+}

@@ -1,0 +1,51 @@
+//! Tells whether a world is in use, for `idle_ttl`.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::World;
+
+pub(super) struct Usage {
+    leases: usize,
+    last_returned: Instant,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self { leases: 0, last_returned: Instant::now() }
+    }
+}
+
+/// A world that a call or a stream is using, and that therefore does not expire.
+pub(crate) struct Lease(Arc<World>);
+
+impl World {
+    pub fn lease(self: &Arc<Self>) -> Lease {
+        self.usage.lock().leases += 1;
+        Lease(self.clone())
+    }
+
+    /// How long it has had no call and no open stream.
+    pub fn idle_for(&self) -> Duration {
+        let usage = self.usage.lock();
+        if usage.leases == 0 { usage.last_returned.elapsed() } else { Duration::ZERO }
+    }
+}
+
+impl Deref for Lease {
+    type Target = Arc<World>;
+
+    fn deref(&self) -> &Arc<World> {
+        &self.0
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut usage = self.0.usage.lock();
+        *usage = Usage { leases: usage.leases - 1, last_returned: Instant::now() };
+    }
+}

@@ -1,0 +1,218 @@
+//! One world, at which calls take turns.
+//!
+//! Turns are given first come, first served. Edits queue for one task, which applies those that have gathered, makes
+//! them durable with one write and only then ends its turn, so nobody ever sees a revision that could be lost.
+
+mod commit;
+mod edit;
+mod lease;
+mod log;
+mod pace;
+mod reopen;
+
+use std::sync::{Arc, OnceLock};
+
+use oriel_pipeline::{Caches, Job, Pipeline};
+use oriel_proto::v1;
+use oriel_render::FieldVolume;
+use oriel_store::{Journal, Store};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, Semaphore, mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::commit::check_revision;
+pub(crate) use self::edit::{Abandoned, Receipt};
+pub(crate) use self::lease::Lease;
+use self::lease::Usage;
+use self::log::{Entry, Log};
+use self::pace::Pace;
+use crate::config::{Config, Limit, Limits};
+use crate::error::Error;
+use crate::gpu::Lane;
+use crate::quota::Quota;
+use crate::telemetry::Metrics;
+use crate::work::{Caller, blocking, cancellable};
+
+/// The slow jobs that one world runs at a time: imports, hierarchies, ray casts. Each spreads over the cores itself.
+const SLOW_JOBS: usize = 3;
+/// Enough to fill the cores, and few enough for a cancelled call to stop soon.
+const JOBS_BETWEEN_CHECKS: usize = 64;
+
+/// What the worlds of a server have in common.
+#[derive(Clone)]
+pub(crate) struct Shared {
+    pub config: Arc<Config>,
+    pub metrics: Metrics,
+    pub store: Store,
+    caches: Caches,
+}
+
+impl Shared {
+    pub fn new(config: Arc<Config>, metrics: Metrics, store: Store) -> Self {
+        Self { config, metrics, store, caches: Caches::default() }
+    }
+}
+
+/// The limits that bear on edits and views.
+pub(crate) fn scene_limits(limits: &Limits) -> oriel_scene::Limits {
+    oriel_scene::Limits {
+        ops_per_edit: limits.ops_per_edit,
+        entities: limits.entities,
+        hierarchy_depth: limits.hierarchy_depth,
+        image_bytes: limits.image_bytes,
+        import_bytes: limits.import_bytes,
+        frame_side: limits.frame_side,
+        frame_pixels: limits.frame_pixels,
+        memory_bytes: limits.memory_bytes,
+        memory_in_use: 0,
+    }
+}
+
+/// Something that is used by one caller at a time, and is taken away when the world ends.
+type Owned<T> = Arc<tokio::sync::Mutex<Option<T>>>;
+type Turn<T> = OwnedMappedMutexGuard<Option<T>, T>;
+
+pub(crate) struct World {
+    pub name: String,
+    pub id: String,
+    pub uid: String,
+    pub lane: Lane,
+    /// The clipmap of the last `Render`, for the next to bring up to date.
+    pub spare_volume: Mutex<FieldVolume>,
+    shared: Shared,
+    /// Taken before `pipeline` by those who need both.
+    journal: Owned<Journal>,
+    pipeline: Owned<Pipeline>,
+    edits: mpsc::Sender<commit::Queued>,
+    queued_edit_bytes: Quota,
+    log: Mutex<Log>,
+    revision: watch::Sender<u64>,
+    plan_pace: Pace,
+    commit_pace: Pace,
+    slow_jobs: Arc<Semaphore>,
+    usage: Mutex<Usage>,
+    ended: CancellationToken,
+    why_ended: OnceLock<Error>,
+}
+
+impl World {
+    /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
+    pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Result<Arc<Self>, Error> {
+        let (content, log) = reopen::replay(&mut journal, shared)?;
+        let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
+        let world = Arc::new(Self {
+            name: journal.name().to_owned(),
+            uid: journal.uid().to_owned(),
+            id,
+            lane: Lane::default(),
+            spare_volume: Mutex::default(),
+            revision: watch::Sender::new(content.revision()),
+            journal: Arc::new(Some(journal).into()),
+            pipeline: Arc::new(
+                Some(Pipeline::new(content, shared.caches.clone(), shared.config.limits.geometry_bytes)).into(),
+            ),
+            shared: shared.clone(),
+            edits,
+            queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),
+            log: Mutex::new(log),
+            plan_pace: Pace::default(),
+            commit_pace: Pace::default(),
+            slow_jobs: Arc::new(Semaphore::new(SLOW_JOBS)),
+            usage: Mutex::default(),
+            ended: CancellationToken::new(),
+            why_ended: OnceLock::new(),
+        });
+        tokio::spawn(world.clone().commit_queued(queue));
+        Ok(world)
+    }
+
+    async fn take<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
+        OwnedMutexGuard::try_map(owned.clone().lock_owned().await, Option::as_mut).map_err(|_| self.why_ended())
+    }
+
+    /// Waits for a turn at the world, and spends it on another thread.
+    pub async fn turn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let mut pipeline = self.take(&self.pipeline).await?;
+        cancellable(move |_| work(&mut pipeline)).await
+    }
+
+    /// A [`turn`](Self::turn) to plan a frame, which stays on this thread while plans are quick.
+    pub async fn planning_turn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let mut pipeline = self.take(&self.pipeline).await?;
+        self.plan_pace.run(pace::is_small(pipeline.world()), move || work(&mut pipeline)).await
+    }
+
+    /// Runs slow work that does not need the world, a few at a time, so that no world takes every thread.
+    pub async fn slow_job<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let place = self.slow_jobs.clone().acquire_owned().await.map_err(|_| Error::ShuttingDown)?;
+        cancellable(move |caller| {
+            let _place = place;
+            work(caller)
+        })
+        .await
+    }
+
+    /// Builds what a frame is waiting for.
+    pub async fn prepare(&self, jobs: Vec<Job>) -> Result<(), Error> {
+        self.slow_job(move |caller| {
+            jobs.chunks(JOBS_BETWEEN_CHECKS).try_for_each(|group| caller.check().map(|()| Job::run_all(group)))
+        })
+        .await
+    }
+
+    pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..pipeline.info() }
+    }
+
+    /// Tells of each durable revision, or of the newest of several.
+    pub fn revisions(&self) -> watch::Receiver<u64> {
+        self.revision.subscribe()
+    }
+
+    /// The edit that follows `revision`, if it has been made.
+    pub fn edit_after(&self, revision: u64) -> Result<Option<Arc<Entry>>, Error> {
+        self.log.lock().after(revision)
+    }
+
+    /// Frees the world and ends its calls with `why`, unless `last_act` fails. Once begun, it cannot be cancelled.
+    pub async fn end(
+        self: &Arc<Self>,
+        why: Error,
+        last_act: impl FnOnce(&mut Journal) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Error> {
+        let (world, mut journal) = (self.clone(), self.journal.clone().lock_owned().await);
+        blocking(move || {
+            last_act(journal.as_mut().ok_or_else(|| world.why_ended())?)?;
+            world.why_ended.get_or_init(|| why);
+            world.ended.cancel();
+            *journal = None;
+            drop(world.pipeline.blocking_lock().take());
+            Ok(())
+        })
+        .await
+    }
+
+    /// Waits until the world has been deleted or closed, and says which.
+    pub async fn ended(&self) -> Error {
+        self.ended.cancelled().await;
+        self.why_ended()
+    }
+
+    /// Drops `work` if the world ends first.
+    pub async fn while_alive<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        self.ended.run_until_cancelled(work).await.unwrap_or_else(|| Err(self.why_ended()))
+    }
+
+    fn why_ended(&self) -> Error {
+        self.why_ended.get().cloned().unwrap_or(Error::ShuttingDown)
+    }
+}
