@@ -1,1 +1,11 @@
-//! End-to-end tests and benchmarks.
+//! What the end-to-end tests and benchmarks share: a real server, the real levels, and references to compare with.
+
+pub mod bench;
+mod data;
+mod raycast;
+mod server;
+pub mod shapes;
+
+pub use data::{Tour, TourCamera, repository, shared};
+pub use raycast::{RayHit, RayScene};
+pub use server::{binary, client, level, server_url, world};

@@ -1,10 +1,13 @@
 //! The `oriel` command. Each subcommand is a module with its `Args` and its `run`.
 
 mod args;
+mod demo;
 mod edit;
 mod export;
+mod golden;
 mod import;
 mod info;
+mod load;
 mod planes;
 mod render;
 mod terminal;
@@ -43,6 +46,12 @@ enum Command {
     Worlds(worlds::Args),
     /// Describe a server or a world
     Info(info::Args),
+    /// Check or update a suite of golden renders
+    Golden(golden::Args),
+    /// Put a server under load, and report its latencies
+    Load(load::Args),
+    /// Draw a built-in level of rooms, portals and props
+    Demo(demo::Args),
     /// Print a script that completes this command in a shell
     Completions {
         /// The shell
@@ -59,6 +68,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Edit(args) => edit::run(args).await,
         Command::Worlds(args) => worlds::run(args).await,
         Command::Info(args) => info::run(args).await,
+        Command::Golden(args) => golden::run(args).await,
+        Command::Load(args) => load::run(args).await,
+        Command::Demo(args) => demo::run(args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "oriel", &mut script);

@@ -1,1 +1,27 @@
-//! Golden-image tests against an Oriel server.
+//! Golden-image tests against an Oriel server: what `oriel golden` runs, for your own `cargo test`.
+//!
+//! ```no_run
+//! #[tokio::test]
+//! async fn the_level_looks_as_it_did() {
+//!     let suite = oriel_golden::Suite::open("tests/level.toml").unwrap();
+//!     suite.check().await.unwrap().assert_passed();
+//! }
+//! ```
+#![warn(missing_docs)]
+
+mod blame;
+mod case;
+mod compare;
+mod error;
+mod expect;
+mod judge;
+mod picture;
+mod reference;
+mod report;
+mod stage;
+mod suite;
+
+pub use compare::Score;
+pub use error::Error;
+pub use report::{CaseResult, Outcome, Report};
+pub use suite::Suite;

@@ -1,0 +1,38 @@
+# Passed to the test binaries. `--include-ignored` adds the tests that need ../shared or other programs; see .ci/run.
+TEST_FLAGS ?=
+BENCHES := rooms extraction field streams operate tools
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+PEERS := $(abspath $(TARGET))/peers
+
+.PHONY: build setup demo test lint bench bench-peers dist
+
+build: setup
+	cargo build --release --locked
+
+setup:
+	@deploy/setup.sh
+
+demo: build
+	$(TARGET)/release/oriel demo --output demo.png --level demo.glb
+
+test: setup
+	cargo test --workspace --locked --no-fail-fast -- $(TEST_FLAGS)
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+bench: build
+	cargo bench --workspace --locked $(addprefix --bench ,$(BENCHES))
+
+bench-peers: build $(PEERS)/ready
+	ORIEL_PEERS_PYTHON=$(PEERS)/bin/python cargo bench --workspace --locked --bench peers
+
+$(PEERS)/ready:
+	deploy/setup.sh python3-venv libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libopengl0
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install numpy pillow panda3d panda3d-gltf pygfx gltflib
+	touch $@
+
+dist: setup
+	deploy/dist.sh

@@ -1,0 +1,143 @@
+//! `oriel load`: a load test from a scenario file, or from flags.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use oriel_client::{Client, PrivateServer};
+use oriel_load::{CameraPath, Editors, Images, Scenario, Threshold, Viewers};
+
+use crate::args::{Connection, value};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scenario's TOML file, or a .glb or .gltf file for the users of the flags
+    #[arg(required_unless_present = "world")]
+    file: Option<PathBuf>,
+    /// A world on the server, in place of a file
+    #[arg(long, value_name = "ID", conflicts_with = "file")]
+    world: Option<String>,
+    /// How long is measured [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    duration: Option<Duration>,
+    /// How long the load runs before it is measured [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    warm_up: Option<Duration>,
+    /// Let users join one by one over this long
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    ramp: Option<Duration>,
+    /// Exit with 1 when the 99th percentile from camera to frame is above this
+    #[arg(long, value_name = "MS")]
+    frame_p99_ms: Option<f64>,
+    /// Exit with 1 when more requests than this fail [default: 0]
+    #[arg(long, value_name = "COUNT")]
+    max_errors: Option<u32>,
+    /// Write the report as JSON; - prints it in place of the table
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write the report as a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    users: Option<Users>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Users, without a scenario file")]
+struct Users {
+    /// Viewers that each keep a stream open [default: 1, unless there are other users]
+    #[arg(long, value_name = "COUNT")]
+    viewers: Option<u32>,
+    /// Viewers that ask for each frame with a call of its own
+    #[arg(long, value_name = "COUNT")]
+    renders: Option<u32>,
+    /// Cameras a second, for each viewer [default: 30]
+    #[arg(long, value_name = "HZ")]
+    rate: Option<f64>,
+    /// The size of the frames [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = value::size)]
+    size: Option<(u32, u32)>,
+    /// What frames carry: raw, png, jpeg, h264, or none for statistics only [default: jpeg]
+    #[arg(long, value_name = "KIND", value_parser = images)]
+    images: Option<Images>,
+    /// A JSON file of cameras to visit [default: look around]
+    #[arg(long, value_name = "FILE")]
+    tour: Option<PathBuf>,
+    /// Editors that each drag a box
+    #[arg(long, value_name = "COUNT")]
+    editors: Option<u32>,
+    /// Edits a second, for each editor [default: 60]
+    #[arg(long, value_name = "HZ")]
+    edit_rate: Option<f64>,
+}
+
+fn images(name: &str) -> serde_json::Result<Images> {
+    serde_json::from_value(name.into())
+}
+
+impl Users {
+    fn join(&self, scenario: Scenario) -> anyhow::Result<Scenario> {
+        let tour = self.tour.as_ref().map(CameraPath::tour).transpose()?;
+        let group = |count| {
+            let viewers = self.rate.into_iter().fold(Viewers::new(count), Viewers::rate);
+            let viewers = self.size.into_iter().fold(viewers, |viewers, (width, height)| viewers.size(width, height));
+            tour.iter().cloned().fold(self.images.into_iter().fold(viewers, Viewers::images), Viewers::path)
+        };
+        let viewers = self.viewers.unwrap_or(self.renders.or(self.editors).is_none().into());
+        let editors = self.edit_rate.into_iter().fold(Editors::new(self.editors.unwrap_or(0)), Editors::rate);
+        let scenario = scenario.viewers(group(viewers)).renders(group(self.renders.unwrap_or(0)));
+        Ok(self.editors.into_iter().fold(scenario, |scenario, _| scenario.editors(editors.clone())))
+    }
+}
+
+impl Args {
+    fn scenario(&self) -> anyhow::Result<Scenario> {
+        let is_model = |file: &Path| {
+            file.extension().is_some_and(|end| ["glb", "gltf"].iter().any(|e| end.eq_ignore_ascii_case(e)))
+        };
+        let users = |scenario| self.users.as_ref().unwrap_or(&Users::default()).join(scenario);
+        let mut scenario = match &self.file {
+            None => users(Scenario::in_world(self.world.clone().unwrap_or_default()))?,
+            Some(file) if is_model(file) => users(Scenario::in_scene(file))?,
+            Some(file) => {
+                ensure!(
+                    self.users.is_none(),
+                    "a scenario file says who the users are; the flags for them go with a model"
+                );
+                Scenario::open(file)?
+            }
+        };
+        scenario = self.duration.into_iter().fold(scenario, Scenario::duration);
+        scenario = self.warm_up.into_iter().fold(scenario, Scenario::warm_up);
+        scenario = self.ramp.into_iter().fold(scenario, Scenario::ramp);
+        let limits =
+            [(Threshold::FrameP99Ms, self.frame_p99_ms), (Threshold::MaxErrors, self.max_errors.map(f64::from))];
+        for (threshold, limit) in limits {
+            scenario = limit.into_iter().fold(scenario, |scenario, limit| scenario.threshold(threshold, limit));
+        }
+        Ok(scenario)
+    }
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let scenario = args.scenario()?.on_second(|second| eprintln!("{second}"));
+    let report = match args.connection.builder()? {
+        Some(server) => scenario.run(server).await?,
+        None => {
+            let server = PrivateServer::start().await?;
+            scenario.run(Client::builder(server.url())).await?
+        }
+    };
+    let json_file = args.json.as_ref().filter(|path| *path != "-");
+    terminal::print(if args.json.is_some() && json_file.is_none() { report.to_json() } else { report.to_string() })?;
+    let files =
+        [json_file.map(|path| (path, report.to_json())), args.html.as_ref().map(|path| (path, report.to_html()))];
+    for (path, text) in files.into_iter().flatten() {
+        std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(ExitCode::from(u8::from(!report.passed())))
+}

@@ -1,0 +1,142 @@
+//! How far two pictures are apart: an error from 0 to 1 at each pixel, summed up by its mean and its worst region.
+
+use image::{RgbaImage, buffer::ConvertBuffer};
+use serde::{Deserialize, Deserializer, de::Error as _};
+
+use crate::picture::{DEPTH_STEPS_PER_DOUBLING, Output, depth_steps};
+
+/// The side of a region, in pixels: small enough that one small object fills it, large enough that one edge does not.
+const REGION: usize = 12;
+
+/// How far a picture is from its reference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// The mean error over the picture.
+    pub mean: f32,
+    /// The mean error over its worst 12x12 pixels.
+    pub region: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Tolerance {
+    #[serde(deserialize_with = "share")]
+    mean: Option<f32>,
+    #[serde(deserialize_with = "share")]
+    region: Option<f32>,
+}
+
+fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f32>, D::Error> {
+    let value = f32::deserialize(deserializer)?;
+    let refusal = || D::Error::custom(format_args!("a tolerance is from 0 to 1, not {value}"));
+    (0.0..=1.0).contains(&value).then_some(Some(value)).ok_or_else(refusal)
+}
+
+impl Tolerance {
+    pub fn or(self, other: Self) -> Self {
+        Self { mean: self.mean.or(other.mean), region: self.region.or(other.region) }
+    }
+
+    /// The highest score that passes.
+    pub fn limit(self) -> Score {
+        Score { mean: self.mean.unwrap_or(0.01), region: self.region.unwrap_or(0.1) }
+    }
+}
+
+impl Score {
+    pub(crate) fn exceeds(self, limit: Self) -> bool {
+        self.mean > limit.mean || self.region > limit.region
+    }
+
+    /// The line that would let this score pass.
+    pub(crate) fn passing_tolerance(self, limit: Self) -> String {
+        let raised = |score: f32, limit: f32| if score > limit { ((score * 1e3).floor() + 1.0) / 1e3 } else { limit };
+        let [mean, region] = [raised(self.mean, limit.mean), raised(self.region, limit.region)].map(|x| x.min(1.0));
+        format!("tolerance = {{ mean = {mean}, region = {region} }}")
+    }
+}
+
+/// The error at each pixel.
+pub(crate) struct ErrorMap {
+    pub errors: Vec<f32>,
+    width: u32,
+    height: u32,
+}
+
+impl ErrorMap {
+    /// The pictures have one size.
+    pub fn new(output: Output, expected: &RgbaImage, actual: &RgbaImage) -> Self {
+        let pairs = expected.pixels().zip(actual.pixels()).map(|(a, b)| (a.0, b.0));
+        let errors = match output {
+            Output::Id => pairs.map(|(a, b)| f32::from(a != b)).collect(),
+            Output::Depth => {
+                let one_percent = (1.01f32.log2() * DEPTH_STEPS_PER_DOUBLING) as u16;
+                pairs.map(|(a, b)| f32::from(depth_steps(a).abs_diff(depth_steps(b)) > one_percent)).collect()
+            }
+            Output::Color | Output::Normal | Output::Occlusion => {
+                let alpha = pairs.map(|(a, b)| f32::from(a[3].abs_diff(b[3])) / 255.0);
+                flip(expected, actual).into_iter().zip(alpha).map(|(color, alpha)| color.max(alpha)).collect()
+            }
+        };
+        Self { errors, width: actual.width(), height: actual.height() }
+    }
+
+    pub fn score(&self) -> Score {
+        let (width, height) = (self.width as usize, self.height as usize);
+        // Each entry sums the errors above and to the left of it.
+        let stride = width + 1;
+        let mut sums = vec![0.0f64; stride * (height + 1)];
+        for (y, row) in self.errors.chunks(width).enumerate() {
+            let mut along = 0.0;
+            for (x, &error) in row.iter().enumerate() {
+                along += f64::from(error);
+                sums[(y + 1) * stride + x + 1] = sums[y * stride + x + 1] + along;
+            }
+        }
+        let mean_of = |x: usize, y: usize, across: usize, down: usize| {
+            let (top, bottom) = (y * stride + x, (y + down) * stride + x);
+            ((sums[bottom + across] - sums[bottom] - sums[top + across] + sums[top]) / (across * down) as f64) as f32
+        };
+        let (across, down) = (REGION.min(width), REGION.min(height));
+        let regions = (0..=height - down).flat_map(|y| (0..=width - across).map(move |x| mean_of(x, y, across, down)));
+        Score { mean: mean_of(0, 0, width, height), region: regions.fold(0.0, f32::max) }
+    }
+
+    pub fn heat_map(&self) -> RgbaImage {
+        let errors = nv_flip::FlipImageFloat::with_data(self.width, self.height, &self.errors);
+        let colors = errors.apply_color_lut(&nv_flip::magma_lut()).to_vec();
+        image::RgbImage::from_raw(self.width, self.height, colors).expect("it has a colour for each error").convert()
+    }
+}
+
+/// FLIP (Andersson et al., 2020), at its default viewing distance.
+fn flip(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
+    let load = |picture: &RgbaImage| {
+        let rgb: image::RgbImage = picture.convert();
+        nv_flip::FlipImageRgb8::with_data(picture.width(), picture.height(), &rgb)
+    };
+    nv_flip::flip(load(expected), load(actual), nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_worst_region_is_found_wherever_it_lies() {
+        for (left, top) in [(0, 0), (7, 13), (52, 28)] {
+            let inside = |i: usize| (left..left + 12).contains(&(i % 64)) && (top..top + 12).contains(&(i / 64));
+            let errors = (0..64 * 40).map(|i| if inside(i) { 0.5 } else { 0.0 }).collect();
+            let score = ErrorMap { errors, width: 64, height: 40 }.score();
+            assert_eq!(score, Score { mean: 72.0 / 2560.0, region: 0.5 });
+        }
+        assert_eq!(ErrorMap { errors: vec![0.25], width: 1, height: 1 }.score(), Score { mean: 0.25, region: 0.25 });
+    }
+
+    #[test]
+    fn a_change_of_alpha_alone_counts() {
+        let [opaque, clear] = [255, 0].map(|alpha| RgbaImage::from_pixel(16, 16, [9, 9, 9, alpha].into()));
+        assert_eq!(ErrorMap::new(Output::Color, &opaque, &clear).score().mean, 1.0);
+    }
+}

@@ -1,0 +1,130 @@
+//! The files of one case: `NAME.png`, `NAME.json` with what drew it, and `OUTPUT/NAME.png` for the other outputs.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use image::{ImageFormat, RgbaImage};
+use percent_encoding::percent_encode_byte;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, picture::Output};
+
+const FORMAT: u32 = 1;
+
+/// What made a reference.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    format: u32,
+    pub adapter: String,
+    pub driver: String,
+    server: String,
+    /// The entities in the id picture.
+    pub entities: Vec<String>,
+}
+
+impl Provenance {
+    pub fn new(info: oriel_client::v1::GetServerInfoResponse) -> Self {
+        let adapter = info.adapter.unwrap_or_default();
+        Self {
+            format: FORMAT,
+            adapter: adapter.name,
+            driver: adapter.driver,
+            server: info.version,
+            entities: Vec::new(),
+        }
+    }
+
+    pub fn with_entities(&self, entities: &[String]) -> Self {
+        Self { entities: entities.to_vec(), ..self.clone() }
+    }
+}
+
+pub(crate) struct Reference<'a> {
+    folder: &'a Path,
+    stem: String,
+}
+
+impl<'a> Reference<'a> {
+    /// A name stays one file name: what some file system would read as more is percent-encoded.
+    pub fn new(folder: &'a Path, name: &str) -> Self {
+        let mut stem = String::new();
+        for letter in name.chars() {
+            match letter.is_ascii_control() || r#"/\:*?"<>|%"#.contains(letter) {
+                true => stem.push_str(percent_encode_byte(letter as u8)),
+                false => stem.push(letter),
+            }
+        }
+        Self { folder, stem }
+    }
+
+    pub fn picture_path(&self, output: Output) -> PathBuf {
+        let folder = if output == Output::Color { self.folder.into() } else { self.folder.join(output.to_string()) };
+        folder.join(format!("{}.png", self.stem))
+    }
+
+    fn provenance_path(&self) -> PathBuf {
+        self.folder.join(format!("{}.json", self.stem))
+    }
+
+    pub fn picture(&self, output: Output) -> Result<Option<RgbaImage>, Error> {
+        let path = self.picture_path(output);
+        let decode = |file: Vec<u8>| image::load_from_memory_with_format(&file, ImageFormat::Png);
+        let picture = read(&path)?.map(decode).transpose().map_err(|error| Error::in_file(&path, error))?;
+        Ok(picture.map(image::DynamicImage::into_rgba8))
+    }
+
+    pub fn provenance(&self) -> Result<Option<Provenance>, Error> {
+        let path = self.provenance_path();
+        let parse = |file: Vec<u8>| serde_json::from_slice::<Provenance>(&file);
+        match read(&path)?.map(parse).transpose().map_err(|error| Error::in_file(&path, error))? {
+            Some(Provenance { format, .. }) if format > FORMAT => {
+                Err(Error::in_file(&path, format_args!("has format {format}, which needs a newer oriel")))
+            }
+            provenance => Ok(provenance),
+        }
+    }
+
+    pub fn write_picture(&self, output: Output, picture: &RgbaImage) -> Result<(), Error> {
+        write(&self.picture_path(output), &png(picture)?)
+    }
+
+    pub fn write_provenance(&self, provenance: &Provenance) -> Result<(), Error> {
+        let text = serde_json::to_string_pretty(provenance).map_err(Error::new)? + "\n";
+        write(&self.provenance_path(), text.as_bytes())
+    }
+}
+
+pub(crate) fn png(picture: &RgbaImage) -> Result<Vec<u8>, Error> {
+    use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+    let mut file = Vec::new();
+    let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Default, FilterType::Adaptive);
+    picture.write_with_encoder(encoder).map_err(Error::new)?;
+    Ok(file)
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        file => file.map(Some).map_err(|error| Error::in_file(path, error)),
+    }
+}
+
+/// Writes a file, and the folders that lead to it.
+pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder.and_then(|()| fs::write(path, contents)).map_err(|error| Error::in_file(path, error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_never_leaves_the_folder() {
+        let path = |name| Reference::new(Path::new("golden"), name).picture_path(Output::Color);
+        assert_eq!(path("../up"), Path::new("golden/..%2Fup.png"));
+        assert_eq!(path("Große Halle v1.2"), Path::new("golden/Große Halle v1.2.png"));
+    }
+}

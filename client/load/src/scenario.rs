@@ -1,0 +1,130 @@
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+
+use crate::{Editors, Error, Second, Threshold, Viewers};
+
+const MAX_USERS: u64 = 100_000;
+const MAX_LENGTH: Duration = Duration::from_secs(7 * 24 * 3600);
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    Scene(PathBuf),
+    World(String),
+}
+
+/// Who does what to one world, for how long, and what counts as a pass.
+#[derive(Clone)]
+#[must_use]
+pub struct Scenario {
+    pub(crate) place: Place,
+    pub(crate) viewers: Vec<Viewers>,
+    pub(crate) renders: Vec<Viewers>,
+    pub(crate) editors: Vec<Editors>,
+    pub(crate) duration: Duration,
+    pub(crate) warm_up: Duration,
+    pub(crate) ramp: Duration,
+    pub(crate) grace: Duration,
+    pub(crate) thresholds: BTreeMap<Threshold, f64>,
+    pub(crate) on_second: Arc<dyn Fn(&Second) + Send + Sync>,
+}
+
+impl Scenario {
+    fn new(place: Place) -> Self {
+        Self {
+            place,
+            viewers: Vec::new(),
+            renders: Vec::new(),
+            editors: Vec::new(),
+            duration: Duration::from_secs(10),
+            warm_up: Duration::from_secs(1),
+            ramp: Duration::ZERO,
+            grace: Duration::from_secs(10),
+            thresholds: BTreeMap::from([(Threshold::MaxErrors, 0.0)]),
+            on_second: Arc::new(|_| {}),
+        }
+    }
+
+    /// In a temporary world that holds this glTF file.
+    pub fn in_scene(file: impl Into<PathBuf>) -> Self {
+        Self::new(Place::Scene(file.into()))
+    }
+
+    /// In a world that is on the server already.
+    pub fn in_world(id: impl Into<String>) -> Self {
+        Self::new(Place::World(id.into()))
+    }
+
+    /// Adds viewers that each keep a stream open.
+    pub fn viewers(mut self, viewers: Viewers) -> Self {
+        self.viewers.push(viewers);
+        self
+    }
+
+    /// Adds viewers that ask for each frame with a call of its own.
+    pub fn renders(mut self, viewers: Viewers) -> Self {
+        self.renders.push(viewers);
+        self
+    }
+
+    /// Adds editors.
+    pub fn editors(mut self, editors: Editors) -> Self {
+        self.editors.push(editors);
+        self
+    }
+
+    /// How long is measured, after the warm-up. The default is 10 s.
+    pub fn duration(self, duration: Duration) -> Self {
+        Self { duration, ..self }
+    }
+
+    /// How long the load runs before it is measured. The default is 1 s. Errors count from the start.
+    pub fn warm_up(self, warm_up: Duration) -> Self {
+        Self { warm_up, ..self }
+    }
+
+    /// Lets each group's users join one by one over this long, from the start. By default all start at once.
+    pub fn ramp(self, ramp: Duration) -> Self {
+        Self { ramp, ..self }
+    }
+
+    /// How long answers are waited for after the end, before they count as `DeadlineExceeded`. The default is 10 s.
+    pub fn grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
+    }
+
+    /// Sets a bound for a pass. By default there is one: no errors.
+    pub fn threshold(mut self, threshold: Threshold, limit: f64) -> Self {
+        self.thresholds.insert(threshold, limit);
+        self
+    }
+
+    /// Calls back with each second's figures as the run goes.
+    pub fn on_second(self, callback: impl Fn(&Second) + Send + Sync + 'static) -> Self {
+        Self { on_second: Arc::new(callback), ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let viewers = self.viewers.iter().chain(&self.renders).map(|group| (group.count, group.rate));
+        let groups: Vec<_> = viewers.chain(self.editors.iter().map(|group| (group.count, group.rate))).collect();
+        let users: u64 = groups.iter().map(|&(count, _)| u64::from(count)).sum();
+        if !(1..=MAX_USERS).contains(&users) {
+            return Err(Error::new(format_args!(
+                "a scenario has 1 to {MAX_USERS} viewers, renders and editors, not {users}"
+            )));
+        }
+        if let Some((_, rate)) = groups.iter().find(|(_, rate)| !(0.001..=100_000.0).contains(rate)) {
+            return Err(Error::new(format_args!("a `rate` is from 0.001 to 100000 a second, not {rate}")));
+        }
+        if self.duration.is_zero()
+            || [self.duration, self.warm_up, self.ramp, self.grace].iter().any(|&t| t > MAX_LENGTH)
+        {
+            return Err(Error::new("`duration` must be above zero, and no time longer than a week"));
+        }
+        if self.ramp > self.warm_up + self.duration {
+            return Err(Error::new("the `ramp` is longer than the run, so some users would never join"));
+        }
+        match self.thresholds.values().find(|limit| limit.is_nan() || **limit < 0.0) {
+            Some(limit) => Err(Error::new(format_args!("a threshold is 0 or more, not {limit}"))),
+            None => Ok(()),
+        }
+    }
+}

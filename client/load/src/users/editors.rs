@@ -1,0 +1,98 @@
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+use oriel_client::{Code, Edit, Entity, Mesh, Primitive, v1::PortalMode};
+use tokio::time::{sleep_until, timeout_at};
+
+use super::{Ledger, User};
+use crate::record::Kind;
+
+type Script = Arc<dyn Fn(u32, u64) -> Edit + Send + Sync>;
+
+/// A group of users who send pipelined edits.
+#[derive(Clone)]
+#[must_use]
+pub struct Editors {
+    pub(crate) count: u32,
+    pub(crate) rate: f64,
+    entities: u32,
+    script: Option<Script>,
+}
+
+impl Editors {
+    /// By default each drags one small box, 60 times a second. The boxes are removed after the run.
+    pub fn new(count: u32) -> Self {
+        Self { count, rate: 60.0, entities: 1, script: None }
+    }
+
+    /// Edits a second, for each editor.
+    pub fn rate(self, rate: f64) -> Self {
+        Self { rate, ..self }
+    }
+
+    /// How many boxes each edit moves.
+    pub fn entities(self, entities: u32) -> Self {
+        Self { entities, ..self }
+    }
+
+    /// Sends these edits in place of dragging boxes. It is given the editor's number in its group, and the edit's.
+    pub fn edits(self, edit: impl Fn(u32, u64) -> Edit + Send + Sync + 'static) -> Self {
+        Self { script: Some(Arc::new(edit)), ..self }
+    }
+
+    /// The edit that spawns the group's boxes under an entity and a mesh named `props`, unless it has its own edits.
+    pub(crate) fn set_up(&self, props: &str, centre: Vec3) -> Option<Edit> {
+        let ids = (0..self.count).flat_map(|editor| (0..self.entities).map(move |n| box_id(props, editor, n)));
+        let boxes = ids.map(|id| Entity::new(id).parent(props).mesh(props).portal_mode(PortalMode::Roaming));
+        let edit = || Edit::new().put_mesh(Mesh::new(props, Primitive::cuboid([0.2; 3])));
+        self.script.is_none().then(|| edit().spawn(Entity::new(props).at(centre)).spawn_all(boxes))
+    }
+
+    fn edit(&self, props: &str, user: &User, request: u64) -> Edit {
+        if let Some(script) = &self.script {
+            return script(user.number, request);
+        }
+        let seconds = user.schedule.since_first(request).as_secs_f32();
+        (0..self.entities).fold(Edit::new(), |edit, n| {
+            let turn = Quat::from_rotation_y(seconds + (user.number * self.entities + n) as f32);
+            edit.update(Entity::new(box_id(props, user.number, n)).at(turn * Vec3::X))
+        })
+    }
+
+    pub(crate) async fn stream(self, props: String, user: User) {
+        let mut ledger = Ledger::new(&user, Kind::Edits);
+        while ledger.needs_stream().await {
+            if let Ok(Err(code)) = timeout_at(user.deadline, self.stream_once(&props, &user, &mut ledger)).await {
+                ledger.broke(code).await;
+            }
+        }
+    }
+
+    async fn stream_once(&self, props: &str, user: &User, ledger: &mut Ledger<'_>) -> Result<(), Code> {
+        let first = ledger.next;
+        let (mut sender, mut receiver) = user.world.open_edits().await.map_err(|error| error.code())?;
+        let send = async {
+            for request in first..user.schedule.requests {
+                sleep_until(user.schedule.due(request)).await;
+                sender.send(self.edit(props, user, request)).await.map_err(|error| error.code())?;
+            }
+            std::future::pending().await
+        };
+        let receive = async {
+            while !ledger.is_settled() {
+                match receiver.next().await {
+                    Ok(Some(_)) => ledger.answer(ledger.next),
+                    Ok(None) => return Err(Code::Unavailable),
+                    Err(error) if error.refused_sequence().is_some() => ledger.refuse(ledger.next, error.code()),
+                    Err(error) => return Err(error.code()),
+                }
+            }
+            Ok(())
+        };
+        tokio::select! { biased; ended = receive => ended, ended = send => ended }
+    }
+}
+
+fn box_id(props: &str, editor: u32, n: u32) -> String {
+    format!("{props}/{editor}.{n}")
+}

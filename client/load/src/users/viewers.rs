@@ -1,0 +1,128 @@
+use oriel_client::{Camera, Code, StreamOptions, View, v1::Encoding};
+use serde::Deserialize;
+use tokio::time::{sleep_until, timeout_at};
+
+use super::{Ledger, User};
+use crate::{CameraPath, record::Kind};
+
+/// What a viewer receives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Images {
+    /// Statistics only.
+    None,
+    /// Raw colour.
+    Raw,
+    /// PNG.
+    Png,
+    /// JPEG.
+    Jpeg,
+    /// H.264.
+    H264,
+}
+
+/// A group of users who move a camera and wait for frames.
+#[derive(Clone)]
+#[must_use]
+pub struct Viewers {
+    pub(crate) count: u32,
+    pub(crate) rate: f64,
+    pub(crate) path: Option<CameraPath>,
+    view: View,
+    images: Images,
+    lockstep: bool,
+}
+
+impl Viewers {
+    /// By default each sends 30 cameras a second for 1280x720 JPEG frames, and looks around from a viewpoint that
+    /// suits the world.
+    pub fn new(count: u32) -> Self {
+        let view = View::from(oriel_client::v1::View::default());
+        Self { count, rate: 30.0, path: None, view, images: Images::Jpeg, lockstep: false }
+    }
+
+    /// Cameras a second, for each viewer.
+    pub fn rate(self, rate: f64) -> Self {
+        Self { rate, ..self }
+    }
+
+    /// The size of the frames.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        self.view(|view| view.size(width, height))
+    }
+
+    /// What each frame carries.
+    pub fn images(self, images: Images) -> Self {
+        Self { images, ..self }
+    }
+
+    /// Where the viewers look.
+    pub fn path(self, path: CameraPath) -> Self {
+        Self { path: Some(path), ..self }
+    }
+
+    /// Has a stream draw every camera. By default the newest wins.
+    pub fn lockstep(self, lockstep: bool) -> Self {
+        Self { lockstep, ..self }
+    }
+
+    /// Changes the view's options, or adds outputs. Its camera comes from the path.
+    pub fn view(self, change: impl FnOnce(View) -> View) -> Self {
+        Self { view: change(self.view), ..self }
+    }
+
+    pub(super) fn view_from(&self, camera: Camera) -> View {
+        let view = self.view.clone().camera(camera);
+        match self.images {
+            Images::None => view,
+            Images::Raw => view.color(),
+            Images::Png => view.png(),
+            Images::Jpeg => view.encoded(Encoding::Jpeg, 0),
+            Images::H264 => view.encoded(Encoding::H264, 0),
+        }
+    }
+
+    pub(crate) async fn stream(self, path: CameraPath, user: User) {
+        let mut ledger = Ledger::new(&user, Kind::Frames);
+        while ledger.needs_stream().await {
+            if let Ok(Err(code)) = timeout_at(user.deadline, self.stream_once(&path, &user, &mut ledger)).await {
+                ledger.broke(code).await;
+            }
+        }
+    }
+
+    async fn stream_once(&self, path: &CameraPath, user: &User, ledger: &mut Ledger<'_>) -> Result<(), Code> {
+        let camera = |request| path.at(user.number, user.schedule.since_first(request));
+        // Edits cause frames too, so the cap is what holds a viewer to its rate. The slack absorbs jitter.
+        let latest = StreamOptions::latest().max_fps((self.rate * 1.25).clamp(1.0, 1000.0) as f32);
+        let options = if self.lockstep { StreamOptions::lockstep() } else { latest };
+        let first = ledger.next;
+        let opening = user.world.open_view(self.view_from(camera(first)), options);
+        let (mut sender, mut receiver) = opening.await.map_err(|error| error.code())?;
+        let send = async {
+            for request in first + 1..user.schedule.requests {
+                sleep_until(user.schedule.due(request)).await;
+                if sender.set_camera(camera(request)).await.is_err() {
+                    break;
+                }
+            }
+            std::future::pending().await
+        };
+        let receive = async {
+            let request = |sequence: u64| first + sequence.saturating_sub(1);
+            while !ledger.is_settled() {
+                match receiver.next().await {
+                    Ok(frame) => {
+                        let frame = frame.ok_or(Code::Unavailable)?;
+                        user.recorder.frame(&frame);
+                        ledger.answer(request(frame.sequence()));
+                    }
+                    Err(error) => ledger.refuse(request(error.refused_sequence().ok_or(error.code())?), error.code()),
+                }
+            }
+            Ok(())
+        };
+        tokio::select! { ended = send => ended, ended = receive => ended }
+    }
+}
