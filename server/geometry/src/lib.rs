@@ -1,1 +1,13 @@
-//! Internal to oriel-server: cluster hierarchies and ray casts.
+//! Mesh preparation over plain slices: cluster hierarchies, ray casts, and a cache that shares them by content.
+//!
+//! Internal to `oriel-server`; its API may change in any release.
+
+mod cache;
+mod clusters;
+mod rays;
+#[cfg(test)]
+mod shapes;
+
+pub use cache::{Cache, Slot};
+pub use clusters::{Cut, Hierarchy, Placement, Surface, Tolerance, Viewer};
+pub use rays::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
