@@ -1,1 +1,22 @@
 //! Internal to oriel-server: extraction, level of detail and frame planning.
+//!
+//! A [`Pipeline`] owns a world and all that is derived from it, and is the one type through which the server drives it.
+//! It is synchronous and does nothing slow. Slow work comes back as values that run without the world: a [`Job`], a
+//! [`Drawing`], a [`RaycastTask`] or a [`SampleTask`].
+
+mod extraction;
+mod frame;
+mod lod;
+mod pipeline;
+mod plan;
+mod prepare;
+mod raycast;
+mod sample;
+
+pub use frame::{Frame, History, Need, Step};
+pub use oriel_field::FieldJob;
+pub use pipeline::Pipeline;
+pub use plan::{Drawing, Finished};
+pub use prepare::{Caches, Job};
+pub use raycast::RaycastTask;
+pub use sample::SampleTask;

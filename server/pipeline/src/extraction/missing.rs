@@ -1,0 +1,75 @@
+//! Says what a world or an entity lacks.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use oriel_scene::{EntityKey, EnvironmentSource, World};
+
+use super::model::AssetId;
+use super::{Extraction, State, Status};
+
+/// A refusal travels in a header, which proxies and stock clients hold to a few KiB.
+const MOST_LISTED_BYTES: usize = 600;
+
+impl Extraction {
+    /// Whether nothing waits and nothing is dropped.
+    pub fn is_complete(&self, world: &World) -> bool {
+        let count = |state: State| self.totals.entities[state as usize];
+        count(State::Waiting) == 0 && count(State::Dropped) == 0 && missing_environment(world).is_none()
+    }
+
+    /// Names the assets that are missing, each with an entity that waits for it, and the meshes that do not fit.
+    pub fn describe_gaps(&self, world: &World) -> String {
+        let mut first_waiters: BTreeMap<&AssetId, &str> = BTreeMap::new();
+        for model in self.models.waiting() {
+            let Some(waiter) = world.model_users(model).iter().map(|&key| &**world.id(key)).min() else { continue };
+            for asset in self.models.missing(world, model) {
+                first_waiters.entry(asset).and_modify(|first| *first = waiter.min(first)).or_insert(waiter);
+            }
+        }
+        let missing = (missing_environment(world).map(|id| format!("texture {id:?} for the environment")).into_iter())
+            .chain(first_waiters.iter().map(|(asset, waiter)| format!("{asset} for entity {waiter:?}")));
+        let refused = self.models.budget.refused().map(|(mesh, bytes)| format!("mesh {mesh:?} of {bytes} bytes"));
+        let budget = self.models.budget.limit();
+        let gaps = [
+            list(missing).map(|list| format!("missing: {list}")),
+            list(refused).map(|list| format!("dropped, past the geometry budget of {budget} bytes: {list}")),
+        ];
+        gaps.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    /// Why an entity with an instance is not ready.
+    pub fn describe_wait(&self, world: &World, key: EntityKey) -> Option<String> {
+        let model = world.model_of(key)?;
+        match self.models.status(model) {
+            Status::Ready(_) => None,
+            Status::Waiting => Some(format!("It waits for {}.", list(self.models.missing(world, model))?)),
+            Status::Dropped => {
+                let mesh = world.mesh(world.model(model).mesh())?;
+                let (id, bytes, budget) = (&mesh.id, mesh.bytes, self.models.budget.limit());
+                Some(format!("Its mesh {id:?} of {bytes} bytes does not fit the geometry budget of {budget} bytes."))
+            }
+        }
+    }
+}
+
+fn missing_environment(world: &World) -> Option<&str> {
+    match &world.settings().environment.source {
+        EnvironmentSource::Texture(id) if world.texture(id).is_none() => Some(id),
+        _ => None,
+    }
+}
+
+/// The first items, and how many more there are. `None` for none at all.
+fn list(mut items: impl Iterator<Item = impl ToString>) -> Option<String> {
+    let mut text = items.next()?.to_string();
+    while text.len() < MOST_LISTED_BYTES {
+        let Some(item) = items.next() else { break };
+        text = format!("{text}, {}", item.to_string());
+    }
+    let more = items.count();
+    if more > 0 {
+        _ = write!(text, " and {more} more");
+    }
+    Some(text)
+}

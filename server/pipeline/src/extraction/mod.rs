@@ -1,0 +1,211 @@
+//! Reconciles the render store with the world, at a cost that follows what changed.
+//!
+//! Assets are resolved once for each distinct `Instance` component, a [`Model`]. An entity's render objects are its
+//! model's parts at its world transform, so all that the store keeps of an entity is a small [`Record`].
+
+mod activity;
+mod budget;
+mod meshes;
+mod missing;
+mod model;
+mod models;
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::sync::Arc;
+
+use oriel_proto::v1;
+use oriel_scene::{Changed, Changes, EntityKey, LightKind, World};
+
+pub(crate) use activity::{Epoch, Subscription};
+use activity::{Ledger, Round};
+use meshes::Meshes;
+pub(crate) use model::{Model, Part};
+use models::{Models, Status};
+
+use crate::{Caches, Job};
+
+/// The changes to an entity that reach its render objects.
+const REACHES_OBJECTS: Changed = (Changed::REMOVED.union(Changed::TRANSFORM).union(Changed::HIDDEN))
+    .union(Changed::INSTANCE.union(Changed::MESH).union(Changed::LOD_SWITCH).union(Changed::CULL));
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    NoInstance,
+    Waiting,
+    Dropped,
+    Ready,
+}
+
+/// What an entity adds to the totals, so that it can be taken back when the entity is gone.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Record {
+    pub spawned: Epoch,
+    changed: Epoch,
+    objects: u32,
+    state: State,
+    is_virtualized: bool,
+    pub has_lod_switch: bool,
+}
+
+#[derive(Default)]
+struct Totals {
+    /// By [`State`].
+    entities: [u32; 4],
+    objects: u64,
+    virtualized: u32,
+}
+
+impl Totals {
+    fn replace(&mut self, old: &Record, new: &Record) {
+        self.entities[old.state as usize] -= u32::from(old.state != State::NoInstance);
+        self.entities[new.state as usize] += u32::from(new.state != State::NoInstance);
+        self.objects = self.objects - u64::from(old.objects) + u64::from(new.objects);
+        self.virtualized = self.virtualized - u32::from(old.is_virtualized) + u32::from(new.is_virtualized);
+    }
+}
+
+/// The render store of one world.
+pub(crate) struct Extraction {
+    budget_limit: u64,
+    meshes: Meshes,
+    models: Models,
+    /// By [`EntityKey::index`].
+    records: Vec<Record>,
+    totals: Totals,
+    ledger: Ledger,
+    /// The point and spot lights that are not hidden.
+    local_lights: BTreeSet<EntityKey>,
+}
+
+impl Extraction {
+    pub fn new(caches: Caches, budget_limit: u64) -> Self {
+        Self {
+            budget_limit,
+            meshes: Meshes::new(caches),
+            models: Models::default(),
+            records: Vec::new(),
+            totals: Totals::default(),
+            ledger: Ledger::default(),
+            local_lights: BTreeSet::new(),
+        }
+    }
+
+    /// Returns the entities that became ready, or ceased to be, through no edit of their own.
+    pub fn update(&mut self, world: &World, changes: &Changes) -> Vec<EntityKey> {
+        let budget = world.settings().geometry_budget_bytes.unwrap_or(u64::MAX).min(self.budget_limit);
+        self.meshes.update(world, &changes.meshes);
+        let changed_models = self.models.update(world, changes, &self.meshes, budget);
+
+        let mut round = self.ledger.begin();
+        let mut readiness_changed = Vec::new();
+        self.records.resize(world.key_capacity(), Record::default());
+        for &(key, changed) in &changes.entities {
+            if changed.intersects(REACHES_OBJECTS) && self.reconcile(world, key, changed, &mut round) {
+                readiness_changed.extend((!changed.intersects(Changed::SPAWNED | Changed::REMOVED)).then_some(key));
+            }
+            if changed.intersects(Changed::LIGHT | Changed::HIDDEN | Changed::REMOVED) {
+                self.note_light(world, key);
+            }
+        }
+        for &key in changed_models.iter().flat_map(|&model| world.model_users(model)) {
+            if self.reconcile(world, key, Changed::empty(), &mut round) {
+                readiness_changed.push(key);
+            }
+        }
+        round.end();
+        readiness_changed
+    }
+
+    /// Returns whether the entity's readiness changed.
+    fn reconcile(&mut self, world: &World, key: EntityKey, changed: Changed, round: &mut Round) -> bool {
+        let old = self.records[key.index()];
+        let (state, objects, is_virtualized) = match world.model_of(key).map(|model| self.models.status(model)) {
+            None => (State::NoInstance, 0, false),
+            Some(Status::Waiting) => (State::Waiting, 0, false),
+            Some(Status::Dropped) => (State::Dropped, 0, false),
+            Some(Status::Ready(model)) => (State::Ready, model.objects, model.is_virtualized),
+        };
+        let mut new = Record { changed: round.epoch, state, objects, is_virtualized, ..old };
+        if changed.contains(Changed::SPAWNED) {
+            new.spawned = round.epoch;
+        }
+        if changed.contains(Changed::LOD_SWITCH) {
+            new.has_lod_switch = world.entity(key).lod_switch().is_some();
+        }
+        self.totals.replace(&old, &new);
+        self.records[key.index()] = new;
+
+        let (was_ready, is_ready) = (old.state == State::Ready, state == State::Ready);
+        match (was_ready, is_ready) {
+            (false, true) => round.created += 1,
+            (true, false) => round.destroyed += 1,
+            (true, true) => round.count_update(old.changed),
+            (false, false) => {}
+        }
+        was_ready != is_ready
+    }
+
+    fn note_light(&mut self, world: &World, key: EntityKey) {
+        let light = world.get(key).and_then(|entity| entity.light());
+        if light.is_some_and(|light| light.kind != LightKind::Directional) && !world.is_hidden(key) {
+            self.local_lights.insert(key);
+        } else {
+            self.local_lights.remove(&key);
+        }
+    }
+
+    #[inline]
+    pub fn record(&self, key: EntityKey) -> &Record {
+        &self.records[key.index()]
+    }
+
+    /// Whether the entity has an instance that neither waits nor is dropped.
+    #[inline]
+    pub fn is_ready(&self, key: EntityKey) -> bool {
+        self.record(key).state == State::Ready
+    }
+
+    /// What a ready entity draws.
+    #[inline]
+    pub fn model(&self, world: &World, key: EntityKey) -> Option<&Arc<Model>> {
+        match self.models.status(world.model_of(key)?) {
+            Status::Ready(model) => Some(model),
+            Status::Waiting | Status::Dropped => None,
+        }
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.ledger.epoch()
+    }
+
+    pub fn has_local_lights(&self) -> bool {
+        !self.local_lights.is_empty()
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.models.budget.resident_bytes()
+    }
+
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        let mut jobs = mem::take(&mut self.meshes.jobs);
+        jobs.retain(|job| !job.is_done());
+        jobs
+    }
+
+    /// The figures for a frame. A stream's activity starts again from zero.
+    pub fn stats(&mut self, stream: Option<&mut Subscription>) -> v1::ExtractionStats {
+        let [_, waiting, dropped, ready] = self.totals.entities;
+        let activity = stream.map(|stream| self.ledger.collect(stream, ready)).unwrap_or_default();
+        v1::ExtractionStats {
+            objects: u32::try_from(self.totals.objects).unwrap_or(u32::MAX),
+            virtualized: self.totals.virtualized,
+            waiting,
+            dropped,
+            created: activity.created,
+            destroyed: activity.destroyed,
+            updated: activity.updated,
+        }
+    }
+}

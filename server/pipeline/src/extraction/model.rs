@@ -1,0 +1,113 @@
+//! Resolves an `Instance` component against the world's assets.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use oriel_packet::Surface;
+use oriel_scene::{Instance, Material, Mesh, Stages, World};
+
+use crate::prepare::{Finish, Shape};
+
+static NEUTRAL_GREY: LazyLock<Arc<Material>> = LazyLock::new(|| Arc::new(Material::neutral_grey()));
+
+/// An asset that something names, whether it is there or not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum AssetId {
+    Mesh(Arc<str>),
+    Material(Arc<str>),
+    Texture(Arc<str>),
+}
+
+impl AssetId {
+    pub fn is_in(&self, world: &World) -> bool {
+        match self {
+            Self::Mesh(id) => world.mesh(id).is_some(),
+            Self::Material(id) => world.material(id).is_some(),
+            Self::Texture(id) => world.texture(id).is_some(),
+        }
+    }
+}
+
+impl fmt::Display for AssetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Mesh(id) => write!(f, "mesh {id:?}"),
+            Self::Material(id) => write!(f, "material {id:?}"),
+            Self::Texture(id) => write!(f, "texture {id:?}"),
+        }
+    }
+}
+
+/// A primitive with its material: one render object for each entity that uses it.
+pub(crate) struct Part {
+    pub shape: Arc<Shape>,
+    pub surface: Surface,
+    pub finish: Finish,
+}
+
+/// What the entities with one `Instance` component draw.
+pub(crate) struct Model {
+    pub mesh: Arc<Mesh>,
+    /// At least one, finest first.
+    pub levels: Vec<Vec<Part>>,
+    pub stages: Stages,
+    pub objects: u32,
+    pub is_virtualized: bool,
+}
+
+impl Model {
+    /// `None` while an asset is missing. Either way, `needs` gets every asset that the outcome depends on.
+    pub(super) fn resolve(
+        world: &World,
+        instance: &Instance,
+        shapes: &[Vec<Arc<Shape>>],
+        needs: &mut Vec<AssetId>,
+    ) -> Option<Self> {
+        needs.push(AssetId::Mesh(instance.mesh().into()));
+        let mesh = world.mesh(instance.mesh())?;
+        let mut levels = Vec::new();
+        for (level, shapes) in mesh.levels.iter().zip(shapes) {
+            let parts = level.primitives.iter().zip(shapes).enumerate().filter_map(|(index, (primitive, shape))| {
+                let surface = surface(world, instance.material(index).or(primitive.material.as_deref()), needs)?;
+                Some(Part { shape: shape.clone(), finish: finish_of(&surface.material), surface })
+            });
+            levels.push(parts.collect::<Vec<_>>());
+        }
+        needs.iter().all(|asset| asset.is_in(world)).then(|| Self {
+            mesh: mesh.clone(),
+            stages: instance.stages(world.settings().stages),
+            objects: levels.iter().map(|parts| parts.len() as u32).sum(),
+            is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
+            levels,
+        })
+    }
+
+    /// Whether both draw the very same assets in the same stages.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        let addresses = |part: &Part| {
+            let textures = part.surface.textures.each_ref().map(|texture| texture.as_ref().map(Arc::as_ptr));
+            (Arc::as_ptr(&part.shape), Arc::as_ptr(&part.surface.material), textures)
+        };
+        let [own, others] = [self, other].map(|model| model.levels.iter().flatten().map(addresses));
+        Arc::ptr_eq(&self.mesh, &other.mesh) && self.stages == other.stages && own.eq(others)
+    }
+}
+
+/// The material of that id, else the world's fallback, else grey.
+fn surface(world: &World, material: Option<&str>, needs: &mut Vec<AssetId>) -> Option<Surface> {
+    let Some(id) = material.or(world.settings().fallback_material.as_deref()) else {
+        return Some(Surface { material: NEUTRAL_GREY.clone(), textures: Default::default() });
+    };
+    needs.push(AssetId::Material(id.into()));
+    let material = world.material(id)?;
+    let textures = material.textures().map(|info| {
+        let id = info?.texture.as_str();
+        needs.push(AssetId::Texture(id.into()));
+        world.texture(id).cloned()
+    });
+    Some(Surface { material: material.clone(), textures })
+}
+
+pub(super) fn finish_of(material: &Material) -> Finish {
+    if material.textures().iter().any(Option::is_some) { Finish::Textured } else { Finish::Plain }
+}

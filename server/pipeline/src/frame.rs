@@ -1,0 +1,57 @@
+//! What planning a frame takes and gives.
+
+use oriel_field::FieldJob;
+use oriel_proto::v1;
+use oriel_visibility::PresenceState;
+
+use crate::extraction::Subscription;
+use crate::lod::LevelHistory;
+use crate::{Drawing, Job};
+
+/// How much of a world must be there for a frame to be planned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Waits for preparation, and refuses a world with missing assets or dropped meshes.
+    Complete,
+    /// Waits for preparation, and leaves out what is missing or dropped.
+    Prepared,
+    /// Never waits: see [`Frame::pending`].
+    Now,
+}
+
+/// An answer, or the work that stands in its way.
+pub enum Step<T> {
+    Done(T),
+    /// Run these off the world's thread, then ask again.
+    Prepare(Vec<Job>),
+}
+
+/// A planned frame. It holds all that it needs, so the world may move on.
+pub struct Frame {
+    pub revision: u64,
+    /// `None` for a view without outputs.
+    pub drawing: Option<Drawing>,
+    /// The distance field, when the picture reads it.
+    pub field: Option<FieldJob>,
+    /// Resolved to a transform and a projection.
+    pub camera: v1::Camera,
+    /// Extraction, culling, level of detail, and their timings.
+    pub stats: v1::FrameStats,
+    /// With `list_drawn`, sorted bytewise.
+    pub drawn: Vec<v1::Drawn>,
+    pub events: Vec<v1::PresenceEvent>,
+    /// Nothing is waiting, dropped or still being prepared.
+    pub complete: bool,
+    /// Under [`Need::Now`], preparation that this frame went without. Once it has run, the frame is stale.
+    pub pending: Vec<Job>,
+}
+
+/// What one stream remembers of its last frame. Dropping it leaves nothing behind in the world.
+#[derive(Default)]
+pub struct History {
+    pub(crate) revision: Option<u64>,
+    pub(crate) pending: Vec<Job>,
+    pub(crate) activity: Subscription,
+    pub(crate) levels: LevelHistory,
+    pub(crate) presence: PresenceState,
+}

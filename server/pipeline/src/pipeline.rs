@@ -1,0 +1,131 @@
+//! The facade: a world, and the stages that follow it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glam::Vec3;
+use oriel_field::{FieldJob, FieldSampler, FieldSources};
+use oriel_proto::v1;
+use oriel_scene::{Aabb, At, Changed, Error, ErrorKind, View, World};
+use oriel_visibility::Visibility;
+use parking_lot::Mutex;
+
+use crate::extraction::Extraction;
+use crate::lod::LevelPicker;
+use crate::{Caches, History, Job};
+
+/// A world and all that is derived from it. Every query first catches up with the edits made so far.
+pub struct Pipeline {
+    pub(crate) world: World,
+    pub(crate) extraction: Extraction,
+    pub(crate) visibility: Visibility,
+    field: FieldSources,
+    pub(crate) sampler: Arc<Mutex<FieldSampler>>,
+    /// Whether the world may have changed since the stages last caught up.
+    edited: bool,
+    /// Spent catching up since the last frame.
+    pub(crate) extract_time: Duration,
+    /// The box around every instance, unless one of them has changed since it was found.
+    total_bounds: Option<Option<Aabb>>,
+}
+
+impl Pipeline {
+    /// Takes a world that has never been settled. `budget_limit` is the geometry budget, in bytes, of a world that
+    /// sets none, and the most that one may set.
+    pub fn new(world: World, caches: Caches, budget_limit: u64) -> Self {
+        Self {
+            world,
+            extraction: Extraction::new(caches, budget_limit),
+            visibility: Visibility::default(),
+            field: FieldSources::default(),
+            sampler: Arc::default(),
+            edited: true,
+            extract_time: Duration::ZERO,
+            total_bounds: None,
+        }
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// For applying and reverting edits. Settling it here would hide the changes from the stages.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.edited = true;
+        &mut self.world
+    }
+
+    /// Brings every stage up to date. Call it after a batch of edits, since it also frees what they removed.
+    pub fn settle(&mut self) {
+        if !std::mem::take(&mut self.edited) {
+            return;
+        }
+        let start = Instant::now();
+        let changes = self.world.settle();
+        let readiness_changed = self.extraction.update(&self.world, &changes);
+        self.visibility.update(&self.world, &changes, &readiness_changed, |key| self.extraction.is_ready(key));
+        self.field.update(&self.world, &changes);
+        for key in readiness_changed {
+            self.field.touch(key);
+        }
+        if changes.entities.iter().any(|(_, changed)| changed.intersects(Changed::BOUNDS | Changed::REMOVED)) {
+            self.total_bounds = None;
+        }
+        self.extract_time += start.elapsed();
+    }
+
+    /// Preparation that is worth starting in the background. A frame asks again for what it needs.
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        self.settle();
+        self.extraction.take_jobs()
+    }
+
+    /// Whether a stream's last frame is out of date: the revision moved on, or preparation that it lacked is done.
+    pub fn is_stale(&self, history: &History) -> bool {
+        history.revision != Some(self.world.revision()) || history.pending.iter().any(Job::is_done)
+    }
+
+    /// Why an entity is drawn in a view, or is not.
+    pub fn explain(&mut self, view: &View, entity: &str) -> Result<v1::ExplainResponse, Error> {
+        self.settle();
+        let unknown = || Error::new(ErrorKind::NotFound, format_args!("there is no entity {entity:?}")).at("entity");
+        let key = self.world.key(entity).ok_or_else(unknown)?;
+        let camera = view.resolve_camera(&self.world).at("view")?;
+        let camera = view.resolve_culling_camera(&self.world).at("view")?.unwrap_or(camera);
+        let mut response = self.visibility.explain(&self.world, &camera, view.options.culling, key);
+        response.level = LevelPicker::new(&self.world, &self.extraction, &camera, None).pick(key).level.into();
+        if let Some(wait) = self.extraction.describe_wait(&self.world, key) {
+            response.detail = format!("{} {wait}", response.detail);
+        }
+        Ok(response)
+    }
+
+    /// All but the world's id and uid.
+    pub fn info(&mut self) -> v1::World {
+        self.settle();
+        v1::World {
+            revision: self.world.revision(),
+            entities: self.world.entity_count() as u32,
+            bounds: self.total_bounds.get_or_insert_with(|| self.world.total_bounds()).map(Into::into),
+            payload_bytes: self.world.payload_bytes(),
+            resident_bytes: self.extraction.resident_bytes(),
+            ..v1::World::default()
+        }
+    }
+
+    /// The first `most` warnings about the world as it is, and how many there are.
+    pub fn warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
+        self.settle();
+        self.visibility.warnings(most)
+    }
+
+    /// The rooms that have a hull, in id order.
+    pub fn rooms(&mut self) -> Vec<v1::RoomInfo> {
+        self.settle();
+        self.visibility.rooms()
+    }
+
+    pub(crate) fn field_job(&mut self, center: Vec3) -> FieldJob {
+        self.field.job(&self.world, center, |key| self.extraction.is_ready(key))
+    }
+}

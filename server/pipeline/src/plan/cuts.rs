@@ -1,0 +1,116 @@
+//! Takes the cut of each virtualized part for one view.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+use oriel_geometry::{Cut, Hierarchy, Placement, Tolerance, Viewer};
+use oriel_scene::{Camera, Culling, Options};
+
+use crate::Job;
+use crate::extraction::Part;
+use crate::prepare::Finish;
+
+/// Parts whose hierarchies are not built yet are drawn at full detail until a frame has this many triangles of them.
+/// The rest appear when they are ready, which is sooner than such a frame would.
+const MOST_UNPREPARED_TRIANGLES: usize = 2_000_000;
+
+/// `[left, bottom, right, top]` in normalised device coordinates.
+type Region = [f32; 4];
+
+/// How much of a part is drawn.
+pub(super) enum Detail<'a> {
+    Nothing,
+    Whole,
+    Cut(&'a Arc<Hierarchy>, Cut),
+}
+
+pub(super) struct Cutter<'a> {
+    camera: &'a Camera,
+    options: &'a Options,
+    viewer: Viewer,
+    /// What the viewer's planes enclose.
+    region: Option<Region>,
+    /// By the shape's address.
+    jobs: BTreeMap<(usize, Finish), Job>,
+    unprepared_triangles: usize,
+}
+
+impl<'a> Cutter<'a> {
+    pub fn new(camera: &'a Camera, options: &'a Options) -> Self {
+        let pixel = ((camera.right - camera.left) / camera.width as f32)
+            .min((camera.top - camera.bottom) / camera.height as f32);
+        let error = options.pixel_error * pixel;
+        let corner = Vec2::new(camera.left, camera.bottom).abs().max(Vec2::new(camera.right, camera.top).abs());
+        let tolerance = if camera.orthographic {
+            Tolerance::Orthographic { metres: error }
+        } else {
+            Tolerance::Perspective {
+                slope: error,
+                z_near: camera.near,
+                widest_cosine: corner.extend(1.0).length_recip(),
+            }
+        };
+        let viewer = Viewer { eye: camera.eye, forward: camera.forward(), tolerance, planes: Vec::new() };
+        Self { camera, options, viewer, region: None, jobs: BTreeMap::new(), unprepared_triangles: 0 }
+    }
+
+    /// `region` is the part of the picture in which the instance can be seen.
+    #[inline]
+    pub fn detail<'p>(
+        &mut self,
+        part: &'p Part,
+        world_from_local: &Affine3A,
+        region: impl Fn() -> Region,
+    ) -> Detail<'p> {
+        if !part.shape.is_virtualized() || self.options.pixel_error == 0.0 {
+            return Detail::Whole;
+        }
+        let Some(hierarchy) = part.shape.hierarchy(part.finish) else { return self.unprepared(part) };
+        let culls = self.options.culling != Culling::None;
+        if culls {
+            self.look_through(region());
+        }
+        let cull_back_faces = culls && !part.surface.material.double_sided;
+        let cut = hierarchy.cut(&self.viewer, &Placement { world_from_local: *world_from_local, cull_back_faces });
+        if cut.triangles == 0 { Detail::Nothing } else { Detail::Cut(hierarchy, cut) }
+    }
+
+    fn unprepared(&mut self, part: &Part) -> Detail<'static> {
+        let key = (Arc::as_ptr(&part.shape).addr(), part.finish);
+        self.jobs.entry(key).or_insert_with(|| Job::new(&part.shape, part.finish));
+        if self.unprepared_triangles >= MOST_UNPREPARED_TRIANGLES {
+            return Detail::Nothing;
+        }
+        self.unprepared_triangles += part.shape.geometry.triangles().len();
+        Detail::Whole
+    }
+
+    fn look_through(&mut self, region: Region) {
+        if self.region.replace(region) == Some(region) {
+            return;
+        }
+        let Camera { left, right, bottom, top, near, far, .. } = *self.camera;
+        let (low, size) = (Vec2::new(left, bottom), Vec2::new(right - left, top - bottom));
+        // Grown by a pixel, so that rounding in the rasterizer never shows a culled cluster.
+        let pixel = size / Vec2::new(self.camera.width as f32, self.camera.height as f32);
+        let min = low + size * (0.5 * Vec2::new(region[0], region[1]) + 0.5) - pixel;
+        let max = low + size * (0.5 * Vec2::new(region[2], region[3]) + 0.5) + pixel;
+        let side = |inward: Vec3, edge: f32| match self.camera.orthographic {
+            true => inward.extend(-edge),
+            false => (inward + Vec3::Z * edge).normalize().extend(0.0),
+        };
+        let sides = [side(Vec3::X, min.x), side(-Vec3::X, -max.x), side(Vec3::Y, min.y), side(-Vec3::Y, -max.y)];
+        let ends = [Vec4::new(0.0, 0.0, -1.0, -near), Vec4::new(0.0, 0.0, 1.0, far)];
+        self.viewer.planes.clear();
+        self.viewer.planes.extend(sides.into_iter().chain(ends).filter(|plane| plane.is_finite()).map(|in_view| {
+            let normal = self.camera.world_from_view.transform_vector3(in_view.truncate());
+            normal.extend(in_view.w)
+        }));
+    }
+
+    /// The hierarchies that were wanted and are not there.
+    pub fn into_jobs(self) -> Vec<Job> {
+        self.jobs.into_values().collect()
+    }
+}

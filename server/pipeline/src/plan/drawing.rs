@@ -1,0 +1,137 @@
+//! Gathers what a frame draws, for a packet that is finished without the world.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use oriel_geometry::{Cut, Hierarchy};
+use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, palette};
+use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
+use oriel_visibility::DebugLayers;
+
+use crate::Pipeline;
+use crate::extraction::Part;
+
+/// A frame's instances, not yet in order.
+pub struct Drawing {
+    list: DrawList,
+    packet: FramePacket,
+}
+
+/// What the renderer takes.
+pub struct Finished {
+    pub packet: FramePacket,
+    /// Render objects that automatic occlusion culling took out.
+    pub hidden_objects: u32,
+}
+
+impl Drawing {
+    /// Sorts, batches and culls what is hidden. Takes time in proportion to what is drawn.
+    pub fn finish(self) -> Finished {
+        let (draws, entities) = self.list.finish();
+        let packet = FramePacket { draws, entities, ..self.packet };
+        Finished { packet, hidden_objects: 0 }
+    }
+}
+
+pub(super) struct Collector<'a> {
+    pipeline: &'a Pipeline,
+    view: &'a View,
+    camera: Camera,
+    list: DrawList,
+    selection: HashSet<EntityKey>,
+    /// By hierarchy and rung. Instances that hold the same `Arc` are drawn together.
+    shared_cuts: HashMap<(u64, u32), Arc<oriel_packet::Cut>>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(pipeline: &'a Pipeline, view: &'a View, camera: Camera) -> Self {
+        let selection = view.options.selection.iter().filter_map(|id| pipeline.world.key(id)).collect();
+        Self { pipeline, view, camera, list: DrawList::new(&camera), selection, shared_cuts: HashMap::default() }
+    }
+
+    /// Registers an entity, and returns what all of its parts share.
+    pub fn instance(&mut self, key: EntityKey) -> Instance {
+        let Pipeline { world, visibility, .. } = self.pipeline;
+        let is_selected = |key| self.selection.contains(&key);
+        let room = (self.view.options.debug_view == Some(DebugView::Rooms)).then(|| visibility.home_room(key));
+        Instance {
+            world_from_object: *world.world_from_local(key),
+            entity: self.list.entity(world.id(key).clone(), &world.bounds(key).unwrap_or(Aabb::EMPTY)),
+            level: 0,
+            coverage: Coverage::Whole,
+            selected: !self.selection.is_empty() && (is_selected(key) || world.ancestors(key).any(is_selected)),
+            tint: room.flatten().map(|room| palette(ContentHash::of([world.id(room).as_bytes()]).prefix() as u32)),
+        }
+    }
+
+    pub fn push(&mut self, part: &Part, cut: Option<(&Arc<Hierarchy>, &Cut)>, instance: Instance) {
+        let cut = cut.map(|(hierarchy, cut)| {
+            let make = || {
+                Arc::new(oriel_packet::Cut {
+                    hierarchy: hierarchy.clone(),
+                    clusters: cut.clusters.clone(),
+                    rung: cut.rung,
+                })
+            };
+            match cut.rung {
+                Some(rung) => self.shared_cuts.entry((hierarchy.id(), rung)).or_insert_with(make).clone(),
+                None => make(),
+            }
+        });
+        self.list.push(&part.shape.geometry, &part.surface, cut.as_ref(), instance);
+    }
+
+    pub fn finish(self, lights: &[EntityKey], culling_camera: &Camera) -> Drawing {
+        let world = &self.pipeline.world;
+        let environment = world.settings().environment.clone();
+        let environment_map = match &environment.source {
+            EnvironmentSource::Texture(id) => world.texture(id).cloned(),
+            EnvironmentSource::Studio | EnvironmentSource::Uniform(_) => None,
+        };
+        let packet = FramePacket {
+            view: self.view.clone(),
+            camera: self.camera,
+            draws: Vec::new(),
+            entities: Vec::new(),
+            lighting: self.lighting(lights),
+            environment,
+            environment_map,
+            lines: self.debug_lines(culling_camera),
+        };
+        Drawing { list: self.list, packet }
+    }
+
+    fn lighting(&self, keys: &[EntityKey]) -> Lighting {
+        let world = &self.pipeline.world;
+        let place = |&key| {
+            let world_from_local = world.world_from_local(key);
+            let direction = (-world_from_local.z_axis).normalize_or(glam::Vec3A::NEG_Z).into();
+            let light = *world.entity(key).light()?;
+            Some((world.id(key), PlacedLight { light, position: world_from_local.translation.into(), direction }))
+        };
+        let mut lights: Vec<_> = keys.iter().filter_map(place).collect();
+        lights.sort_unstable_by_key(|(id, light)| (!light.is_directional(), *id));
+        Lighting {
+            lights: lights.into_iter().map(|(_, light)| light).collect(),
+            world_has_local_lights: self.pipeline.extraction.has_local_lights(),
+        }
+    }
+
+    fn debug_lines(&self, culling_camera: &Camera) -> Vec<DebugLine> {
+        let options = &self.view.options;
+        let shows = |view| options.debug_view == Some(view);
+        if options.debug_view.is_none() || !self.view.wants(OutputKind::Color) {
+            return Vec::new();
+        }
+        let layers = DebugLayers {
+            rooms: shows(DebugView::Rooms),
+            portals: shows(DebugView::Portals),
+            occluders: shows(DebugView::Portals),
+            bounds: shows(DebugView::Bounds),
+            frustum: options.culling_camera.is_some(),
+        };
+        let Pipeline { world, visibility, .. } = self.pipeline;
+        let lines = visibility.debug_lines(world, culling_camera, options.culling, layers);
+        lines.into_iter().map(|line| DebugLine { from: line.from, to: line.to, color: line.color }).collect()
+    }
+}

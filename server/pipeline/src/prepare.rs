@@ -1,0 +1,125 @@
+//! What is made from a mesh off the frame path: cluster hierarchies and ray-cast trees.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread;
+
+use oriel_geometry::{Cache, Hierarchy, Slot, Surface, TriangleTree};
+use oriel_scene::{ContentHash, Geometry, Mesh, MeshDetail};
+
+/// A mesh that leaves the choice to the server is virtualized from this many triangles.
+const DENSE_MESH: usize = 4096;
+/// A smaller primitive of such a mesh is drawn as given: it would make one or two clusters.
+const DENSE_PRIMITIVE: usize = 256;
+
+/// Whether a hierarchy must keep texture coordinates true. One that need not gets much coarser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Finish {
+    Plain,
+    Textured,
+}
+
+type HierarchyKey = (ContentHash, Finish);
+
+/// Prepared geometry, shared by content between the worlds of a server. Clones are handles to the same caches.
+#[derive(Clone, Default)]
+pub struct Caches {
+    hierarchies: Cache<HierarchyKey, Hierarchy>,
+}
+
+/// A primitive's geometry, with the places where what is made from it is kept.
+pub(crate) struct Shape {
+    pub geometry: Arc<Geometry>,
+    /// By [`Finish`], if it is virtualized.
+    hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
+    tree: OnceLock<TriangleTree>,
+}
+
+impl Shape {
+    /// The shapes of a mesh, by level and primitive. Nothing is built yet.
+    pub fn of_mesh(mesh: &Mesh, caches: &Caches) -> Vec<Vec<Arc<Self>>> {
+        let least_triangles = match (&mesh.levels[..], mesh.detail) {
+            ([_], MeshDetail::Virtualized) => 1,
+            ([level], MeshDetail::BySize)
+                if level.primitives.iter().map(|part| part.geometry.triangles().len()).sum::<usize>() >= DENSE_MESH =>
+            {
+                DENSE_PRIMITIVE
+            }
+            _ => usize::MAX,
+        };
+        let shape = |geometry: &Arc<Geometry>| {
+            let slot = |finish| caches.hierarchies.slot((geometry.hash, finish));
+            let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
+            let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
+            let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
+            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: OnceLock::new() })
+        };
+        mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
+    }
+
+    pub fn is_virtualized(&self) -> bool {
+        self.hierarchies.is_some()
+    }
+
+    /// `None` until its job has run.
+    pub fn hierarchy(&self, finish: Finish) -> Option<&Arc<Hierarchy>> {
+        self.hierarchies.as_ref()?[finish as usize].get()
+    }
+
+    /// Builds it on first use, which is slow.
+    pub fn tree(&self) -> &TriangleTree {
+        self.tree
+            .get_or_init(|| TriangleTree::build(&self.geometry.positions, self.geometry.triangles().as_flattened()))
+    }
+
+    fn build_hierarchy(&self, finish: Finish) {
+        let Some(slots) = &self.hierarchies else { return };
+        let Geometry { positions, indices, normals, colors, uvs, .. } = &*self.geometry;
+        let uv_sets = if finish == Finish::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
+        let surface = Surface { positions, indices, normals, uv_sets, colors };
+        slots[finish as usize].get_or_make(|| Hierarchy::build(&surface));
+    }
+}
+
+/// The building of one cluster hierarchy. It needs no world, and keeps no mesh alive while it waits its turn.
+#[derive(Clone)]
+pub struct Job {
+    shape: Weak<Shape>,
+    finish: Finish,
+}
+
+impl Job {
+    pub(crate) fn new(shape: &Arc<Shape>, finish: Finish) -> Self {
+        Self { shape: Arc::downgrade(shape), finish }
+    }
+
+    /// Blocks until the result is where frames find it, also when another thread is already at it.
+    pub fn run(&self) {
+        if let Some(shape) = self.shape.upgrade() {
+            shape.build_hierarchy(self.finish);
+        }
+    }
+
+    /// Runs jobs in parallel. They stay off rayon's pool, where they would hold up the frames of other worlds.
+    pub fn run_all(jobs: &[Self]) {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                job.run();
+            }
+        };
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(jobs.len());
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                scope.spawn(work);
+            }
+            work();
+        });
+    }
+
+    /// Whether nothing is left to do: the hierarchy is there, or its mesh is gone.
+    pub fn is_done(&self) -> bool {
+        self.shape.upgrade().is_none_or(|shape| shape.hierarchy(self.finish).is_some())
+    }
+}

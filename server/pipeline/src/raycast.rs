@@ -1,0 +1,147 @@
+//! Casts rays against level 0 of what a camera could draw, at full detail.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
+use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
+use oriel_geometry::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
+use oriel_proto::v1;
+use oriel_scene::{Aabb, At, EntityKey, Error, PortalMode, Stages, View};
+
+use crate::Pipeline;
+use crate::extraction::{Model, Part};
+use crate::sample::check_point;
+
+/// Rays, with the instances whose boxes they cross.
+pub struct RaycastTask {
+    rays: Vec<Ray>,
+    targets: Vec<Target>,
+}
+
+struct Target {
+    id: Arc<str>,
+    bounds: Aabb,
+    world_from_local: Affine3A,
+    model: Arc<Model>,
+    /// For a transform without an inverse: the positions of each part in world space, and a tree over them.
+    flattened: OnceLock<Vec<(Vec<Vec3>, TriangleTree)>>,
+}
+
+impl Pipeline {
+    /// The hits come in order: rays first, then the pixels of `view`.
+    pub fn raycast(
+        &mut self,
+        rays: &[v1::Ray],
+        view: Option<&View>,
+        pixels: &[v1::Pixel],
+    ) -> Result<RaycastTask, Error> {
+        self.settle();
+        let parsed = rays.iter().enumerate().map(|(index, ray)| parse_ray(ray).at(format_args!("rays[{index}]")));
+        let mut rays = parsed.collect::<Result<Vec<_>, _>>()?;
+        if !pixels.is_empty() {
+            let view = view.ok_or_else(|| Error::invalid("is required with pixels"));
+            let camera = view.and_then(|view| view.resolve_camera(&self.world)).at("view")?;
+            for (index, pixel) in pixels.iter().enumerate() {
+                let point = check_point(Vec3::new(pixel.x, pixel.y, 0.0)).at(format_args!("pixels[{index}]"))?;
+                let (origin, direction) = camera.ray(Vec2::new(point.x, point.y));
+                let span = f64::from(camera.near)..=f64::from(camera.far);
+                rays.push(Ray { origin: origin.as_dvec3(), direction: direction.as_dvec3(), span });
+            }
+        }
+        let mut seen = HashSet::default();
+        let mut targets = Vec::new();
+        for ray in &rays {
+            self.visibility.along_ray(ray.origin.as_vec3(), ray.direction.as_vec3(), |key| {
+                targets.extend(seen.insert(key).then(|| self.target(key)).flatten());
+            });
+        }
+        Ok(RaycastTask { rays, targets })
+    }
+
+    fn target(&self, key: EntityKey) -> Option<Target> {
+        let (model, entity) = (self.extraction.model(&self.world, key)?, self.world.entity(key));
+        if self.world.is_hidden(key)
+            || entity.cull().mode == PortalMode::Ignore
+            || !model.stages.contains(Stages::CAMERA)
+        {
+            return None;
+        }
+        Some(Target {
+            id: entity.id().clone(),
+            bounds: self.world.bounds(key)?,
+            world_from_local: *self.world.world_from_local(key),
+            model: model.clone(),
+            flattened: OnceLock::new(),
+        })
+    }
+}
+
+fn parse_ray(ray: &v1::Ray) -> Result<Ray, Error> {
+    let origin = check_point(ray.origin.unwrap_or_default().into()).at("origin")?.as_dvec3();
+    let given = Vec3::from(ray.direction.unwrap_or_default());
+    let direction = given.as_dvec3().try_normalize();
+    let direction = direction.ok_or_else(|| Error::invalid(format_args!("must be finite and not zero, not {given}")));
+    Ok(Ray { origin, direction: direction.at("direction")?, span: 0.0..=f64::INFINITY })
+}
+
+impl RaycastTask {
+    /// Slow when a ray is the first to reach a mesh, whose tree is then built.
+    pub fn run(mut self) -> Vec<v1::Hit> {
+        // A tie goes to the first target, and so to the lowest id.
+        self.targets.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        let tree = BoxTree::new(self.targets.iter().map(|target| (target.bounds.min, target.bounds.max)));
+        self.rays.iter().map(|ray| self.cast(&tree, ray).unwrap_or_default()).collect()
+    }
+
+    fn cast(&self, tree: &BoxTree, ray: &Ray) -> Option<v1::Hit> {
+        let (target, t, normal) = tree.nearest(ray, |target| self.targets[target].cast(ray))?;
+        Some(v1::Hit {
+            entity: self.targets[target].id.to_string(),
+            distance: (t * ray.direction.length()) as f32,
+            position: Some((ray.origin + t * ray.direction).as_vec3().into()),
+            normal: Some(normal.normalize_or_zero().as_vec3().into()),
+        })
+    }
+}
+
+impl Target {
+    /// The ray's parameter at the nearest hit, and the normal there.
+    fn cast(&self, ray: &Ray) -> Option<(f64, DVec3)> {
+        let parts = &self.model.levels[0];
+        let Some(local_from_world) = invert(self.world_from_local.as_daffine3()) else {
+            let flattened = self.flattened.get_or_init(|| parts.iter().map(|part| self.flatten(part)).collect());
+            let hits = parts.iter().zip(flattened).map(|(part, (positions, tree))| cast(part, positions, tree, ray));
+            return nearest(hits).map(|hit| (hit.t, hit.normal));
+        };
+        let local = Ray {
+            origin: local_from_world.transform_point3(ray.origin),
+            direction: local_from_world.transform_vector3(ray.direction),
+            span: ray.span.clone(),
+        };
+        let hits = parts.iter().map(|part| cast(part, &part.shape.geometry.positions, part.shape.tree(), &local));
+        nearest(hits).map(|hit| (hit.t, local_from_world.matrix3.transpose() * hit.normal))
+    }
+
+    fn flatten(&self, part: &Part) -> (Vec<Vec3>, TriangleTree) {
+        let geometry = &part.shape.geometry;
+        let positions: Vec<_> = geometry.positions.iter().map(|&p| self.world_from_local.transform_point3(p)).collect();
+        let tree = TriangleTree::build(&positions, geometry.triangles().as_flattened());
+        (positions, tree)
+    }
+}
+
+/// `None` for a transform that squashes space flat, to within the rounding of single precision.
+fn invert(matrix: DAffine3) -> Option<DAffine3> {
+    let axes = matrix.matrix3;
+    let box_volume = axes.x_axis.length() * axes.y_axis.length() * axes.z_axis.length();
+    (axes.determinant().abs() > 1e-6 * box_volume).then(|| matrix.inverse())
+}
+
+fn cast(part: &Part, positions: &[Vec3], tree: &TriangleTree, ray: &Ray) -> Option<TriangleHit> {
+    let faces = if part.surface.material.double_sided { Faces::Both } else { Faces::Front };
+    tree.cast(positions, part.shape.geometry.triangles().as_flattened(), ray, faces)
+}
+
+fn nearest(hits: impl Iterator<Item = Option<TriangleHit>>) -> Option<TriangleHit> {
+    hits.flatten().min_by(|a, b| a.t.total_cmp(&b.t))
+}
