@@ -10,7 +10,7 @@ use crate::gpu::Gpu;
 
 const PAGE_BYTES: u64 = 16 << 20;
 /// Spans start at multiples of this.
-const UNIT_BYTES: u64 = 16;
+const UNIT_BYTES: u64 = 4;
 const SPANS_PER_PAGE: u32 = 16 << 10;
 
 #[derive(Default)]
@@ -34,6 +34,12 @@ pub(crate) struct Span {
 impl Span {
     pub(crate) fn slice(&self) -> wgpu::BufferSlice<'_> {
         self.page.buffer.slice(self.offset()..self.offset() + self.bytes)
+    }
+
+    /// As indices: the buffer up to the span's end, and the first index of the span. Mesa 22's software driver ignores
+    /// the offset of an index buffer in an indirect draw.
+    pub(crate) fn as_indices(&self) -> (wgpu::BufferSlice<'_>, u32) {
+        (self.page.buffer.slice(..self.offset() + self.bytes), (self.offset() / 4) as u32)
     }
 
     fn offset(&self) -> u64 {

@@ -152,7 +152,7 @@ impl Builder<'_> {
         self.commands.push(Command {
             index_count: indices.len() as u32,
             instance_count: instances.len() as u32,
-            first_index: indices.start as u32,
+            first_index: batch.indices().as_indices().1 + indices.start as u32,
             base_vertex: 0,
             first_instance: instances.start as u32,
         });
@@ -160,6 +160,10 @@ impl Builder<'_> {
 }
 
 impl Batch {
+    pub(super) fn indices(&self) -> &Span {
+        self.cluster_indices.as_deref().unwrap_or(&self.geometry.indices)
+    }
+
     /// The maps in its material's bind group, whether they are read or not.
     pub(super) fn maps(&self) -> Variant {
         self.material.traits & Variant::MAPS

@@ -114,8 +114,7 @@ impl Recorder<'_> {
         pass.set_vertex_buffer(0, self.batches.instances.slice(..));
         let streams = batch.geometry.streams.iter().filter(|(flag, _)| variant.contains(*flag));
         streams.zip(1..).for_each(|((_, span), slot)| pass.set_vertex_buffer(slot, span.slice()));
-        let indices = batch.cluster_indices.as_deref().unwrap_or(&batch.geometry.indices);
-        pass.set_index_buffer(indices.slice(), wgpu::IndexFormat::Uint32);
+        pass.set_index_buffer(batch.indices().as_indices().0, wgpu::IndexFormat::Uint32);
 
         let commands = &self.batches.commands[batch.commands.clone()];
         match &self.batches.indirect {

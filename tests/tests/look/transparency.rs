@@ -1,0 +1,79 @@
+use glam::{Vec3, Vec4};
+use oriel_client::{Edit, Entity, Material, Primitive, v1};
+use oriel_tests::shapes;
+
+use crate::stage::*;
+
+fn glass(id: &str, color: Vec3, alpha: f32) -> Material {
+    Material::new(id).color(color).opacity(alpha).unlit()
+}
+
+#[tokio::test]
+async fn a_mask_cuts_colour_ids_and_depth_alike() {
+    let colors = [0.0, 1.0, 1.0, 0.0].map(|alpha| Vec4::ONE.with_w(alpha));
+    let material = Material::new("fence").unlit().with(|raw| {
+        (raw.alpha_mode, raw.alpha_cutoff) = (v1::AlphaMode::Mask.into(), Some(0.25));
+    });
+    let world = world_with(thing(wall().colors(colors), material)).await;
+    let frame = world.render(front_view().ids().depth()).await.unwrap();
+    for (x, y) in pixels() {
+        let kept = x >= SIDE / 4;
+        assert_eq!(frame.color().unwrap().at(x, y), if kept { [255; 4] } else { [0, 0, 0, 255] });
+        assert_eq!(frame.entity_at(x, y).is_some(), kept);
+        assert_eq!(frame.depth().unwrap().at(x, y).is_finite(), kept);
+    }
+}
+
+#[tokio::test]
+async fn an_opaque_material_ignores_alpha() {
+    let material = glass("pane", Vec3::X, 0.2).with(|raw| raw.alpha_mode = v1::AlphaMode::Opaque.into());
+    let frame = world_with(thing(wall(), material)).await.render(front_view().background(Vec4::ZERO)).await.unwrap();
+    assert_eq!(frame.color().unwrap().at(9, 9), [255, 0, 0, 255]);
+}
+
+#[tokio::test]
+async fn panes_blend_far_to_near_in_linear_light() {
+    let edit = add(Edit::new(), wall(), glass("near", Vec3::X, 0.5), [0.0, 0.0, 1.0]);
+    let edit = add(edit, wall(), glass("far", Vec3::Y, 0.5), Vec3::ZERO);
+    let edit = add(edit, wall(), Material::new("back").color(Vec3::Z).unlit(), [0.0, 0.0, -1.0]);
+    let world = world_with(add(edit, wall(), glass("hidden", Vec3::ONE, 0.9), [0.0, 0.0, -2.0])).await;
+    let frame = world.render(front_view().ids()).await.unwrap();
+    assert_within(&frame, (30, 30), [0.5, 0.25, 0.25], 2.0);
+    assert_eq!(frame.ids(), ["near"]);
+    world.edit(Edit::new().update(Entity::new("far").at([0.0, 0.0, 2.0]))).await.unwrap();
+    assert_within(&world.render(front_view()).await.unwrap(), (30, 30), [0.25, 0.5, 0.25], 2.0);
+}
+
+#[tokio::test]
+async fn nested_boxes_blend_from_the_far_wall_to_the_near_one() {
+    let edit = thing(Primitive::cuboid([1.5; 3]), glass("outer", Vec3::X, 0.5).double_sided());
+    let edit = add(edit, Primitive::cuboid([0.5; 3]), glass("inner", Vec3::Y, 0.5).double_sided(), Vec3::ZERO);
+    let frame = world_with(edit).await.render(front_view()).await.unwrap();
+    assert_within(&frame, (32, 30), [0.5 + 0.0625, 0.25 + 0.125, 0.0], 2.0);
+    assert_within(&frame, (12, 30), [0.75, 0.0, 0.0], 2.0);
+}
+
+#[tokio::test]
+async fn a_blended_decal_shows_on_the_wall_that_it_lies_in() {
+    let edit = add(
+        thing(wall(), Material::new("wall").color(Vec3::Z).unlit()),
+        wall(),
+        glass("decal", Vec3::X, 0.5),
+        Vec3::ZERO,
+    );
+    assert_within(&world_with(edit).await.render(front_view()).await.unwrap(), (30, 30), [0.5, 0.0, 0.5], 2.0);
+}
+
+#[tokio::test]
+async fn a_transparent_background_gives_straight_alpha() {
+    let color = Vec3::new(0.8, 0.4, 0.1);
+    let world = world_with(thing(shapes::quad(1.0, 1.0), glass("pane", color, 0.4))).await;
+    let frame = world.render(front_view().background([0.0, 1.0, 0.0, 0.0])).await.unwrap();
+    assert_eq!(frame.color().unwrap().at(2, 2)[3], 0);
+    assert_eq!(frame.color().unwrap().at(32, 32)[3], 102);
+    assert_within(&frame, (32, 32), color, 2.5);
+
+    let veiled = world.render(front_view().background([0.2, 0.6, 0.0, 0.5]).exposure(4.0)).await.unwrap();
+    assert_within(&veiled, (2, 2), [0.2, 0.6, 0.0], 2.0);
+    assert!(veiled.color().unwrap().at(2, 2)[3].abs_diff(128) <= 1);
+}
