@@ -9,6 +9,7 @@ use crate::{Camera, Hit, Result, World};
 const OUTSIDE_FOV_Y: f32 = 35.0 / 360.0 * TAU;
 const INSIDE_FOV_Y: f32 = 60.0 / 360.0 * TAU;
 const EYE_HEIGHT: f32 = 1.6;
+const ELBOW_ROOM: f32 = 2.0;
 /// Nobody stands in less than this.
 const SMALLEST_INTERIOR: Vec3 = Vec3::new(3.0, 2.0, 3.0);
 const PROBES: usize = 192;
@@ -123,7 +124,14 @@ fn standing_spot(hits: &[Option<Hit>]) -> Option<Vec3> {
     let walls: Vec<_> = hits.iter().zip(AXES).map(|(hit, axis)| facing(hit, axis)).collect();
     let floor = walls[0].filter(|floor| floor.normal.y > 0.7)?;
     let headroom = walls[1].is_none_or(|ceiling| ceiling.position.y - floor.position.y >= SMALLEST_INTERIOR.y);
-    (headroom && walls.iter().flatten().count() >= 5).then_some(floor.position + Vec3::Y * EYE_HEIGHT)
+    // Steps back from a near wall, at most to the middle of a corridor.
+    let step = |ahead: usize, behind: usize| {
+        let [ahead, behind] = [ahead, behind].map(|axis| walls[axis].map_or(f32::MAX, |wall| wall.distance));
+        let room = ELBOW_ROOM.min(ahead / 2.0 + behind / 2.0);
+        (room - behind).max(0.0) - (room - ahead).max(0.0)
+    };
+    let eye = floor.position + Vec3::new(step(2, 3), EYE_HEIGHT, step(4, 5));
+    (headroom && walls.iter().flatten().count() >= 5).then_some(eye)
 }
 
 fn heading(index: usize) -> Vec3 {

@@ -34,7 +34,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if imported.is_err() && created && world.info().await.is_ok_and(|info| info.revision == 0) {
         let _ = world.delete().await;
     }
-    imported.with_context(|| format!("cannot import {}", args.file.display()))?;
+    terminal::warn(&imported.with_context(|| format!("cannot import {}", args.file.display()))?);
     terminal::print(world.id())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -30,21 +30,18 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
-    /// Imports a model with its environment in one edit, and shows the warnings.
+    /// Imports a model with its environment in one edit.
     pub async fn import(&self, world: &World, import: Import) -> anyhow::Result<v1::EditResponse> {
         let import = self.allow_folder.iter().fold(import, Import::allow_folder);
         let import = self.scene.into_iter().fold(import, Import::scene);
-        let spinner = terminal::busy(format_args!("importing {}", import.root_id()));
+        let _spinner = terminal::busy(format_args!("importing {}", import.root_id()));
         let model = world.upload_model(import).await.map_err(|error| match error.code() {
             oriel_client::Code::PermissionDenied if error.message().contains("model's folder") => {
                 anyhow::anyhow!("{error} (--allow-folder FOLDER)")
             }
             _ => error.into(),
         })?;
-        let edit = world.edit(self.light(Edit::new().op(model))?).await?;
-        drop(spinner);
-        terminal::warn(&edit);
-        Ok(edit)
+        Ok(world.edit(self.light(Edit::new().op(model))?).await?)
     }
 
     fn light(&self, mut edit: Edit) -> anyhow::Result<Edit> {
@@ -99,6 +96,13 @@ impl Source {
 
     /// Connects, and finds the world or imports the file into a new one.
     pub async fn open(&self) -> anyhow::Result<Opened> {
+        let opened = self.open_quietly().await?;
+        opened.import.iter().for_each(terminal::warn);
+        Ok(opened)
+    }
+
+    /// The same, without showing the import's warnings.
+    pub async fn open_quietly(&self) -> anyhow::Result<Opened> {
         let Some(file) = self.file() else {
             let client = self.connection.connect_named().await?;
             let world = client.world(self.world.as_deref().unwrap_or_default()).await?;

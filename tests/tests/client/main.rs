@@ -1,0 +1,9 @@
+//! The client crate, the `oriel` command and the viewer, against a real server.
+
+mod command;
+mod library;
+mod mirror;
+mod resuming;
+mod support;
+mod viewer;
+mod wire;
