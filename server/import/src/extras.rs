@@ -24,7 +24,7 @@ fn oriel<T, E: std::fmt::Display>(
         };
         parse(&value).map_err(|error| invalid!("{error}"))
     };
-    member(extras, "oriel").map(read).transpose().at("extras.oriel")
+    member(extras, "oriel").filter(|value| !value.is_null()).map(read).transpose().at("extras.oriel")
 }
 
 /// Of a node: any components.

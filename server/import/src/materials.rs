@@ -8,7 +8,7 @@ use oriel_proto::v1::{self, AlphaMode, Filter, Wrap, op::Kind};
 use crate::error::{Locate, Result, invalid, item};
 use crate::extras;
 use crate::file::File;
-use crate::file::schema::{Int, Material, Sampler, TextureInfo};
+use crate::file::schema::{Int, Material, Sampler, Texture, TextureInfo};
 use crate::ids::Root;
 
 /// What a material needs of the primitives that it covers.
@@ -29,7 +29,10 @@ impl Default for Needs {
 /// Appends the ops that put textures and materials, and returns each material's needs. The texture index in
 /// `environment` is replaced by that texture's id.
 pub fn import(file: &File, root: Root, environment: Option<&mut String>, ops: &mut Vec<v1::Op>) -> Result<Vec<Needs>> {
-    let mut converter = Converter { file, root, textures: BTreeMap::new(), ops };
+    let textures = file.document.textures.iter().enumerate();
+    let images =
+        textures.map(|(index, texture)| Image::of(texture).at_item("textures", index)).collect::<Result<_>>()?;
+    let mut converter = Converter { file, root, images, textures: BTreeMap::new(), ops };
     if let Some(texture) = environment {
         let id = texture.parse().ok().map(|index| converter.texture(Int(index))).transpose()?.flatten();
         *texture =
@@ -42,6 +45,8 @@ pub fn import(file: &File, root: Root, environment: Option<&mut String>, ops: &m
 struct Converter<'a> {
     file: &'a File<'a>,
     root: Root<'a>,
+    /// By texture.
+    images: Vec<Option<Image>>,
     /// Image to the texture that was put for it. Textures that differ only in sampler share one.
     textures: BTreeMap<Image, String>,
     ops: &'a mut Vec<v1::Op>,
@@ -51,6 +56,13 @@ struct Converter<'a> {
 enum Image {
     Listed(Int),
     InView(Int),
+}
+
+impl Image {
+    fn of(texture: &Texture) -> Result<Option<Self>> {
+        let listed = texture.extensions.webp.as_ref().and_then(|webp| webp.source).or(texture.source);
+        Ok(extras::image_view(&texture.extras)?.map(Self::InView).or(listed.map(Self::Listed)))
+    }
 }
 
 impl Converter<'_> {
@@ -138,10 +150,7 @@ impl Converter<'_> {
 
     /// Puts a texture if it is new, and gives its id. `None`: it has no image that can be read.
     fn texture(&mut self, Int(index): Int) -> Result<Option<String>> {
-        let texture = item(&self.file.document.textures, "textures", index)?;
-        let listed = texture.extensions.webp.as_ref().and_then(|webp| webp.source).or(texture.source);
-        let in_view = extras::image_view(&texture.extras).at_item("textures", index)?;
-        let Some(image) = in_view.map(Image::InView).or(listed.map(Image::Listed)) else {
+        let Some(image) = *item(&self.images, "textures", index)? else {
             return Ok(None);
         };
         if let Some(id) = self.textures.get(&image) {

@@ -47,7 +47,10 @@ pub fn import<'a>(
     markers: impl Iterator<Item = usize>,
     ops: &mut Vec<v1::Op>,
 ) -> Result<BTreeMap<Recipe, Built>> {
-    let count = context.document().meshes.len();
+    let meshes = context.document().meshes.iter().enumerate();
+    let details = meshes.map(|(index, mesh)| extras::mesh_detail(&mesh.extras).at_item("meshes", index));
+    let details: Vec<_> = details.collect::<Result<_>>()?;
+    let count = details.len();
     let mut used = vec![false; count];
     recipes.clone().flatten().flatten().map(|part| part.mesh).chain(markers).for_each(|mesh| used[mesh] = true);
     let spare: Vec<Recipe> = (0..count).filter(|&mesh| !used[mesh]).map(plain).collect();
@@ -64,8 +67,9 @@ pub fn import<'a>(
         }
         let own = first_mesh(recipe).filter(|&mesh| !std::mem::replace(&mut taken[mesh], true));
         let id = context.root.asset(own.or_else(|| past_the_end.next()).unwrap_or_default());
-        let (mesh, radius) = Builder { context, needs, id: &id }.mesh(recipe)?;
-        ops.push(Kind::PutMesh(mesh).into());
+        let (levels, radius) = Builder { context, needs, id: &id }.levels(recipe)?;
+        let detail = first_mesh(recipe).map(|mesh| details[mesh]).unwrap_or_default();
+        ops.push(Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail }).into());
         built.insert(recipe.clone(), Built { id, radius });
     }
     Ok(built)
@@ -82,7 +86,8 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn mesh(&self, recipe: &Recipe) -> Result<(v1::Mesh, f32)> {
+    /// Also gives [`Built::radius`].
+    fn levels(&self, recipe: &Recipe) -> Result<(Vec<v1::MeshLevel>, f32)> {
         let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
         let mut levels = Vec::new();
         for parts in recipe {
@@ -99,10 +104,7 @@ impl Builder<'_> {
             }
             levels.push(v1::MeshLevel { primitives });
         }
-        let detail =
-            |mesh: usize| extras::mesh_detail(&self.context.document().meshes[mesh].extras).at_item("meshes", mesh);
-        let detail = first_mesh(recipe).map(detail).transpose()?.unwrap_or_default();
-        Ok((v1::Mesh { id: self.id.into(), levels, detail }, (high - low).max(Vec3::ZERO).length() / 2.0))
+        Ok((levels, (high - low).max(Vec3::ZERO).length() / 2.0))
     }
 
     /// Each primitive that has something to draw, with its material's id.

@@ -4,7 +4,7 @@ use oriel_proto::v1::Topology;
 
 use super::{draco::DracoMesh, topology};
 use crate::error::{Locate, Result, invalid, require};
-use crate::file::schema::{Primitive, Shape};
+use crate::file::schema::{Attributes, Primitive, Shape};
 use crate::file::{Array, Component, File};
 
 pub struct Source<'a> {
@@ -28,6 +28,7 @@ impl<'a> Source<'a> {
         let Some(&positions) = primitive.attributes.get("POSITION") else {
             return Ok(None);
         };
+        file.budget.charge(primitive.targets.len(), size_of::<Attributes>())?;
         let mut mode = primitive.mode.map_or(topology::TRIANGLES, |mode| mode.0);
         let draco = primitive.extensions.draco.as_ref().map(|draco| DracoMesh::decode(file, draco));
         let draco = draco.transpose().at("KHR_draco_mesh_compression")?;

@@ -127,7 +127,8 @@ impl Spawner<'_> {
         let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
         let model = v1::Entity { parent: Some(entity.id.clone()), instance, lod_switch, cull, ..Default::default() };
         self.spawn(entity);
-        let bytes_each = size_of::<v1::Op>() + 2 * model.encoded_len();
+        let bytes_each =
+            size_of::<v1::Op>() + 2 * model.encoded_len() + drawing.recipe.len() * size_of::<v1::LodBoundary>();
         let placements = instancing::placements(self.context, instancing, bytes_each).at("EXT_mesh_gpu_instancing")?;
         for (number, placement) in placements.into_iter().enumerate() {
             let id = self.ids.claim(format!("{}/{number}", self.ids.of(index)));

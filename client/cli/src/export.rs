@@ -1,0 +1,40 @@
+//! `oriel export`: a world, or one entity of it, as a `.glb`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::args::Source;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write
+    #[arg(short, long, value_name = "FILE.glb")]
+    output: PathBuf,
+    /// Only this entity and its descendants, with all that they refer to
+    #[arg(long, value_name = "ID")]
+    entity: Option<String>,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let named_as_text = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
+    anyhow::ensure!(!named_as_text, "an export is binary glTF, so name it .glb, not {}", args.output.display());
+    let opened = args.source.open().await?;
+    let spinner = terminal::busy("exporting");
+    let exported = match &args.entity {
+        Some(id) => oriel_export::entity(&opened.world, id).await,
+        None => oriel_export::world(&opened.world).await,
+    };
+    drop(spinner);
+    opened.close().await;
+    let glb = exported?;
+    for warning in &glb.warnings {
+        eprintln!("warning: {}", terminal::plain(warning));
+    }
+    std::fs::write(&args.output, glb.bytes).with_context(|| format!("cannot write {}", args.output.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
