@@ -66,6 +66,11 @@ impl Blobs {
         ids.iter().copied().filter(|&id| ledger.find(scope, id, until).is_none()).collect()
     }
 
+    /// The size of a blob, or 0 if there is none. It does not block.
+    pub fn size(&self, id: BlobId) -> u64 {
+        self.ledger().size(id)
+    }
+
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock()
     }

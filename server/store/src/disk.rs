@@ -9,6 +9,7 @@ use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTran
 
 use crate::Error;
 use crate::folder::{Folder, unopened};
+use crate::reserve::Reserve;
 use crate::schema::{self, CHUNKS, TRANSACTIONS};
 
 /// Worlds are read once and then live in memory, so the cache need hold little more than the branches of the trees.
@@ -24,6 +25,7 @@ pub(crate) struct Disk {
     /// `None` after a failure, until it is next needed: redb refuses all work until it has been reopened.
     database: RwLock<Option<Database>>,
     opener: Opener,
+    reserve: Option<Reserve>,
     /// At most one change for each blocked thread.
     waiting: Mutex<Vec<(Change, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
@@ -42,7 +44,10 @@ impl Disk {
             folder.sync()?;
             Ok(database)
         };
-        Self::with_opener(Box::new(opener)).map_err(|error| unopened(path, error))
+        let disk = Self::with_opener(Box::new(opener)).map_err(|error| unopened(path, error))?;
+        let reserve = Reserve::in_folder(path);
+        reserve.fill();
+        Ok(Self { reserve: Some(reserve), ..disk })
     }
 
     pub fn with_opener(opener: Opener) -> Result<Self, redb::Error> {
@@ -60,6 +65,7 @@ impl Disk {
         Ok(Self {
             database: RwLock::new(Some(database)),
             opener,
+            reserve: None,
             waiting: Mutex::default(),
             transactions: Mutex::new(saved.unwrap_or(0)),
             garbage: Mutex::default(),
@@ -95,6 +101,17 @@ impl Disk {
             }
         }
         outcome.get().cloned().unwrap_or_else(|| Err(Error::Failed("the thread that was writing panicked".into())))
+    }
+
+    /// A [`write`](Self::write) that frees room, and so may use the reserve.
+    pub fn remove(
+        &self,
+        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Clone + Send + 'static,
+    ) -> Result<(), Error> {
+        match (self.write(change.clone()), &self.reserve) {
+            (Err(Error::DiskFull(_)), Some(reserve)) => reserve.lend(|| self.write(change)),
+            (result, _) => result,
+        }
     }
 
     fn commit(&self, changes: Vec<Change>, transactions: &mut u64) -> Result<(), Error> {
@@ -184,7 +201,7 @@ impl Disk {
             return Ok(());
         }
         let removed = runs.clone();
-        self.write(move |transaction| removed.into_iter().try_for_each(|run| schema::remove_run(transaction, run)))
+        self.remove(move |transaction| removed.into_iter().try_for_each(|run| schema::remove_run(transaction, run)))
             .inspect_err(|_| self.discard(runs))
     }
 }

@@ -205,7 +205,7 @@ impl Journal {
     pub fn delete(&mut self) -> Result<(), Error> {
         let Some(disk) = &self.disk else { return Ok(()) };
         let (name, WorldRow { key, checkpoint, .. }) = (self.name.clone(), self.row.clone());
-        disk.write(move |transaction| {
+        disk.remove(move |transaction| {
             transaction.open_table(WORLDS)?.remove(&*name)?;
             transaction.open_table(LOG)?.retain_in(schema::all_of(key), |_, _| false)?;
             transaction.open_table(REFERENCES)?.retain_in(schema::references_of(key), |_, ()| false)?;

@@ -12,6 +12,7 @@ mod folder;
 mod journal;
 mod ledger;
 mod replay;
+mod reserve;
 mod schema;
 
 use std::path::Path;
