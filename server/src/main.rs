@@ -1,0 +1,118 @@
+//! The `oriel-server` binary: settings, logs and signals around [`oriel_server::Server`].
+
+mod cli;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use oriel_server::{Config, Server};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use cli::Cli;
+use cli::logs::{self, LogFormat};
+
+fn main() -> ExitCode {
+    skip_device_select_layer();
+    let cli = Cli::from_flags();
+    if let Some(shell) = cli.completions {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "oriel-server", &mut script);
+        return report(io::stdout().write_all(&script).map_err(Into::into), LogFormat::Text);
+    }
+    let (check, exit_with_stdin) = (cli.check, cli.exit_with_stdin);
+    match cli.resolve() {
+        Err(error) => report(Err(error), LogFormat::Text),
+        Ok((config, _)) if check => report(writeln!(io::stdout(), "{config:#?}").map_err(Into::into), LogFormat::Text),
+        Ok((config, format)) => {
+            logs::start(format);
+            report(run(config, exit_with_stdin), format)
+        }
+    }
+}
+
+/// Mesa's layer orders adapters by asking the display server, and complains on standard error when there is none.
+#[allow(unsafe_code)]
+fn skip_device_select_layer() {
+    if ["MESA_VK_DEVICE_SELECT", "DRI_PRIME"].iter().all(|choice| std::env::var_os(choice).is_none()) {
+        // SAFETY: this runs first in `main`, so there is no other thread to read the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
+fn report(outcome: anyhow::Result<()>, format: LogFormat) -> ExitCode {
+    match (outcome, format) {
+        (Ok(()), _) => return ExitCode::SUCCESS,
+        (Err(error), LogFormat::Text) => eprintln!("error: {error:#}"),
+        (Err(error), LogFormat::Json) => tracing::error!("{error:#}"),
+    }
+    ExitCode::FAILURE
+}
+
+fn run(config: Config, exit_with_stdin: bool) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(serve(config, exit_with_stdin));
+    // What was acknowledged is durable, so work that has outlasted the deadline is not waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve(config: Config, exit_with_stdin: bool) -> anyhow::Result<()> {
+    let mut stop = Stop::listen(exit_with_stdin)?;
+    let server = tokio::select! {
+        server = Server::start(config) => server?,
+        _ = stop.requested() => return Ok(()),
+    };
+    // Nobody need be reading.
+    let _ = writeln!(io::stdout(), "listening on {}", server.local_addr());
+    if let Some(address) = server.metrics_addr() {
+        let _ = writeln!(io::stdout(), "metrics on {address}");
+    }
+    let cause = stop.requested().await;
+    tracing::info!(cause, "shutting down");
+    tokio::select! {
+        _ = server.shutdown() => {}
+        cause = stop.signalled() => tracing::warn!(cause, "not waiting for calls in progress"),
+    }
+    Ok(())
+}
+
+/// The ways in which the process is asked to end.
+struct Stop {
+    terminate: Signal,
+    interrupt: Signal,
+    stdin_closed: CancellationToken,
+}
+
+impl Stop {
+    fn listen(exit_with_stdin: bool) -> io::Result<Self> {
+        // With a handler, a write past `ulimit -f` fails like one to a full disk. Without, it ends the process.
+        drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+        let stdin_closed = CancellationToken::new();
+        if exit_with_stdin {
+            let closed = stdin_closed.clone().drop_guard();
+            std::thread::Builder::new().name("stdin".into()).spawn(move || {
+                let _closed = closed;
+                io::copy(&mut io::stdin(), &mut io::sink())
+            })?;
+        }
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+            stdin_closed,
+        })
+    }
+
+    async fn requested(&mut self) -> &'static str {
+        let stdin_closed = self.stdin_closed.clone();
+        stdin_closed.run_until_cancelled(self.signalled()).await.unwrap_or("standard input closed")
+    }
+
+    async fn signalled(&mut self) -> &'static str {
+        tokio::select! {
+            _ = self.terminate.recv() => "SIGTERM",
+            _ = self.interrupt.recv() => "SIGINT",
+        }
+    }
+}
