@@ -1,0 +1,153 @@
+//! What durability costs, how fast a world reopens, and whether memory stays flat.
+//!
+//! Data goes under the target folder, since the temporary folder may be in memory. `ORIEL_SOAK_FRAMES` shortens the
+//! soak, which takes minutes.
+
+use std::time::{Duration, Instant};
+
+use oriel_client::{Camera, Edit, Entity, Mesh, Primitive, PrivateServer, StreamOptions, View, World};
+use oriel_tests::bench::{at_least, at_most, figure, median, resident_mib, selected, timed};
+use tempfile::TempDir;
+
+#[tokio::main]
+async fn main() {
+    if selected("editors") {
+        editors().await;
+    }
+    if selected("reopen") {
+        reopen().await;
+    }
+    if selected("soak") {
+        soak().await;
+    }
+}
+
+fn data_folder() -> TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+async fn start_in(folder: &TempDir) -> PrivateServer {
+    PrivateServer::builder().arg("--data-dir").arg(folder.path()).start().await.unwrap()
+}
+
+fn cube_mesh() -> Edit {
+    Edit::new().put_mesh(Mesh::new("cube", Primitive::cuboid([0.5; 3])))
+}
+
+/// Edits a second of ten editors, each on its own connection and waiting for each answer.
+async fn edit_rate(server: &PrivateServer, world: &World) -> f64 {
+    const TIME: Duration = Duration::from_secs(2);
+    let mut editors = tokio::task::JoinSet::new();
+    for editor in 0..10 {
+        let world = server.connect().await.unwrap().world(world.id()).await.unwrap();
+        editors.spawn(async move {
+            let (start, mut edits) = (Instant::now(), 0.0);
+            while start.elapsed() < TIME {
+                let moved = Entity::new(editor.to_string()).mesh("cube").at([editor as f32, edits, 0.0]);
+                world.edit(Edit::new().put(moved)).await.unwrap();
+                edits += 1.0;
+            }
+            f64::from(edits) / start.elapsed().as_secs_f64()
+        });
+    }
+    editors.join_all().await.into_iter().sum()
+}
+
+async fn editors() {
+    let folder = data_folder();
+    let server = start_in(&folder).await;
+    let client = server.connect().await.unwrap();
+    let worlds = [client.temporary_world().await.unwrap(), client.create_world("durable").await.unwrap()];
+    let mut rates = [Vec::new(), Vec::new()];
+    for _ in 0..3 {
+        for (world, rates) in worlds.iter().zip(&mut rates) {
+            world.edit(cube_mesh()).await.unwrap();
+            rates.push(edit_rate(&server, world).await);
+        }
+    }
+    let [in_memory, durable] = rates.map(|rates| median(&rates));
+    figure("ten editors, a world in memory", in_memory, "/s");
+    figure("ten editors, a durable world", durable, "/s");
+    at_least("durable edit rate over that in memory", durable / in_memory, "x", 0.334);
+}
+
+/// Both times run until the first frame's statistics have come.
+async fn reopen() {
+    const INSTANCES: u32 = 1_000_000;
+    let folder = data_folder();
+    let view = View::look_at([500.0, 20.0, 500.0], [520.0, 0.0, 520.0]).size(64, 64);
+    let instance = |index: u32| {
+        Entity::new(format!("prop/{index}")).mesh("cube").at([(index % 1000) as f32, 0.0, (index / 1000) as f32])
+    };
+    let edits: Vec<_> = (0..INSTANCES)
+        .step_by(20_000)
+        .map(|first| Edit::new().spawn_all((first..first + 20_000).map(instance)))
+        .collect();
+
+    let server = start_in(&folder).await;
+    let world = server.connect().await.unwrap().create_world("large").await.unwrap();
+    let (loaded, load_ms) = timed(async {
+        for edit in [cube_mesh()].into_iter().chain(edits) {
+            world.edit(edit).await.unwrap();
+        }
+        world.render(view.clone()).await.unwrap()
+    })
+    .await;
+    server.kill();
+    let (reopened, reopen_ms) = timed(async {
+        let client = start_in(&folder).await.into_client().await.unwrap();
+        (client.world("large").await.unwrap().render(view).await.unwrap(), client)
+    })
+    .await;
+    assert_eq!((reopened.0.cull(), loaded.cull().instances), (loaded.cull(), INSTANCES));
+    figure("1M instances, loaded into a durable world", load_ms, "ms");
+    figure("1M instances, reopened after kill -9", reopen_ms, "ms");
+    at_most("reopening over loading", reopen_ms / load_ms, "x", 1.0);
+}
+
+/// Each frame follows an edit that replaces one entity, and every hundredth also a mesh, always under a new id.
+async fn soak() {
+    const ALIVE: u32 = 32;
+    let frames: u32 = std::env::var("ORIEL_SOAK_FRAMES").map_or(200_000, |frames| frames.parse().unwrap());
+    let folder = data_folder();
+    let server = start_in(&folder).await;
+    let world = server.connect().await.unwrap().create_world("soak").await.unwrap();
+    world.edit(cube_mesh().spawn(Entity::new("first").mesh("cube"))).await.unwrap();
+    let camera = Camera::look_at([1.0, 1.0, 2.0], [0.0; 3]);
+    let view = View::new(camera.clone()).size(16, 16).color();
+    let mut stream = world.stream(view, StreamOptions::lockstep()).await.unwrap();
+    let first = stream.next().await.unwrap().color().unwrap().into_vec();
+
+    let (start, mut resident) = (Instant::now(), Vec::new());
+    for frame in 0..frames {
+        let (mesh, mut edit) = (frame / 100, Edit::new());
+        if frame % 100 == 0 {
+            edit = edit.put_mesh(Mesh::new(mesh.to_string(), Primitive::cuboid([0.1 + frame as f32 * 1e-6; 3])));
+            edit = mesh.checked_sub(2).into_iter().fold(edit, |edit, old| edit.remove_mesh(old.to_string()));
+        }
+        edit = edit.spawn(Entity::new(frame.to_string()).mesh(mesh.to_string()).at([
+            (frame % ALIVE) as f32 * 0.05 - 0.8,
+            0.5,
+            0.0,
+        ]));
+        world
+            .edit(frame.checked_sub(ALIVE).into_iter().fold(edit, |edit, old| edit.despawn(old.to_string())))
+            .await
+            .unwrap();
+        stream.render(camera.clone()).await.unwrap();
+        if frame % (frames / 100) == 0 {
+            resident.push(resident_mib(server.pid()).0);
+        }
+    }
+    world.edit((frames - ALIVE..frames).fold(Edit::new(), |edit, old| edit.despawn(old.to_string()))).await.unwrap();
+    let last = stream.render(camera).await.unwrap().color().unwrap().into_vec();
+
+    figure(&format!("{frames} frames with churn, each after a durable edit"), start.elapsed().as_secs_f64(), "s");
+    let quarters: Vec<f64> = resident.chunks(25).map(median).collect();
+    for (quarter, mib) in (1..).zip(&quarters) {
+        figure(&format!("resident memory in quarter {quarter}"), *mib, "MiB");
+    }
+    at_most("memory in the last quarter over that in the third", quarters[3] / quarters[2], "x", 1.02);
+    let changed = first.iter().zip(&last).filter(|(before, after)| before != after).count();
+    at_most("pixels of the first scene that differ afterwards", changed as f64, "", 0.0);
+}

@@ -1,0 +1,11 @@
+//! Whether the server is fit to operate: durability, limits, access, telemetry and fleets.
+
+mod durability;
+mod fleet;
+mod limits;
+mod methods;
+mod proxy;
+mod support;
+mod telemetry;
+mod tls;
+mod tokens;

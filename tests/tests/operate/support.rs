@@ -1,0 +1,69 @@
+//! What the tests of operation share.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::{Duration, Instant};
+
+use oriel_client::{Bytes, Client, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
+
+/// A red cube at the origin.
+pub fn cube() -> Edit {
+    Edit::new()
+        .put_mesh(Mesh::new("cube", Primitive::cuboid([1.0; 3])))
+        .put_material(Material::new("red").color([1.0, 0.0, 0.0]).unlit())
+        .spawn(Entity::new("cube").mesh("cube").material("red"))
+}
+
+pub fn view() -> View {
+    View::look_at([0.0, 0.0, 6.0], [0.0; 3]).size(96, 96)
+}
+
+pub async fn picture(world: &World) -> Vec<[u8; 4]> {
+    let pixels = world.render(view().color()).await.unwrap().color().unwrap().into_vec();
+    assert!(pixels.iter().any(|pixel| *pixel != pixels[0]), "the picture is blank");
+    pixels
+}
+
+pub fn noise(seed: u64, size: usize) -> Bytes {
+    let mut bytes = vec![0; size];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes.into()
+}
+
+pub async fn start(arguments: &[&str]) -> PrivateServer {
+    PrivateServer::builder().args(arguments).start().await.unwrap()
+}
+
+pub async fn start_in(folder: &Path) -> PrivateServer {
+    PrivateServer::builder().arg("--data-dir").arg(folder).start().await.unwrap()
+}
+
+/// A client that reports each failure, and does not try again.
+pub async fn impatient(url: String) -> Client {
+    Client::builder(url).retry(false).connect().await.unwrap()
+}
+
+/// A loopback address that nothing else uses, for what must be known before it is bound or be bound twice.
+pub fn own_address() -> SocketAddr {
+    static NEXT: AtomicU8 = AtomicU8::new(1);
+    let [.., high, low] = std::process::id().to_be_bytes();
+    (Ipv4Addr::new(127, high | 1, low, NEXT.fetch_add(1, Ordering::Relaxed)), 20051).into()
+}
+
+/// Sets a soft resource limit of a running server, such as `fsize` or `data`.
+pub fn limit_resource(server: &PrivateServer, resource: &str, value: impl std::fmt::Display) {
+    let arguments = [format!("--pid={}", server.pid()), format!("--{resource}={value}:")];
+    assert!(std::process::Command::new("prlimit").args(arguments).status().unwrap().success());
+}
+
+pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = attempt().await {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
