@@ -1,1 +1,51 @@
-//! Internal to oriel-server: automatic occlusion culling.
+//! Internal to oriel-server: automatic occlusion culling. Its API can change in any release.
+//!
+//! One sweep goes through a frame from near to far, keeping one bit for each sample that the renderer will take. A
+//! sample is set once a triangle that is certain to cover it lies behind the sweep, and an object is dropped if every
+//! sample in its rectangle is set when the sweep reaches it. Only objects that are kept add triangles, so the work
+//! follows what is seen. Nothing is carried from frame to frame, and no pixel changes: a crack that one sample falls
+//! through keeps what is behind it.
+
+mod mask;
+mod occluder;
+mod screen;
+mod sweep;
+
+use oriel_packet::FramePacket;
+use oriel_scene::{Culling, DebugView};
+
+/// What a triangle costs to draw, which decides how much is spent on avoiding it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Adapter {
+    Software,
+    Hardware,
+}
+
+impl Adapter {
+    fn nanoseconds_a_triangle(self) -> f64 {
+        match self {
+            Self::Software => 300.0,
+            Self::Hardware => 0.3,
+        }
+    }
+}
+
+/// Removes the instances that solid geometry hides from every sample, and returns how many there were.
+///
+/// Does nothing unless the view asks for full culling, or if too little is drawn for it to pay.
+pub fn remove_hidden(packet: &mut FramePacket, adapter: Adapter) -> u32 {
+    let options = &packet.view.options;
+    if options.culling != Culling::Full || options.debug_view == Some(DebugView::Field) {
+        return 0;
+    }
+    let hidden = sweep::find_hidden(packet, adapter.nanoseconds_a_triangle());
+    if hidden.is_empty() {
+        return 0;
+    }
+    let mut verdicts = hidden.iter();
+    for draw in &mut packet.draws {
+        draw.instances.retain(|_| verdicts.next() != Some(&true));
+    }
+    packet.draws.retain(|draw| !draw.instances.is_empty());
+    hidden.iter().map(|&hidden| u32::from(hidden)).sum()
+}

@@ -1,0 +1,173 @@
+//! The sweep from near to far.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::DVec3;
+use oriel_packet::{Draw, FramePacket, Instance};
+
+use crate::mask::Mask;
+use crate::occluder::{self, Occluder};
+use crate::screen::{Placed, Screen};
+
+/// The share of the drawing time that may be spent in the hope of a saving, and of a saving that may be spent on more.
+const STAKE: f64 = 0.1;
+const REINVESTED: f64 = 0.3;
+/// Nanoseconds, roughly. They are counted, not measured, so that the result is the same every time.
+const COST_TO_START: f64 = 400_000.0;
+const COST_OF_OBJECT: f64 = 150.0;
+const COST_OF_SCAN: f64 = 15.0;
+const COST_OF_OCCLUDER: f64 = 200.0;
+const COST_OF_ROW: f64 = 8.0;
+/// An object with fewer pixels than this to a triangle is not searched for large ones.
+const LEAST_PIXELS_A_TRIANGLE: f64 = 24.0;
+/// What is behind an occluder by less than this share of its depth may yet win the depth test.
+const DEPTH_SLACK: f64 = 0.05;
+/// A triangle that runs away from the camera is filled in steps, each reaching twice as far, and at most this many.
+const MOST_STEPS: i32 = 3;
+
+/// One instance of one draw.
+struct Object<'a> {
+    draw: &'a Draw,
+    instance: &'a Instance,
+    triangles: f64,
+    nearest: f64,
+    /// The next of its entity's objects, in a ring.
+    sibling: usize,
+    /// Whether its triangles were considered as occluders.
+    searched: bool,
+}
+
+struct Sweep<'a> {
+    screen: Screen,
+    mask: Mask,
+    objects: Vec<Object<'a>>,
+    occluders: Vec<Occluder>,
+    /// When an occluder is due, how far it is then filled, and which it is. Depths are bits, which sort alike.
+    due: BinaryHeap<Reverse<(u64, u64, usize)>>,
+    /// Nanoseconds left to spend on occluders.
+    budget: f64,
+}
+
+/// For each instance of each draw in turn, whether it is hidden. Empty if it does not pay to find out.
+pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64) -> Vec<bool> {
+    let count: usize = packet.draws.iter().map(|draw| draw.instances.len()).sum();
+    let mut ahead: f64 = packet.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();
+    let budget = STAKE * ahead * cost_of_triangle - COST_OF_OBJECT * count as f64;
+    if count < 2 || budget < COST_TO_START {
+        return Vec::new();
+    }
+    let screen = Screen::new(&packet.camera);
+    let (mask, objects) = (Mask::new(screen.size, &packet.view), objects(packet, &screen));
+    let mut order: Vec<usize> = (0..count).collect();
+    order.sort_by(|&a, &b| objects[a].nearest.total_cmp(&objects[b].nearest));
+    let mut sweep = Sweep { screen, mask, objects, occluders: Vec::new(), due: BinaryHeap::new(), budget };
+    let mut hidden = vec![false; count];
+    for index in order {
+        let Object { triangles, nearest, .. } = sweep.objects[index];
+        // No more is spent than could still be saved.
+        sweep.budget = sweep.budget.min(ahead * cost_of_triangle);
+        ahead -= triangles;
+        sweep.advance(nearest);
+        if sweep.is_hidden(index) {
+            hidden[index] = true;
+            sweep.budget += REINVESTED * triangles * cost_of_triangle;
+        } else {
+            sweep.add_occluders(index);
+        }
+    }
+    hidden
+}
+
+fn triangles(draw: &Draw) -> f64 {
+    (occluder::index_runs(draw).map(<[u32]>::len).sum::<usize>() / 3) as f64
+}
+
+fn objects<'a>(packet: &'a FramePacket, screen: &Screen) -> Vec<Object<'a>> {
+    let mut objects: Vec<Object> = Vec::new();
+    let mut first_of_entity = vec![None; packet.entities.len()];
+    for draw in &packet.draws {
+        let (triangles, bounds) = (triangles(draw), &draw.geometry.bounds);
+        for instance in &draw.instances {
+            let (nearest, index) = (screen.place(&instance.world_from_object, bounds).depths(bounds).0, objects.len());
+            objects.push(Object { draw, instance, triangles, nearest, sibling: index, searched: !draw.is_solid() });
+            let first: usize = *first_of_entity[instance.entity.0 as usize].get_or_insert(index);
+            objects[index].sibling = std::mem::replace(&mut objects[first].sibling, index);
+        }
+    }
+    objects
+}
+
+impl Sweep<'_> {
+    fn place(&self, object: &Object) -> Placed {
+        self.screen.place(&object.instance.world_from_object, &object.draw.geometry.bounds)
+    }
+
+    /// A selection's outline shows through walls.
+    fn is_hidden(&self, index: usize) -> bool {
+        let object = &self.objects[index];
+        let footprint = self.screen.footprint(&self.place(object), &object.draw.geometry.bounds);
+        !object.instance.selected && footprint.is_some_and(|footprint| self.mask.covers(&footprint))
+    }
+
+    /// Fills in all that is nearer than `depth`.
+    fn advance(&mut self, depth: f64) {
+        while let Some(&Reverse((due, reach, index))) = self.due.peek()
+            && f64::from_bits(due) < depth
+            && self.budget > 0.0
+        {
+            self.due.pop();
+            let Occluder { edges: [a, b, c], nearness, rows, depths, slack, .. } = self.occluders[index];
+            let (reach, near) = (f64::from_bits(reach), self.screen.near * (1.0 + DEPTH_SLACK) + slack);
+            let mut sides = [a, b, c, DVec3::Z, DVec3::Z];
+            if depths.0 < near {
+                sides[3] = DVec3::Z * self.screen.nearness(near) - nearness;
+            }
+            if reach < depths.1 {
+                sides[4] = nearness - DVec3::Z * self.screen.nearness(reach);
+            }
+            self.budget -= COST_OF_ROW * self.mask.fill(&sides, rows) as f64;
+        }
+    }
+
+    /// Takes all the objects of an entity together, since its floor and its walls may share edges.
+    fn add_occluders(&mut self, index: usize) {
+        let (first, mut error, mut sibling) = (self.occluders.len(), 0.0_f64, index);
+        if self.objects[index].searched {
+            return;
+        }
+        loop {
+            if !std::mem::replace(&mut self.objects[sibling].searched, true) {
+                error = error.max(self.search(sibling));
+            }
+            sibling = self.objects[sibling].sibling;
+            if sibling == index {
+                break;
+            }
+        }
+        occluder::shrink(&self.screen, &mut self.occluders[first..], self.mask.snap, error);
+        for (index, occluder) in self.occluders.iter().enumerate().skip(first) {
+            let farthest = occluder.depths.1.min(self.screen.far * (1.0 - DEPTH_SLACK) - occluder.slack);
+            let steps = (0..MOST_STEPS).map(|step| farthest * 0.5_f64.powi(step));
+            for reach in steps.take_while(|&reach| reach > self.screen.near && reach >= occluder.depths.0) {
+                let due = reach * (1.0 + DEPTH_SLACK) + occluder.slack;
+                self.due.push(Reverse((due.to_bits(), reach.to_bits(), index)));
+            }
+            self.budget -= COST_OF_OCCLUDER;
+        }
+    }
+
+    /// Collects an object's occluders if it is likely to have some, and returns the error of their corners.
+    fn search(&mut self, index: usize) -> f64 {
+        let object = &self.objects[index];
+        let (placed, cost) = (self.place(object), COST_OF_SCAN * object.triangles);
+        let footprint = self.screen.footprint(&placed, &object.draw.geometry.bounds);
+        let pixels = footprint.map_or(f64::INFINITY, |footprint| (footprint.max - footprint.min).element_product());
+        if cost > self.budget || pixels < LEAST_PIXELS_A_TRIANGLE * (object.triangles + 20.0) {
+            return 0.0;
+        }
+        self.budget -= cost;
+        occluder::collect(&self.screen, object.draw, &placed, &mut self.occluders);
+        placed.error
+    }
+}
