@@ -4,7 +4,7 @@ BENCHES := rooms extraction field streams operate tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(abspath $(TARGET))/peers
 
-.PHONY: build setup demo test lint bench bench-peers dist
+.PHONY: build setup demo test lint bench bench-peers dist check-install
 
 build: setup
 	cargo build --release --locked
@@ -36,3 +36,7 @@ $(PEERS)/ready:
 
 dist: setup
 	deploy/dist.sh
+
+# Three release builds, so it is for before a release and not for every commit.
+check-install: setup
+	.ci/install.sh

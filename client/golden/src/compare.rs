@@ -40,7 +40,7 @@ impl Tolerance {
 
     /// The highest score that passes.
     pub fn limit(self) -> Score {
-        Score { mean: self.mean.unwrap_or(0.01), region: self.region.unwrap_or(0.1) }
+        Score { mean: self.mean.unwrap_or(0.005), region: self.region.unwrap_or(0.08) }
     }
 }
 

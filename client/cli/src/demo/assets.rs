@@ -67,18 +67,13 @@ fn floor() -> Mesh {
     Mesh::from_primitives("floor", [tiles(0).of("white marble"), tiles(1).of("grey marble")])
 }
 
-/// A frame of four slabs around a skylight, with two beams across it each way.
+/// Four slabs around a skylight.
 fn ceiling() -> Mesh {
     let (low, high) = (HEIGHT - 0.4, HEIGHT);
-    let side = |shape: Shape, sign: f32| {
-        let (near, far, beam) = ((sign * SKYLIGHT).min(sign * HALF), (sign * SKYLIGHT).max(sign * HALF), sign * 0.9);
-        shape
-            .cuboid([-HALF, low, near], [HALF, high, far])
-            .cuboid([near, low, -SKYLIGHT], [far, high, SKYLIGHT])
-            .cuboid([-SKYLIGHT, low, beam - 0.12], [SKYLIGHT, high, beam + 0.12])
-            .cuboid([beam - 0.12, low + 0.05, -SKYLIGHT], [beam + 0.12, high - 0.05, SKYLIGHT])
+    let side = |shape: Shape, (near, far): (f32, f32)| {
+        shape.cuboid([-HALF, low, near], [HALF, high, far]).cuboid([near, low, -SKYLIGHT], [far, high, SKYLIGHT])
     };
-    Mesh::new("ceiling", [-1.0, 1.0].into_iter().fold(Shape::default(), side).of("stone"))
+    Mesh::new("ceiling", [(-HALF, -SKYLIGHT), (SKYLIGHT, HALF)].into_iter().fold(Shape::default(), side).of("stone"))
 }
 
 /// The cornice, and the panelling of these stretches of wall.
@@ -155,11 +150,11 @@ fn pedestal() -> Mesh {
 /// A framed field of colour with a disc, centred on the origin and facing +Z.
 fn picture() -> Mesh {
     let frame = Shape::default().cuboid([-0.62, -0.8, 0.0], [0.62, 0.8, 0.06]);
-    let canvas = Shape::default().cuboid([-0.53, -0.71, 0.0], [0.53, 0.71, 0.07]);
+    let canvas = Shape::default().cuboid([-0.53, -0.71, 0.05], [0.53, 0.71, 0.07]);
     let disc = Shape::default().sheet(32, 1, |step, row| {
         ((Vec2::from_angle(PI * step as f32 / 16.0) * 0.34 * (1 - row) as f32 + Vec2::Y * 0.2).extend(0.08), Vec3::Z)
     });
-    let band = Shape::default().cuboid([-0.53, -0.71, 0.0], [0.53, -0.1, 0.09]);
+    let band = Shape::default().cuboid([-0.54, -0.72, 0.04], [0.54, -0.1, 0.09]);
     Mesh::from_primitives("picture", [canvas.of("stone"), disc.of("terracotta"), band.of("indigo"), frame.of("gold")])
 }
 

@@ -16,14 +16,14 @@ const WALLS: [(&str, IVec2); 4] =
 
 pub fn camera() -> Camera {
     let hall = centre(IVec2::new(SIDE / 2, SIDE - 1));
-    Camera::look_at(hall + vec3(-0.55, 1.7, 4.3), hall + vec3(0.6, 2.1, -5.0)).fov_y(58f32.to_radians())
+    Camera::look_at(hall + vec3(-0.3, 1.65, 2.4), hall + vec3(0.3, 1.75, -5.0)).fov_y(54f32.to_radians())
 }
 
 pub fn edit() -> Edit {
-    let sun = Entity::new("sun").facing([0.3, -1.0, -0.42]).light(Light::directional(4.0).color([1.0, 0.93, 0.8]));
+    let sun = Entity::new("sun").facing([0.3, -1.0, -0.5]).light(Light::directional(3.0).color([1.0, 0.93, 0.8]));
     let halls = (0..SIDE).flat_map(|x| (0..SIDE).map(move |z| IVec2::new(x, z)));
     let settings = v1::WorldSettings {
-        environment: Some(v1::EnvironmentSettings { intensity: Some(0.6), ..Default::default() }),
+        environment: Some(v1::EnvironmentSettings { intensity: Some(0.75), ..Default::default() }),
         field: Some(v1::FieldSettings { cell_size: Some(0.125), resolution: Some(96), levels: Some(4) }),
         ..Default::default()
     };
@@ -65,7 +65,7 @@ fn hall(at: IVec2) -> Vec<Entity> {
             entities.push(place("door", [0.0, 0.0, -HALF]).portal(Portal::new(outline).to(name(next))));
         }
         for (hand, sign) in [("left", -1.0), ("right", 1.0)] {
-            let light = Light::point(1.6).color([1.0, 0.72, 0.42]).range(3.5);
+            let light = Light::point(1.0).color([1.0, 0.72, 0.42]).range(3.5);
             let lamp = place(&format!("{hand} lamp"), [sign * 2.05, 3.1, FACE + 0.35]).mesh("lamp");
             entities.push(lamp.stages([Stage::Camera]).light(light));
             let picture = place(&format!("{hand} picture"), [sign * 3.1, 2.7, FACE]).mesh("picture");

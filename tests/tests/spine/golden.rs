@@ -1,0 +1,148 @@
+//! `oriel golden`, as a user runs it.
+
+use std::{fs, path::PathBuf};
+
+use oriel_client::{Edit, Entity, Material, Mesh, Primitive, v1::LodBand};
+use oriel_golden::{Outcome, Report, Suite};
+use oriel_tests::{binary, shapes::quad};
+use tempfile::TempDir;
+
+/// Seen through this, a metre is 12 pixels.
+const CASE: &str = r#"
+[[case]]
+name = "hall"
+scene = "level.glb"
+target = [0, 0, 0]
+orthographic_height = 15
+size = [320, 180]
+eye = [0, 0, 10]
+"#;
+const PROP: &str = "level/<b>prop</b>";
+
+struct Project(TempDir);
+
+impl Project {
+    /// A wall with a one-metre prop before it, and references made from `CASE` and these lines.
+    async fn new(lines: &str) -> Self {
+        let world = oriel_tests::world().await;
+        let edit = Edit::new()
+            .put_mesh(Mesh::new("wall", quad(20.0, 12.0).material("plaster")))
+            .put_mesh(Mesh::new("prop", Primitive::cuboid([1.0; 3]).material("wood")).level([quad(1.0, 1.0)]))
+            .put_material(Material::new("plaster").color([0.6, 0.55, 0.5]))
+            .put_material(Material::new("wood").color([0.45, 0.35, 0.25]))
+            .spawn(Entity::new("wall").mesh("wall"))
+            .spawn(Entity::new("<b>prop</b>").mesh("prop").at([2.5, 0.0, 0.5]).lod(LodBand::Hysteresis, [(10.0, 2.0)]))
+            .spawn(Entity::new("behind").mesh("prop").at([0.0, 0.0, 50.0]));
+        world.edit(edit).await.unwrap();
+        let project = Self(tempfile::tempdir().unwrap());
+        fs::write(project.path("level.glb"), oriel_export::world(&world).await.unwrap().bytes).unwrap();
+        project.suite(lines).await.update().await.unwrap().assert_passed();
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    async fn suite(&self, lines: &str) -> Suite {
+        fs::write(self.path("suite.toml"), format!("{CASE}{lines}")).unwrap();
+        Suite::open(self.path("suite.toml")).unwrap().client(oriel_tests::client().await)
+    }
+
+    async fn check(&self, lines: &str) -> Report {
+        self.suite(lines).await.check().await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_vanished_object_of_twelve_pixels_fails_and_is_named() {
+    let project = Project::new("").await;
+    let report = project.check(&format!("edits = [{{ despawn = {PROP:?} }}]")).await;
+    assert_eq!(
+        (report.cases[0].outcome, &report.cases[0].entities[..]),
+        (Outcome::Failed, &[PROP, "level/wall"].map(String::from)[..])
+    );
+    assert!(report.to_string().contains("(144 lost)"), "{report}");
+
+    let page = fs::read_to_string(report.html.unwrap()).unwrap();
+    assert_eq!(page.matches("src=\"data:image/png").count(), 3);
+    assert!(page.contains("&lt;b&gt;prop") && !page.contains("<b>prop") && !page.contains("http"));
+    let adapter = oriel_tests::client().await.info().await.unwrap().adapter.unwrap();
+    assert_eq!(page.matches(&adapter.name).count(), 2, "both drivers are named");
+
+    let suggested = page.split_once("<code>").unwrap().1.split_once("</code>").unwrap().0;
+    project.check(&format!("edits = [{{ despawn = {PROP:?} }}]\n{suggested}")).await.assert_passed();
+    assert!(!project.path("suite.report.html").exists(), "a pass removes the old report");
+}
+
+#[tokio::test]
+async fn a_slight_shift_of_a_material_a_blank_frame_and_a_missing_reference_fail() {
+    let project = Project::new("").await;
+    let shifted = r#"edits = [
+        { put_material = { id = "shifted", base_color = { r = 0.62, g = 0.55, b = 0.5 } } },
+        { update.set = { id = "level/wall", instance = { mesh = "MESH", materials = ["shifted"] } } },
+    ]"#;
+    let world = oriel_tests::world().await;
+    world.import(project.path("level.glb")).await.unwrap();
+    let shifted = shifted.replace("MESH", &world.entity("level/wall").await.unwrap().instance.unwrap().mesh);
+    project.check(&shifted.replace("0.62", "0.6")).await.assert_passed();
+    for lines in [&shifted, r#"edits = [{ update.set = { id = "level", hidden = true } }]"#] {
+        let report = project.check(lines).await;
+        assert_eq!((report.cases[0].outcome, report.cases[0].entities[0].as_str()), (Outcome::Failed, "level/wall"));
+    }
+    fs::remove_file(project.path("golden/hall.png")).unwrap();
+    let report = project.check("").await;
+    assert!(!report.passed() && report.to_string().contains("no reference"), "{report}");
+}
+
+#[tokio::test]
+async fn other_outputs_are_compared_and_edits_do_not_reach_the_next_case() {
+    let outputs = r#"outputs = ["color", "depth", "id", "normal", "occlusion"]"#;
+    let second = CASE.replace("hall", "second");
+    let project = Project::new(&format!("{outputs}{second}")).await;
+    // Under this camera, only depth can tell that the prop came nearer.
+    let nearer =
+        format!("edits = [{{ update.set = {{ id = {PROP:?}, transform.translation = {{ x = 2.5, z = 4 }} }} }}]");
+    let report = project.check(&format!("outputs = [\"depth\", \"id\", \"normal\"]\n{nearer}{second}")).await;
+    let [moved, next] = &report.cases[..] else { panic!("{report}") };
+    assert!(moved.problems.len() == 1 && moved.problems[0].starts_with("depth differs"), "{report}");
+    assert!(next.passed() && next.score.region == 0.0, "{report}");
+}
+
+#[tokio::test]
+async fn expectations_hold_without_pictures_and_follow_hysteresis() {
+    let project = Project::new("").await;
+    let met =
+        "outputs = []\nexpect = { drawn = ['wall'], culled = ['behind'], max_instances = 2, levels.'<b>prop</b>' = 0 }";
+    project.check(met).await.assert_passed();
+    // Coming from afar, the coarse level holds on inside the band.
+    let report = project.check(&format!("path = [{{ eye = [0, 0, 20], target = [0, 0, 0] }}]\n{met}")).await;
+    assert_eq!(report.cases[0].problems, [format!("{PROP:?} is drawn at level 1, not 0")]);
+    let report = project.check("expect = { drawn = ['behind'], culled = ['wall'], max_triangles = 13 }").await;
+    assert_eq!((report.cases[0].outcome, report.cases[0].problems.len()), (Outcome::Failed, 3), "{report}");
+    assert_eq!(project.check("expect.culled = ['misspelt']").await.cases[0].outcome, Outcome::Error);
+}
+
+#[tokio::test]
+async fn the_command_exits_with_0_1_or_2_and_writes_junit() {
+    let project = Project::new("").await;
+    let run = |lines: &str, flags: &[&str]| {
+        fs::write(project.path("suite.toml"), format!("{CASE}{lines}")).unwrap();
+        let mut command = binary("oriel");
+        let output =
+            command.current_dir(&project.0).args(["golden", "check", "suite.toml"]).args(flags).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    let unreferenced = CASE.replace("hall", "a <new> case");
+    assert_eq!(run(&unreferenced, &["--filter", "hall"]).0, 0);
+    assert_eq!(run(&unreferenced, &["--junit", "out/junit.xml"]).0, 1);
+    let junit = fs::read_to_string(project.path("out/junit.xml")).unwrap();
+    assert!(
+        junit.contains(r#"tests="2""#) && junit.contains(r#"failures="1""#) && junit.contains("a &lt;new&gt;"),
+        "{junit}"
+    );
+    assert_eq!(run("", &["--filter", "nothing"]).0, 2);
+    assert_eq!(run(&unreferenced.replace("level.glb", "absent.glb"), &[]).0, 2);
+    let (code, message) = run("colour = true", &[]);
+    assert!(code == 2 && message.contains("line 9") && message.contains("colour"), "{message}");
+}

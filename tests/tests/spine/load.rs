@@ -1,0 +1,84 @@
+//! `oriel load`, as a user runs it. Bounds on time are only ever lower bounds that a stall forces.
+
+use std::{fs, process::Command, time::Duration};
+
+use oriel_client::{Client, Edit, Entity, PrivateServer};
+use oriel_load::{Editors, Images, Scenario, Threshold, Viewers};
+use oriel_tests::binary;
+
+fn mixed(world: &str, seconds: u64) -> Scenario {
+    let viewers = Viewers::new(2).rate(20.0).images(Images::None);
+    let scenario =
+        Scenario::in_world(world).viewers(viewers.clone()).renders(viewers).editors(Editors::new(2).rate(20.0));
+    scenario.warm_up(Duration::ZERO).duration(Duration::from_secs(seconds))
+}
+
+/// Sends a signal when the run's first second ends, and another two seconds later.
+fn signalling(scenario: Scenario, pid: u32, signals: [&'static str; 2]) -> Scenario {
+    scenario.on_second(move |second| {
+        if let Some(at) = [1, 3].iter().position(|&due| due == second.second) {
+            Command::new("sh").arg("-c").arg(format!("kill -{} {pid}", signals[at])).status().unwrap();
+        }
+    })
+}
+
+#[tokio::test]
+async fn a_two_second_stall_shows_in_p99() {
+    let server = PrivateServer::start().await.unwrap();
+    server.connect().await.unwrap().create_world("w").await.unwrap();
+    let scenario = signalling(mixed("w", 5), server.pid(), ["STOP", "CONT"]).threshold(Threshold::FrameP99Ms, 1000.0);
+    let report = scenario.run(Client::builder(server.url())).await.unwrap();
+    for operation in [&report.frames, &report.renders, &report.edits] {
+        // Two fifths of the requests fell due in the stall, so it reaches far below p99.
+        let latency = operation.latency_ms.unwrap();
+        assert!(latency.p99 > 1500.0 && latency.p90 > 1000.0, "{report}");
+    }
+    assert!(report.errors.is_empty() && report.frames.superseded > 0 && !report.passed(), "{report}");
+}
+
+#[tokio::test]
+async fn a_server_that_dies_fails_the_run_by_code() {
+    let server = PrivateServer::start().await.unwrap();
+    server.connect().await.unwrap().create_world("w").await.unwrap();
+    let scenario = signalling(mixed("w", 2), server.pid(), ["KILL", "0"]);
+    let report = scenario.run(Client::builder(server.url()).timeout(Duration::from_secs(2))).await.unwrap();
+    assert!(!report.passed() && report.errors["Unavailable"] > 0, "{report}");
+    for operation in [&report.frames, &report.renders, &report.edits] {
+        assert!(operation.errors >= 30, "{report}");
+    }
+}
+
+#[tokio::test]
+async fn every_scripted_edit_is_sent_once_and_refusals_are_counted() {
+    let world = oriel_tests::world().await;
+    let editors = Editors::new(1).rate(40.0).edits(|_, n| Edit::new().spawn(Entity::new((n / 2).to_string())));
+    let scenario =
+        Scenario::in_world(world.id()).editors(editors).warm_up(Duration::ZERO).duration(Duration::from_secs(1));
+    let report = scenario.run(Client::builder(oriel_tests::server_url().await)).await.unwrap();
+    assert_eq!(Vec::from_iter(report.errors), [("AlreadyExists".to_owned(), 20)]);
+    assert_eq!(world.info().await.unwrap().entities, 20);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_command_reports_and_its_thresholds_set_the_exit_code() {
+    let (world, folder) = (oriel_tests::world().await, tempfile::tempdir().unwrap());
+    let url = oriel_tests::server_url().await;
+    let run = |arguments: &[&str]| {
+        binary("oriel").current_dir(&folder).arg("load").args(arguments).args(["--server", &url]).output().unwrap()
+    };
+    let users = "[[viewers]]\ncount = 2\nrate = 5\nsize = [64, 36]\nimages = 'raw'\n[[editors]]\nrate = 10";
+    let scenario = format!("world = {:?}\nduration = '3s'\nramp = '1s'\n{users}", world.id());
+    fs::write(folder.path().join("load.toml"), scenario).unwrap();
+    let output = run(&["load.toml", "--json", "-", "--html", "load.html"]);
+    assert_eq!(output.status.code(), Some(0), "{output:?}");
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let bytes = report["image_bytes"].as_u64().unwrap();
+    assert!(bytes > 0 && bytes.is_multiple_of(64 * 36 * 4), "{report}");
+    assert!(report["stages_ms"]["draw"]["p50"].as_f64().unwrap() > 0.0 && report["edits"]["latency_ms"].is_object());
+    assert!(fs::read_to_string(folder.path().join("load.html")).unwrap().contains("<polyline"));
+    assert_eq!(world.info().await.unwrap().entities, 0, "the editors' boxes are gone");
+
+    let flags = ["--world", world.id(), "--images", "none", "--duration", "1s", "--warm-up", "0s"];
+    assert_eq!(run(&[&flags[..], &["--frame-p99-ms", "0"]].concat()).status.code(), Some(1));
+    assert_eq!(run(&[&flags[..], &["--rate", "0"]].concat()).status.code(), Some(2));
+}

@@ -1,0 +1,8 @@
+//! The whole pipeline at once, and the golden and load tools that users point at it.
+
+mod determinism;
+mod golden;
+mod library;
+mod load;
+mod own_goldens;
+mod refusals;
