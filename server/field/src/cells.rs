@@ -35,25 +35,31 @@ impl Cells {
 
     /// The value of a cell that is within the window of `level`.
     pub(crate) fn get(&self, grid: &Grid, level: u32, cell: I64Vec3) -> f32 {
-        self.texels[index(grid, level, grid.wrap(cell))]
+        let UVec3 { x, y, z } = grid.wrap(cell);
+        self.texels[(x + grid.resolution * (y + grid.resolution * (z + grid.first_slice(level)))) as usize]
     }
 
     fn store(&mut self, grid: &Grid, level: u32, brick: &Brick, values: &Lanes) {
-        let corner = grid.wrap(brick.corner);
-        let wrap = |i: u32| if i < grid.resolution { i } else { i - grid.resolution };
-        for cell in cells_of(brick.wanted) {
-            let texel = (corner + UVec3::new(cell as u32 % 4, cell as u32 / 4 % 4, cell as u32 / 16)).map(wrap);
-            let value = values.as_flattened()[cell];
-            self.texels[index(grid, level, texel)] = value;
-            if texel.z == 0 {
-                self.texels[index(grid, level, texel.with_z(grid.resolution))] = value;
+        let (corner, resolution) = (grid.wrap(brick.corner), grid.resolution as usize);
+        let [xs, ys, zs] = corner.to_array().map(|first| [0, 1, 2, 3].map(|i| (first as usize + i) % resolution));
+        let slice = resolution * resolution;
+        let texels = &mut self.texels[grid.first_slice(level) as usize * slice..];
+        for (row, values) in values.as_flattened().as_chunks::<4>().0.iter().enumerate() {
+            let (wanted, y, z) = (brick.wanted >> (4 * row) & 0b1111, ys[row % 4], zs[row / 4]);
+            let mut store_in = |z: usize| {
+                let texels = &mut texels[z * slice + y * resolution..];
+                if wanted == 0b1111 && xs[0] < xs[3] {
+                    texels[xs[0]..][..4].copy_from_slice(values);
+                } else {
+                    cells_of(wanted).for_each(|x| texels[xs[x]] = values[x]);
+                }
+            };
+            store_in(z);
+            if z == 0 {
+                store_in(resolution);
             }
         }
     }
-}
-
-fn index(grid: &Grid, level: u32, texel: UVec3) -> usize {
-    (texel.x + grid.resolution * (texel.y + grid.resolution * (texel.z + grid.first_slice(level)))) as usize
 }
 
 fn composite_row(update: &Update, row: &Row) -> Vec<Lanes> {

@@ -152,7 +152,10 @@ impl<'a> Instance<'a> {
             let triangles = self.proxy.nodes[node as usize].triangles();
             if triangles.is_empty() {
                 let (first, second) = (self.locate(node + 1), self.locate(self.proxy.nodes[node as usize + 1].skip));
-                stack.extend(if first.remoteness() < second.remoteness() { [second, first] } else { [first, second] });
+                let (near, far) =
+                    if first.remoteness() < second.remoteness() { (first, second) } else { (second, first) };
+                stack.push(far);
+                stack.push(near);
             }
             for triangle in triangles {
                 let corners @ [a, b, c] = self.corners(triangle);

@@ -2,7 +2,7 @@
 //!
 //! Everything is in cells, from the brick's corner. `field_triangle.wesl` does the same for one cell.
 
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Vec2, Vec3A, Vec4, Vec4Swizzles};
 
 /// A value for each cell of a brick, as four slices along z.
 pub(crate) type Lanes = [[f32; 16]; 4];
@@ -30,16 +30,15 @@ fn max(a: f32, b: f32) -> f32 {
 pub(crate) fn box_is_nearer(center: Vec3A, half_size: Vec3A, nearest: &Lanes) -> bool {
     let gaps = |center: f32, half_size: f32| {
         let gaps = ((Vec4::new(0.0, 1.0, 2.0, 3.0) - center).abs() - half_size).max(Vec4::ZERO);
-        (gaps * gaps).to_array()
+        gaps * gaps
     };
     let (x, y, z) = (gaps(center.x, half_size.x), gaps(center.y, half_size.y), gaps(center.z, half_size.z));
-    let mut nearer = 0;
-    for i in 0..16 {
-        let room =
-            max(max(nearest[0][i] - z[0], nearest[1][i] - z[1]), max(nearest[2][i] - z[2], nearest[3][i] - z[3]));
-        nearer |= u32::from(x[i % 4] + y[i / 4] < room);
-    }
-    nearer != 0
+    let (z0, z1, z2, z3) = (z.xxxx(), z.yyyy(), z.zzzz(), z.wwww());
+    let room = |first: usize| {
+        let row = |slice: usize| Vec4::from_slice(&nearest[slice][first..]);
+        (row(0) - z0).max(row(1) - z1).max((row(2) - z2).max(row(3) - z3))
+    };
+    (room(0) - y.xxxx()).max(room(4) - y.yyyy()).max((room(8) - y.zzzz()).max(room(12) - y.wwww())).cmpgt(x).any()
 }
 
 /// Lowers each of `nearest` to the squared distance to a triangle, which may be a line or a point.
