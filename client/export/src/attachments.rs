@@ -1,6 +1,6 @@
 //! Cameras and lights as glTF has them. Each comes with whether that form says all that the component does.
 
-use std::f32::consts::{FRAC_PI_3, FRAC_PI_4};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, FRAC_PI_4};
 
 use glam::{Vec3, Vec4};
 use oriel_proto::v1::{self, LightKind, projection::Kind};
@@ -31,8 +31,8 @@ pub(crate) fn camera(projection: &v1::Projection) -> (Value, bool) {
 pub(crate) fn light(light: &v1::Light) -> (Value, bool) {
     let (color, brightest) = within_unit(light.color.map_or(Vec3::ONE, |color| Vec4::from(color).truncate()));
     let outer = light.outer_cone_angle.unwrap_or(FRAC_PI_4);
-    // The validator compares the angles with a quarter turn and with each other in double precision.
-    let outer_in_range = outer.min(std::f32::consts::FRAC_PI_2.next_down());
+    // glTF wants 0 <= inner < outer <= a quarter turn, and the nearest `f32` to that is above it.
+    let outer_in_range = outer.clamp(f32::MIN_POSITIVE, FRAC_PI_2.next_down());
     let inner = light.inner_cone_angle.min(outer_in_range.next_down());
     let (kind, range, spot) = match light.kind() {
         LightKind::Directional => ("directional", None, None),

@@ -1,0 +1,16 @@
+//! glTF files in and out of a real server, judged by their pictures.
+
+#![allow(clippy::unwrap_used)]
+
+mod compression;
+mod export;
+mod files;
+mod generator;
+mod levels;
+mod marks;
+#[allow(dead_code)]
+#[path = "../../../server/import/tests/import/model.rs"]
+mod model;
+mod picture;
+mod samples;
+mod tools;
