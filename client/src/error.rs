@@ -122,6 +122,11 @@ impl From<Status> for Error {
         if let Some(source) = status.source() {
             return Self::connection(format!("no connection to the server: {}", root_cause(source)));
         }
+        // These two have none either. They are what tonic makes of a stream that a proxy ended for a dead server.
+        if ["protocol error: missing grpc-status", "Unexpected EOF"].iter().any(|cut| status.message().starts_with(cut))
+        {
+            return Self::connection("no connection to the server: a stream was cut short");
+        }
         let violation = status.get_details_bad_request().and_then(|bad| bad.field_violations.into_iter().next());
         let field = violation.map(|violation| violation.field).filter(|field| !field.is_empty());
         Self { code: status.code(), message: status.message().to_owned(), field, origin: Origin::Server }

@@ -28,7 +28,8 @@ export function addFigures(picture) {
   picture.painted.listen(({ header, latency }) => {
     if (latency !== null) latencies.push(latency);
     if (latencies.length > SAMPLES) latencies.shift();
-    showLatency(latencies, header);
+    // The lossless copy that follows a frame was not drawn again, so it has no timings.
+    if (header.images[0].encoding !== "ENCODING_PNG") showLatency(latencies, header);
     showCulling(header.stats);
     showDetail(header.stats);
     showField(header.stats);
@@ -64,7 +65,7 @@ function fill(id, headline, parts, more) {
 function showLatency(latencies, { stats: { timings } }) {
   if (!timings || latencies.length === 0) return;
   const top = Math.max(...latencies) * 1.1;
-  const points = latencies.map((value, at) => `${SAMPLES - latencies.length + at + 1},${20 - (20 * value) / top}`);
+  const points = latencies.map((value, at) => `${at / Math.max(latencies.length - 1, 1)},${20 - (20 * value) / top}`);
   find("spark", SVGPolylineElement).setAttribute("points", points.join(" "));
   /** @type {[string, number][]} */
   const stages = [

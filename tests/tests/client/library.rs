@@ -128,8 +128,9 @@ async fn the_automatic_camera_frames_a_model_and_stands_in_a_hall() {
     let inside = world.viewpoint(2.0).await.unwrap();
     assert!(inside.indoors && (inside.eye.y - 6.6).abs() < 1e-3, "{inside:?}");
     let frame = world.render(View::new(inside.camera()).size(64, 32).depth()).await.unwrap();
-    assert!(frame.depth().unwrap().iter().all(|depth| depth.is_finite()));
-    assert!((inside.target - inside.eye).normalize().x.abs() > 0.8, "it looks down the hall: {inside:?}");
+    let depth = frame.depth().unwrap();
+    assert!(depth.iter().all(|depth| depth.is_finite()));
+    assert!(depth.iter().any(|depth| *depth > 8.0), "it looks down the hall: {inside:?}");
 }
 
 #[tokio::test]
@@ -141,7 +142,7 @@ async fn the_automatic_camera_finds_a_deep_view_in_real_levels() {
         let frame = world.render(View::new(viewpoint.camera()).size(64, 36).depth()).await.unwrap();
         let mut depths = frame.depth().unwrap().into_vec();
         depths.sort_by(f32::total_cmp);
-        let (median, far) = (depths[depths.len() / 2], depths[depths.len() * 3 / 4]);
+        let (median, far) = (depths[depths.len() / 2], depths[depths.len() * 98 / 100]);
         assert!(viewpoint.indoors && median > 2.0 && far.is_finite(), "{name}: {median} m, {far} m from {viewpoint:?}");
         world.delete().await.unwrap();
     }
