@@ -3,6 +3,7 @@
 pub mod bench;
 mod data;
 mod raycast;
+pub mod rooms;
 mod server;
 pub mod shapes;
 
