@@ -45,11 +45,12 @@ fn reflected(p: Point, to_light: vec3f) -> vec3f {
 }
 
 // The share of the surrounding light that the specular lobe reflects. Single scattering is Karis's fit ("Physically
-// Based Shading on Mobile", 2014); what that loses on rough surfaces is scattered again, so that white stays white.
+// Based Shading on Mobile", 2014); what that loses on rough metal is scattered again, so that white stays white.
 fn specular_albedo(p: Point) -> vec3f {
     let r = p.roughness * vec4f(-1.0, -0.0275, -0.572, 0.022) + vec4f(1.0, 0.0425, 1.04, -0.04);
     let grazing = min(r.x * r.x, fifth_power(1.0 - p.n_dot_v) * (1.0 - p.n_dot_v)) * r.x + r.y;
     let scale_bias = vec2f(-1.04, 1.04) * grazing + r.zw;
     let single = p.f0 * scale_bias.x + scale_bias.y;
-    return saturate(single * (1.0 + p.f0 * (1.0 / (scale_bias.x + scale_bias.y) - 1.0)));
+    @if(METAL) return saturate(single * (1.0 + p.f0 * (1.0 / (r.z + r.w) - 1.0)));
+    @else return single;
 }

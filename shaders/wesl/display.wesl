@@ -1,7 +1,5 @@
 // From scene light to the screen.
 
-import package::frame::frame;
-
 // Khronos PBR Neutral: colours below the knee keep their value, less the usual 4% of specular haze.
 fn pbr_neutral(light: vec3f) -> vec3f {
     const KNEE = 0.76;
@@ -15,9 +13,9 @@ fn pbr_neutral(light: vec3f) -> vec3f {
     return mix(vec3f(new_peak), color * (new_peak / peak), saturation);
 }
 
-fn exposed(light: vec3f) -> vec3f {
+fn exposed(light: vec3f, exposure: f32) -> vec3f {
     // The bound keeps an infinite highlight from turning into a NaN.
-    let scaled = min(light * frame.exposure, vec3f(1e9));
+    let scaled = min(light * exposure, vec3f(1e9));
     @if(TONE_MAP) return pbr_neutral(scaled);
     @else return scaled;
 }

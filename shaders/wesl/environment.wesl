@@ -14,20 +14,23 @@ const LEVELS_PER_ROUGHNESS = 5.0;
 @group(0) @binding(5) var environment_sampler: sampler;
 
 fn environment_from_world(d: vec3f) -> vec3f {
-    let turn = frame.environment_turn;
-    return vec3f(turn.x * d.x - turn.y * d.z, d.y, turn.y * d.x + turn.x * d.z);
+    @if(TURNED) {
+        let turn = frame.environment_turn;
+        return vec3f(turn.x * d.x - turn.y * d.z, d.y, turn.y * d.x + turn.x * d.z);
+    }
+    @else return d;
 }
 
-// Brightest from above and a little from one corner, so that walls that face different ways differ.
+// Along the axes it is 0.86 up, 0.64 and 0.54 for Z, 0.33 and 0.43 for X, and 0.22 down, so any three walls differ.
 fn studio_irradiance(n: vec3f) -> vec3f {
-    return vec3f(0.5 + dot(n, vec3f(0.11, 0.2, 0.06)));
+    return vec3f(dot(n, vec3f(-0.05, 0.32, 0.05) + vec3f(0.38, 0.54, 0.59) * n));
 }
 
 // A floor, a sky and three soft boxes, with edges that widen with roughness.
 fn studio_radiance(d: vec3f, roughness: f32) -> vec3f {
     let blur = 0.015 + roughness * roughness * 1.6;
     let room = mix(0.24 + 0.08 * d.y, 0.52 + 0.1 * d.y, smoothstep(-blur, blur, d.y));
-    let facing = d * mat3x3f(vec3f(0.62, 0.66, 0.42), vec3f(-0.8, 0.4, 0.45), vec3f(0.1, 0.55, -0.83));
+    let facing = d * mat3x3f(vec3f(-0.4, 0.72, 0.567), vec3f(0.75, 0.45, 0.485), vec3f(-0.1, 0.55, -0.83));
     let boxes = smoothstep(vec3f(0.95 - blur), vec3f(0.95 + blur), facing);
     return vec3f(room + dot(boxes, vec3f(3.6, 1.2, 1.6)) / (1.0 + 2.0 * blur));
 }
@@ -65,11 +68,11 @@ fn backdrop(direction: vec3f) -> vec3f {
 
 // In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
 fn fill_light(n_dot_v: f32) -> f32 {
-    @if(FILL_LIGHT) return 0.45 * n_dot_v;
+    @if(FILL_LIGHT) return 0.4 * n_dot_v;
     @else return 0.0;
 }
 
-// The radiance towards the eye that the environment causes.
+// The radiance towards the eye that the environment causes, at an intensity of one.
 fn ambient(p: Point) -> vec3f {
     let fill = fill_light(p.n_dot_v);
     let diffuse_light = irradiance(p.normal) + fill;
@@ -79,5 +82,5 @@ fn ambient(p: Point) -> vec3f {
         smoothstep(MATTE_FROM, MATTE, p.roughness),
     );
     @else let specular_light = diffuse_light;
-    return mix(p.diffuse * diffuse_light, specular_light, specular_albedo(p)) * frame.environment_intensity;
+    return mix(p.diffuse * diffuse_light, specular_light, specular_albedo(p));
 }

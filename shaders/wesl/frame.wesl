@@ -35,8 +35,10 @@ fn unit(v: vec3f) -> vec3f {
     return v * inverseSqrt(max(dot(v, v), 1e-36));
 }
 
-fn view_depth(position: vec3f) -> f32 {
-    return dot(position, frame.forward);
+// In metres along the view axis. `pixel` is the fragment's position, whose w is one over that under perspective.
+fn view_depth(pixel: vec4f, position: vec3f) -> f32 {
+    @if(ORTHOGRAPHIC) return dot(position, frame.forward);
+    @else return 1.0 / pixel.w;
 }
 
 fn direction_to_eye(position: vec3f) -> vec3f {

@@ -2,7 +2,7 @@
 //
 // The tables are textures because a software driver reads those several times faster than storage buffers.
 
-import package::frame::{frame, view_depth};
+import package::frame::frame;
 
 const TABLE_WIDTH_SHIFT = 11u;
 
@@ -18,6 +18,13 @@ struct Arrival {
     shadow_slot: u32,
 }
 
+// The lights that reach a cell: `unbounded` that reach every cell, and then those of the list at `start`.
+struct LightList {
+    start: u32,
+    unbounded: u32,
+    count: u32,
+}
+
 fn table_texel(index: u32) -> vec2u {
     return vec2u(index & ((1u << TABLE_WIDTH_SHIFT) - 1u), index >> TABLE_WIDTH_SHIFT);
 }
@@ -26,21 +33,19 @@ fn list_entry(index: u32) -> u32 {
     return textureLoad(light_lists, table_texel(index), 0).x;
 }
 
-// Where the list of a pixel's cell starts, and how many lights reach the cell, those in no list included.
-fn lights_at(pixel: vec2f, position: vec3f) -> vec2u {
+fn lights_at(pixel: vec2f, depth: f32) -> LightList {
     let grid = frame.light_grid;
     let tile = vec2u(pixel) >> vec2u(grid.tile_shift);
-    let depth = (log2(max(view_depth(position), 0.0) + 1.0) - grid.slice_start) * grid.slice_scale;
-    let slice = u32(clamp(depth, 0.0, f32(grid.slices - 1u)));
+    let warped = (log2(max(depth, 0.0) + 1.0) - grid.slice_start) * grid.slice_scale;
+    let slice = u32(clamp(warped, 0.0, f32(grid.slices - 1u)));
     let cell = (slice * grid.rows + tile.y) * grid.columns + tile.x;
     let start = list_entry(cell);
-    return vec2u(start, list_entry(cell + 1u) - start + grid.unbounded);
+    return LightList(start, grid.unbounded, list_entry(cell + 1u) - start + grid.unbounded);
 }
 
-// The `n`th light of the cell whose list is at `start`, attenuated as in KHR_lights_punctual.
-fn arrival(start: u32, n: u32, position: vec3f) -> Arrival {
-    let unbounded = frame.light_grid.unbounded;
-    let light = 3u * select(list_entry(start + n - min(n, unbounded)), n, n < unbounded);
+// The `n`th light of a list, attenuated as in KHR_lights_punctual.
+fn arrival(list: LightList, n: u32, position: vec3f) -> Arrival {
+    let light = 3u * select(list_entry(list.start + n - min(n, list.unbounded)), n, n < list.unbounded);
     let place = textureLoad(light_table, table_texel(light), 0);
     let color = textureLoad(light_table, table_texel(light + 1u), 0);
     let cone = textureLoad(light_table, table_texel(light + 2u), 0);

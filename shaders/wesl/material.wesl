@@ -46,14 +46,14 @@ fn coordinates(in: Varyings, slot: u32) -> vec2f {
 }
 
 fn base_color(in: Varyings) -> vec4f {
-    var color = material.base_color;
+    var color = in.base_color;
     @if(COLORS) { color *= max(in.color, vec4f(0.0)); }
     @if(BASE_MAP) { color *= textureSample(base_map, base_sampler, coordinates(in, 0u)); }
     return color;
 }
 
 fn metallic_roughness(in: Varyings) -> vec2f {
-    var factors = vec2f(material.metallic, material.roughness);
+    var factors = in.scalars.xy;
     @if(METALLIC_ROUGHNESS_MAP) {
         factors *= textureSample(metallic_roughness_map, metallic_roughness_sampler, coordinates(in, 1u)).bg;
     }
@@ -69,7 +69,7 @@ fn baked_occlusion(in: Varyings) -> f32 {
 }
 
 fn emission(in: Varyings) -> vec3f {
-    var light = material.emissive;
+    var light = in.emissive;
     @if(EMISSIVE_MAP) { light *= textureSample(emissive_map, emissive_sampler, coordinates(in, 4u)).rgb; }
     return light;
 }

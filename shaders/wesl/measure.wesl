@@ -22,14 +22,16 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measuremen
     var out: Measurements;
     @if(WRITES_SURFACE || WRITES_NORMAL || FIELD) let normal = surface_normal(in, front);
     @if(WRITES_ID) { out.id = in.id; }
-    @if(WRITES_SURFACE) { out.normal_and_depth = vec4f(normal, view_depth(in.position)); }
+    @if(WRITES_SURFACE) { out.normal_and_depth = vec4f(normal, view_depth(in.pixel, in.position)); }
     @if(WRITES_NORMAL) { out.normal = vec4f(shading_normal(in, normal, front), 0.0); }
     @if(WRITES_OCCLUSION) { out.occlusion = vec2f(1.0); }
     @if(WRITES_OCCLUSION && FIELD) {
-        let visibility = field_visibility(in.pixel.xy, view_depth(in.position), normal);
+        let visibility = field_visibility(in.pixel.xy, view_depth(in.pixel, in.position), normal);
         out.occlusion = vec2f(ambient_visibility(visibility), sun_visibility(visibility));
     }
-    @if(MASK || FADE) if !is_covered(in, base_color(in).a) {
+    @if(MASK) let alpha = base_color(in).a;
+    @else let alpha = 1.0;
+    @if(MASK || FADE) if !is_covered(in, alpha) {
         discard;
     }
     return out;

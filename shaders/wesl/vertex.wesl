@@ -1,6 +1,7 @@
 // Places an instance's vertices.
 
 import package::frame::{frame, unit};
+import package::material::material;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -28,7 +29,14 @@ struct Varyings {
     @if(UV1) @location(5) uv1: vec2f,
     @if(WRITES_ID) @location(6) @interpolate(flat) id: u32,
     @if(FADE) @location(7) @interpolate(flat) dither_range: u32,
-    @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
+    // The uniforms that most pixels read come this way, since a software driver takes about a millisecond a screen
+    // for each scalar that a fragment shader reads from a buffer, and next to nothing for a flat input.
+    @if(LIT || UNLIT || MASK || TINT) @location(8) @interpolate(flat) base_color: vec4f,
+    // Metalness, roughness, the exposure and the environment's intensity.
+    @if(LIT) @location(9) @interpolate(flat) scalars: vec4f,
+    @if(EMISSIVE) @location(10) @interpolate(flat) emissive: vec3f,
+    @if(SUN) @location(11) @interpolate(flat) to_sun: vec3f,
+    @if(SUN) @location(12) @interpolate(flat) sun_color: vec3f,
 }
 
 fn handedness() -> f32 {
@@ -54,6 +62,13 @@ fn place(v: Vertex) -> Varyings {
     @if(UV1) { out.uv1 = v.uv1; }
     @if(WRITES_ID) { out.id = v.id; }
     @if(FADE) { out.dither_range = v.dither_range; }
-    @if(TINT) { out.tint = v.tint.rgb; }
+    @if(TINT) { out.base_color = v.tint; }
+    @if(LIT || UNLIT || MASK) { out.base_color = material.base_color; }
+    @if(LIT) { out.scalars = vec4f(material.metallic, material.roughness, frame.exposure, frame.environment_intensity); }
+    @if(EMISSIVE) { out.emissive = material.emissive; }
+    @if(SUN) {
+        out.to_sun = frame.to_sun;
+        out.sun_color = frame.sun_color;
+    }
     return out;
 }

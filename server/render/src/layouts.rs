@@ -65,7 +65,7 @@ impl LineVertex {
 /// Group 0: the frame's uniforms, its lights and its environment.
 pub(crate) fn frame_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let entries = [
-        BindGroupLayoutEntry { visibility: wgpu::ShaderStages::VERTEX_FRAGMENT, ..entry(0, UNIFORM) },
+        uniforms(),
         entry(1, texture(TextureSampleType::Float { filterable: false }, TextureViewDimension::D2)),
         entry(2, texture(TextureSampleType::Uint, TextureViewDimension::D2)),
         entry(3, texture(FILTERED, TextureViewDimension::Cube)),
@@ -77,7 +77,7 @@ pub(crate) fn frame_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 
 /// Group 1: a material's factors, and a texture and a sampler for each of `maps`. Equal layouts are one object in wgpu.
 pub(crate) fn material_layout(device: &wgpu::Device, maps: Variant) -> wgpu::BindGroupLayout {
-    let mut entries = vec![entry(0, UNIFORM)];
+    let mut entries = vec![uniforms()];
     for slot in (0..TEXTURE_SLOTS).filter(|&slot| maps.contains(Variant::map(slot))) {
         entries.push(entry(map_binding(slot), texture(FILTERED, TextureViewDimension::D2)));
         entries.push(entry(map_binding(slot) + 1, SAMPLER));
@@ -94,6 +94,10 @@ const FILTERED: TextureSampleType = TextureSampleType::Float { filterable: true 
 const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 const UNIFORM: BindingType =
     BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+
+fn uniforms() -> BindGroupLayoutEntry {
+    BindGroupLayoutEntry { visibility: wgpu::ShaderStages::VERTEX_FRAGMENT, ..entry(0, UNIFORM) }
+}
 
 fn texture(sample_type: TextureSampleType, view_dimension: TextureViewDimension) -> BindingType {
     BindingType::Texture { sample_type, view_dimension, multisampled: false }

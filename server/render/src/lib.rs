@@ -24,6 +24,7 @@ mod variant;
 mod warm;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use oriel_field::FieldJob;
 use oriel_packet::FramePacket;
@@ -41,6 +42,7 @@ pub struct Renderer {
     options: Options,
     adapter: v1::Adapter,
     gpu: Mutex<Arc<Gpu>>,
+    rebuilds: AtomicU64,
 }
 
 impl Renderer {
@@ -49,7 +51,7 @@ impl Renderer {
         let info = gpu.device.adapter_info();
         let driver = format!("{} {}", info.driver, info.driver_info).trim().to_owned();
         let adapter = v1::Adapter { name: info.name, driver, software: gpu.software };
-        Ok(Self { options: options.clone(), adapter, gpu: Mutex::new(Arc::new(gpu)) })
+        Ok(Self { options: options.clone(), adapter, gpu: Mutex::new(Arc::new(gpu)), rebuilds: AtomicU64::new(0) })
     }
 
     pub fn adapter(&self) -> &v1::Adapter {
@@ -95,6 +97,11 @@ impl Renderer {
         self.gpu.lock().destroy();
     }
 
+    /// How often the device was lost and built again.
+    pub fn devices_lost(&self) -> u64 {
+        self.rebuilds.load(Ordering::Relaxed)
+    }
+
     /// The device, built anew if it was lost. Packets hold their assets, so nothing else has to be restored.
     fn gpu(&self) -> Result<Arc<Gpu>, RenderError> {
         let mut gpu = self.gpu.lock();
@@ -104,6 +111,7 @@ impl Renderer {
             let options = Options { refuse_software: !self.adapter.software, ..self.options.clone() };
             let reopened = Gpu::open(&options).inspect_err(|error| tracing::error!(%error, "the adapter is gone"));
             *gpu = Arc::new(reopened.map_err(|_| RenderError::DeviceLost)?);
+            self.rebuilds.fetch_add(1, Ordering::Relaxed);
         }
         Ok(gpu.clone())
     }

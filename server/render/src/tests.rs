@@ -23,7 +23,7 @@ fn shaders_link_and_validate_with_any_mix_of_flags() {
     let mut random = fastrand::Rng::with_seed(11);
     let in_bits = |bits: u64| Variant::from_bits_truncate(bits);
     for _ in 0..24 {
-        let traits = in_bits(random.u64(..) & 0x0fff_ffff) - Variant::UNLIT.when(random.bool());
+        let traits = in_bits(random.u64(..) & 0x0fff_ffff) - Variant::LIT - Variant::UNLIT.when(random.bool());
         let (maps, camera) = (traits & Variant::MAPS, Variant::ORTHOGRAPHIC.when(random.bool()));
         let color = camera | Variant::MULTISAMPLE.when(random.bool());
         let light = in_bits(random.u64(..)) & Variant::LIGHT;
@@ -53,6 +53,7 @@ fn a_lost_device_fails_the_frame_in_flight_and_is_built_again() {
     renderer.trim();
     assert_eq!(in_flight.wait().unwrap_err(), RenderError::DeviceLost);
     assert_eq!(trial_frame(&renderer).images, before.images);
+    assert_eq!(renderer.devices_lost(), 1);
 }
 
 #[test]

@@ -20,6 +20,8 @@ bitflags::bitflags! {
         const MASK = 1 << 10;
         const BLEND = 1 << 11;
         const DOUBLE_SIDED = 1 << 12;
+        /// Set by the pass, for a material that is neither `UNLIT` nor replaced by a `TINT`.
+        const LIT = 1 << 13;
 
         // The vertex attributes that are read.
         const NORMALS = 1 << 16;
@@ -47,21 +49,23 @@ bitflags::bitflags! {
         const FIELD = 1 << 37;
         const TONE_MAP = 1 << 38;
         const LISTED_SHADOWS = 1 << 39;
+        /// The environment has a rotation.
+        const TURNED = 1 << 40;
 
         // The pass.
-        const ORTHOGRAPHIC = 1 << 40;
-        const MULTISAMPLE = 1 << 41;
-        const TINT = 1 << 42;
-        const WRITES_ID = 1 << 43;
-        const WRITES_NORMAL = 1 << 44;
-        const WRITES_OCCLUSION = 1 << 45;
-        const WRITES_SURFACE = 1 << 46;
+        const ORTHOGRAPHIC = 1 << 48;
+        const MULTISAMPLE = 1 << 49;
+        const TINT = 1 << 50;
+        const WRITES_ID = 1 << 51;
+        const WRITES_NORMAL = 1 << 52;
+        const WRITES_OCCLUSION = 1 << 53;
+        const WRITES_SURFACE = 1 << 54;
     }
 }
 
 impl Variant {
     pub(crate) const MAPS: Self = Self::from_bits_retain(0x1f);
-    pub(crate) const LIGHT: Self = Self::from_bits_retain(0xff << 32);
+    pub(crate) const LIGHT: Self = Self::from_bits_retain(0xffff << 32);
     const DRAW: Self = Self::from_bits_retain(0xff << 24);
     const COORDINATES: Self = Self::UV0.union(Self::UV1).union(Self::MAPPED);
 
@@ -85,7 +89,7 @@ impl Variant {
         } else if self.contains(Self::UNLIT) {
             self & (Self::DRAW | Self::UNLIT | Self::MASK | Self::BLEND) | self.base_color() | pass - Self::LIGHT
         } else {
-            self | pass - Self::FIELD.when(!self.is_traced())
+            self | Self::LIT | pass - Self::FIELD.when(!self.is_traced())
         }
     }
 

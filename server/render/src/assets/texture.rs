@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use glam::{UVec2, Vec3, Vec4};
 use oriel_scene::{Filter, Pixels, Sampler, Texture, Wrap};
 use wgpu::{TextureFormat, TextureUsages};
@@ -13,6 +14,10 @@ use crate::cache::source;
 use crate::gpu::Gpu;
 use crate::scratch::{texel_bytes, texture_descriptor};
 use crate::srgb::SRGB;
+
+/// A software driver filters floats a third faster than bytes, which it converts at every tap. Larger images would lose
+/// that to the cache, and take too much memory.
+const MAX_FLOAT_TEXELS: usize = 256 * 256;
 
 /// What a texture's bytes mean, which depends on the slot that it is in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,39 +75,54 @@ impl Gpu {
     }
 }
 
-/// An image too large for the adapter starts at the first mip level that fits.
 fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::TextureView, RenderError> {
-    let mut size = UVec2::new(image.width, image.height);
-    let mut texels: Cow<'_, [[u8; 4]]> = match &image.pixels {
+    let size = UVec2::new(image.width, image.height);
+    let texels: Cow<'_, [[u8; 4]]> = match &image.pixels {
         Pixels::Rgba8(bytes) => bytes.as_chunks().0.into(),
         Pixels::RgbF32(values) => {
             values.as_chunks().0.iter().map(|&rgb| space.encode(Vec3::from(rgb).extend(1.0))).collect()
         }
     };
-    while size.max_element() > gpu.limits.max_texture_dimension_2d {
-        (texels, size) = (space.halve(&texels, size).into(), mips::halved(size));
+    let filters_floats = gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
+    if gpu.software && filters_floats && texels.len() <= MAX_FLOAT_TEXELS {
+        let linear = texels.iter().map(|&texel| space.decode(texel)).collect();
+        return upload_levels(gpu, TextureFormat::Rgba32Float, size, linear, |texel| texel, |texel| texel);
     }
     let format = if space == ColorSpace::Srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    upload_levels(gpu, format, size, texels, |texel| space.decode(texel), |linear| space.encode(linear))
+}
+
+/// An image too large for the adapter starts at the first mip level that fits.
+fn upload_levels<T: Pod + Default + Send + Sync>(
+    gpu: &Gpu,
+    format: TextureFormat,
+    mut size: UVec2,
+    mut texels: Cow<'_, [T]>,
+    decode: impl Fn(T) -> Vec4 + Sync,
+    encode: impl Fn(Vec4) -> T + Sync,
+) -> Result<wgpu::TextureView, RenderError> {
+    let next = |texels: &[T], size| (mips::halve(texels, size, &decode, &encode).into(), mips::halved(size));
+    while size.max_element() > gpu.limits.max_texture_dimension_2d {
+        (texels, size) = next(&texels, size);
+    }
     let descriptor = wgpu::TextureDescriptor {
         mip_level_count: size.max_element().ilog2() + 1,
         ..texture_descriptor(size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST)
     };
     let texture = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor)))?;
     for level in 0..descriptor.mip_level_count {
-        gpu.write_level(&texture, level, texels.as_flattened());
-        (texels, size) = (space.halve(&texels, size).into(), mips::halved(size));
+        gpu.write_level(&texture, level, bytemuck::cast_slice(&texels));
+        (texels, size) = next(&texels, size);
     }
     Ok(texture.create_view(&Default::default()))
 }
 
 impl ColorSpace {
-    fn halve(self, texels: &[[u8; 4]], size: UVec2) -> Vec<[u8; 4]> {
-        let srgb = &*SRGB;
-        let decode = |[r, g, b, a]: [u8; 4]| match self {
-            Self::Srgb => Vec4::new(srgb.decode(r), srgb.decode(g), srgb.decode(b), f32::from(a) / 255.0),
+    fn decode(self, [r, g, b, a]: [u8; 4]) -> Vec4 {
+        match self {
+            Self::Srgb => Vec4::new(SRGB.decode(r), SRGB.decode(g), SRGB.decode(b), f32::from(a) / 255.0),
             Self::Linear => Vec4::from([r, g, b, a].map(f32::from)) / 255.0,
-        };
-        mips::halve(texels, size, decode, |linear| self.encode(linear))
+        }
     }
 
     fn encode(self, linear: Vec4) -> [u8; 4] {

@@ -66,7 +66,7 @@ impl Globals {
         let tone_map = Variant::TONE_MAP.when(packet.view.options.tone_mapping == ToneMapping::PbrNeutral);
         Ok(Self {
             bind_group: gpu.device.create_bind_group(&descriptor),
-            light_flags: lights.flags | source | tone_map,
+            light_flags: lights.flags | source | tone_map | Variant::TURNED.when(packet.environment.rotation != 0.0),
             _leases: (buffer, lights),
         })
     }

@@ -71,7 +71,8 @@ impl<'a> Passes<'a> {
         let is_blended = |batch: &&Batch| batch.traits.contains(Variant::BLEND);
         let mut steps: Vec<Step<'_>> = self.batches().filter(|batch| !is_blended(batch)).map(shade).collect();
         if options.background == Background::Environment {
-            let light = light_flags & (Variant::ENVIRONMENT_MAP | Variant::ENVIRONMENT_COLOR | Variant::TONE_MAP);
+            let light = light_flags
+                & (Variant::ENVIRONMENT_MAP | Variant::ENVIRONMENT_COLOR | Variant::TURNED | Variant::TONE_MAP);
             steps.push(Step::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
         }
         steps.extend(self.batches().filter(is_blended).map(shade));
