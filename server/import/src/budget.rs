@@ -23,6 +23,11 @@ impl<'a> Budget<'a> {
         self.limits.check_expansion(add(&self.worked, count.saturating_mul(each)))
     }
 
+    /// Whether [`Self::charge`] would accept this, without charging.
+    pub fn admits(&self, count: usize, each: usize) -> Result<()> {
+        self.limits.check_expansion(self.worked.get().saturating_add(count.saturating_mul(each) as u64))
+    }
+
     /// What [`Self::charge`] still accepts.
     pub fn left(&self) -> u64 {
         let Limits { import_bytes, memory_bytes, memory_in_use, .. } = *self.limits;

@@ -7,6 +7,8 @@ use super::schema::{Accessor, Int, Shape, Sparse};
 use super::{Array, File};
 use crate::error::{Locate, Result, invalid, item, require};
 
+const MOST_ZEROS: usize = 1 << 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Component {
     I8,
@@ -126,6 +128,20 @@ impl File<'_> {
         Ok(accessor)
     }
 
+    /// The count of an accessor that decides how many vertices, indices or instances there are. One without a view
+    /// costs its file nothing, so it may not claim far more than it stores.
+    pub fn credible_count(&self, index: Int) -> Result<usize> {
+        let accessor = item(&self.document.accessors, "accessors", index.0)?;
+        let count = accessor.count.0;
+        if accessor.buffer_view.is_none() {
+            let place = format_args!("accessors[{}]: count {count}", index.0);
+            self.budget.admits(count, accessor.shape.width() * size_of::<f32>()).at(place)?;
+            let zeros = count.saturating_sub(accessor.sparse.as_ref().map_or(0, |sparse| sparse.count.0));
+            require!(zeros <= MOST_ZEROS, "{place} is absurd without a bufferView: at most {MOST_ZEROS} may be zeros");
+        }
+        Ok(count)
+    }
+
     /// The components of every element, one after another.
     pub fn floats(&self, index: Int, shapes: &[Shape]) -> Result<Array<f32>> {
         let accessor = self.accessor(index, shapes)?;
@@ -141,6 +157,7 @@ impl File<'_> {
 
     pub fn indices(&self, index: Int) -> Result<Vec<u32>> {
         let accessor = self.accessor(index, &[Shape::Scalar])?;
+        self.credible_count(index)?;
         let component = Component::parse_index(accessor.component_type);
         component.and_then(|component| self.read(accessor, component)).at_item("accessors", index.0)
     }

@@ -32,7 +32,8 @@ pub fn open(file: &Bytes, warnings: &Warnings) -> Result<(Document, Option<Bytes
     require!(!json.is_empty(), "the file is empty");
     require!(
         json.trim_ascii_start().starts_with(b"{"),
-        "not a glTF file: it starts with neither the mark of a .glb nor a JSON object in UTF-8"
+        "not a glTF file: it starts with \"{}\", which is neither a .glb's mark nor a JSON object in UTF-8",
+        json[..json.len().min(32)].escape_ascii()
     );
     // Some writers pad the JSON chunk with zeros, not spaces.
     let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];

@@ -4,7 +4,7 @@ use oriel_proto::v1::Topology;
 
 use super::{draco::DracoMesh, topology};
 use crate::error::{Locate, Result, invalid, require};
-use crate::file::schema::{Attributes, Primitive, Shape};
+use crate::file::schema::{Attributes, Int, Primitive, Shape};
 use crate::file::{Array, Component, File};
 
 pub struct Source<'a> {
@@ -37,7 +37,9 @@ impl<'a> Source<'a> {
             mode = topology::TRIANGLES;
             (draco.vertex_count(), Some(draco.indices()))
         } else {
-            let stored = file.floats(positions, &[Shape::Vec3]).at("POSITION")?.len() / 3;
+            let stored = file.credible_count(positions).at("POSITION")?;
+            // Reading shows that the count is true, before anything is sized by it.
+            file.floats(positions, &[Shape::Vec3]).at("POSITION")?;
             (stored, primitive.indices.map(|indices| file.indices(indices)).transpose().at("indices")?)
         };
         if let Some(past) = indices.iter().flatten().find(|&&index| index as usize >= stored) {
@@ -69,16 +71,20 @@ impl<'a> Source<'a> {
                 let scaled_like = accessor.normalized.then(|| Component::parse(accessor.component_type)).transpose();
                 scaled_like.and_then(|scaled_like| draco.attribute(name, width, scaled_like, &self.file.budget))
             }
-            None => self.file.floats(index, shapes),
+            None => self.read(index, shapes),
         };
         let mut values = values.and_then(|values| self.keep(values, width)).at(name)?;
         self.morph(name, &mut values, width)?;
         Ok(values)
     }
 
+    fn read(&self, index: Int, shapes: &[Shape]) -> Result<Array<f32>> {
+        let count = self.file.accessor(index, shapes)?.count.0;
+        require!(count == self.stored, "accessors[{}] has count {count}, and POSITION has {}", index.0, self.stored);
+        self.file.floats(index, shapes)
+    }
+
     fn keep(&self, values: Array<f32>, width: usize) -> Result<Array<f32>> {
-        let count = values.len() / width;
-        require!(count == self.stored, "it has {count} elements, and POSITION has {}", self.stored);
         let Some(kept) = &self.kept else {
             return Ok(values);
         };
@@ -93,7 +99,7 @@ impl<'a> Source<'a> {
             let shapes = [Shape::Vec3, Shape::Vec2, Shape::Vec4];
             let read = || {
                 let moved = self.file.accessor(index, &shapes)?.shape.width();
-                Ok((self.keep(self.file.floats(index, &shapes)?, moved)?, moved))
+                Ok((self.keep(self.read(index, &shapes)?, moved)?, moved))
             };
             let (deltas, moved) = read().at(name).at_item("targets", number)?;
             self.file.budget.charge(deltas.len(), size_of::<f32>())?;

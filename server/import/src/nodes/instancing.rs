@@ -13,10 +13,7 @@ const ATTRIBUTES: [(&str, Shape); 3] =
 /// Where each copy stands in its node's space. `bytes_each` is what a copy will cost.
 pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize) -> Result<Vec<Placement>> {
     let file = &context.file;
-    let any_shape = [Shape::Scalar, Shape::Vec2, Shape::Vec3, Shape::Vec4, Shape::Mat2, Shape::Mat3, Shape::Mat4];
-    let first =
-        instancing.attributes.values().next().map(|&accessor| file.accessor(accessor, &any_shape)).transpose()?;
-    let count = first.map_or(1, |accessor| accessor.count.0);
+    let count = instancing.attributes.values().next().map_or(Ok(1), |&accessor| file.credible_count(accessor))?;
     file.budget.spawn(count)?;
     file.budget.charge(count, bytes_each)?;
 
@@ -24,8 +21,9 @@ pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize)
         let Some(&accessor) = instancing.attributes.get(name) else {
             return Ok(Default::default());
         };
+        let stated = file.accessor(accessor, &[shape]).at(name)?.count.0;
+        require!(stated == count, "{name} has {stated} elements, and another attribute has {count}");
         let values = file.floats(accessor, &[shape]).at(name)?;
-        require!(values.len() == count * shape.width(), "{name} does not have {count} elements, as the others do");
         require!(values.iter().all(|value| value.is_finite()), "{name} holds a value that is not finite");
         Ok(values)
     });

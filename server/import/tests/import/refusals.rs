@@ -26,6 +26,7 @@ fn other_kinds_of_file_are_told_apart() {
     assert_refused(b"", "empty");
     assert_refused(b"\x89PNG\r\n", "not a glTF file");
     assert_refused(b"\xff\xfe{\0}\0", "UTF-8");
+    assert_refused(b"version https://git-lfs.github.com/spec/v1\n", "git-lfs");
     assert_refused(b"{}", "missing field `asset`");
     assert_refused(b"glTF\x01\0\0\0\x0c\0\0\0", "container version 1");
 }
@@ -43,6 +44,8 @@ fn each_fault_is_named_with_its_place() {
         ("/bufferViews/0/byteOffset", json!(1e19), "bufferViews[0]: byteLength 36"),
         ("/bufferViews/0/byteStride", json!(4), "byteStride 4"),
         ("/accessors/0/count", json!(4e9), "POSITION: accessors[0]: count 4000000000"),
+        ("/accessors", json!([{ "componentType": FLOAT, "type": "VEC3", "count": 1e8 }]), "count 100000000 is absurd"),
+        ("/meshes/0/primitives/0/attributes/NORMAL", json!(9), "NORMAL: accessors[9] does not exist"),
         ("/accessors/0/count", json!(2), "index 2 is past the 2 vertices"),
         ("/accessors/0/count", json!(-1), "accessors[0].count: expected a whole number"),
         ("/accessors/0/type", json!("VEC2"), "holds Vec2 where Vec3 is needed"),
@@ -103,6 +106,6 @@ fn a_small_file_that_claims_too_much_names_the_limit() {
     }
     let mut crowd = crowd;
     crowd.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["SCALE"] =
-        json!(crowd.push("accessors", zeros(4e9)));
+        json!(crowd.push("accessors", zeros(500.0)));
     assert_eq!(expand(&crowd.glb(), &[], None, &limits).unwrap_err().kind, ErrorKind::Limit("entities"));
 }
