@@ -137,7 +137,6 @@ struct OpenStream {
 
 impl OpenStream {
     fn new(node: &Arc<Node>) -> Result<Self, Error> {
-        node.config.limits.check_memory(0)?;
         let share = node.streams.take(1, &node.config.limits)?;
         node.metrics.streams.inc();
         Ok(Self { node: node.clone(), _share: share })

@@ -1,9 +1,11 @@
 //! The adapter: opened beside the first calls, and shared fairly between worlds.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use oriel_proto::v1;
 use oriel_render::{RenderError, Renderer};
+use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 
 use crate::config::Config;
@@ -21,13 +23,17 @@ const ATTEMPTS: usize = 3;
 pub(crate) struct Gpu {
     renderer: SetOnce<Result<Arc<Renderer>, Error>>,
     frames: Arc<Semaphore>,
-    metrics: Metrics,
+    losses: Counter,
 }
 
 impl Gpu {
     /// Returns at once, while the adapter is opened and warmed in the background.
-    pub fn open(config: &Config, metrics: Metrics) -> Arc<Self> {
-        let gpu = Arc::new(Self { renderer: SetOnce::new(), frames: Arc::new(Semaphore::new(FRAMES)), metrics });
+    pub fn open(config: &Config, metrics: &Metrics) -> Arc<Self> {
+        let gpu = Arc::new(Self {
+            renderer: SetOnce::new(),
+            frames: Arc::new(Semaphore::new(FRAMES)),
+            losses: metrics.device_losses.clone(),
+        });
         let options =
             oriel_render::Options { adapter: config.adapter.clone(), refuse_software: config.require_hardware };
         tokio::spawn(gpu.clone().open_and_warm(options));
@@ -61,7 +67,7 @@ impl Gpu {
     pub async fn slot(&self, lane: &Lane) -> Result<Slot, Error> {
         let renderer = self.renderer().await?;
         let in_world = enter(&lane.frames).await?;
-        Ok(Slot { renderer, metrics: self.metrics.clone(), _places: [in_world, enter(&self.frames).await?] })
+        Ok(Slot { renderer, losses: self.losses.clone(), _places: [in_world, enter(&self.frames).await?] })
     }
 
     /// Frees the GPU memory of worlds and streams that have gone.
@@ -99,7 +105,7 @@ impl Lane {
 /// The right to draw one frame.
 pub(crate) struct Slot {
     pub renderer: Arc<Renderer>,
-    metrics: Metrics,
+    losses: Counter,
     _places: [OwnedSemaphorePermit; 2],
 }
 
@@ -109,15 +115,13 @@ impl Slot {
         &self,
         mut attempt: impl FnMut() -> Result<T, RenderError>,
     ) -> Result<T, RenderError> {
+        let mut outcome = attempt();
         for _ in 1..ATTEMPTS {
-            match attempt() {
-                Err(RenderError::DeviceLost) => {
-                    tracing::warn!("the GPU device was lost, and is being rebuilt");
-                    self.metrics.device_losses.inc();
-                }
-                outcome => return outcome,
+            if matches!(outcome, Err(RenderError::DeviceLost)) {
+                outcome = attempt();
             }
         }
-        attempt()
+        self.losses.inner().fetch_max(self.renderer.devices_lost(), Ordering::Relaxed);
+        outcome
     }
 }

@@ -67,7 +67,7 @@ impl Server {
             None => None,
         }
         .unzip();
-        let gpu = Gpu::open(&config, metrics.clone());
+        let gpu = Gpu::open(&config, &metrics);
         if config.require_hardware || config.adapter.is_some() {
             gpu.renderer().await.map_err(|error| StartError::Adapter(error.to_string()))?;
         }
@@ -153,5 +153,30 @@ async fn run(
     if let Some(metrics) = metrics {
         metrics.abort();
         let _ = metrics.await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use oriel_proto::v1::{self, world_service_client::WorldServiceClient};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_shutdown_releases_the_port_and_the_data_folder_to_the_same_process() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut config = Config { data_dir: Some(folder.path().into()), ..Config::default() };
+        for worlds_before in 0..2 {
+            let server = Server::start(config.clone()).await.unwrap();
+            config.listen = server.local_addr();
+            assert!(matches!(Server::start(config.clone()).await, Err(StartError::Listen { .. })));
+            let mut client = WorldServiceClient::connect(format!("http://{}", server.local_addr())).await.unwrap();
+            let listed = client.list_worlds(v1::ListWorldsRequest::default()).await.unwrap().into_inner();
+            assert_eq!(listed.worlds.len(), worlds_before);
+            let world =
+                client.create_world(v1::CreateWorldRequest::default()).await.unwrap().into_inner().world.unwrap();
+            let _open = client.watch(v1::WatchRequest { world: world.id, ..Default::default() }).await.unwrap();
+            server.shutdown().await;
+        }
     }
 }

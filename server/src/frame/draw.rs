@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bytes::Bytes;
-use oriel_pipeline::{Drawing, FieldJob};
+use oriel_pipeline::{Adapter, Drawing, FieldJob};
 use oriel_proto::v1;
 use oriel_render::{FieldVolume, Pending, RenderError};
 
@@ -57,7 +57,9 @@ impl Maker {
         caller: &Caller,
     ) -> Result<Pixels, Error> {
         let started = Instant::now();
-        let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish());
+        let is_software = slot.renderer.adapter().software;
+        let adapter = if is_software { Adapter::Software } else { Adapter::Hardware };
+        let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish_for(adapter));
         caller.check()?;
         let work = Work { slot, drawing, field, started };
         let submit = |volume: &mut FieldVolume| work.slot.despite_device_loss(|| work.submit(volume));
@@ -71,7 +73,6 @@ impl Maker {
                 Attempt { field: attempt.field.map(|field| v1::FieldStats { composites: 1, ..field }), ..attempt }
             }
         };
-        let is_software = work.slot.renderer.adapter().software;
         let submitted = Box::new(Submitted { work, attempt });
         Ok(if is_software { Pixels::Drawn(submitted.wait()?) } else { Pixels::Submitted(submitted) })
     }

@@ -1,12 +1,16 @@
 //! A view that has passed every check that needs no world.
 
 use oriel_encode::SizeLimit;
-use oriel_proto::v1::{self, Encoding};
+use oriel_proto::v1::{self, Encoding, OutputKind};
 use oriel_scene::{At, View};
 
 use crate::config::Limits;
 use crate::error::Error;
 use crate::world::scene_limits;
+
+/// A frame of this size is taken on only if there is memory for it. A stream's usual frames are already counted in the
+/// process's, and must not be refused for that.
+const LARGE_FRAME_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Spec {
     /// As the client wrote it.
@@ -28,6 +32,10 @@ impl Spec {
                 let refuse = |cause| Error::invalid(format_args!("view.outputs[{index}].{field}"), cause);
                 encoding.map_or(Ok(()), |encoding| check_encoding(encoding, &view)).map_err(refuse)?;
             }
+        }
+        let bytes = peak_bytes(&view);
+        if bytes > LARGE_FRAME_BYTES {
+            limits.check_memory(bytes)?;
         }
         Ok(Self { message: message.unwrap_or_default(), view })
     }
@@ -53,6 +61,14 @@ impl Spec {
             .chain(culling_camera)
             .any(|camera| matches!(camera.pose, Some(v1::camera::Pose::Entity(_))))
     }
+}
+
+/// About what drawing takes: each image as a target, read back and in its final layout, and a depth buffer.
+fn peak_bytes(view: &View) -> u64 {
+    let pixel_bytes = view.outputs.iter().map(|output| if output.kind == OutputKind::Normal { 3 * 16 } else { 3 * 4 });
+    u64::from(view.width)
+        * u64::from(view.height)
+        * pixel_bytes.reduce(|all, bytes| all + bytes).map_or(0, |bytes| bytes + 4)
 }
 
 fn check_encoding(encoding: Encoding, view: &View) -> Result<(), String> {

@@ -23,24 +23,34 @@ pub(super) struct Change {
 
 /// A view that passed every check that needs no world.
 #[derive(Clone)]
-struct Accepted {
-    sequence: u64,
-    spec: Arc<Spec>,
+pub(super) struct Accepted {
+    pub sequence: u64,
+    pub spec: Arc<Spec>,
+    /// Its place among the stream's views, since sequence numbers are the client's and need not rise.
+    serial: u64,
     /// When it came in, while it is still owed a frame.
-    owed_since: Option<Instant>,
+    pub owed_since: Option<Instant>,
     /// It cannot fail for want of an entity, or it has been planned once.
     sound: bool,
 }
 
 /// A frame to make.
-#[derive(Clone)]
 pub(super) struct Order {
-    pub sequence: u64,
-    pub spec: Arc<Spec>,
+    /// If it was not owed a frame, the world has changed.
+    pub view: Accepted,
     pub superseded: u32,
     pub key_frame: bool,
-    /// When its message came in. None if no message asked for it, and the world changed.
-    pub asked: Option<Instant>,
+}
+
+impl Order {
+    pub fn was_asked_for(&self) -> bool {
+        self.view.owed_since.is_some()
+    }
+
+    /// The order for sending this one's frame again.
+    pub fn repeated(self) -> Self {
+        Self { view: Accepted { owed_since: None, ..self.view }, superseded: 0, key_frame: false }
+    }
 }
 
 /// The view of a stream, and whether it is owed a frame.
@@ -51,6 +61,7 @@ pub(super) struct Agenda {
     last_good: Option<Accepted>,
     /// What a camera applies to until there is a good view: the first may have failed only by its camera.
     draft: v1::View,
+    serial: u64,
     superseded: u32,
     stale: bool,
     key_frame: bool,
@@ -67,7 +78,9 @@ impl Agenda {
         }
         let spec = Arc::new(parse(view)?);
         let sound = !spec.follows_an_entity();
-        let accepted = Accepted { sequence: change.sequence, spec, owed_since: Some(change.received), sound };
+        self.serial += 1;
+        let (serial, owed_since) = (self.serial, Some(change.received));
+        let accepted = Accepted { sequence: change.sequence, spec, serial, owed_since, sound };
         if let Some(replaced) = self.current.replace(accepted) {
             self.superseded = self.superseded.saturating_add(replaced.owed_since.is_some().into());
             if replaced.sound {
@@ -103,36 +116,27 @@ impl Agenda {
     pub fn take(&mut self) -> Option<Order> {
         let current = self.current.as_mut()?;
         self.stale = false;
-        Some(Order {
-            sequence: current.sequence,
-            spec: current.spec.clone(),
-            superseded: std::mem::take(&mut self.superseded),
-            key_frame: std::mem::take(&mut self.key_frame),
-            asked: current.owed_since.take(),
-        })
+        let view = Accepted { owed_since: current.owed_since.take(), ..current.clone() };
+        let (superseded, key_frame) = (std::mem::take(&mut self.superseded), std::mem::take(&mut self.key_frame));
+        Some(Order { view, superseded, key_frame })
     }
 
     /// The order's view could be planned, so a later bad one may fall back to it.
-    pub fn confirm(&mut self, order: &Order) {
-        match &mut self.current {
-            Some(current) if Arc::ptr_eq(&current.spec, &order.spec) => current.sound = true,
-            _ if self.last_good.as_ref().is_some_and(|good| good.owed_since.is_some()) => {}
-            _ => {
-                let (sequence, spec) = (order.sequence, order.spec.clone());
-                self.last_good = Some(Accepted { sequence, spec, owed_since: None, sound: true });
-            }
+    pub fn confirm(&mut self, Order { view, .. }: &Order) {
+        if let Some(current) = self.current.as_mut().filter(|current| current.serial == view.serial) {
+            current.sound = true;
+        } else if self.last_good.as_ref().is_none_or(|good| good.serial < view.serial) {
+            self.last_good = Some(Accepted { owed_since: None, sound: true, ..view.clone() });
         }
     }
 
-    /// The order gave no frame, so what it would have told passes to the next.
-    pub fn carry_over(&mut self, order: &Order) {
+    /// The order gave no frame, so what it would have told passes to the next. If a client asked for it and its view is
+    /// at fault, the stream goes back to the last good one, if there is any.
+    pub fn abandon(&mut self, order: &Order, view_is_at_fault: bool) {
         self.superseded = self.superseded.saturating_add(order.superseded);
         self.key_frame |= order.key_frame;
-    }
-
-    /// The order's view is at fault: goes back to the last good one, if there is any.
-    pub fn refuse(&mut self, order: &Order) {
-        let is_refused = |view: &mut Accepted| Arc::ptr_eq(&view.spec, &order.spec);
+        let is_refused =
+            |view: &mut Accepted| view_is_at_fault && order.was_asked_for() && view.serial == order.view.serial;
         self.last_good.take_if(is_refused);
         if self.current.as_mut().is_some_and(is_refused)
             && let Some(good) = self.last_good.take()

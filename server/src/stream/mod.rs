@@ -43,6 +43,7 @@ pub(crate) async fn serve(
 ) -> Result<(), Error> {
     let Some(first) = input.message().await? else { return Ok(()) };
     let world = call.world(&first.world, &first.world_uid)?;
+    call.node.config.limits.check_memory(0)?;
     let mut stream = Stream::new(&call.node, &world, &first, input).await?;
     stream.receive(first);
     let run = async {
@@ -203,8 +204,8 @@ impl Stream {
         self.resting = None;
         self.flow.start(Instant::now());
         self.planned_revision = *self.revisions.borrow_and_update();
-        let asked = order.asked.unwrap_or_else(std::time::Instant::now);
-        let work = self.maker.clone().begin(order.spec.clone(), slot, asked, None).boxed();
+        let asked = order.view.owed_since.unwrap_or_else(std::time::Instant::now);
+        let work = self.maker.clone().begin(order.view.spec.clone(), slot, asked, None).boxed();
         self.beginning = Some((order, work));
     }
 }

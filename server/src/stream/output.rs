@@ -1,7 +1,5 @@
 //! What a stream does with its frames, from their plan to the connection.
 
-use std::sync::Arc;
-
 use futures_util::FutureExt;
 use oriel_proto::v1::{self, stream_view_response::Kind};
 use tokio::sync::mpsc;
@@ -11,7 +9,7 @@ use tonic::Code;
 use super::Stream;
 use super::agenda::Order;
 use crate::error::Error;
-use crate::frame::{Begun, Finished, Frame, Purpose, Spec};
+use crate::frame::{Begun, Finished, Frame, Purpose};
 
 /// What the stream keeps of a frame that is being finished, since it is needed even if the frame fails.
 pub(super) struct Ticket {
@@ -23,8 +21,7 @@ pub(super) struct Ticket {
 pub(super) struct Resting {
     pub since: Instant,
     frame: Frame,
-    sequence: u64,
-    spec: Arc<Spec>,
+    order: Order,
 }
 
 impl Stream {
@@ -40,8 +37,7 @@ impl Stream {
                 }
             }
             // A world that lacks an asset is not the view's fault.
-            Err(error) if order.asked.is_none() || error.code() == Code::FailedPrecondition => {}
-            Err(_) => self.agenda.refuse(&order),
+            Err(error) => self.agenda.abandon(&order, error.code() != Code::FailedPrecondition),
         }
         self.begun = Some((order, begun));
         self.finish_next();
@@ -67,13 +63,14 @@ impl Stream {
             Ok(Finished { encoded, raw }) => {
                 self.post(&order, encoded);
                 let is_newest = self.follows_world() && self.beginning.is_none() && self.begun.is_none();
-                let (since, sequence, spec) = (Instant::now(), order.sequence, order.spec);
-                self.resting = raw.filter(|_| is_newest).map(|frame| Resting { since, frame, sequence, spec });
+                self.resting = raw.filter(|_| is_newest).map(|frame| Resting {
+                    since: Instant::now(),
+                    frame,
+                    order: order.repeated(),
+                });
             }
             Err(error) => {
-                if order.asked.is_some() && error.code() == Code::ResourceExhausted {
-                    self.agenda.refuse(&order);
-                }
+                self.agenda.abandon(&order, error.code() == Code::ResourceExhausted);
                 self.fail(&order, error);
             }
         }
@@ -82,18 +79,18 @@ impl Stream {
 
     /// Sends the last frame again, without drawing it again.
     pub(super) fn rest(&mut self) {
-        let Some(Resting { mut frame, sequence, spec, .. }) = self.resting.take() else { return };
+        let Some(Resting { mut frame, order, .. }) = self.resting.take() else { return };
         frame.header.stats.iter_mut().for_each(without_work);
         self.flow.start(Instant::now());
-        let encoded = self.maker.clone().encode(frame, spec.clone(), Purpose::Rest);
+        let encoded = self.maker.clone().encode(frame, order.view.spec.clone(), Purpose::Rest);
         let work = encoded.map(|encoded| Ok(Finished { encoded: encoded?, raw: None })).boxed();
-        let order = Order { sequence, spec, superseded: 0, key_frame: false, asked: None };
         self.finishing = Some((Ticket { order, events: Vec::new() }, work));
     }
 
     fn post(&mut self, order: &Order, mut frame: Frame) {
         let header = &mut frame.header;
-        (header.frame, header.sequence, header.superseded) = (self.flow.number(), order.sequence, order.superseded);
+        (header.frame, header.sequence, header.superseded) =
+            (self.flow.number(), order.view.sequence, order.superseded);
         frame.events = std::mem::take(&mut self.untold_events);
         self.node.count_frame(&frame.header);
         self.is_failing = false;
@@ -103,10 +100,9 @@ impl Stream {
 
     fn fail(&mut self, order: &Order, error: Error) {
         self.flow.fail();
-        self.agenda.carry_over(order);
         // A view that follows a despawned entity fails at every edit, which is news only once.
-        if !std::mem::replace(&mut self.is_failing, true) || order.asked.is_some() {
-            self.refuse(order.sequence, error);
+        if !std::mem::replace(&mut self.is_failing, true) || order.was_asked_for() {
+            self.refuse(order.view.sequence, error);
         }
     }
 

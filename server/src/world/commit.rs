@@ -1,19 +1,18 @@
 //! Group commit: the edits that have gathered are applied, written once, and then all acknowledged.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
 use oriel_pipeline::{Job, Pipeline};
 use oriel_proto::v1;
-use oriel_scene::{Applied, PreparedEdit};
-use oriel_store::{Commit, Journal};
+use oriel_scene::PreparedEdit;
+use oriel_store::Journal;
 use tokio::sync::{mpsc, oneshot};
 
+use super::group::{Tentative, append, apply, take_back};
 use super::log::Entry;
 use super::{Abandoned, Turn, World, pace};
 use crate::error::Error;
-use crate::message;
 use crate::quota::Share;
 use crate::work::{blocking, guarded};
 
@@ -42,16 +41,7 @@ pub(super) struct Ready {
     pub _share: Share,
 }
 
-type Reply = oneshot::Sender<Result<v1::EditResponse, Error>>;
-
-/// An edit that is in the world, and not yet durable.
-struct Tentative {
-    applied: Applied,
-    request_id: String,
-    response: v1::EditResponse,
-    /// Its own, then those of retries in the same group.
-    replies: Vec<Reply>,
-}
+pub(super) type Reply = oneshot::Sender<Result<v1::EditResponse, Error>>;
 
 impl World {
     /// Commits what comes through `queue` until the world ends.
@@ -87,7 +77,7 @@ impl World {
         let commit = move || {
             let _span = tracing::debug_span!("commit", world = world.id, edits = group.len()).entered();
             let started = Instant::now();
-            let tentative = apply(group, pipeline.world_mut(), &journal);
+            let tentative = apply(group, &mut pipeline, &journal);
             match guarded(|| append(&tentative, &mut journal)) {
                 Ok(()) => world.acknowledge(tentative, started),
                 Err(error) => take_back(tentative, pipeline.world_mut(), &error),
@@ -102,8 +92,13 @@ impl World {
     fn acknowledge(&self, group: Vec<Tentative>, started: Instant) {
         let Some(last) = group.last() else { return };
         self.shared.metrics.commit(group.len(), started.elapsed());
+        let blobs = self.shared.store.blobs();
         for edit in &group {
-            let entry = Entry::new(edit.request_id.clone(), &edit.applied);
+            if !edit.response.undo.is_empty() {
+                // Leases them for an hour, as if the undo had just been uploaded.
+                blobs.find_missing(&self.name, &edit.applied.released_blobs);
+            }
+            let entry = Entry::new(edit.request_id.clone(), &edit.applied, blobs);
             self.log.lock().push(entry);
         }
         self.revision.send_replace(last.applied.revision);
@@ -129,7 +124,7 @@ impl World {
         let checkpoint = async {
             let read = |pipeline: &mut Pipeline| Ok((pipeline.world().snapshot(), pipeline.world().referenced_blobs()));
             let (snapshot, mut blobs) = self.turn(read).await?;
-            blobs.extend(self.log.lock().blobs());
+            blobs.extend(self.log.lock().blobs_at(Instant::now()));
             blocking(move || Ok(journal.checkpoint(snapshot.revision, snapshot.into_ops(), blobs)?)).await
         };
         if let Err(error) = checkpoint.await {
@@ -152,71 +147,4 @@ fn gather(first: Queued, queue: &mut mpsc::Receiver<Queued>) -> Vec<Queued> {
         next = if group.len() < GROUP_EDITS && bytes < GROUP_BYTES { queue.try_recv().ok() } else { None };
     }
     group
-}
-
-/// Applies the edits that can be, and answers at once the refused ones and the retries of earlier groups.
-fn apply(group: Vec<Queued>, world: &mut oriel_scene::World, journal: &Journal) -> Vec<Tentative> {
-    let (mut tentative, mut by_request_id) = (Vec::<Tentative>::new(), BTreeMap::<String, usize>::new());
-    for Queued { ready, expected_revision, request_id, want_undo, abandoned, reply } in group {
-        if abandoned == Abandoned::Skip && reply.is_closed() {
-            continue;
-        }
-        if !request_id.is_empty() {
-            if let Some(&index) = by_request_id.get(&request_id) {
-                tentative[index].replies.push(reply);
-                continue;
-            }
-            if let Some(response) = journal.answer(&request_id) {
-                let _ = reply.send(Ok(response));
-                continue;
-            }
-        }
-        let outcome = check_revision(expected_revision, world.revision()).and(ready);
-        match outcome.and_then(|ready| guarded(|| Ok(world.apply(ready.edit, want_undo)?))) {
-            Ok(mut applied) => {
-                by_request_id.insert(request_id.clone(), tentative.len());
-                tentative.push(Tentative {
-                    response: response_to(&mut applied),
-                    applied,
-                    request_id,
-                    replies: vec![reply],
-                });
-            }
-            Err(error) => _ = reply.send(Err(error)),
-        }
-    }
-    tentative
-}
-
-pub(crate) fn check_revision(expected: Option<u64>, actual: u64) -> Result<(), Error> {
-    expected
-        .filter(|&expected| expected != actual)
-        .map_or(Ok(()), |expected| Err(Error::WrongRevision { expected, actual }))
-}
-
-fn response_to(applied: &mut Applied) -> v1::EditResponse {
-    v1::EditResponse {
-        revision: applied.revision,
-        warning_count: applied.warnings.len() as u32,
-        warnings: message::listed(std::mem::take(&mut applied.warnings)),
-        undo: std::mem::take(&mut applied.undo),
-    }
-}
-
-fn append(group: &[Tentative], journal: &mut Journal) -> Result<(), Error> {
-    let commits = group.iter().map(|Tentative { applied, request_id, response, .. }| Commit {
-        request_id,
-        response,
-        ops: &applied.ops,
-        made_blobs: &applied.new_blobs,
-        named_blobs: &applied.named_blobs,
-    });
-    Ok(journal.append(&commits.collect::<Vec<_>>())?)
-}
-
-fn take_back(group: Vec<Tentative>, world: &mut oriel_scene::World, error: &Error) {
-    for edit in group.into_iter().rev() {
-        world.revert(edit.applied);
-        edit.replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
-    }
 }

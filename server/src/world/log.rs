@@ -2,15 +2,20 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use oriel_proto::{BlobId, v1};
 use oriel_scene::Applied;
+use oriel_store::Blobs;
 
 use crate::error::Error;
 use crate::message::PackedOps;
 
 /// About what an entry takes beside its ops and its request id.
 const ENTRY_BYTES: usize = 160;
+/// The most, and the longest, that blobs which the world no longer uses are kept for its watchers.
+const RELEASED_BYTES: u64 = 256 << 20;
+const RELEASED_AGE: Duration = Duration::from_secs(300);
 
 /// One applied edit.
 #[derive(Debug)]
@@ -18,14 +23,24 @@ pub(crate) struct Entry {
     revision: u64,
     request_id: String,
     packs: Vec<PackedOps>,
-    /// The blobs that a watcher, or an undo, may still ask for.
-    blobs: Vec<BlobId>,
+    /// The blobs that it took out of the world, which a watcher who is further back may still ask for.
+    released: Vec<BlobId>,
+    released_bytes: u64,
+    made: Instant,
 }
 
 impl Entry {
-    pub fn new(request_id: String, edit: &Applied) -> Self {
-        let blobs = [&edit.named_blobs[..], &edit.released_blobs].concat();
-        Self { revision: edit.revision, request_id, packs: PackedOps::pack(&edit.ops), blobs }
+    pub fn new(request_id: String, edit: &Applied, blobs: &Blobs) -> Self {
+        let released = edit.released_blobs.clone();
+        let released_bytes = released.iter().map(|&blob| blobs.size(blob)).sum();
+        Self {
+            revision: edit.revision,
+            request_id,
+            packs: PackedOps::pack(&edit.ops),
+            released,
+            released_bytes,
+            made: Instant::now(),
+        }
     }
 
     pub fn messages(&self) -> impl Iterator<Item = Result<v1::WatchResponse, Error>> {
@@ -42,7 +57,7 @@ impl Entry {
 
     fn bytes(&self) -> u64 {
         let ops: usize = self.packs.iter().map(PackedOps::bytes).sum();
-        let blobs = size_of_val(self.blobs.as_slice());
+        let blobs = size_of_val(self.released.as_slice());
         (ENTRY_BYTES + self.request_id.len() + ops + blobs) as u64
     }
 }
@@ -55,11 +70,12 @@ pub(crate) struct Log {
     entries: VecDeque<Arc<Entry>>,
     bytes: u64,
     kept_bytes: u64,
+    released_bytes: u64,
 }
 
 impl Log {
     pub fn new(kept_bytes: u64) -> Self {
-        Self { start: 0, entries: VecDeque::new(), bytes: 0, kept_bytes }
+        Self { start: 0, entries: VecDeque::new(), bytes: 0, kept_bytes, released_bytes: 0 }
     }
 
     /// Forgets everything up to `revision`.
@@ -71,9 +87,20 @@ impl Log {
     pub fn push(&mut self, entry: Entry) {
         debug_assert_eq!(entry.revision, self.end() + 1);
         self.bytes += entry.bytes();
+        self.released_bytes += entry.released_bytes;
         self.entries.push_back(Arc::new(entry));
-        while let Some(oldest) = self.entries.pop_front_if(|oldest| self.bytes - oldest.bytes() >= self.kept_bytes) {
+        while let Some(oldest) = self.entries.front()
+            && (self.bytes - oldest.bytes() >= self.kept_bytes
+                || (self.released_bytes > RELEASED_BYTES && self.entries.len() > 1))
+        {
+            self.forget_oldest();
+        }
+    }
+
+    fn forget_oldest(&mut self) {
+        if let Some(oldest) = self.entries.pop_front() {
             self.bytes -= oldest.bytes();
+            self.released_bytes -= oldest.released_bytes;
             self.start = oldest.revision;
         }
     }
@@ -86,8 +113,12 @@ impl Log {
         Ok(self.entries.get((revision - self.start) as usize).cloned())
     }
 
-    pub fn blobs(&self) -> impl Iterator<Item = BlobId> {
-        self.entries.iter().flat_map(|entry| entry.blobs.iter().copied())
+    /// The blobs that only the log needs. It first forgets the edits that have held on to theirs for long enough.
+    pub fn blobs_at(&mut self, now: Instant) -> impl Iterator<Item = BlobId> {
+        let is_overdue = |entry: &Arc<Entry>| !entry.released.is_empty() && now > entry.made + RELEASED_AGE;
+        let overdue = self.entries.iter().rposition(is_overdue).map_or(0, |index| index + 1);
+        (0..overdue).for_each(|_| self.forget_oldest());
+        self.entries.iter().flat_map(|entry| entry.released.iter().copied())
     }
 
     fn end(&self) -> u64 {
@@ -105,7 +136,9 @@ mod tests {
             revision,
             request_id: format!("request {revision}"),
             packs: PackedOps::pack(&vec![op; ops]),
-            blobs: Vec::new(),
+            released: Vec::new(),
+            released_bytes: 0,
+            made: Instant::now(),
         }
     }
 
@@ -130,5 +163,23 @@ mod tests {
             [(1, true), (1, true), (1, false)]
         );
         assert_eq!(parts.iter().map(|part| part.ops.len()).sum::<usize>(), 600);
+    }
+
+    #[test]
+    fn blobs_that_left_the_world_are_kept_only_so_long_and_so_many() {
+        let blob = |revision: u64| BlobId([revision as u8; 32]);
+        let mut log = Log::new(u64::MAX);
+        for revision in 1..=5 {
+            log.push(Entry {
+                released: vec![blob(revision)],
+                released_bytes: RELEASED_BYTES / 2,
+                ..entry(revision, 1)
+            });
+        }
+        log.push(entry(6, 1));
+        assert!(log.blobs_at(Instant::now()).eq([blob(4), blob(5)]));
+        assert!(log.after(2).is_err() && log.after(3).is_ok());
+        assert_eq!(log.blobs_at(Instant::now() + 2 * RELEASED_AGE).count(), 0);
+        assert!(log.after(4).is_err() && log.after(5).is_ok());
     }
 }

@@ -5,6 +5,7 @@
 
 mod commit;
 mod edit;
+mod group;
 mod lease;
 mod log;
 mod pace;
@@ -20,8 +21,8 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, Semaphore, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::commit::check_revision;
 pub(crate) use self::edit::{Abandoned, Receipt};
+pub(crate) use self::group::check_revision;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
 use self::log::{Entry, Log};
@@ -98,7 +99,7 @@ pub(crate) struct World {
 impl World {
     /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
     pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Result<Arc<Self>, Error> {
-        let (content, log) = reopen::replay(&mut journal, shared)?;
+        let (pipeline, log) = reopen::replay(&mut journal, shared)?;
         let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
         let world = Arc::new(Self {
             name: journal.name().to_owned(),
@@ -106,11 +107,9 @@ impl World {
             id,
             lane: Lane::default(),
             spare_volume: Mutex::default(),
-            revision: watch::Sender::new(content.revision()),
+            revision: watch::Sender::new(pipeline.world().revision()),
             journal: Arc::new(Some(journal).into()),
-            pipeline: Arc::new(
-                Some(Pipeline::new(content, shared.caches.clone(), shared.config.limits.geometry_bytes)).into(),
-            ),
+            pipeline: Arc::new(Some(pipeline).into()),
             shared: shared.clone(),
             edits,
             queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),

@@ -1,0 +1,118 @@
+//! A group of edits between being applied and being durable.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use oriel_pipeline::Pipeline;
+use oriel_proto::v1;
+use oriel_scene::Applied;
+use oriel_store::{Commit, Journal};
+
+use super::Abandoned;
+use super::commit::{Queued, Reply};
+use crate::error::Error;
+use crate::message;
+use crate::work::guarded;
+
+/// The edits of a group are settled one by one for this long, so that each is told the warnings that it raised. The
+/// rest are settled together, which a flood of costly edits needs, and the last is told of all their warnings.
+const SETTLING_APART: Duration = Duration::from_millis(2);
+
+/// An edit that is in the world, and not yet durable.
+pub(super) struct Tentative {
+    pub applied: Applied,
+    pub request_id: String,
+    pub response: v1::EditResponse,
+    /// Its own, then those of retries in the same group.
+    pub replies: Vec<Reply>,
+    is_settled: bool,
+}
+
+impl Tentative {
+    fn new(mut applied: Applied, request_id: String, reply: Reply) -> Self {
+        let response = v1::EditResponse {
+            revision: applied.revision,
+            warning_count: applied.warnings.len() as u32,
+            warnings: message::listed(std::mem::take(&mut applied.warnings)),
+            undo: std::mem::take(&mut applied.undo),
+        };
+        Self { applied, request_id, response, replies: vec![reply], is_settled: false }
+    }
+
+    /// Adds what the later stages have to say. The edit stands even if they fail.
+    fn add_warnings(&mut self, pipeline: &mut Pipeline) {
+        if std::mem::replace(&mut self.is_settled, true) {
+            return;
+        }
+        match guarded(|| Ok(pipeline.new_warnings(message::WARNINGS))) {
+            Ok((_, 0)) => {}
+            Ok((warnings, count)) => {
+                self.response.warnings.extend(warnings);
+                self.response.warnings = message::listed(std::mem::take(&mut self.response.warnings));
+                self.response.warning_count += count;
+            }
+            Err(error) => tracing::error!(%error, "an edit was not settled"),
+        }
+    }
+}
+
+/// Applies the edits that can be, and answers at once the refused ones and the retries of earlier groups.
+pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journal) -> Vec<Tentative> {
+    let (mut tentative, mut by_request_id) = (Vec::<Tentative>::new(), BTreeMap::<String, usize>::new());
+    let started = Instant::now();
+    for Queued { ready, expected_revision, request_id, want_undo, abandoned, reply } in group {
+        if abandoned == Abandoned::Skip && reply.is_closed() {
+            continue;
+        }
+        if !request_id.is_empty() {
+            if let Some(&index) = by_request_id.get(&request_id) {
+                tentative[index].replies.push(reply);
+                continue;
+            }
+            if let Some(response) = journal.answer(&request_id) {
+                let _ = reply.send(Ok(response));
+                continue;
+            }
+        }
+        if let Some(previous) = tentative.last_mut().filter(|_| started.elapsed() < SETTLING_APART) {
+            previous.add_warnings(pipeline);
+        }
+        let world = pipeline.world_mut();
+        let outcome = check_revision(expected_revision, world.revision()).and(ready);
+        match outcome.and_then(|ready| guarded(|| Ok(world.apply(ready.edit, want_undo)?))) {
+            Ok(applied) => {
+                by_request_id.insert(request_id.clone(), tentative.len());
+                tentative.push(Tentative::new(applied, request_id, reply));
+            }
+            Err(error) => _ = reply.send(Err(error)),
+        }
+    }
+    if let Some(last) = tentative.last_mut() {
+        last.add_warnings(pipeline);
+    }
+    tentative
+}
+
+pub(crate) fn check_revision(expected: Option<u64>, actual: u64) -> Result<(), Error> {
+    expected
+        .filter(|&expected| expected != actual)
+        .map_or(Ok(()), |expected| Err(Error::WrongRevision { expected, actual }))
+}
+
+pub(super) fn append(group: &[Tentative], journal: &mut Journal) -> Result<(), Error> {
+    let commits = group.iter().map(|Tentative { applied, request_id, response, .. }| Commit {
+        request_id,
+        response,
+        ops: &applied.ops,
+        made_blobs: &applied.new_blobs,
+        named_blobs: &applied.named_blobs,
+    });
+    Ok(journal.append(&commits.collect::<Vec<_>>())?)
+}
+
+pub(super) fn take_back(group: Vec<Tentative>, world: &mut oriel_scene::World, error: &Error) {
+    for edit in group.into_iter().rev() {
+        world.revert(edit.applied);
+        edit.replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
+    }
+}
