@@ -1,8 +1,10 @@
 //! The `oriel` command. Each subcommand is a module with its `Args` and its `run`.
 
 mod args;
+mod check;
 mod demo;
 mod edit;
+mod explain;
 mod export;
 mod golden;
 mod import;
@@ -36,6 +38,10 @@ enum Command {
     Render(render::Args),
     /// Explore and edit a glTF file or a world in the browser
     View(view::Args),
+    /// List a level's warnings, and find its leaks by casting rays
+    Check(check::Args),
+    /// Say why an entity is drawn, or is not
+    Explain(explain::Args),
     /// Put a glTF file into a world on a server
     Import(import::Args),
     /// Write a world, or one entity of it, as a .glb
@@ -63,6 +69,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Render(args) => render::run(args).await,
         Command::View(args) => view::run(args).await,
+        Command::Check(args) => check::run(args).await,
+        Command::Explain(args) => explain::run(args).await,
         Command::Import(args) => import::run(args).await,
         Command::Export(args) => export::run(args).await,
         Command::Edit(args) => edit::run(args).await,

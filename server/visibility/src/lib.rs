@@ -48,7 +48,12 @@ pub struct Visibility {
 impl Visibility {
     /// The first `limit` warnings about the level as it is now, and how many there are.
     pub fn warnings(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
-        self.warnings.list(limit)
+        self.warnings.all(limit)
+    }
+
+    /// Likewise for the warnings that the last [`Visibility::update`] raised, and that were not there before it.
+    pub fn new_warnings(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
+        self.warnings.raised(limit)
     }
 
     /// The room that an entity with an instance belongs to above all.

@@ -8,7 +8,7 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, EntityKey, PortalMode, Presence, World};
 
 use crate::Visibility;
-use crate::graph::within_reach;
+use crate::graph::{Way, within_reach};
 
 /// What a stream has been told. Events are the difference to it, so frames that are skipped lose none.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +41,11 @@ impl Visibility {
     ) -> Vec<v1::PresenceEvent> {
         let mut standing_in: BTreeSet<EntityKey> = self.graph.room_at(eye).into_iter().collect();
         if standing_in.is_empty() {
-            self.graph.doorways_touching(&Aabb::new(eye, eye), |doorway| standing_in.extend(doorway.rooms()));
+            self.graph.doorways_touching(&Aabb::new(eye, eye), |doorway| {
+                if !Way::BOTH.into_iter().any(|way| doorway.leaks(way)) {
+                    standing_in.extend(doorway.rooms());
+                }
+            });
         }
         let inputs = Some((self.updates, mode, standing_in.clone()));
         if state.inputs == inputs {

@@ -31,6 +31,7 @@ impl Visibility {
         readiness_changed: &[EntityKey],
         is_ready: impl Fn(EntityKey) -> bool,
     ) {
+        self.warnings.start_round();
         let stages_changed = self.stages.replace(world.settings().stages) != Some(world.settings().stages);
         if changes.entities.is_empty() && readiness_changed.is_empty() && !stages_changed {
             return;

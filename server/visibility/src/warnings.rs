@@ -1,6 +1,6 @@
 //! What is wrong with a level, kept current as it is edited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -100,18 +100,32 @@ type Entry = (u8, Arc<str>);
 pub(crate) struct Warnings {
     faults: BTreeMap<Entry, Fault>,
     entries: HashMap<(EntityKey, Role), SmallVec<[Entry; 1]>>,
+    /// Since [`Warnings::start_round`]: what is new, and what was there before and is gone for now.
+    raised: BTreeSet<Entry>,
+    lifted: BTreeSet<Entry>,
 }
 
 impl Warnings {
+    pub fn start_round(&mut self) {
+        self.raised.clear();
+        self.lifted.clear();
+    }
+
     pub fn clear(&mut self, key: EntityKey, role: Role) {
         for entry in self.entries.remove(&(key, role)).into_iter().flatten() {
             self.faults.remove(&entry);
+            if !self.raised.remove(&entry) {
+                self.lifted.insert(entry);
+            }
         }
     }
 
     pub fn add(&mut self, key: EntityKey, role: Role, id: &Arc<str>, fault: Fault) {
         let entry = (fault.kind().0, id.clone());
         self.entries.entry((key, role)).or_default().push(entry.clone());
+        if !self.lifted.remove(&entry) {
+            self.raised.insert(entry.clone());
+        }
         self.faults.insert(entry, fault);
     }
 
@@ -120,12 +134,25 @@ impl Warnings {
     }
 
     /// The first `limit` of them, and how many there are.
-    pub fn list(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
-        let warnings = self.faults.iter().take(limit).map(|((_, subject), fault)| v1::Warning {
-            code: fault.kind().1.to_owned(),
-            subject: subject.to_string(),
-            message: fault.to_string(),
-        });
-        (warnings.collect(), self.faults.len() as u32)
+    pub fn all(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
+        self.list(self.faults.keys(), limit)
+    }
+
+    /// Likewise for those of this round.
+    pub fn raised(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
+        self.list(self.raised.iter(), limit)
+    }
+
+    fn list<'a>(&self, entries: impl ExactSizeIterator<Item = &'a Entry>, limit: usize) -> (Vec<v1::Warning>, u32) {
+        let count = entries.len() as u32;
+        let describe = |entry: &Entry| {
+            let fault = self.faults.get(entry)?;
+            Some(v1::Warning {
+                code: fault.kind().1.to_owned(),
+                subject: entry.1.to_string(),
+                message: fault.to_string(),
+            })
+        };
+        (entries.take(limit).filter_map(describe).collect(), count)
     }
 }
