@@ -2,6 +2,7 @@
 
 use oriel_proto::v1::{self, buffer::Source};
 use prost::Message;
+use tonic::Code;
 
 use crate::blobs::off_runtime;
 use crate::client::answer;
@@ -12,6 +13,8 @@ const MESSAGE_BYTES: usize = 2 << 20;
 /// The server keeps a buffer over this size as a blob anyway.
 const INLINE_BYTES: usize = 64 << 10;
 const OPS_PER_BATCH: usize = 20_000;
+/// A larger file is read only once the server has said that it would take it.
+const UNASKED_FILE_BYTES: u64 = 64 << 20;
 
 impl World {
     /// Applies all of an edit's ops or none, exactly once even if the connection drops on the way.
@@ -45,8 +48,17 @@ impl World {
     /// Uploads a model and the files that it names, and returns the op that imports it, to be part of any edit.
     pub async fn upload_model(&self, import: impl Into<Import>) -> Result<v1::Op> {
         let import = import.into();
-        let (root, scene) = (import.root.clone(), import.scene);
-        let model = off_runtime(move || import.read()).await??;
+        let read = |limit| {
+            let import = import.clone();
+            off_runtime(move || import.read(limit))
+        };
+        let model = match read(UNASKED_FILE_BYTES).await? {
+            Err(error) if error.code() == Code::ResourceExhausted => {
+                read(self.client.info().await?.limits.get("blob_bytes").copied().unwrap_or(u64::MAX)).await??
+            }
+            model => model?,
+        };
+        let Import { root, scene, .. } = import;
         let blobs = self.upload_all([model.bytes].into_iter().chain(model.files.values().cloned()).collect()).await?;
         let files = model.files.into_keys().zip(blobs[1..].iter().map(ToString::to_string)).collect();
         Ok(v1::op::Kind::ImportGltf(v1::GltfImport { root, blob: blobs[0].to_string(), files, scene }).into())

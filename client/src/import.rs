@@ -70,12 +70,22 @@ impl Import {
         &self.root
     }
 
-    pub(crate) fn read(&self) -> Result<Model> {
+    /// The model's JSON, for what a world does not keep of it, such as the names of its scenes.
+    pub fn document(&self) -> Result<serde_json::Value> {
+        let bytes = match &self.source {
+            Source::Memory(model) => model.bytes.clone(),
+            Source::File(path) => read_file(path, u64::MAX)?,
+        };
+        parse(&bytes).map_err(|error| Error::invalid(format!("{:?} is not glTF: {error}", self.root)))
+    }
+
+    /// Fails with `ResourceExhausted`, unread, on a file of more than `limit` bytes.
+    pub(crate) fn read(&self, limit: u64) -> Result<Model> {
         let path = match &self.source {
             Source::Memory(model) => return Ok(model.clone()),
             Source::File(path) => path,
         };
-        let bytes = Bytes::from(std::fs::read(path).map_err(|error| Error::file("read", path, &error))?);
+        let bytes = read_file(path, limit)?;
         let mut files = BTreeMap::new();
         // Many URIs can spell one file; it is held once.
         let mut contents: BTreeMap<PathBuf, Bytes> = BTreeMap::new();
@@ -83,8 +93,7 @@ impl Import {
             let named = |error: Error| error.context(format_args!("{} names {uri:?}", path.display()));
             let file = self.locate(path, &uri).map_err(named)?;
             if !contents.contains_key(&file) {
-                let content = std::fs::read(&file).map_err(|error| named(Error::file("read", &file, &error)))?;
-                contents.insert(file.clone(), content.into());
+                contents.insert(file.clone(), read_file(&file, limit).map_err(named)?);
             }
             files.insert(uri, contents[&file].clone());
         }
@@ -114,6 +123,14 @@ impl<P: AsRef<Path>> From<P> for Import {
     fn from(path: P) -> Self {
         Self::file(path)
     }
+}
+
+fn read_file(path: &Path, limit: u64) -> Result<Bytes> {
+    if let Some(bytes) = path.metadata().ok().map(|file| file.len()).filter(|bytes| *bytes > limit) {
+        let message = format!("{} has {bytes} bytes, and the server's limit blob_bytes is {limit}", path.display());
+        return Err(Error::local(Code::ResourceExhausted, message));
+    }
+    std::fs::read(path).map(Bytes::from).map_err(|error| Error::file("read", path, &error))
 }
 
 fn uri_to_path(uri: &str) -> Result<PathBuf> {
@@ -151,13 +168,17 @@ struct Resource<'a> {
     uri: Cow<'a, str>,
 }
 
-/// A model that does not parse names nothing here. The server says what is wrong with it.
-fn external_uris(model: &[u8]) -> Vec<String> {
+fn parse<'a, T: Deserialize<'a>>(model: &'a [u8]) -> serde_json::Result<T> {
     const GLB_JSON_OFFSET: usize = 20;
     let json = if model.starts_with(b"glTF") { model.get(GLB_JSON_OFFSET..).unwrap_or_default() } else { model };
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     // This reads one value and stops, so a binary chunk may follow.
-    let document = Document::deserialize(&mut serde_json::Deserializer::from_slice(json)).unwrap_or_default();
+    T::deserialize(&mut serde_json::Deserializer::from_slice(json))
+}
+
+/// A model that does not parse names nothing here. The server says what is wrong with it.
+fn external_uris(model: &[u8]) -> Vec<String> {
+    let document: Document = parse(model).unwrap_or_default();
     let embedded =
         |uri: &str| uri.is_empty() || uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
     let uris = document.buffers.into_iter().chain(document.images).map(|resource| resource.uri);
@@ -191,7 +212,7 @@ mod tests {
             "maps\\bois doré 100%.png",
         ] {
             let (_folder, import) = model_naming(uri);
-            assert_eq!(import.read().unwrap().files, BTreeMap::from([(uri.to_owned(), Bytes::from("wood"))]));
+            assert_eq!(import.read(u64::MAX).unwrap().files, BTreeMap::from([(uri.to_owned(), Bytes::from("wood"))]));
         }
     }
 
@@ -199,8 +220,8 @@ mod tests {
     fn a_file_outside_the_folder_is_read_only_when_allowed() {
         for uri in ["../private.bin", "%2E%2E%2Fprivate.bin", "maps/../../private.bin", "..\\private.bin"] {
             let (folder, import) = model_naming(uri);
-            assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied, "{uri}");
-            assert_eq!(import.allow_folder(folder.path()).read().unwrap().files[uri], "private");
+            assert_eq!(import.read(u64::MAX).unwrap_err().code(), Code::PermissionDenied, "{uri}");
+            assert_eq!(import.allow_folder(folder.path()).read(u64::MAX).unwrap().files[uri], "private");
         }
     }
 
@@ -208,7 +229,7 @@ mod tests {
     fn an_absolute_path_does_not_leave_the_folder() {
         let elsewhere = tempfile::NamedTempFile::new().unwrap();
         let (_folder, import) = model_naming(elsewhere.path().to_str().unwrap());
-        assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied);
+        assert_eq!(import.read(u64::MAX).unwrap_err().code(), Code::PermissionDenied);
     }
 
     #[cfg(unix)]
@@ -216,14 +237,14 @@ mod tests {
     fn a_link_does_not_leave_the_folder() {
         let (folder, import) = model_naming("link.bin");
         std::os::unix::fs::symlink(folder.path().join("private.bin"), folder.path().join("model/link.bin")).unwrap();
-        assert_eq!(import.read().unwrap_err().code(), Code::PermissionDenied);
+        assert_eq!(import.read(u64::MAX).unwrap_err().code(), Code::PermissionDenied);
     }
 
     #[test]
     fn a_url_a_folder_and_a_missing_file_are_named() {
         for (uri, cause) in [("https://host.invalid/a.png", "only files"), ("maps", "not a file"), ("gone.bin", "read")]
         {
-            let error = model_naming(uri).1.read().unwrap_err();
+            let error = model_naming(uri).1.read(u64::MAX).unwrap_err();
             assert!(error.message().contains(uri) && error.message().contains(cause), "{error}");
         }
     }

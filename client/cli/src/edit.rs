@@ -1,6 +1,6 @@
 //! `oriel edit`: ops in protobuf JSON, applied as one edit.
 
-use std::io::{Seek, Write};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -39,19 +39,19 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     edit = args.request_id.iter().fold(edit, Edit::request_id);
     edit.want_undo |= args.undo.is_some();
     let world = args.connection.connect_named().await?.world(&args.world).await?;
-    // Opened first, so that no edit is applied whose undo cannot be kept; emptied only once there is one.
-    let open = |path: &Path| {
-        let file = std::fs::File::options().write(true).create(true).truncate(false).open(path);
-        file.with_context(|| format!("cannot write {}", path.display()))
-    };
-    let undo_file = args.undo.as_deref().map(open).transpose()?;
+    if let Some(path) = &args.undo {
+        // No edit is applied whose undo cannot be kept, and an earlier undo is not lost to an edit that fails.
+        File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
     let mut applied = world.edit(edit).await.with_context(in_file)?;
     terminal::warn(&applied);
-    if let Some(mut file) = undo_file {
+    if let Some(path) = &args.undo {
         let undo: Value = std::mem::take(&mut applied.undo).iter().map(json::to_value).collect();
-        file.write_all(format!("{undo:#}\n").as_bytes()).context("the edit was applied, but its undo is lost")?;
-        let end = file.stream_position()?;
-        file.set_len(end)?;
+        std::fs::write(path, format!("{undo:#}\n")).context("the edit was applied, but its undo is lost")?;
     }
     terminal::print(format_args!("{:#}", json::to_report(&applied)))?;
     Ok(ExitCode::SUCCESS)

@@ -34,7 +34,8 @@ pub(super) async fn find(world: &World, min: Vec3, max: Vec3, aspect: f32) -> Re
     if (max - min).cmplt(SMALLEST_INTERIOR).any() {
         return Ok(None);
     }
-    let spots = standing_spots(world, min, max).await?;
+    let rooms = large_rooms(world).await?;
+    let spots = standing_spots(world, &rooms, min, max).await?;
     let fans = spots.iter().flat_map(|&eye| (0..HEADINGS).map(move |index| (eye, heading(index))));
     let fans = sight(world, fans.collect()).await?;
     let mut gazes: Vec<_> = spots.iter().zip(fans.chunks(HEADINGS)).map(|(&eye, fan)| best_gaze(eye, fan)).collect();
@@ -44,14 +45,14 @@ pub(super) async fn find(world: &World, min: Vec3, max: Vec3, aspect: f32) -> Re
     let pictures = sight(world, gazes.iter().flat_map(|(_, gaze)| picture_rays(*gaze, aspect)).collect()).await?;
     let judged =
         gazes.iter().zip(pictures.chunks(COLUMNS * ROWS)).map(|((_, gaze), seen)| (interest(seen), gaze, seen));
-    Ok(judged.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, &(eye, forward), seen)| {
+    let best = judged.max_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(best.filter(|(_, _, seen)| !rooms.is_empty() || is_interior(seen)).map(|(_, &(eye, forward), seen)| {
         let ahead = seen[(ROWS + 1) * COLUMNS / 2].as_ref().map_or(4.0, |hit| hit.distance.clamp(2.0, 8.0));
         Viewpoint { eye, target: eye + forward * ahead, fov_y: FOV_Y, near: 0.05, indoors: true }
     }))
 }
 
-async fn standing_spots(world: &World, min: Vec3, max: Vec3) -> Result<Vec<Vec3>> {
-    let rooms = large_rooms(world).await?;
+async fn standing_spots(world: &World, rooms: &[(Vec3, Vec3)], min: Vec3, max: Vec3) -> Result<Vec<Vec3>> {
     let probes: Vec<_> = match rooms.len() {
         0 => (0..PROBES).map(|n| min + (max - min) * scatter(n)).collect(),
         _ => (0..2 * ROOMS)
@@ -138,10 +139,20 @@ fn picture_rays((eye, forward): Ray, aspect: f32) -> impl Iterator<Item = Ray> {
     (0..COLUMNS * ROWS).map(move |n| (eye, direction(n).normalize()))
 }
 
+/// How often a ray meets another plane than the ray beside it.
+fn edges(picture: &[Option<Hit>]) -> f32 {
+    let apart = |a: &Hit, b: &Hit| (b.position - a.position).dot(a.normal).abs() > 0.05;
+    let pairs = picture.chunks(COLUMNS).flat_map(|row| row.windows(2));
+    pairs.filter(|pair| matches!(pair, [Some(a), Some(b)] if apart(a, b))).count() as f32
+}
+
 /// Edges, different entities and depth count for a picture; holes and things at arm's length count against it.
 fn interest(picture: &[Option<Hit>]) -> f32 {
-    let is_edge = |pair: &&[Option<Hit>]| matches!(pair, [Some(a), Some(b)] if (b.position - a.position).dot(a.normal).abs() > 0.05);
-    let edges = picture.chunks(COLUMNS).flat_map(|row| row.windows(2)).filter(is_edge).count() as f32;
     let depth = |hit: &Hit| if hit.distance < 1.2 { -1.0 } else { 0.3 * hit.distance.min(8.0).ln() };
-    edges + entities(picture) + picture.iter().flatten().map(depth).sum::<f32>() - 4.0 * holes(picture)
+    edges(picture) + entities(picture) + picture.iter().flatten().map(depth).sum::<f32>() - 4.0 * holes(picture)
+}
+
+/// Between the parts of a large model, the sky shows through or there is nothing to see.
+fn is_interior(picture: &[Option<Hit>]) -> bool {
+    holes(picture) < picture.len() as f32 / 20.0 && edges(picture) >= ROWS as f32
 }

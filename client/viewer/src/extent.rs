@@ -41,26 +41,29 @@ pub(crate) fn parts(content: &Content, id: &str) -> Parts {
 /// The lowest and the highest corner, unless there is nothing to measure.
 pub(crate) async fn measure(parts: Parts, world: &World, cache: &BoxCache) -> Result<Option<[[f32; 3]; 2]>> {
     let Parts { mut points, placed } = parts;
-    for (buffer, world_from_local) in placed {
-        let Some((min, max)) = local_box(&buffer, world, cache).await? else { continue };
+    // The instances of a mesh share its bytes, which are measured once.
+    let mut inline = BTreeMap::new();
+    for (buffer, world_from_local) in &placed {
+        let local_box = match &buffer.source {
+            Some(Source::Data(bytes)) => {
+                *inline.entry((bytes.as_ptr().addr(), bytes.len())).or_insert_with(|| enclose_positions(bytes))
+            }
+            Some(Source::Blob(blob)) => blob_box(blob, world, cache).await?,
+            None => None,
+        };
+        let Some((min, max)) = local_box else { continue };
         let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), max, min);
         points.extend((0..8).map(|bits| world_from_local.transform_point3(corner(bits))));
     }
     Ok(enclose(points).map(|(min, max)| [min.into(), max.into()]))
 }
 
-async fn local_box(buffer: &v1::Buffer, world: &World, cache: &BoxCache) -> Result<Corners> {
-    match &buffer.source {
-        Some(Source::Data(bytes)) => Ok(enclose_positions(bytes)),
-        Some(Source::Blob(blob)) => {
-            let mut cache = cache.lock().await;
-            if !cache.contains_key(blob) {
-                cache.insert(blob.clone(), enclose_positions(&world.download(blob).await?));
-            }
-            Ok(cache[blob])
-        }
-        None => Ok(None),
+async fn blob_box(blob: &str, world: &World, cache: &BoxCache) -> Result<Corners> {
+    let mut cache = cache.lock().await;
+    if !cache.contains_key(blob) {
+        cache.insert(blob.to_owned(), enclose_positions(&world.download(blob).await?));
     }
+    Ok(cache[blob])
 }
 
 fn enclose_positions(bytes: &[u8]) -> Corners {

@@ -85,6 +85,7 @@ async fn render_writes_every_output_through_a_named_camera() {
     assert_eq!(shell.picture("n.png").get_pixel(20, 15).0[2], 255);
     assert_ne!(shell.picture("i.png").get_pixel(20, 15), shell.picture("i.png").get_pixel(0, 0));
     assert!(std::fs::read(shell.path("a.JPG")).unwrap().starts_with(&[0xff, 0xd8]));
+    assert_eq!(shell.json("render model.gltf --camera Lens --far 9 --stats")["camera"], stats["camera"]);
     assert!(shell.fail("render model.gltf --camera Roof --stats").contains("\"Spy\""));
 }
 

@@ -1,7 +1,7 @@
 //! The client crate on a sound connection.
 
 use oriel_client::glam::Vec3;
-use oriel_client::{Client, Code, Edit, Entity, Mesh, Primitive, View, v1};
+use oriel_client::{Client, Code, Edit, Entity, Mesh, Primitive, PrivateServer, View, v1};
 use oriel_tests::world;
 
 use crate::support::*;
@@ -53,7 +53,8 @@ async fn bytes_that_the_server_has_are_not_sent_again() {
 
 #[tokio::test]
 async fn a_mesh_larger_than_any_message_is_one_edit() {
-    let world = world().await;
+    let server = PrivateServer::builder().args(["--limit", "message_bytes=4MiB"]).start().await.unwrap();
+    let world = server.connect().await.unwrap().temporary_world().await.unwrap();
     let limit = world.client().info().await.unwrap().limits["message_bytes"] as usize;
     let mut positions =
         [Vec3::X, Vec3::Y, Vec3::ZERO].map(|corner| corner.to_array().map(f32::to_le_bytes)).concat().concat();
@@ -103,6 +104,16 @@ async fn a_gltf_brings_its_files_along() {
 }
 
 #[tokio::test]
+async fn a_file_past_the_servers_limit_is_refused_unread() {
+    let (world, folder) = (world().await, tempfile::tempdir().unwrap());
+    let model = write_model(folder.path());
+    // Sparse, and more than any machine could read into memory.
+    std::fs::File::create(folder.path().join("mur carré.bin")).unwrap().set_len(1 << 40).unwrap();
+    let error = world.import(model).await.unwrap_err();
+    assert!(error.code() == Code::ResourceExhausted && error.message().contains("blob_bytes is 2147483648"), "{error}");
+}
+
+#[tokio::test]
 async fn a_private_server_lives_as_long_as_any_handle() {
     let client = Client::private().await.unwrap();
     let process = std::path::PathBuf::from(format!("/proc/{}", client.private_server().unwrap().pid()));
@@ -145,5 +156,15 @@ async fn the_automatic_camera_finds_a_deep_view_in_real_levels() {
         let (median, far) = (depths[depths.len() / 2], depths[depths.len() * 98 / 100]);
         assert!(viewpoint.indoors && median > 2.0 && far.is_finite(), "{name}: {median} m, {far} m from {viewpoint:?}");
         world.delete().await.unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared/data"]
+async fn the_automatic_camera_stays_outside_large_hollow_models() {
+    for name in ["OrientationTest", "SimpleInstancing"] {
+        let world = world().await;
+        world.import(oriel_tests::shared(&format!("data/gltf/samples/{name}/glTF-Binary/{name}.glb"))).await.unwrap();
+        assert!(!world.viewpoint(16.0 / 9.0).await.unwrap().indoors, "{name}");
     }
 }

@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 use oriel_client::glam::{Quat, Vec3};
-use oriel_client::{Code, Edit, Entity, Light, Material, Mesh, Mirror, Primitive, World, v1};
+use oriel_client::{
+    Code, Edit, Entity, Light, Material, Mesh, Mirror, MirrorEvent, Primitive, PrivateServer, World, v1,
+};
 
 use crate::support::*;
 use crate::wire::{Condition, Wire};
@@ -82,4 +84,24 @@ async fn two_editors_mirrors_equal_the_snapshot_after_concurrent_edits_and_cuts(
         assert_eq!(mirror.entities().values().cloned().collect::<Vec<_>>(), entities);
         assert_eq!(mirror.content(), &content);
     }
+}
+
+#[tokio::test]
+async fn a_mirror_that_fell_behind_reloads_where_a_watch_fails() {
+    let server = PrivateServer::builder().args(["--limit", "watch_history_bytes=4096"]).start().await.unwrap();
+    let direct = server.connect().await.unwrap().temporary_world().await.unwrap();
+    direct.edit(cube()).await.unwrap();
+    let (wire, world) = Wire::into(&direct).await;
+    let (mut mirror, mut watch) = (world.mirror().await.unwrap(), world.watch(1).await.unwrap());
+    wire.cut(Condition::Down);
+    direct.edit(Edit::new().despawn("cube")).await.unwrap();
+    for n in 0..20 {
+        direct.edit(Edit::new().spawn(Entity::new(format!("{n:1000}")))).await.unwrap();
+    }
+    wire.set(Condition::Sound);
+    assert_eq!(soon(watch.next()).await.unwrap_err().code(), Code::OutOfRange);
+    assert_eq!(soon(mirror.next()).await.unwrap(), MirrorEvent::Reloaded);
+    assert_eq!((mirror.revision(), mirror.entities().len()), (22, 20));
+    direct.edit(Edit::new().spawn(Entity::new("next"))).await.unwrap();
+    assert!(matches!(soon(mirror.next()).await.unwrap(), MirrorEvent::Edited(change) if change.revision == 23));
 }

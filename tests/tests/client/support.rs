@@ -57,7 +57,7 @@ pub fn write_model(folder: &Path) -> PathBuf {
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0, 1] }, { "nodes": [2] }],
         "nodes": [{ "name": "Wall", "mesh": 0 }, { "name": "Spy", "camera": 0, "translation": [0, 0, 3] }, {}],
-        "cameras": [{ "type": "perspective", "perspective": { "yfov": 1.0, "znear": 0.1 } }],
+        "cameras": [{ "name": "Lens", "type": "perspective", "perspective": { "yfov": 1.0, "znear": 0.1 } }],
         "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
         "materials": [{ "pbrMetallicRoughness": { "baseColorFactor": [0, 1, 0, 1], "metallicFactor": 0 } }],
         "accessors": [

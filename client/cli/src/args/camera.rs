@@ -1,6 +1,8 @@
+use std::path::Path;
+
 use anyhow::bail;
 use oriel_client::glam::Vec3;
-use oriel_client::{Camera, Viewpoint};
+use oriel_client::{Camera, Import, Viewpoint};
 
 use super::{Opened, value};
 
@@ -17,7 +19,7 @@ pub struct CameraArgs {
     /// The picture's up [default: 0,1,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     up: Option<Vec3>,
-    /// Look through one of the file's cameras, by its node's name or its entity's id
+    /// Look through one of the file's cameras, by its name, its node's name or its entity's id
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target", "up"])]
     camera: Option<String>,
     /// The angle from top to bottom [default: 60]
@@ -79,9 +81,22 @@ async fn named_camera(opened: &Opened, name: &str) -> anyhow::Result<Camera> {
     let content = opened.world.snapshot().await?.into_content()?;
     let cameras = || content.entities().values().filter(|entity| entity.camera.is_some());
     let ids: Vec<_> = cameras().map(|entity| entity.id.as_str()).collect();
-    let id = choose(&ids, opened.root.as_deref(), name)?;
+    let choose = |name: &str| choose(&ids, opened.root.as_deref(), name);
+    let id = choose(name).or_else(|unknown| {
+        let node = opened.file.as_deref().and_then(|file| node_of_camera(file, name));
+        node.into_iter().flatten().find_map(|name| choose(&name).ok()).ok_or(unknown)
+    })?;
     // The lens is spelled out, so that a flag such as --far changes one part of it and keeps the rest.
     Ok(Camera::entity(id).with(|camera| camera.projection = content.entities()[id].camera))
+}
+
+/// glTF names a camera apart from its node, and entities are named after nodes. Gives both ids that the node may have.
+fn node_of_camera(file: &Path, name: &str) -> Option<[String; 2]> {
+    let document = Import::file(file).document().ok()?;
+    let camera = document["cameras"].as_array()?.iter().position(|camera| camera["name"] == name)?;
+    let (index, node) = document["nodes"].as_array()?.iter().enumerate().find(|(_, node)| node["camera"] == camera)?;
+    let name = node["name"].as_str().unwrap_or_default();
+    Some([format!("{name}#{index}"), name.to_owned()])
 }
 
 /// Finds the one camera that a name means: its id, its id under a root, or either side of a `NAME#INDEX`.

@@ -84,6 +84,8 @@ pub struct Opened {
     pub world: World,
     /// The id of the file's root entity, if the world was made for a file.
     pub root: Option<String>,
+    /// The file that the world was made for.
+    pub file: Option<PathBuf>,
     /// The answer to the file's import, with its warnings.
     pub import: Option<v1::EditResponse>,
 }
@@ -106,11 +108,12 @@ impl Source {
         let Some(file) = self.file() else {
             let client = self.connection.connect_named().await?;
             let world = client.world(self.world.as_deref().unwrap_or_default()).await?;
-            return Ok(Opened { world, root: None, import: None });
+            return Ok(Opened { world, root: None, file: None, import: None });
         };
         let import = Import::file(file);
         let root = Some(import.root_id().to_owned());
-        let opened = Opened { world: self.connection.connect().await?.temporary_world().await?, root, import: None };
+        let world = self.connection.connect().await?.temporary_world().await?;
+        let opened = Opened { world, root, file: Some(file.to_owned()), import: None };
         match self.model.import(&opened.world, import).await {
             Ok(import) => Ok(Opened { import: Some(import), ..opened }),
             Err(error) => {
