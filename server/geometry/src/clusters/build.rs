@@ -1,11 +1,12 @@
 //! Builds a [`Hierarchy`] with meshoptimizer.
 
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec3;
-use meshopt::{ClodCluster, ClodConfig, ClodGroup, ClodMesh, VertexDataAdapter};
+use meshopt::{ClodBounds, ClodConfig, ClodMesh, VertexDataAdapter};
 
-use super::surface::{Surface, lock_open_borders};
+use super::surface::{Surface, lock_open_borders, split_off_hubs};
 use super::{Cluster, Group, Hierarchy, Sphere, ladder};
 
 const CLUSTER_TRIANGLES: usize = 128;
@@ -14,11 +15,14 @@ const CLUSTER_TRIANGLES: usize = 128;
 /// stays shut. That would draw a patch twice, or not at all.
 const MARGIN: f32 = 1e-4;
 
+/// For triangles that may share no vertex, since meshoptimizer bounds clusters of at most 256 vertices.
+const LOOSE_CLUSTER_TRIANGLES: usize = 64;
+
 impl Hierarchy {
     /// Takes time close to linear in the triangles, and gives the same hierarchy for the same surface.
     pub fn build(surface: &Surface) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let mut hierarchy = Self {
+        let hierarchy = Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             indices: Vec::new(),
             clusters: Vec::new(),
@@ -27,19 +31,35 @@ impl Hierarchy {
             bounds: bounding_sphere(surface.positions),
             ladder: Vec::new(),
         };
+        let mut builder = Builder { hierarchy, vertices: &surface.vertices(), reached: Vec::new() };
         if !surface.indices.is_empty() {
-            hierarchy.simplify(surface);
+            builder.add_surface(surface);
         }
+        let Builder { mut hierarchy, reached, .. } = builder;
         hierarchy.indices.shrink_to_fit();
+        hierarchy.roots = (0..).zip(reached).filter(|(_, reached)| !reached).map(|(group, _)| group).collect();
         hierarchy.ladder = ladder::build(&hierarchy);
         hierarchy
     }
+}
 
-    fn simplify(&mut self, surface: &Surface) {
-        let vertices = surface.vertices();
-        let places = meshopt::generate_position_remap(&vertices);
+struct Builder<'a> {
+    hierarchy: Hierarchy,
+    vertices: &'a VertexDataAdapter<'a>,
+    /// For each group, whether a cluster leads to it yet.
+    reached: Vec<bool>,
+}
+
+impl Builder<'_> {
+    fn add_surface(&mut self, surface: &Surface) {
+        let places = meshopt::generate_position_remap(self.vertices);
         let attributes = surface.attributes();
-        let indices = surface.welded_triangles(&attributes, &places);
+        let mut indices = surface.welded_triangles(&attributes, &places);
+        let hubs = split_off_hubs(&mut indices, &places);
+        if !hubs.is_empty() {
+            let clusters = hubs.chunks(3 * LOOSE_CLUSTER_TRIANGLES).map(|indices| (indices, None));
+            self.add_group(self.hierarchy.bounds, f32::INFINITY, clusters);
+        }
         if indices.is_empty() {
             return;
         }
@@ -50,53 +70,49 @@ impl Hierarchy {
             vertex_lock: Some(&locks),
             attribute_weights: &attributes.weights,
             attribute_protect_mask: attributes.seams,
-            ..ClodMesh::new(&indices, &vertices)
+            ..ClodMesh::new(&indices, self.vertices)
         };
         // The sloppy simplifier ignores topology, and would tear a closed mesh.
         let config = ClodConfig { simplify_fallback_sloppy: false, ..meshopt::clod_default_config(CLUSTER_TRIANGLES) };
-        let mut reached = Vec::new();
         meshopt::clod_build(config, &mesh, |group, clusters| {
-            self.add_group(&group, clusters, &vertices, &mut reached);
-            self.groups.len() as i32 - 1
+            let ClodBounds { center, radius, error } = group.simplified;
+            let error = if error < f32::MAX { error } else { f32::INFINITY };
+            let clusters = clusters.iter().map(|cluster| (cluster.indices, u32::try_from(cluster.refined).ok()));
+            self.add_group(Sphere { center: center.into(), radius }, error, clusters);
+            self.reached.len() as i32 - 1
         });
     }
 
-    /// `reached` says for each earlier group whether a cluster leads to it yet.
-    fn add_group(
+    /// Each cluster is its triangles and its source.
+    fn add_group<'c>(
         &mut self,
-        group: &ClodGroup,
-        clusters: &[ClodCluster],
-        vertices: &VertexDataAdapter,
-        reached: &mut Vec<bool>,
+        mut bounds: Sphere,
+        mut error: f32,
+        members: impl Iterator<Item = (&'c [u32], Option<u32>)>,
     ) {
-        let first = self.clusters.len() as u32;
-        let mut bounds = Sphere { center: group.simplified.center.into(), radius: group.simplified.radius };
-        let mut error = if group.simplified.error < f32::MAX { group.simplified.error } else { f32::INFINITY };
-        for cluster in clusters {
-            let source = u32::try_from(cluster.refined).ok();
-            if let Some(finer) = source.map(|source| &self.groups[source as usize]) {
+        let Hierarchy { indices, clusters, groups, .. } = &mut self.hierarchy;
+        let first = clusters.len() as u32;
+        for (triangles, source) in members {
+            if let Some(finer) = source.map(|source| &groups[source as usize]) {
                 let reach = bounds.center.distance(finer.bounds.center) + finer.bounds.radius;
                 let rounding = 4.0 * f32::EPSILON * bounds.center.length();
                 bounds.radius = bounds.radius.max(reach * (1.0 + MARGIN) + rounding);
                 error = error.max(finer.error * (1.0 + MARGIN));
             }
-            let start = self.indices.len() as u32;
-            self.indices.extend_from_slice(cluster.indices);
-            let tight = meshopt::compute_cluster_bounds(cluster.indices, vertices);
-            self.clusters.push(Cluster {
-                indices: start..self.indices.len() as u32,
+            let start = indices.len() as u32;
+            indices.extend_from_slice(triangles);
+            let tight = meshopt::compute_cluster_bounds(triangles, self.vertices);
+            clusters.push(Cluster {
+                indices: start..indices.len() as u32,
                 source,
-                leads_to_source: source.is_some_and(|source| !std::mem::replace(&mut reached[source as usize], true)),
+                leads_to_source: source.is_some_and(|source| !mem::replace(&mut self.reached[source as usize], true)),
                 bounds: Sphere { center: tight.center.into(), radius: tight.radius * (1.0 + MARGIN) },
                 cone_axis: tight.cone_axis.into(),
                 cone_cutoff: tight.cone_cutoff + MARGIN,
             });
         }
-        if error.is_infinite() {
-            self.roots.push(self.groups.len() as u32);
-        }
-        self.groups.push(Group { clusters: first..self.clusters.len() as u32, bounds, error });
-        reached.push(false);
+        groups.push(Group { clusters: first..clusters.len() as u32, bounds, error });
+        self.reached.push(false);
     }
 }
 

@@ -8,6 +8,9 @@ const COLOR_WEIGHT: f32 = 1.0;
 /// For texture coordinates that are scaled to run from 0 to 1 across the mesh.
 const UV_WEIGHT: f32 = 8.0;
 
+/// Clustering takes time with the square of the triangles around one point, so those around a busier one stay as given.
+const MOST_TRIANGLES_AT_A_POINT: u32 = 2048;
+
 /// A triangle mesh. Each attribute is empty or has one value a position.
 #[derive(Clone, Copy, Default)]
 pub struct Surface<'a> {
@@ -38,8 +41,9 @@ impl Surface<'_> {
     }
 
     pub(super) fn attributes(&self) -> Attributes {
+        let normals: Vec<Vec3> = self.normals.iter().map(|normal| normal.normalize_or_zero()).collect();
         let mut columns: Vec<(&[f32], usize, f32, bool)> = vec![
-            (bytemuck::cast_slice(self.normals), 3, NORMAL_WEIGHT, false),
+            (bytemuck::cast_slice(&normals), 3, NORMAL_WEIGHT, false),
             (bytemuck::cast_slice(self.colors), 4, COLOR_WEIGHT, true),
         ];
         columns.extend(self.uv_sets.map(|uvs| (bytemuck::cast_slice(uvs), 2, UV_WEIGHT * self.uv_scale(uvs), true)));
@@ -89,6 +93,18 @@ impl Surface<'_> {
         };
         welded.chunks_exact(3).filter(has_three_places).flatten().copied().collect()
     }
+}
+
+/// Takes out, and returns, the triangles that the simplifier must not see. They leave an open border behind.
+pub(super) fn split_off_hubs(indices: &mut Vec<u32>, places: &[u32]) -> Vec<u32> {
+    let mut valences = vec![0; places.len()];
+    for &index in &*indices {
+        valences[places[index as usize] as usize] += 1;
+    }
+    let is_hub = |&index: &u32| valences[places[index as usize] as usize] > MOST_TRIANGLES_AT_A_POINT;
+    let (hubs, rest): (Vec<[u32; 3]>, _) = indices.as_chunks().0.iter().partition(|corners| corners.iter().any(is_hub));
+    *indices = rest.into_flattened();
+    hubs.into_flattened()
 }
 
 /// Locks both ends of every edge that is not run along equally often in both directions. Other meshes may meet this

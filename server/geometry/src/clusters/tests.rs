@@ -143,6 +143,48 @@ fn meshes_of_nothing_or_one_triangle_and_flattened_instances_are_cut_too() {
 }
 
 #[test]
+fn meshes_that_are_no_surface_still_give_cuts_that_hold_each_cluster_once() {
+    const TRIANGLES: u32 = 20_000;
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut cloud = |count, size: f32| (0..count).map(|_| size * random_vector(&mut random)).collect::<Vec<_>>();
+    let strip: Vec<u32> = (0..TRIANGLES).flat_map(|n| [n, n + 1, n + 2]).collect();
+    let cases = [
+        ("one triangle many times", cloud(3, 1.0), [0, 1, 2].repeat(TRIANGLES as usize)),
+        ("pages on one spine", cloud(TRIANGLES + 2, 1.0), (0..TRIANGLES).flat_map(|n| [0, 1, n + 2]).collect()),
+        ("a fan", cloud(TRIANGLES + 2, 1.0), (0..TRIANGLES).flat_map(|n| [0, n + 1, n + 2]).collect()),
+        ("a tangle", cloud(40, 1.0), (0..3 * TRIANGLES).map(|n| n.wrapping_mul(2_654_435_761) / 7 % 40).collect()),
+        ("a line", (0..TRIANGLES + 2).map(|n| Vec3::X * n as f32).collect(), strip.clone()),
+        ("huge", cloud(TRIANGLES + 2, 1e9), strip.clone()),
+        ("tiny", cloud(TRIANGLES + 2, 1e-30), strip),
+    ];
+    for (name, positions, indices) in cases {
+        let uvs: Vec<_> = positions.iter().map(|position| position.truncate()).collect();
+        let surface = Surface { positions: &positions, indices: &indices, normals: &positions, ..Surface::default() };
+        let hierarchy = Hierarchy::build(&Surface { uv_sets: [&uvs, &[]], ..surface });
+        for slope in [1e-6, 1e-2, 1e12] {
+            let cut = hierarchy.cut(&viewer(Vec3::Z * 5.0, slope), &PLAIN);
+            assert!((1..=TRIANGLES).contains(&cut.triangles) && cut.clusters.is_sorted_by(|a, b| a < b), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_fan_too_large_to_cluster_stays_whole_and_sealed_to_the_rest() {
+    const SECTORS: u32 = 3000;
+    let ring =
+        |height| (0..SECTORS).map(move |n| Quat::from_rotation_z(n as f32 / 480.0) * Vec3::new(1.0, 0.0, height));
+    let positions: Vec<Vec3> = (0..4).flat_map(|row| ring(-0.1 * row as f32)).chain([Vec3::ZERO]).collect();
+    let fan = (0..SECTORS - 1).flat_map(|n| [4 * SECTORS, n, n + 1]);
+    let cells = (0..3 * SECTORS).filter(|n| (n + 1) % SECTORS > 0);
+    let whole: Vec<u32> =
+        fan.chain(cells.flat_map(|n| [n, n + SECTORS, n + 1, n + 1, n + SECTORS, n + SECTORS + 1])).collect();
+    let hierarchy = Hierarchy::build(&Surface { positions: &positions, indices: &whole, ..Surface::default() });
+    let cut = indices(&hierarchy, &hierarchy.cut(&viewer(Vec3::Z * 100.0, 1e-3), &PLAIN).clusters);
+    assert_eq!(cut.iter().filter(|&&index| index == 4 * SECTORS).count() as u32, SECTORS - 1);
+    assert!(cut.len() < whole.len() && border(&positions, &cut) == border(&positions, &whole));
+}
+
+#[test]
 fn colours_painted_on_a_flat_sheet_keep_their_triangles() {
     let mut shape = Shape::sheet(32);
     shape.positions.iter_mut().for_each(|position| position.z = 0.0);
