@@ -15,6 +15,7 @@ mod sample;
 
 pub use frame::{Frame, History, Need, Step};
 pub use oriel_field::FieldJob;
+pub use oriel_occlusion::Adapter;
 pub use pipeline::Pipeline;
 pub use plan::{Drawing, Finished};
 pub use prepare::{Caches, Job};

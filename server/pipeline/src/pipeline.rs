@@ -119,6 +119,12 @@ impl Pipeline {
         self.visibility.warnings(most)
     }
 
+    /// Likewise for the warnings that the edits before the latest [`Self::settle`] raised.
+    pub fn new_warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
+        self.settle();
+        self.visibility.new_warnings(most)
+    }
+
     /// The rooms that have a hull, in id order.
     pub fn rooms(&mut self) -> Vec<v1::RoomInfo> {
         self.settle();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use oriel_geometry::{Cut, Hierarchy};
+use oriel_occlusion::Adapter;
 use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, palette};
 use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
 use oriel_visibility::DebugLayers;
@@ -26,10 +27,10 @@ pub struct Finished {
 
 impl Drawing {
     /// Sorts, batches and culls what is hidden. Takes time in proportion to what is drawn.
-    pub fn finish(self) -> Finished {
+    pub fn finish_for(self, adapter: Adapter) -> Finished {
         let (draws, entities) = self.list.finish();
-        let packet = FramePacket { draws, entities, ..self.packet };
-        Finished { packet, hidden_objects: 0 }
+        let mut packet = FramePacket { draws, entities, ..self.packet };
+        Finished { hidden_objects: oriel_occlusion::remove_hidden(&mut packet, adapter), packet }
     }
 }
 
