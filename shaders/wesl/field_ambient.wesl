@@ -4,24 +4,24 @@ import package::field_sample::{
     BAND, along_surface, clipmap, field_cell_size, field_distance, field_level, is_in_field, tetrahedron,
 };
 
-// One sample above the point and a ring of four above that, in radii. The sizes and the weights are fitted to the
-// share of cosine-weighted rays that hit something within the radius, in real levels.
-const LOW = 0.25;
-const HIGH = 0.5;
-const RING = 0.36;
-const LOW_WEIGHT = 0.15;
-const RING_WEIGHT = 0.68;
+// One sample above the point, and two rings of four that are turned against each other. Each has a height and a width,
+// in radii, and a weight. They are fitted to the share of cosine-weighted rays that hit within the radius in real levels.
+const LOW = vec3f(0.2, 0.0, 0.1);
+const MIDDLE = vec3f(0.35, 0.25, 0.3);
+const HIGH = vec3f(0.6, -0.42, 0.41);
 
-// From 0 in the open to nearly 1. It fades out at the edge of the field.
+// From 0 in the open to about 0.8. It fades out at the edge of the field.
 fn ambient_occlusion(position: vec3f, normal: vec3f, wanted_radius: f32) -> f32 {
-    // The ring must stay within the band, so a large radius takes a coarser level.
-    let radius = min(wanted_radius, BAND / HIGH * field_cell_size(clipmap.levels - 1u));
-    let finest = u32(max(ceil(log2(radius * HIGH / (BAND * clipmap.cell_size)) - 0.001), 0.0));
-    let level = field_level(position, radius * length(vec2f(HIGH, RING)), 0.0);
+    // The samples must stay within the band, so a large radius takes a coarser level.
+    let radius = min(wanted_radius, BAND / HIGH.x * field_cell_size(clipmap.levels - 1u));
+    let finest = u32(max(ceil(log2(radius * HIGH.x / (BAND * clipmap.cell_size)) - 0.001), 0.0));
+    // This sphere holds all of the samples.
+    let level = field_level(position + normal * 0.4 * radius, 0.47 * radius, 0.0);
     var index = max(level.index, finest);
     var share = select(1.0, 1.0 - level.blend, index == level.index);
     var rest = 1.0;
     var occlusion = 0.0;
+    // A loop and not a branch, which lavapipe would run whether it is taken or not.
     loop {
         occlusion += f32(is_in_field(index)) * share * occlusion_in(index, position, normal, radius);
         rest -= share;
@@ -35,13 +35,15 @@ fn ambient_occlusion(position: vec3f, normal: vec3f, wanted_radius: f32) -> f32 
 }
 
 fn occlusion_in(level: u32, position: vec3f, normal: vec3f, radius: f32) -> f32 {
-    let ring = position + normal * HIGH * radius;
-    let distances = vec4f(
-        field_distance(ring + along_surface(tetrahedron(0u), normal) * RING * radius, level),
-        field_distance(ring + along_surface(tetrahedron(1u), normal) * RING * radius, level),
-        field_distance(ring + along_surface(tetrahedron(2u), normal) * RING * radius, level),
-        field_distance(ring + along_surface(tetrahedron(3u), normal) * RING * radius, level),
-    );
-    let low = saturate(1.0 - field_distance(position + normal * LOW * radius, level) / (LOW * radius));
-    return LOW_WEIGHT * low + dot(saturate(1.0 - distances / (HIGH * radius)), vec4f(RING_WEIGHT / 4.0));
+    var occlusion = occlusion_at(level, position + normal * LOW.x * radius, LOW.x * radius) * LOW.z;
+    for (var i = 0u; i < 8u; i++) {
+        let ring = select(MIDDLE, HIGH, i >= 4u);
+        let offset = normal * ring.x + along_surface(tetrahedron(i % 4u), normal) * ring.y;
+        occlusion += occlusion_at(level, position + offset * radius, ring.x * radius) * ring.z / 4.0;
+    }
+    return occlusion;
+}
+
+fn occlusion_at(level: u32, position: vec3f, height: f32) -> f32 {
+    return saturate(1.0 - field_distance(position, level) / height);
 }

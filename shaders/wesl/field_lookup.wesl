@@ -3,10 +3,8 @@
 import package::field_texel::{DEPTH_PRECISION, facing, unpack_depths, unpack_facings, unpack_shades};
 
 struct Traced {
-    // In texels a pixel, and in texture coordinates a texel.
-    pixel_size: f32,
+    // Pixels along the side of a texel.
     divisor: f32,
-    texel_size: vec2f,
     // The shadow slots of the sun and of the layers after the first: the sun's is below `first_slot`.
     first_slot: u32,
     slot_count: u32,
@@ -26,15 +24,16 @@ struct FieldVisibility {
 
 // Takes derivatives, so control flow must be uniform. `depth` is in metres along the view axis.
 fn field_visibility(pixel: vec2f, depth: f32, normal: vec3f) -> FieldVisibility {
-    let position = pixel * traced.pixel_size - 0.5;
+    let divisor = traced.divisor;
+    let position = pixel * (1.0 / divisor) - 0.5;
     let within = fract(position);
-    let corner = (position - within + 1.0) * traced.texel_size;
+    let corner = (position - within + 1.0) / vec2f(textureDimensions(traced_texels));
     let texels = textureGather(0, traced_texels, traced_sampler, corner, 0);
 
     // From the pixel to each texel, in the order of a gather.
     let x = vec4f(0.0, 1.0, 1.0, 0.0) - within.x;
     let y = vec4f(1.0, 1.0, 0.0, 0.0) - within.y;
-    let slope = vec2f(dpdx(depth), dpdy(depth)) * traced.divisor;
+    let slope = vec2f(dpdx(depth), dpdy(depth)) * divisor;
     let tolerance = 2.0 * DEPTH_PRECISION * depth + 0.1 * (abs(slope.x) + abs(slope.y));
     let off_plane = (unpack_depths(texels) - depth - slope.x * x - slope.y * y) * (1.0 / max(tolerance, 1e-6));
     let turned = (unpack_facings(texels) - facing(normal)) * 0.6;

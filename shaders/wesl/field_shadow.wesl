@@ -10,6 +10,8 @@ import package::field_sample::{
 const MOST_STEPS = 160u;
 // How far a ray is held from the surfaces that it is leaving, in cells.
 const CLEARANCE = 1.0;
+// Beside a thin wall the field reads up to half a cell too much, so a ray is moved farther than it seems to need.
+const OVERSHOOT = 2.2;
 // The penumbra widens by this much for each metre, between these widths in cells.
 const SPREAD = 0.04;
 const NARROWEST = 0.4;
@@ -22,6 +24,8 @@ struct Receiver {
     // The direction and the distance, along the surface, that take it clear of a wall beside it.
     escape: vec3f,
     crowding: f32,
+    // Falls to zero at the edge of the field, so that shadows do not end in a line.
+    strength: f32,
 }
 
 fn receiver(position: vec3f, normal: vec3f, to_eye: vec3f) -> Receiver {
@@ -38,7 +42,9 @@ fn receiver(position: vec3f, normal: vec3f, to_eye: vec3f) -> Receiver {
     }
     let escape = away / max(length(away), 0.05 * cell);
     // A way out that leads away from the eye may lead through the wall.
-    return Receiver(position, normal, escape, 1.8 * crowding * smoothstep(-0.3, 0.0, dot(escape, to_eye)));
+    let trust = smoothstep(-0.3, 0.0, dot(escape, to_eye));
+    let strength = select(1.0 - level.blend, 1.0, is_in_field(level.index + 1u));
+    return Receiver(position, normal, escape, OVERSHOOT * crowding * trust, strength);
 }
 
 // How much of a light that is `far` metres away reaches a point. Nothing outside the field casts a shadow.
@@ -67,5 +73,5 @@ fn shadow(point: Receiver, to_light: vec3f, far: f32) -> f32 {
         coarse = select(select(0u, index, cells > 2.0), index + 1u, cells > 4.0 && is_in_field(index + 1u));
         t += max(0.4 * cell, distance - width - 0.25 * field_cell_size(index));
     }
-    return smoothstep(0.0, 1.0, visibility);
+    return f32(facing > 0.0) * (1.0 - point.strength * (1.0 - smoothstep(0.0, 1.0, visibility)));
 }

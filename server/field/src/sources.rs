@@ -21,11 +21,13 @@ pub struct FieldSources {
     snapshot: Snapshot,
     /// The entities to look at before the next job, by slot. `None` means all of them.
     stale: Option<BTreeMap<usize, EntityKey>>,
+    /// The world's default stages at the last update.
+    stages: Option<Stages>,
 }
 
 impl FieldSources {
     /// Takes note of what a settle has changed.
-    pub fn update(&mut self, _world: &World, changes: &Changes) {
+    pub fn update(&mut self, world: &World, changes: &Changes) {
         for &(key, changed) in &changes.entities {
             // At once, so that a world whose field is never read again does not keep meshes that it has lost.
             if changed.intersects(Changed::REMOVED | Changed::MESH | Changed::INSTANCE) {
@@ -35,7 +37,7 @@ impl FieldSources {
                 self.touch(key);
             }
         }
-        if changes.settings {
+        if self.stages.replace(world.settings().stages) != Some(world.settings().stages) {
             self.stale = None;
         }
     }

@@ -80,11 +80,8 @@ impl Update {
             numbered().flat_map(|(level, cells)| cells.rows().map(move |bricks| Row { level, bricks })).collect();
         let boxes = numbered().flat_map(|(level, cells)| cells.boxes().iter().map(move |&b| (level, b))).collect();
         let sources = if rows.is_empty() { Vec::new() } else { sources() };
-        let place = |(level, cells): (usize, _)| Level::new(&sources, cells, layout.grid.cell_size_at(level as u32));
-        let levels = match sources.is_empty() {
-            true => dirty.iter().enumerate().map(place).collect(),
-            false => dirty.par_iter().enumerate().map(place).collect(),
-        };
+        let levels =
+            numbered().map(|(level, cells)| Level::new(&sources, cells, layout.grid.cell_size_at(level))).collect();
         Self { layout, levels, rows, boxes }
     }
 
@@ -144,15 +141,12 @@ fn wrapped_runs(start: u32, length: u32, resolution: u32) -> Vec<(u32, u32)> {
 
 impl Level {
     fn new(sources: &[&Source], dirty: &DirtyCells, cell_size: f64) -> Self {
-        let (mut placements, mut reaches) = (Vec::new(), Vec::new());
-        for source in sources.iter().take_while(|_| !dirty.boxes().is_empty()) {
-            let reach = source.reach(cell_size);
-            let placement = dirty.may_overlap(&reach).then(|| Placement::new(source, cell_size));
-            if let Some(placement) = placement.filter(|placement| !placement.proxy.nodes.is_empty()) {
-                placements.push(placement);
-                reaches.push(reach);
-            }
-        }
+        let sources = if dirty.boxes().is_empty() { &[] } else { sources };
+        let reaching = sources.iter().map(|source| (source, source.reach(cell_size)));
+        let reaching: Vec<_> = reaching.filter(|(_, reach)| dirty.may_overlap(reach)).collect();
+        // In parallel, since this is where a mesh that is new to the field is prepared.
+        let placed = reaching.into_par_iter().map(|(source, reach)| (Placement::new(source, cell_size), reach));
+        let (placements, reaches) = placed.filter(|(placement, _)| !placement.proxy.nodes.is_empty()).unzip();
         Self { placements, reaches }
     }
 }

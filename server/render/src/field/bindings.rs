@@ -70,9 +70,7 @@ impl ViewUniform {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct LookupUniform {
-    pub pixel_size: f32,
     pub divisor: f32,
-    pub texel_size: Vec2,
     pub first_slot: u32,
     pub slot_count: u32,
 }

@@ -51,7 +51,7 @@ fn texels(gpu: &Gpu, volume: &mut FieldVolume, job: &FieldJob, compositor: Optio
         size,
     );
     encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., Result::unwrap);
-    gpu.wait_for(gpu.queue.submit([encoder.finish()])).unwrap();
+    gpu.wait_for(gpu.queue.submit([encoder.finish()]).unwrap()).unwrap();
     let bytes = buffer.get_mapped_range(..).unwrap();
     let rows = bytes.chunks(row_bytes as usize).map(|row| &row[..4 * size.width as usize]);
     rows.flat_map(bytemuck::pod_collect_to_vec).collect()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 use oriel_scene::Camera;
 use wgpu::{BindingResource, TextureFormat, TextureViewDimension};
 
@@ -73,8 +73,7 @@ impl Tracer {
         let view_group = uniform_group(device, &self.layouts.view_and_surfaces, &view, &surfaces);
         let groups = [self.field_group(device, volume, &sight.camera)?, view_group];
 
-        let size = surface.texture().size();
-        let traced = traced_texture(device, size, 1 + view.light_count.div_ceil(LIGHTS_A_LAYER));
+        let traced = traced_texture(device, surface.texture().size(), 1 + view.light_count.div_ceil(LIGHTS_A_LAYER));
         let first = Program::FirstLayer { ambient: sight.ambient_radius.is_some(), sun: sight.to_sun.is_some() };
         for layer in 0..traced.depth_or_array_layers() {
             let pipeline = self.pipeline(device, if layer == 0 { first } else { Program::Lights }, TRACED_FORMAT)?;
@@ -88,9 +87,7 @@ impl Tracer {
         }
 
         let lookup = LookupUniform {
-            pixel_size: 1.0 / sight.divisor as f32,
             divisor: sight.divisor as f32,
-            texel_size: 1.0 / Vec2::new(size.width as f32, size.height as f32),
             first_slot: u32::from(sight.to_sun.is_some()),
             slot_count: view.light_count,
         };
