@@ -8,9 +8,13 @@ fn pbr_neutral(light: vec3f) -> vec3f {
     let darkest = min(min(light.r, light.g), min(light.b, 0.08));
     let color = light - (darkest - 6.25 * darkest * darkest);
     let peak = max(max(color.r, color.g), max(color.b, KNEE));
-    let new_peak = 1.0 - HEADROOM * HEADROOM / (peak + HEADROOM - KNEE);
-    let saturation = 1.0 / (DESATURATION * (peak - new_peak) + 1.0);
-    return mix(vec3f(new_peak), color * (new_peak / peak), saturation);
+    // The peak is compressed to `lifted / span`, and the colour mixed towards white by `haze / (span + haze)`. Written
+    // so that neither division waits for the other.
+    let excess = peak - KNEE;
+    let span = excess + HEADROOM;
+    let lifted = span - HEADROOM * HEADROOM;
+    let haze = DESATURATION * excess * excess;
+    return color * (lifted / ((span + haze) * peak)) + lifted * haze / ((span + haze) * span);
 }
 
 fn exposed(light: vec3f, exposure: f32) -> vec3f {

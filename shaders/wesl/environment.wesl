@@ -21,9 +21,9 @@ fn environment_from_world(d: vec3f) -> vec3f {
     @else return d;
 }
 
-// Along the axes it is 0.86 up, 0.64 and 0.54 for Z, 0.33 and 0.43 for X, and 0.22 down, so any three walls differ.
+// Along the axes it is 0.98 up, 0.58 and 0.48 for Z, 0.3 and 0.4 for X, and 0.22 down, so any three walls differ.
 fn studio_irradiance(n: vec3f) -> vec3f {
-    return vec3f(dot(n, vec3f(-0.05, 0.32, 0.05) + vec3f(0.38, 0.54, 0.59) * n));
+    return vec3f(dot(n, vec3f(-0.05, 0.38, 0.05) + vec3f(0.35, 0.6, 0.53) * n));
 }
 
 // A floor, a sky and three soft boxes, with edges that widen with roughness.

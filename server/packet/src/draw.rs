@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use oriel_geometry::Hierarchy;
 use oriel_scene::{AlphaMode, Geometry, Material, Texture, Topology};
 
@@ -88,6 +88,17 @@ impl Draw {
     }
 }
 
+/// Whether a triangle is a line but for the rounding of its coordinates, and so is never drawn. Snapped to the pixel
+/// grid it could own a sample, where its plane would give any depth at all.
+pub fn is_sliver([a, b, c]: [Vec3; 3]) -> bool {
+    let size = f64::from(a.abs().max(b.abs()).max(c.abs()).max_element());
+    let [a, b, c] = [a, b, c].map(Vec3::as_dvec3);
+    let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt();
+    // Far from the origin rounding is coarse, and only what is thin in itself counts.
+    let least_height = (5e-7 * size.max(longest)).min(1e-4 * longest);
+    (b - a).cross(c - a).length() <= least_height * longest
+}
+
 /// The `n`th of a sequence of distinct linear colours for debug views. It starts green, and hues step by the golden angle.
 pub fn palette(n: u32) -> [u8; 3] {
     const GOLDEN_TURN: u32 = 0x9e37_79b9;
@@ -96,4 +107,20 @@ pub fn palette(n: u32) -> [u8; 3] {
         let closeness = 0.5 + 0.5 * ((hue - peak) * std::f32::consts::TAU).cos();
         (12.0 + 200.0 * closeness.powi(3)) as u8
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_rounded_lines_are_slivers() {
+        let (a, b) = (Vec3::new(1.3, 2.7, -0.9), Vec3::new(1.41, 2.63, -0.77));
+        assert!(is_sliver([a, b, a.lerp(b, 0.37)]) && is_sliver([a, a, b]) && is_sliver([a; 3]));
+        let shape =
+            |at: f32, length: f32, height: f32| [Vec3::ZERO, Vec3::X * length, Vec3::Y * height].map(|p| p + at);
+        for (at, length, height) in [(0.0, 1e-9, 1e-9), (0.0, 100.0, 1e-3), (4e6, 0.5, 0.5)] {
+            assert!(!is_sliver(shape(at, length, height)), "{length} by {height} at {at}");
+        }
+    }
 }

@@ -70,6 +70,16 @@ async fn a_mesh_without_normals_is_shaded_flat() {
 }
 
 #[tokio::test]
+async fn triangles_without_area_own_no_pixel() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut point = || Vec3::new(random.f32(), random.f32(), random.f32()) * 4.0 - 2.0;
+    let lines = (0..3000).map(|_| (point(), point())).flat_map(|(a, b)| [a, b, a.lerp(b, 0.37)]);
+    let world = world_with(thing(Primitive::new(lines), Material::new("threads").double_sided())).await;
+    let frame = world.render(View::look_at([1.0, 2.0, 5.0], Vec3::ZERO).size(256, 256).ids()).await.unwrap();
+    assert!(frame.ids().is_empty());
+}
+
+#[tokio::test]
 async fn a_selection_is_outlined_where_it_is_seen_and_nothing_else_changes() {
     let edit = thing(shapes::quad(1.0, 1.0), Material::new("chosen").unlit());
     let world =

@@ -58,9 +58,9 @@ fn upload(gpu: &Gpu, panorama: Option<Panorama>) -> Result<ResidentEnvironment, 
     let (flat, cube) = match &panorama {
         None => (create(UVec2::ONE, 1, 1)?, create(UVec2::ONE, 6, 1)?),
         Some(panorama) => {
-            let flat = create(panorama.levels[0].size, 1, 1)?;
+            let flat = create(panorama.image.size, 1, 1)?;
             let cube = create(UVec2::splat(CUBE_SIDE), 6, CUBE_LEVELS)?;
-            write(gpu, &flat, 0, &panorama.levels[0].texels);
+            write(gpu, &flat, 0, &panorama.image.texels);
             (0..CUBE_LEVELS).for_each(|mip| write(gpu, &cube, mip, &panorama.reflections(mip)));
             (flat, cube)
         }

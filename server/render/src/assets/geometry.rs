@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use oriel_geometry::Hierarchy;
+use oriel_packet::is_sliver;
 use oriel_scene::{Geometry, Topology};
 
 use super::Span;
@@ -28,8 +29,12 @@ impl Gpu {
     }
 
     /// The indices of every cluster of every level, so that a cut is only a list of ranges.
-    pub(crate) fn cluster_indices(&self, hierarchy: &Arc<Hierarchy>) -> Result<Arc<Span>, RenderError> {
-        let build = || self.guarded(|| self.assets.arena.upload(self, cast_slice(hierarchy.indices())));
+    pub(crate) fn cluster_indices(
+        &self,
+        geometry: &Geometry,
+        hierarchy: &Arc<Hierarchy>,
+    ) -> Result<Arc<Span>, RenderError> {
+        let build = || self.guarded(|| upload_indices(self, geometry, hierarchy.indices()));
         self.assets.cluster_indices.get_or_build(hierarchy.id(), || vec![source(hierarchy)], build)
     }
 }
@@ -53,5 +58,18 @@ fn upload(gpu: &Gpu, geometry: &Geometry) -> Result<ResidentGeometry, RenderErro
         traits |= flag;
         streams.push((flag, gpu.assets.arena.upload(gpu, data)?));
     }
-    Ok(ResidentGeometry { streams, indices: gpu.assets.arena.upload(gpu, cast_slice(&geometry.indices))?, traits })
+    Ok(ResidentGeometry { streams, indices: upload_indices(gpu, geometry, &geometry.indices)?, traits })
+}
+
+/// Slivers are collapsed to a point, which draws nothing and keeps every range where it is.
+fn upload_indices(gpu: &Gpu, geometry: &Geometry, indices: &[u32]) -> Result<Span, RenderError> {
+    let mut indices = indices.to_vec();
+    if geometry.topology == Topology::Triangles {
+        for triangle in indices.as_chunks_mut::<3>().0 {
+            if is_sliver(triangle.map(|index| geometry.positions[index as usize])) {
+                *triangle = [triangle[0]; 3];
+            }
+        }
+    }
+    gpu.assets.arena.upload(gpu, cast_slice(&indices))
 }

@@ -7,6 +7,7 @@ mod geometry;
 mod material;
 mod mips;
 mod panorama;
+mod patches;
 mod texture;
 
 use std::time::Duration;

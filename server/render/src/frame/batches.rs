@@ -90,7 +90,8 @@ impl Builder<'_> {
     /// Makes the last batch one that `draw` can join.
     fn open_batch(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
         let (geometry, material) = (gpu.geometry(&draw.geometry)?, gpu.material(&draw.surface)?);
-        let cluster_indices = draw.cut.as_ref().map(|cut| gpu.cluster_indices(&cut.hierarchy)).transpose()?;
+        let cluster_indices =
+            draw.cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?;
         let traits = traits(draw, geometry.traits, material.traits);
         let batch = Batch {
             geometry,
