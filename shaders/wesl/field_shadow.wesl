@@ -7,7 +7,7 @@ import package::field_sample::{
     SURFACE, along_surface, field_cell_size, field_distance, field_level, is_in_field, tetrahedron,
 };
 
-const MOST_STEPS = 160u;
+const MOST_STEPS = 256u;
 // How far a ray is held from the surfaces that it is leaving, in cells.
 const CLEARANCE = 1.0;
 // Beside a thin wall the field reads up to half a cell too much, so a ray is moved farther than it seems to need.
@@ -42,7 +42,7 @@ fn receiver(position: vec3f, normal: vec3f, to_eye: vec3f) -> Receiver {
     }
     let escape = away / max(length(away), 0.05 * cell);
     // A way out that leads away from the eye may lead through the wall.
-    let trust = smoothstep(-0.3, 0.0, dot(escape, to_eye));
+    let trust = smoothstep(-0.7, -0.3, dot(escape, to_eye));
     let strength = select(1.0 - level.blend, 1.0, is_in_field(level.index + 1u));
     return Receiver(position, normal, escape, OVERSHOOT * crowding * trust, strength);
 }
@@ -51,7 +51,7 @@ fn receiver(position: vec3f, normal: vec3f, to_eye: vec3f) -> Receiver {
 fn shadow(point: Receiver, to_light: vec3f, far: f32) -> f32 {
     let facing = dot(point.normal, to_light);
     let leaving = dot(point.escape, to_light);
-    let crowding = point.crowding * smoothstep(-0.5, 0.15, leaving);
+    let crowding = point.crowding * smoothstep(-0.9, -0.2, leaving);
     var visibility = f32(facing > 0.0);
     var t = 0.0;
     // In the open a coarser level allows longer steps.
@@ -71,7 +71,7 @@ fn shadow(point: Receiver, to_light: vec3f, far: f32) -> f32 {
         visibility = min(visibility, (distance - SURFACE * cell) / width);
         let cells = distance / field_cell_size(index);
         coarse = select(select(0u, index, cells > 2.0), index + 1u, cells > 4.0 && is_in_field(index + 1u));
-        t += max(0.4 * cell, distance - width - 0.25 * field_cell_size(index));
+        t += max(0.3 * cell, distance - width - 0.25 * field_cell_size(index));
     }
     return f32(facing > 0.0) * (1.0 - point.strength * (1.0 - smoothstep(0.0, 1.0, visibility)));
 }

@@ -57,10 +57,10 @@ impl FieldPasses {
         volume.update(device, queue, job, (!self.software).then_some(&self.compositor))
     }
 
-    /// How many pixels wide a traced texel is. A view that asks for antialiasing gets four times the texels.
+    /// How many pixels wide a traced texel is. A view that asks for antialiasing gets nine times the texels.
     pub(crate) fn divisor(&self, packet: &FramePacket) -> u32 {
         let texels = if self.software { SOFTWARE_TEXELS } else { HARDWARE_TEXELS };
-        let texels = if packet.view.options.antialias { 4 * texels } else { texels };
+        let texels = if packet.view.options.antialias { 9 * texels } else { texels };
         let fits =
             |divisor: &u32| packet.camera.width.div_ceil(*divisor) * packet.camera.height.div_ceil(*divisor) <= texels;
         (1..LARGEST_DIVISOR).find(fits).unwrap_or(LARGEST_DIVISOR)
