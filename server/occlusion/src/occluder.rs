@@ -6,7 +6,7 @@
 
 use foldhash::HashSet;
 use glam::{DVec3, Vec3, Vec3Swizzles};
-use oriel_packet::{Draw, Faces};
+use oriel_packet::{Draw, Faces, is_sliver};
 
 use crate::screen::{Placed, Screen};
 
@@ -50,7 +50,7 @@ pub(crate) fn collect(screen: &Screen, draw: &Draw, placed: &Placed, occluders: 
         let [a, b, c] = points.map(|point| screen.homogeneous(point));
         let turn = a.cross(b).dot(c);
         let is_small = turn.abs() < 2.0 * LEAST_AREA * (a.z * b.z * c.z) && a.z.min(b.z).min(c.z) > 0.0;
-        if is_small || (draw.faces != Faces::Both && turn * front <= 0.0) {
+        if is_small || (draw.faces != Faces::Both && turn * front <= 0.0) || is_sliver(corners) {
             continue;
         }
         if turn < 0.0 {

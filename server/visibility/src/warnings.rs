@@ -20,7 +20,7 @@ pub(crate) enum Fault {
     PortalWithoutArea,
     PortalOffHull { room: Arc<str> },
     HullGap { rooms: [Arc<str>; 2], metres: f32 },
-    HullsOverlap { first: Arc<str>, count: usize },
+    HullsOverlap { other: Arc<str> },
     RoomWithoutVolume,
     OutsideHulls { home: Option<Arc<str>> },
     NotAutoplaced,
@@ -68,12 +68,7 @@ impl fmt::Display for Fault {
                     "the hulls of {from:?} and {to:?} are {metres:.3} m apart here, and a camera between them is in no room"
                 )
             }
-            Self::HullsOverlap { first, count: 1 } => {
-                write!(f, "the hull overlaps that of {first:?}, at the same priority")
-            }
-            Self::HullsOverlap { first, count } => {
-                write!(f, "the hull overlaps those of {first:?} and {} more, at the same priority", count - 1)
-            }
+            Self::HullsOverlap { other } => write!(f, "the hull overlaps that of {other:?}, at the same priority"),
             Self::RoomWithoutVolume => {
                 write!(f, "the room has no volume: give it points, or contents to estimate a hull from")
             }

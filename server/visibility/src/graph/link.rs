@@ -60,7 +60,7 @@ impl Graph {
     }
 
     fn autolink(&self, outline: &Outline, (key, owner): (EntityKey, &Room)) -> Option<EntityKey> {
-        let probe = |direction| self.probe(outline.center, direction, key);
+        let probe = |direction| self.probe(outline, direction, key);
         let ahead = probe(outline.normal);
         // A door that faces into its own house also has the outdoors ahead of it.
         let is_outdoors = |room| self.rooms[&room].priority < owner.priority;
@@ -70,8 +70,8 @@ impl Graph {
         ahead.or_else(|| probe(-outline.normal).filter(|room| self.rooms[room].priority > owner.priority))
     }
 
-    fn probe(&self, from: Vec3, direction: Vec3, owner: EntityKey) -> Option<EntityKey> {
-        let mut found = Vec::new();
+    fn probe(&self, outline: &Outline, direction: Vec3, owner: EntityKey) -> Option<EntityKey> {
+        let (from, mut found) = (outline.center, Vec::new());
         self.rooms_near(&Aabb::from_points([from, from + direction * REACH]), |key, room, hull| {
             if let Some((enters, leaves)) = hull.span(from, direction)
                 && key != owner
@@ -81,7 +81,12 @@ impl Graph {
                 let millimetres = (enters.max(0.0) / TOUCH).round() as u32;
                 // A room that only overlaps the portal from behind comes after one that goes on.
                 let goes_on = enters + leaves > 0.0 || leaves > JUST_BEYOND;
-                found.push(((!goes_on, enters > JUST_BEYOND, Reverse(room.priority), millimetres, &room.id), key));
+                // Where hulls overlap, the room that is most nearly all beyond the portal is the one that it was made for.
+                let behind = (-100.0 * side(outline, room) * direction.dot(outline.normal)).round() as i32;
+                found.push((
+                    (!goes_on, enters > JUST_BEYOND, Reverse(room.priority), millimetres, behind, &room.id),
+                    key,
+                ));
             }
         });
         found.into_iter().min().map(|(_, key)| key)

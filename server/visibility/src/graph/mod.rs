@@ -29,7 +29,6 @@ pub(crate) struct Room {
     pub sole: BoxTree<EntityKey>,
     /// The drawable objects that are in other rooms too.
     pub shared: BoxTree<EntityKey>,
-    overlapped: BTreeSet<Arc<str>>,
 }
 
 pub(crate) struct Portal {

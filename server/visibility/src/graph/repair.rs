@@ -14,10 +14,7 @@ const LEAST_OVERLAP: f32 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Stale {
-    /// Rooms with a new hull or priority.
     rooms: BTreeSet<EntityKey>,
-    /// Rooms whose warnings may have changed.
-    judged: BTreeSet<EntityKey>,
     portals: BTreeSet<EntityKey>,
     /// Where hulls were, or now are.
     hull_regions: Vec<Aabb>,
@@ -42,7 +39,6 @@ impl Graph {
             portals: BTreeSet::new(),
             sole: BoxTree::default(),
             shared: BoxTree::default(),
-            overlapped: BTreeSet::new(),
         });
         (room.hull, room.priority) = (hull, priority);
         self.stale.rooms.insert(key);
@@ -57,6 +53,7 @@ impl Graph {
             self.set_doorway(portal, None);
         }
         self.rooms.remove(&key);
+        self.stale.rooms.remove(&key);
         self.room_by_id.remove(&id);
         warnings.clear(key, Role::Room);
     }
@@ -64,19 +61,10 @@ impl Graph {
     /// Takes back all that a room's hull implied.
     fn vacate(&mut self, key: EntityKey) {
         self.version += 1;
-        let Some(room) = self.rooms.get_mut(&key) else { return };
+        let Some(room) = self.rooms.get(&key) else { return };
         self.hull_index.remove(key);
         self.stale.hull_regions.extend(room.hull.as_ref().map(|hull| hull.bounds));
         self.stale.portals.extend(&room.portals);
-        let id = room.id.clone();
-        for other in std::mem::take(&mut room.overlapped) {
-            if let Some(&other) = self.room_by_id.get(&other)
-                && let Some(room) = self.rooms.get_mut(&other)
-            {
-                room.overlapped.remove(&id);
-                self.stale.judged.insert(other);
-            }
-        }
     }
 
     /// Its doorway is fitted by the next repair.
@@ -133,15 +121,16 @@ impl Graph {
     /// Relinks what the edits touched, and returns the regions in which objects may have changed rooms.
     pub fn repair(&mut self, warnings: &mut Warnings) -> Vec<Aabb> {
         self.hull_index.tidy();
-        for key in std::mem::take(&mut self.stale.rooms) {
-            self.find_overlaps(key);
-        }
-        for key in std::mem::take(&mut self.stale.judged) {
-            self.judge_room(key, warnings);
-        }
-        let mut portals = std::mem::take(&mut self.stale.portals);
+        let (mut rooms, mut portals) = (std::mem::take(&mut self.stale.rooms), std::mem::take(&mut self.stale.portals));
         for region in &self.stale.hull_regions {
+            // When every room is stale already, a pile of rooms in one place must not be searched once for each.
+            if rooms.len() < self.rooms.len() {
+                self.hull_index.touching(region, |room| _ = rooms.insert(room));
+            }
             self.doorway_index.touching(&within_reach(region).grown(link::REACH), |portal| _ = portals.insert(portal));
+        }
+        for key in rooms {
+            self.judge_room(key, warnings);
         }
         for key in portals {
             let Some(portal) = self.portals.get(&key) else { continue };
@@ -154,33 +143,21 @@ impl Graph {
         stale.hull_regions.iter().chain(&stale.doorway_regions).map(within_reach).collect()
     }
 
-    fn find_overlaps(&mut self, key: EntityKey) {
-        self.stale.judged.insert(key);
-        let Some(Room { hull: Some(hull), priority, id, .. }) = self.rooms.get(&key) else { return };
-        let (id, mut others) = (id.clone(), Vec::new());
-        self.rooms_near(&hull.bounds, |other, room, theirs| {
-            // Asked in id order, since rounding makes the question lopsided.
-            let (first, second) = if id < room.id { (hull, theirs) } else { (theirs, hull) };
-            if other != key && room.priority == *priority && first.overlaps(second, LEAST_OVERLAP) {
-                others.push((other, room.id.clone()));
-            }
-        });
-        for (other, other_id) in others {
-            self.rooms.entry(key).and_modify(|room| _ = room.overlapped.insert(other_id));
-            self.rooms.entry(other).and_modify(|room| _ = room.overlapped.insert(id.clone()));
-            self.stale.judged.insert(other);
-        }
-    }
-
     fn judge_room(&self, key: EntityKey, warnings: &mut Warnings) {
         let Some(room) = self.rooms.get(&key) else { return };
         warnings.clear(key, Role::Room);
-        if room.hull.as_ref().is_none_or(|hull| hull.flat) {
-            warnings.add(key, Role::Room, &room.id, Fault::RoomWithoutVolume);
-        }
-        if let Some(first) = room.overlapped.first() {
-            let fault = Fault::HullsOverlap { first: first.clone(), count: room.overlapped.len() };
-            warnings.add(key, Role::Room, &room.id, fault);
+        let Some(hull) = room.hull.as_ref().filter(|hull| !hull.flat) else {
+            return warnings.add(key, Role::Room, &room.id, Fault::RoomWithoutVolume);
+        };
+        let mut first: Option<&Arc<str>> = None;
+        self.rooms_near(&hull.bounds, |other_key, other, theirs| {
+            let is_candidate = other_key != key && other.priority == room.priority && !theirs.flat;
+            if is_candidate && first.is_none_or(|first| other.id < *first) && hull.overlaps(theirs, LEAST_OVERLAP) {
+                first = Some(&other.id);
+            }
+        });
+        if let Some(other) = first {
+            warnings.add(key, Role::Room, &room.id, Fault::HullsOverlap { other: other.clone() });
         }
     }
 }
