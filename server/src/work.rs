@@ -1,7 +1,9 @@
 //! Runs slow work off tokio's workers, and turns a panic into the failure of one request.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Error;
@@ -27,6 +29,34 @@ pub(crate) async fn cancellable<T: Send + 'static>(
     let caller = Caller(CancellationToken::new());
     let _cancel_on_drop = caller.0.clone().drop_guard();
     blocking(move || caller.check().and_then(|()| work(&caller))).await
+}
+
+/// Runs [`cancellable`] work a few pieces at a time, in order, so that nobody takes every thread.
+pub(crate) struct Crew {
+    places: Arc<Semaphore>,
+    size: usize,
+}
+
+impl Crew {
+    pub fn new(size: usize) -> Self {
+        Self { places: Arc::new(Semaphore::new(size)), size }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.places.available_permits() == self.size
+    }
+
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let place = self.places.clone().acquire_owned().await.map_err(|_| Error::ShuttingDown)?;
+        cancellable(move |caller| {
+            let _place = place;
+            work(caller)
+        })
+        .await
+    }
 }
 
 /// Whoever waits for a piece of work.

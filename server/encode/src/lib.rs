@@ -1,5 +1,7 @@
 //! PNG, JPEG and H.264 encoding of colour frames. Internal to `oriel-server`: its API may change in any release.
 
+#[cfg(feature = "h264")]
+mod planes;
 mod still;
 #[cfg(feature = "h264")]
 mod video;

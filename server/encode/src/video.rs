@@ -1,17 +1,13 @@
 //! H.264 in Annex B: one access unit a frame, at a constant quantizer, with no reordering and no skipped frames.
 
-use std::borrow::Cow;
-
 use openh264::OpenH264API;
 use openh264::encoder::{
-    BitRate, Encoder, EncoderConfig, FrameRate, FrameType, MatrixCoefficients, QpRange, RateControlMode, VuiConfig,
+    BitRate, Complexity, Encoder, EncoderConfig, FrameRate, FrameType, MatrixCoefficients, QpRange, RateControlMode,
+    VuiConfig,
 };
-use openh264::formats::{RgbaSliceU8, YUVBuffer};
 
+use crate::planes::Planes;
 use crate::{Error, Picture, Quality, SizeLimit};
-
-/// OpenH264 takes nothing smaller than one macroblock.
-const SMALLEST_SIDE: usize = 16;
 
 /// One encoded frame.
 #[derive(Debug)]
@@ -33,7 +29,7 @@ struct Sequence {
     size: (u32, u32),
     quality: Quality,
     encoder: Encoder,
-    planes: YUVBuffer,
+    planes: Planes,
 }
 
 impl VideoEncoder {
@@ -62,7 +58,6 @@ impl VideoEncoder {
 impl Sequence {
     fn new(size: (u32, u32), quality: Quality) -> Result<Self, Error> {
         let quantizer = quantizer(quality);
-        // The crate converts to limited-range BT.601, whatever the stream declares.
         let colours = VuiConfig::srgb().matrix_coefficients(MatrixCoefficients::Smpte170M).full_range(false);
         let config = EncoderConfig::new()
             // Of the modes that heed the range, this one alone neither skips frames nor prints a warning about that.
@@ -70,6 +65,7 @@ impl Sequence {
             .qp(QpRange::new(quantizer, quantizer))
             .bitrate(BitRate::from_bps(20_000_000))
             .max_frame_rate(FrameRate::from_hz(30.0))
+            .complexity(Complexity::High)
             .skip_frames(false)
             .adaptive_quantization(false)
             .background_detection(false)
@@ -77,12 +73,11 @@ impl Sequence {
             .num_threads(1)
             .vui(colours);
         let encoder = Encoder::with_api_config(OpenH264API::from_source(), config)?;
-        Ok(Self { size, quality, encoder, planes: YUVBuffer::new(coded(size.0), coded(size.1)) })
+        Ok(Self { size, quality, encoder, planes: Planes::default() })
     }
 
     fn encode(&mut self, picture: Picture<'_>) -> Result<VideoFrame, Error> {
-        self.planes.read_rgba8(RgbaSliceU8::new(&padded(picture), (coded(picture.width), coded(picture.height))));
-        let units = self.encoder.encode(&self.planes)?;
+        let units = self.encoder.encode(&self.planes.fill(picture))?;
         Ok(VideoFrame { key_frame: units.frame_type() == FrameType::IDR, data: units.to_vec() })
     }
 }
@@ -92,29 +87,6 @@ impl Sequence {
 fn quantizer(Quality(percent): Quality) -> u8 {
     let loss = f32::from(100 - percent) / 99.0;
     (12.0 + 39.0 * loss.powf(0.6)).round() as u8
-}
-
-fn coded(side: u32) -> usize {
-    (side as usize).next_multiple_of(2).max(SMALLEST_SIDE)
-}
-
-/// Repeats the last column and row up to the coded size.
-fn padded(picture: Picture<'_>) -> Cow<'_, [u8]> {
-    let (width, height) = (coded(picture.width), coded(picture.height));
-    if picture.rgba.len() == 4 * width * height {
-        return Cow::Borrowed(picture.rgba);
-    }
-    let mut rgba = Vec::with_capacity(4 * width * height);
-    for row in picture.rgba.chunks_exact(4 * picture.width as usize) {
-        rgba.extend_from_slice(row);
-        for _ in picture.width as usize..width {
-            rgba.extend_from_within(rgba.len() - 4..);
-        }
-    }
-    for _ in picture.height as usize..height {
-        rgba.extend_from_within(rgba.len() - 4 * width..);
-    }
-    Cow::Owned(rgba)
 }
 
 #[cfg(test)]

@@ -47,8 +47,8 @@ pub(super) struct Drawn {
 }
 
 impl Maker {
-    /// A GPU is left drawing, so that the next frame can be made ready meanwhile. A software adapter draws with the
-    /// cores that would do that, and a frame begun so early would only be older when it is seen.
+    /// The adapter is left drawing, so that the next frame can be made ready meanwhile. A stream waits for a software
+    /// adapter, which draws with the cores that would do that: a frame begun so early would only be older when seen.
     pub(super) fn submit(
         &self,
         drawing: Drawing,
@@ -74,7 +74,8 @@ impl Maker {
             }
         };
         let submitted = Box::new(Submitted { work, attempt });
-        Ok(if is_software { Pixels::Drawn(submitted.wait()?) } else { Pixels::Submitted(submitted) })
+        let waits = is_software && self.memory.is_some();
+        Ok(if waits { Pixels::Drawn(submitted.wait()?) } else { Pixels::Submitted(submitted) })
     }
 }
 

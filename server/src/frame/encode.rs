@@ -9,7 +9,6 @@ use oriel_proto::v1::{self, Encoding};
 
 use super::{Frame, Maker, Spec, milliseconds_since};
 use crate::error::Error;
-use crate::work::cancellable;
 
 /// Which of a frame's sendings this is.
 #[derive(Clone, Copy)]
@@ -33,7 +32,7 @@ impl Maker {
         if spec.view.outputs.iter().all(|output| purpose.encoding(output) == Encoding::Raw) {
             return self.encode_here(frame, &spec, purpose);
         }
-        cancellable(move |_| self.encode_here(frame, &spec, purpose)).await
+        self.world.clone().encoders.run(move |_| self.encode_here(frame, &spec, purpose)).await
     }
 
     fn encode_here(&self, mut frame: Frame, spec: &Spec, purpose: Purpose) -> Result<Frame, Error> {

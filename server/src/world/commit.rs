@@ -110,7 +110,7 @@ impl World {
 
     fn prepare_in_background(self: &Arc<Self>, jobs: Vec<Job>) {
         // They are only a head start, so they never queue: a frame that needs them asks again.
-        if !jobs.is_empty() && self.slow_jobs.available_permits() == super::SLOW_JOBS {
+        if !jobs.is_empty() && self.preparations.is_idle() {
             let world = self.clone();
             tokio::spawn(async move { world.while_alive(world.prepare(jobs)).await });
         }

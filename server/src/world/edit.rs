@@ -1,6 +1,7 @@
 //! An edit's way to the queue: parsed, checked against the limits and expanded, all without the world.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use oriel_proto::v1::op::Kind;
@@ -19,6 +20,8 @@ use crate::work::{Caller, blocking};
 const REQUEST_ID_BYTES: usize = 256;
 /// An edit of up to this size, and without bulk data, takes less time than a trip to another thread.
 const TINY_EDIT_BYTES: usize = 4 << 10;
+/// Asking the system about memory takes longer than a tiny edit does, so those ask only this often.
+const MEMORY_CHECK_PERIOD: Duration = Duration::from_millis(10);
 
 /// What happens to a queued edit whose [`Receipt`] is dropped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,12 +66,15 @@ impl World {
 
     async fn make_ready(self: &Arc<Self>, ops: Vec<v1::Op>, scope: &str) -> Result<Ready, Error> {
         let (limits, bytes) = (&self.shared.config.limits, ops.iter().map(Message::encoded_len).sum::<usize>());
-        if !ops.iter().all(is_removal) {
-            limits.check_memory(bytes as u64)?;
-        }
         let share = self.queued_edit_bytes.take(bytes as u64, limits)?;
         let is_light = PreparedEdit::is_light(&ops);
         let is_tiny = is_light && bytes <= TINY_EDIT_BYTES;
+        let had_memory = self.had_memory.lock().is_some_and(|then| then.elapsed() < MEMORY_CHECK_PERIOD);
+        if !(is_tiny && had_memory || ops.iter().all(is_removal)) {
+            let outcome = limits.check_memory(bytes as u64);
+            *self.had_memory.lock() = outcome.is_ok().then(Instant::now);
+            outcome?;
+        }
         let (world, scope) = (self.clone(), scope.to_owned());
         let prepare = move |caller: &Caller| world.prepare_edit(ops, &scope, is_light, caller);
         let edit = match (is_tiny, is_light) {

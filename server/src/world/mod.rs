@@ -12,13 +12,14 @@ mod pace;
 mod reopen;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use oriel_pipeline::{Caches, Job, Pipeline};
 use oriel_proto::v1;
 use oriel_render::FieldVolume;
 use oriel_store::{Journal, Store};
 use parking_lot::Mutex;
-use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, Semaphore, mpsc, watch};
+use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::edit::{Abandoned, Receipt};
@@ -32,9 +33,10 @@ use crate::error::Error;
 use crate::gpu::Lane;
 use crate::quota::Quota;
 use crate::telemetry::Metrics;
-use crate::work::{Caller, blocking, cancellable};
+use crate::work::{Caller, Crew, blocking, cancellable};
 
-/// The slow jobs that one world runs at a time: imports, hierarchies, ray casts. Each spreads over the cores itself.
+/// The imports and queries, and apart from them the mesh preparations, that one world runs at a time. Each spreads over
+/// the cores itself.
 const SLOW_JOBS: usize = 3;
 /// Enough to fill the cores, and few enough for a cancelled call to stop soon.
 const JOBS_BETWEEN_CHECKS: usize = 64;
@@ -78,6 +80,7 @@ pub(crate) struct World {
     pub id: String,
     pub uid: String,
     pub lane: Lane,
+    pub encoders: Crew,
     /// The clipmap of the last `Render`, for the next to bring up to date.
     pub spare_volume: Mutex<FieldVolume>,
     shared: Shared,
@@ -86,11 +89,14 @@ pub(crate) struct World {
     pipeline: Owned<Pipeline>,
     edits: mpsc::Sender<commit::Queued>,
     queued_edit_bytes: Quota,
+    /// When an edit last found that there was memory for it.
+    had_memory: Mutex<Option<Instant>>,
     log: Mutex<Log>,
     revision: watch::Sender<u64>,
     plan_pace: Pace,
     commit_pace: Pace,
-    slow_jobs: Arc<Semaphore>,
+    slow_jobs: Crew,
+    preparations: Crew,
     usage: Mutex<Usage>,
     ended: CancellationToken,
     why_ended: OnceLock<Error>,
@@ -116,7 +122,10 @@ impl World {
             log: Mutex::new(log),
             plan_pace: Pace::default(),
             commit_pace: Pace::default(),
-            slow_jobs: Arc::new(Semaphore::new(SLOW_JOBS)),
+            slow_jobs: Crew::new(SLOW_JOBS),
+            preparations: Crew::new(SLOW_JOBS),
+            encoders: Crew::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            had_memory: Mutex::default(),
             usage: Mutex::default(),
             ended: CancellationToken::new(),
             why_ended: OnceLock::new(),
@@ -147,25 +156,20 @@ impl World {
         self.plan_pace.run(pace::is_small(pipeline.world()), move || work(&mut pipeline)).await
     }
 
-    /// Runs slow work that does not need the world, a few at a time, so that no world takes every thread.
+    /// Runs slow work that does not need the world.
     pub async fn slow_job<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let place = self.slow_jobs.clone().acquire_owned().await.map_err(|_| Error::ShuttingDown)?;
-        cancellable(move |caller| {
-            let _place = place;
-            work(caller)
-        })
-        .await
+        self.slow_jobs.run(work).await
     }
 
     /// Builds what a frame is waiting for.
     pub async fn prepare(&self, jobs: Vec<Job>) -> Result<(), Error> {
-        self.slow_job(move |caller| {
+        let build = move |caller: &Caller| {
             jobs.chunks(JOBS_BETWEEN_CHECKS).try_for_each(|group| caller.check().map(|()| Job::run_all(group)))
-        })
-        .await
+        };
+        self.preparations.run(build).await
     }
 
     pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {

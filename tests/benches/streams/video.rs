@@ -17,7 +17,8 @@ type Picture = Vec<[u8; 4]>;
 #[derive(Clone, Copy, Debug)]
 struct Cost {
     bytes_a_frame: f64,
-    psnr: f64,
+    /// Of luma, as video coding measures it, and of red, green and blue.
+    psnr: [f64; 2],
 }
 
 /// Walks ahead and turns slowly, from the first camera of the tour that has room for it.
@@ -42,9 +43,12 @@ pub async fn against_jpeg(world: &World, tour: &Tour) {
     let originals = film(world, &walk, Encoding::Raw, 0).await.0;
     let cost = async |encoding, quality| {
         let (pictures, bytes, encode_ms) = film(world, &walk, encoding, quality).await;
-        let cost = Cost { bytes_a_frame: bytes as f64 / FRAMES as f64, psnr: psnr(&pictures, &originals) };
+        let cost = Cost {
+            bytes_a_frame: bytes as f64 / FRAMES as f64,
+            psnr: [luma, rgb].map(|error| psnr(&pictures, &originals, error)),
+        };
         let name =
-            format!("{encoding:?} at quality {quality}: {:.1} dB, {encode_ms:.1} ms to encode, a frame", cost.psnr);
+            format!("{encoding:?} {quality}: {:.1?} dB (luma, RGB), encoded in {encode_ms:.1} ms, a frame", cost.psnr);
         figure(&name, cost.bytes_a_frame / 1024.0, "KiB");
         cost
     };
@@ -53,13 +57,19 @@ pub async fn against_jpeg(world: &World, tour: &Tour) {
     for quality in [60, 85, 95, 100] {
         video.push(cost(Encoding::H264, quality).await);
     }
-    // Bytes grow about exponentially with decibels. Outside the measured range there is no figure.
-    let between = video.windows(2).find(|pair| (pair[0].psnr..=pair[1].psnr).contains(&jpeg.psnr));
-    let bytes = between.map_or(f64::NAN, |pair| {
-        let share = (jpeg.psnr - pair[0].psnr) / (pair[1].psnr - pair[0].psnr);
-        pair[0].bytes_a_frame * (pair[1].bytes_a_frame / pair[0].bytes_a_frame).powf(share)
-    });
-    at_most("H.264 bytes / JPEG bytes at equal RGB PSNR, key frame included", bytes / jpeg.bytes_a_frame, "x", 0.2);
+    for (metric, name) in ["luma", "RGB"].into_iter().enumerate() {
+        let share = bytes_at(&video, metric, jpeg.psnr[metric]) / jpeg.bytes_a_frame;
+        at_most(&format!("H.264 bytes / JPEG bytes at equal {name} PSNR, key frame included"), share, "x", 0.2);
+    }
+}
+
+/// Bytes grow about exponentially with decibels. Outside the measured range there is no figure.
+fn bytes_at(costs: &[Cost], metric: usize, psnr: f64) -> f64 {
+    let between = costs.array_windows().find(|[low, high]| (low.psnr[metric]..=high.psnr[metric]).contains(&psnr));
+    between.map_or(f64::NAN, |[low, high]| {
+        let share = (psnr - low.psnr[metric]) / (high.psnr[metric] - low.psnr[metric]);
+        low.bytes_a_frame * (high.bytes_a_frame / low.bytes_a_frame).powf(share)
+    })
 }
 
 /// The decoded pictures, their bytes in all, and the mean time to encode one.
@@ -86,9 +96,18 @@ async fn film(world: &World, walk: &[Camera], encoding: Encoding, quality: u32) 
     (pictures, bytes, encode_ms)
 }
 
-fn psnr(a: &[Picture], b: &[Picture]) -> f64 {
+fn luma([red, green, blue]: [f64; 3]) -> f64 {
+    (0.299 * red + 0.587 * green + 0.114 * blue).powi(2)
+}
+
+fn rgb(differences: [f64; 3]) -> f64 {
+    differences.iter().map(|difference| difference * difference).sum::<f64>() / 3.0
+}
+
+fn psnr(a: &[Picture], b: &[Picture], squared_error: fn([f64; 3]) -> f64) -> f64 {
     let pixels = a.iter().flatten().zip(b.iter().flatten());
-    let squares: u64 =
-        pixels.map(|(a, b)| (0..3).map(|channel| u64::from(a[channel].abs_diff(b[channel])).pow(2)).sum::<u64>()).sum();
-    10.0 * (255.0 * 255.0 * (3 * a.len() * a[0].len()) as f64 / squares as f64).log10()
+    let squares: f64 = pixels
+        .map(|(a, b)| squared_error([0, 1, 2].map(|channel| f64::from(a[channel]) - f64::from(b[channel]))))
+        .sum();
+    10.0 * (255.0 * 255.0 * (a.len() * a[0].len()) as f64 / squares).log10()
 }
