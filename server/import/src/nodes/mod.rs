@@ -17,6 +17,7 @@ use self::lod::Drawing;
 pub use self::placement::relative;
 pub use self::tree::Tree;
 use crate::error::{Error, Locate, Result};
+use crate::file::schema::Instancing;
 use crate::ids::EntityIds;
 use crate::materials::Needs;
 use crate::meshes::{self, Built};
@@ -48,8 +49,8 @@ pub fn import(context: &Context, needs: &[Needs], ops: &mut Vec<v1::Op>) -> Resu
     ops.push(Kind::Spawn(v1::Entity { id: context.root.0.into(), ..Default::default() }).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };
     for &node in order {
-        let drawing = drawings[node].as_ref().map(|drawing| (drawing, &meshes[&drawing.recipe]));
-        spawner.node(node, std::mem::take(&mut entities.by_node[node]), drawing).at_item("nodes", node)?;
+        let shown = drawings[node].as_ref().map(|drawing| Shown { drawing, mesh: &meshes[&drawing.recipe] });
+        spawner.node(node, std::mem::take(&mut entities.by_node[node]), shown).at_item("nodes", node)?;
     }
     Ok(())
 }
@@ -81,6 +82,22 @@ fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result
     Ok(entity)
 }
 
+/// What a node draws, and the mesh that was built for it.
+#[derive(Clone, Copy)]
+struct Shown<'a> {
+    drawing: &'a Drawing,
+    mesh: &'a Built,
+}
+
+impl Shown<'_> {
+    /// Borders are world distances, so they grow with the placement. A switch from `extras.oriel` stays.
+    fn add_switch(self, entity: &mut v1::Entity, root_from_mesh: Affine3A) {
+        let matrix = root_from_mesh.matrix3;
+        let scale = matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length());
+        entity.lod_switch = entity.lod_switch.take().or_else(|| self.drawing.switch(self.mesh.radius * scale));
+    }
+}
+
 struct Spawner<'a> {
     context: &'a Context<'a>,
     ids: EntityIds<'a>,
@@ -88,7 +105,7 @@ struct Spawner<'a> {
 }
 
 impl Spawner<'_> {
-    fn node(&mut self, index: usize, mut entity: v1::Entity, drawing: Option<(&Drawing, &Built)>) -> Result<()> {
+    fn node(&mut self, index: usize, mut entity: v1::Entity, shown: Option<Shown>) -> Result<()> {
         let Context { tree, root, .. } = self.context;
         let (node, placement) = (&self.context.document().nodes[index], tree.placements[index]);
         entity.id = self.ids.of(index).into();
@@ -105,35 +122,31 @@ impl Spawner<'_> {
             }
         }
 
-        let Some((drawing, mesh)) = drawing else {
-            self.spawn(entity);
-            return Ok(());
-        };
-        let instance = entity.instance.get_or_insert_default();
-        if instance.mesh.is_empty() {
-            instance.mesh.clone_from(&mesh.id);
+        if let Some(shown) = shown {
+            let instance = entity.instance.get_or_insert_default();
+            if instance.mesh.is_empty() {
+                instance.mesh.clone_from(&shown.mesh.id);
+            }
+            if let Some(instancing) = &node.extensions.instancing {
+                return self.instanced(index, entity, shown, instancing).at("EXT_mesh_gpu_instancing");
+            }
+            shown.add_switch(&mut entity, tree.root_from_node[index]);
         }
-        let add_switch = |entity: &mut v1::Entity, root_from_mesh: Affine3A| {
-            let matrix = root_from_mesh.matrix3;
-            let scale = matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length());
-            entity.lod_switch = entity.lod_switch.take().or_else(|| drawing.switch(mesh.radius * scale));
-        };
-        let Some(instancing) = &node.extensions.instancing else {
-            add_switch(&mut entity, tree.root_from_node[index]);
-            self.spawn(entity);
-            return Ok(());
-        };
+        self.spawn(entity);
+        Ok(())
+    }
 
+    /// Spawns a node that draws nothing itself, and under it the copies that do.
+    fn instanced(&mut self, index: usize, mut entity: v1::Entity, shown: Shown, instancing: &Instancing) -> Result<()> {
         let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
         let model = v1::Entity { parent: Some(entity.id.clone()), instance, lod_switch, cull, ..Default::default() };
         self.spawn(entity);
-        let bytes_each =
-            size_of::<v1::Op>() + 2 * model.encoded_len() + drawing.recipe.len() * size_of::<v1::LodBoundary>();
-        let placements = instancing::placements(self.context, instancing, bytes_each).at("EXT_mesh_gpu_instancing")?;
-        for (number, placement) in placements.into_iter().enumerate() {
+        let switch_bytes = shown.drawing.recipe.len() * size_of::<v1::LodBoundary>();
+        let bytes_each = size_of::<v1::Op>() + 2 * model.encoded_len() + switch_bytes;
+        for (number, placement) in instancing::placements(self.context, instancing, bytes_each)?.iter().enumerate() {
             let id = self.ids.claim(format!("{}/{number}", self.ids.of(index)));
             let mut copy = v1::Entity { id, transform: placement.transform, ..model.clone() };
-            add_switch(&mut copy, tree.root_from_node[index] * placement.parent_from_node());
+            shown.add_switch(&mut copy, self.context.tree.root_from_node[index] * placement.parent_from_node());
             self.spawn(copy);
         }
         Ok(())
