@@ -5,7 +5,8 @@ import { Signal, find, toast } from "./dom.js";
 /** While things move, the picture shrinks by one of these until a frame takes about MOVING_MS. */
 const SCALES = [1, 0.75, 0.5, 0.35];
 const MOVING_MS = 45;
-const SETTLE_MS = 250;
+/** The pause before a sharp frame, for each scale. The longer that frame takes, the more it hurts to start it early. */
+const SETTLE_MS = [200, 250, 400, 600];
 const LONGEST_SIDE = 3840;
 const OUTPUTS = [{ kind: "OUTPUT_KIND_COLOR", encoding: "ENCODING_JPEG", quality: 85, restEncoding: "ENCODING_PNG" }];
 
@@ -58,7 +59,7 @@ export class Picture {
     };
     setMoving(true);
     clearTimeout(this.#settling);
-    this.#settling = setTimeout(() => setMoving(false), SETTLE_MS);
+    this.#settling = setTimeout(() => setMoving(false), SETTLE_MS[this.#movingScale]);
   }
 
   #refresh() {
@@ -75,7 +76,8 @@ export class Picture {
     const scale = this.#moving ? this.#movingScale : 0;
     const density = Math.min(devicePixelRatio, LONGEST_SIDE / Math.max(...sides, 1)) * SCALES[scale];
     const [width, height] = sides.map((side) => Math.max(1, Math.round(side * density)));
-    const view = { camera: toMessage(this.pose), width, height, outputs: OUTPUTS, options: this.options };
+    const options = scale > 0 ? { ...this.options, antialias: false } : this.options;
+    const view = { camera: toMessage(this.pose), width, height, outputs: OUTPUTS, options };
     const stamp = performance.now();
     if (this.bridge.send({ type: "view", view, stamp })) this.#asked.push({ stamp, pose: this.pose, scale, view });
   }
@@ -89,7 +91,7 @@ export class Picture {
     if (answered) {
       this.shown = answered;
       this.#asked.splice(0, this.#asked.indexOf(answered) + 1);
-      this.#adapt(answered.scale, header.stats.timings?.draw_ms ?? 0);
+      if (header.stats.timings?.draw_ms) this.#adapt(answered.scale, header.stats.timings.draw_ms);
     }
     this.painted.emit({ header, latency: answered ? performance.now() - answered.stamp : null });
   }

@@ -21,13 +21,14 @@ pub(crate) struct Wanted {
 
 pub(crate) async fn relay(
     world: &World,
+    options: StreamOptions,
     mut wanted: watch::Receiver<Wanted>,
     mut painted: watch::Receiver<u64>,
     outbox: &Outbox,
 ) -> Result<(), Failure> {
     wanted.changed().await?;
     let first = wanted.borrow_and_update().clone();
-    let mut stream = world.stream(first.view, StreamOptions::latest()).await?;
+    let mut stream = world.stream(first.view, options).await?;
     let mut stamps = VecDeque::from([(1, first.stamp)]);
     let mut sent = 0;
     loop {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::stream::SplitStream;
 use futures_util::{SinkExt, StreamExt};
-use oriel_client::json;
+use oriel_client::{StreamOptions, json};
 use tokio::sync::{mpsc, watch};
 
 use crate::message::{Failure, FromPage, ToPage};
@@ -36,7 +36,10 @@ pub(crate) async fn run(socket: WebSocket, subject: Arc<Subject>) {
 
 async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox: &Outbox) -> Result<(), Failure> {
     let Subject { world, title, options, start } = subject;
-    let adapter = world.client().info().await?.adapter.as_ref().map(json::to_report);
+    let adapter = world.client().info().await?.adapter;
+    // A second frame in flight hides the network's delay. Where drawing is what takes the time, it only adds to it.
+    let window = if adapter.as_ref().is_some_and(|adapter| adapter.software) { 1 } else { 2 };
+    let adapter = adapter.as_ref().map(json::to_report);
     outbox.send(ToPage::Hello { title, adapter, options: json::to_value(options), start }.into()).await?;
 
     let (views, wanted_view) = watch::channel(frames::Wanted::default());
@@ -61,7 +64,7 @@ async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox:
     };
     tokio::select! {
         end = dispatch => end,
-        end = frames::relay(world, wanted_view, painted, outbox) => end,
+        end = frames::relay(world, StreamOptions::latest().window(window), wanted_view, painted, outbox) => end,
         end = edits::relay(world, edits, outbox) => end,
         end = queries::answer(world, queries, outbox) => end,
     }
