@@ -5,7 +5,7 @@ import package::field_sample::{
 };
 
 // One sample above the point, and two rings of four that are turned against each other. Each has a height and a width,
-// in radii, and a weight. They are fitted to the share of cosine-weighted rays that hit within the radius in real levels.
+// in radii, and a weight. They are fitted to the share of cosine-weighted rays that hit within the radius.
 const LOW = vec3f(0.2, 0.0, 0.1);
 const MIDDLE = vec3f(0.35, 0.25, 0.3);
 const HIGH = vec3f(0.6, -0.42, 0.41);

@@ -123,7 +123,8 @@ fn advance(from_search: Search, placement: Placement, corner: vec3i, cell: vec3f
 fn finish_walk(search: Search, orientation: i32, counting: bool) -> Search {
     let inside = search.winding * orientation > 0;
     if counting {
-        return Search(search.instance, 0u, 1u, search.winding, select(search.nearest, BAND * BAND, inside), search.depth);
+        let nearest = select(search.nearest, BAND * BAND, inside);
+        return Search(search.instance, 0u, 1u, search.winding, nearest, search.depth);
     }
     let depth = max(search.depth, select(0.0, search.nearest, inside));
     return Search(search.instance + 1u, 0u, 0u, 0, select(search.nearest, 0.0, inside), depth);

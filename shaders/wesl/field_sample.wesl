@@ -53,7 +53,8 @@ fn is_in_field(level: u32) -> bool {
 // The finest level that holds all within `margin` metres and `margin_cells` of its cells around `position`.
 fn field_level(position: vec3f, margin: f32, margin_cells: f32) -> Level {
     let offset = abs(position - clipmap.center);
-    let needed = (max(offset.x, max(offset.y, offset.z)) + margin) / (clipmap.cell_size * (clipmap.reach - margin_cells));
+    let farthest = max(offset.x, max(offset.y, offset.z)) + margin;
+    let needed = farthest / (clipmap.cell_size * (clipmap.reach - margin_cells));
     // The exponent of a float is its logarithm, rounded down.
     let index = min(bitcast<u32>(max(needed, 0.5)) >> 23u, 126u + 30u) - 126u;
     let scale = f32(1u << index);

@@ -1,14 +1,17 @@
 //! The distance field's targets, at the default 4 levels of 64 x 64 x 64 cells.
 //!
 //! Composites are timed by the server (`field_ms`), with their upload. Frames are timed by the client, raw colour and
-//! all. The first frame is compared with Panda3D's in the `peers` benchmark.
+//! all. The first frame is compared with Panda3D's if `ORIEL_PEERS_PYTHON` names a Python that has it.
 
+use std::process::Command;
 use std::time::Instant;
 
 use glam::{Affine3A, Quat, Vec3};
-use oriel_client::{Camera, Edit, Entity, Frame, Light, Mesh, Primitive, StreamOptions, View, ViewStream, World};
+use oriel_client::{
+    Camera, Client, Edit, Entity, Frame, Import, Light, Mesh, Primitive, StreamOptions, View, ViewStream, World,
+};
 use oriel_tests::bench::{at_least, at_most, figure, median, milliseconds_since, selected, timed};
-use oriel_tests::{Tour, level, world};
+use oriel_tests::{Tour, level, shared, world};
 use parry3d::query::PointQuery;
 use parry3d::shape::{Ball, TriMesh};
 
@@ -25,6 +28,9 @@ async fn main() {
     }
     if selected("frames") {
         frames().await;
+    }
+    if selected("first-frame") {
+        first_frame().await;
     }
 }
 
@@ -130,8 +136,7 @@ fn every_cell_against_every_instance(mesh: &TriMesh, local_from_world: &[Affine3
 /// Each of the tour's first cameras is reached, and then walked forward at 5 cm a frame, which scrolls the field.
 async fn frames() {
     let (world, tour) = (level("library").await, Tour::of("library"));
-    let sun = Entity::new("sun").light(Light::directional(3.0)).facing([0.4, -1.0, 0.3]);
-    world.edit(Edit::new().spawn(sun)).await.unwrap();
+    add_sun(&world).await;
     let plain = View::new(tour.camera(0)).size(1280, 720).color();
     let mut streams = Vec::new();
     for view in [plain.clone(), plain.ambient_occlusion(true).shadows(true)] {
@@ -156,4 +161,34 @@ async fn frames() {
     let [plain, lit] = arriving.map(|times| median(&times));
     figure("library, 1280x720, after a jump: with ambient occlusion and sun shadow", lit, "ms");
     figure("library, 1280x720, after a jump: that is", lit / plain, "times");
+}
+
+async fn add_sun(world: &World) {
+    let sun = Entity::new("sun").light(Light::directional(3.0)).facing([0.4, -1.0, 0.3]);
+    world.edit(Edit::new().spawn(sun)).await.unwrap();
+}
+
+/// From starting a server, through the import, to the pixels.
+async fn first_frame() {
+    let view = View::new(Tour::of("library").camera(0)).size(1280, 720).color().ambient_occlusion(true).shadows(true);
+    let mut times = Vec::new();
+    for _ in 0..3 {
+        let start = Instant::now();
+        let world = Client::private().await.unwrap().temporary_world().await.unwrap();
+        world.import(Import::file(shared("data/levels/library.glb"))).await.unwrap();
+        add_sun(&world).await;
+        assert_eq!(world.render(&view).await.unwrap().field().cells_computed, ALL_CELLS);
+        times.push(milliseconds_since(start));
+    }
+    figure("library: first frame with ambient occlusion and sun shadow", median(&times), "ms");
+    let Some(python) = std::env::var_os("ORIEL_PEERS_PYTHON") else { return };
+    let mut panda = Command::new(python);
+    panda.arg(shared("tools/peers.py")).args(["panda3d", "--frames=1"]);
+    panda.args(["library.plain.glb", "library.tour.json"].map(|name| shared("data/levels").join(name)));
+    let theirs = [(); 3].map(|()| {
+        let report = String::from_utf8(panda.output().unwrap().stdout).unwrap();
+        let report: serde_json::Value = serde_json::from_str(report.lines().last().unwrap()).unwrap();
+        1e3 * report["first_frame_s"].as_f64().unwrap()
+    });
+    at_most("library: that is, of Panda3D's first frame,", median(&times) / median(&theirs), "times", 3.0);
 }
