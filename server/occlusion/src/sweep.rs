@@ -14,7 +14,7 @@ use crate::screen::{Placed, Screen};
 const STAKE: f64 = 0.1;
 const REINVESTED: f64 = 0.3;
 /// Nanoseconds, roughly. They are counted, not measured, so that the result is the same every time.
-const COST_TO_START: f64 = 400_000.0;
+const COST_TO_START_A_ROW: f64 = 3000.0;
 const COST_OF_OBJECT: f64 = 150.0;
 const COST_OF_SCAN: f64 = 15.0;
 const COST_OF_OCCLUDER: f64 = 200.0;
@@ -54,7 +54,7 @@ pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64) -> Vec<bo
     let count: usize = packet.draws.iter().map(|draw| draw.instances.len()).sum();
     let mut ahead: f64 = packet.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();
     let budget = STAKE * ahead * cost_of_triangle - COST_OF_OBJECT * count as f64;
-    if count < 2 || budget < COST_TO_START {
+    if count < 2 || budget < COST_TO_START_A_ROW * f64::from(packet.camera.height) {
         return Vec::new();
     }
     let screen = Screen::new(&packet.camera);

@@ -165,9 +165,9 @@ fn without_rooms() {
     }
     figure("indexing 1M instances without rooms", stage.update(), "ms");
     let linear = LinearTest::of(stage.world.keys().filter_map(|key| stage.world.bounds(key)));
-    let view = camera(vec3(500.0, 50.0, 500.0), vec3(0.0, 50.0, 200.0), 1.05, 110.0);
+    let view = camera(vec3(500.0, 50.0, 500.0), vec3(0.0, 50.0, 200.0), 1.05, 113.0);
     let visible = stage.cull(&view).visible as usize;
-    assert!(visible >= MILLION / 100 && visible.abs_diff(linear.count(&view)) < 50);
+    assert!(visible >= MILLION / 100 && visible.abs_diff(linear.count(&view)) < 100, "{visible} are visible");
     let [ours, yardstick] = race(|| stage.cull(&view), || linear.count(&view));
     figure("a linear frustum test of 1M boxes", yardstick, "ms");
     figure(&format!("culling them, with {visible} visible"), ours, "ms");

@@ -1,7 +1,7 @@
 //! A dynamic index of boxes: a k-d tree over their centres whose nodes carry bounds, with buckets for leaves.
 //!
 //! Changes cost O(log n) and leave it correct. [`BoxTree::tidy`] then splits the buckets that overflowed and rebuilds
-//! lopsided subtrees, as a scapegoat tree does, so a million new boxes cost one build.
+//! subtrees that are too deep, as a scapegoat tree does, so a million new boxes cost one build.
 
 use std::hash::Hash;
 
@@ -122,18 +122,11 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
             self.build(ROOT, &mut { entries });
         }
         while let Some(index) = self.overflowed.pop() {
-            let mut index = index as usize;
+            let index = index as usize;
             if !matches!(&self.nodes[index].content, Content::Bucket(entries) if entries.len() > BUCKET) {
                 continue;
             }
-            let mut scapegoat = index;
-            while index != ROOT {
-                let parent = self.nodes[index].parent as usize;
-                if self.nodes[index].count > self.nodes[parent].count / 5 * 4 {
-                    scapegoat = parent;
-                }
-                index = parent;
-            }
+            let scapegoat = self.scapegoat(index);
             let mut entries = self.take(scapegoat);
             self.build(scapegoat, &mut entries);
         }
@@ -183,6 +176,18 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         self.search(|_| Overlap::Inside, |_| true, visit);
     }
 
+    /// The bucket itself, unless splitting it makes the tree too deep. Then, the lowest subtree that is too deep.
+    fn scapegoat(&self, bucket: usize) -> usize {
+        let levels = |index: usize| (self.nodes[index].count / BUCKET as u32).max(1).ilog2();
+        let (mut index, mut height, mut lowest, mut is_too_deep) = (bucket, levels(bucket), None, false);
+        while index != ROOT {
+            (index, height) = (self.nodes[index].parent as usize, height + 1);
+            is_too_deep = height > 2 * levels(index) + 2;
+            lowest = lowest.or(is_too_deep.then_some(index));
+        }
+        lowest.filter(|_| is_too_deep).unwrap_or(bucket)
+    }
+
     fn refit(&mut self, index: usize) {
         if let Content::Split { children, .. } = self.nodes[index].content {
             let [low, high] = children.map(|child| &self.nodes[child as usize]);
@@ -214,7 +219,8 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
             node.content = Content::Bucket(entries.to_vec());
             return;
         }
-        let spread = Aabb::from_points(entries.iter().map(|(_, bounds)| bounds.min + bounds.max));
+        let sample = entries.iter().step_by(entries.len() / 128 + 1);
+        let spread = Aabb::from_points(sample.map(|(_, bounds)| bounds.min + bounds.max));
         let axis = (spread.max - spread.min).max_position() as u8;
         let middle = entries.len() / 2;
         entries
