@@ -1,7 +1,5 @@
 //! Which material a primitive takes, waiting for assets, and stages.
 
-use std::io::Cursor;
-
 use glam::Vec3;
 use oriel_client::{Code, Edit, Entity, Material, Mesh, Primitive, RenderTerms, StreamOptions, View, v1};
 use oriel_tests::shapes::quad;
@@ -11,12 +9,6 @@ use crate::support::*;
 fn square_at(x: f32) -> Primitive {
     let corners = [[-0.4, -0.4], [0.4, -0.4], [0.4, 0.4], [-0.4, 0.4]];
     Primitive::new(corners.map(|[dx, dy]| [x + dx, dy, 0.0])).indices([0, 1, 2, 0, 2, 3])
-}
-
-fn png(color: [u8; 4]) -> Vec<u8> {
-    let mut file = Cursor::new(Vec::new());
-    image::RgbaImage::from_pixel(2, 2, image::Rgba(color)).write_to(&mut file, image::ImageFormat::Png).unwrap();
-    file.into_inner()
 }
 
 #[tokio::test]
@@ -43,7 +35,7 @@ async fn an_entity_waits_for_its_mesh_its_material_and_its_texture_in_turn() {
     let arrivals = [
         ("mesh \"late-mesh\"", Edit::new().put_mesh(Mesh::new("late-mesh", quad(1.0, 1.0).material("late-material")))),
         ("material \"late-material\"", Edit::new().put_material(Material::new("late-material").texture("t").unlit())),
-        ("texture \"t\"", Edit::new().put_texture("t", png(GREEN))),
+        ("texture \"t\"", Edit::new().put_texture("t", png(2, |_, _| GREEN))),
     ];
     for (missing, arrival) in arrivals {
         let frame = stream.next().await.unwrap();
@@ -84,7 +76,7 @@ async fn a_render_waits_for_the_environment_map() {
     let world = world_with(Edit::new().settings(v1::WorldSettings { environment, ..Default::default() })).await;
     let refusal = world.render(View::new(from(5.0))).await.unwrap_err();
     assert!(refusal.message().contains("texture \"sky\""), "{refusal}");
-    world.edit(Edit::new().put_texture("sky", png(BLUE))).await.unwrap();
+    world.edit(Edit::new().put_texture("sky", png(2, |_, _| BLUE))).await.unwrap();
     assert!(world.render(View::new(from(5.0))).await.unwrap().is_complete());
 }
 
@@ -99,8 +91,8 @@ async fn changing_a_reference_or_the_asset_behind_it_shows_in_the_next_frame() {
         (Edit::new().update(Entity::new("e").mesh("wide").material("blue")), [BLUE, BLUE]),
         (Edit::new().put_material(paint("blue", RED)), [RED, RED]),
         (Edit::new().put_mesh(Mesh::new("wide", quad(1.0, 1.0))), [RED, BLACK]),
-        (Edit::new().put_texture("t", png(GREEN)).put_material(textured), [GREEN, BLACK]),
-        (Edit::new().put_texture("t", png(BLUE)), [BLUE, BLACK]),
+        (Edit::new().put_texture("t", png(2, |_, _| GREEN)).put_material(textured), [GREEN, BLACK]),
+        (Edit::new().put_texture("t", png(2, |_, _| BLUE)), [BLUE, BLACK]),
     ];
     for (edit, colors) in steps {
         assert_eq!(again(&mut stream).await.extraction().updated, 0);

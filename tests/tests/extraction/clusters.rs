@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use glam::{Quat, Vec3};
-use oriel_client::{Camera, Edit, Entity, Frame, Mesh, Primitive, StreamOptions, View, World, v1};
+use glam::{Quat, Vec2, Vec3};
+use oriel_client::{Camera, Edit, Entity, Frame, Material, Mesh, Primitive, StreamOptions, View, World, v1};
 use oriel_tests::shapes::sphere;
 use oriel_tests::{Tour, level};
 
@@ -15,6 +15,18 @@ const TRIANGLES: u64 = 4 * RINGS as u64 * (RINGS as u64 - 1);
 
 async fn with_ball(entity: Entity) -> World {
     world_with(basics().put_mesh(Mesh::new("ball", sphere(1.0, RINGS))).spawn(entity.mesh("ball"))).await
+}
+
+const CELLS: u32 = 48;
+
+/// The corners of a grid over the unit square.
+fn grid_points() -> impl Iterator<Item = Vec2> {
+    (0..=CELLS).flat_map(|y| (0..=CELLS).map(move |x| Vec2::new(x as f32, y as f32) / CELLS as f32))
+}
+
+fn grid_indices() -> impl Iterator<Item = u32> {
+    let cells = (0..CELLS * CELLS).map(|cell| cell + cell / CELLS);
+    cells.flat_map(|i| [i, i + 1, i + CELLS + 2, i, i + CELLS + 2, i + CELLS + 1])
 }
 
 fn same_depth(a: &Frame, b: &Frame) -> bool {
@@ -93,15 +105,10 @@ async fn a_double_sided_material_keeps_the_clusters_that_face_away() {
 
 #[tokio::test]
 async fn two_dense_tiles_stay_sealed_along_their_border() {
-    const CELLS: u32 = 48;
     let tile = |left: f32| {
-        let point = |n: u32| {
-            let (x, y) = (left + (n % (CELLS + 1)) as f32 / 12.0, (n / (CELLS + 1)) as f32 / 12.0 - 2.0);
-            [x, y, 0.3 * (3.0 * x).cos() * (5.0 * y).sin()]
-        };
-        let cells = (0..CELLS * CELLS).map(|cell| cell + cell / CELLS);
-        let indices = cells.flat_map(|i| [i, i + 1, i + CELLS + 2, i, i + CELLS + 2, i + CELLS + 1]);
-        Primitive::new((0..(CELLS + 1).pow(2)).map(point)).indices(indices).material("red")
+        let point = |p: Vec2| [left + 4.0 * p.x, 4.0 * p.y - 2.0].into();
+        let lift = |p: Vec2| p.extend(0.3 * (3.0 * p.x).cos() * (5.0 * p.y).sin());
+        Primitive::new(grid_points().map(point).map(lift)).indices(grid_indices()).material("red")
     };
     let edit = basics().put_material(paint("red", RED).double_sided());
     let edit = edit.put_mesh(Mesh::new("left", tile(-4.0))).put_mesh(Mesh::new("right", tile(0.0)));
@@ -112,6 +119,26 @@ async fn two_dense_tiles_stay_sealed_along_their_border() {
         assert!(frame.lod().triangles < 1500 && frame.ids().len() == 2);
         assert_eq!(count_pixels(&frame, RED), 96 * 96);
     }
+}
+
+#[tokio::test]
+async fn a_texture_on_a_flat_mesh_with_warped_coordinates_stays_in_place() {
+    let warp = |p: Vec2| p + 0.05 * Vec2::new((9.0 * p.y).sin() * (7.0 * p.x).sin(), (11.0 * p.x * p.y).cos());
+    let positions = grid_points().map(|p| (6.0 * p - 3.0).extend(0.0));
+    let sheet = Primitive::new(positions).uvs(grid_points().map(warp)).indices(grid_indices());
+    let checks = png(64, |x, y| if (x / 8 + y / 8) % 2 == 0 { RED } else { GREEN });
+    let edit = basics().put_texture("t", checks).put_material(Material::new("checks").texture("t").unlit());
+    let world =
+        world_with(edit.put_mesh(Mesh::new("m", sheet)).spawn(Entity::new("e").mesh("m").material("red"))).await;
+    let plain = world.render(front()).await.unwrap();
+
+    world.edit(Edit::new().update(Entity::new("e").mesh("m").material("checks"))).await.unwrap();
+    let (cut, full) = (world.render(front()).await.unwrap(), world.render(front().pixel_error(0.0)).await.unwrap());
+    let triangles = [&plain, &cut, &full].map(|frame| frame.lod().triangles);
+    assert!(triangles.is_sorted_by(|a, b| a < b), "{triangles:?}");
+    let (cut, full) = (cut.color().unwrap(), full.color().unwrap());
+    let swapped = cut.iter().zip(full.iter()).filter(|(cut, full)| cut[0].abs_diff(full[0]) > 160).count();
+    assert!(swapped < 96 * 96 / 100, "{swapped} pixels show the other colour");
 }
 
 #[tokio::test]
@@ -166,7 +193,7 @@ async fn the_outline_of_a_skull_stays_near_the_true_one() {
     skulls::load_field(&world, 1).await;
     for distance in [6.0, 24.0] {
         let errors = skulls::outline_errors(&world, distance, 3).await;
-        assert!(errors.iter().all(|&pixels| pixels <= 2.0), "{errors:?} at {distance} m");
+        assert!(errors.iter().all(|&pixels| pixels <= 1.5), "{errors:?} at {distance} m");
     }
 }
 

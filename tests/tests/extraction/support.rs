@@ -1,3 +1,5 @@
+use std::io::Cursor;
+
 use glam::Vec3;
 use oriel_client::{Camera, Edit, Frame, Material, Mesh, StreamOptions, View, ViewStream, World, v1};
 use oriel_tests::shapes::quad;
@@ -29,6 +31,13 @@ pub fn color_at(frame: &Frame, x: f32) -> [u8; 4] {
 
 pub fn paint(id: &str, [r, g, b, _]: [u8; 4]) -> Material {
     Material::new(id).color([r, g, b].map(|channel| f32::from(channel) / 255.0)).unlit()
+}
+
+pub fn png(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
+    let image = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(texel(x, y)));
+    let mut file = Cursor::new(Vec::new());
+    image.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
 }
 
 /// The materials "red", "green" and "blue", and "quad": a red square of one metre.
