@@ -31,7 +31,7 @@ bench-peers: build $(PEERS)/ready
 $(PEERS)/ready:
 	deploy/setup.sh python3-venv libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libopengl0
 	python3 -m venv $(PEERS)
-	$(PEERS)/bin/pip install numpy pillow panda3d panda3d-gltf pygfx gltflib
+	$(PEERS)/bin/pip install numpy pillow panda3d panda3d-gltf pygfx gltflib imageio
 	touch $@
 
 dist: setup

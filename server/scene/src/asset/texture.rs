@@ -1,6 +1,6 @@
 use std::io::Cursor;
 
-use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageReader, ImageResult, codecs::hdr::HdrDecoder};
 
 use super::ContentHash;
 use crate::{Error, Limits};
@@ -29,9 +29,7 @@ impl Texture {
         let unreadable = |cause: &dyn std::error::Error| {
             Error::invalid(format_args!("cannot be read as PNG, JPEG, WebP or Radiance HDR: {cause}"))
         };
-        let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|e| unreadable(&e))?;
-        reader.no_limits();
-        let decoder = reader.into_decoder().map_err(|e| unreadable(&e))?;
+        let decoder = open(file).map_err(|e| unreadable(&e))?;
         let (width, height) = decoder.dimensions();
         if width == 0 || height == 0 {
             return Err(Error::invalid(format_args!("an image of {width}x{height} has no pixels")));
@@ -53,6 +51,31 @@ impl Texture {
         match &self.pixels {
             Pixels::Rgba8(values) => values.len() as u64,
             Pixels::RgbF32(values) => size_of_val(&values[..]) as u64,
+        }
+    }
+}
+
+fn open(file: &[u8]) -> ImageResult<Box<dyn ImageDecoder + '_>> {
+    // Radiance files begin with "#?" and a program's name, but `image` only knows them by "#?RADIANCE".
+    if file.starts_with(b"#?") {
+        return Ok(Box::new(HdrDecoder::new_nonstrict(Cursor::new(file))?));
+    }
+    let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
+    reader.no_limits();
+    Ok(Box::new(reader.into_decoder()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_radiance_file_reads_the_same_whichever_program_signed_it() {
+        for program in ["RADIANCE", "RGBE"] {
+            let header = format!("#?{program}\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n");
+            let file = [header.as_bytes(), &[128, 64, 32, 130]].concat();
+            let texture = Texture::decode(&file, &Limits::default(), |_| Ok(())).unwrap();
+            assert!(matches!(texture.pixels, Pixels::RgbF32(rgb) if rgb == [2.0, 1.0, 0.5]), "{program}");
         }
     }
 }

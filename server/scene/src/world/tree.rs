@@ -2,9 +2,10 @@
 //!
 //! In the middle of an edit a parent may not exist yet and parents may form a cycle; the edit checks both at its end.
 
-use std::{iter, mem, num::NonZeroU32, sync::Arc};
+use std::{hash::BuildHasher, iter, mem, num::NonZeroU32, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, fast::RandomState};
+use hashbrown::HashTable;
 
 use super::Changed;
 use crate::Entity;
@@ -39,7 +40,9 @@ struct Node {
 #[derive(Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
-    keys: HashMap<Arc<str>, EntityKey>,
+    /// Each key with the hash of its id, so that growing the table reads no id.
+    keys: HashTable<(u64, EntityKey)>,
+    hasher: RandomState,
     /// By the id of a parent that does not exist, the first of its children.
     orphans: HashMap<Arc<str>, EntityKey>,
     free: Vec<EntityKey>,
@@ -56,7 +59,8 @@ impl Tree {
     }
 
     pub fn key(&self, id: &str) -> Option<EntityKey> {
-        self.keys.get(id).copied()
+        let hash = self.hasher.hash_one(id);
+        self.keys.find(hash, |&(other, key)| other == hash && *self.entity(key).id == *id).map(|&(_, key)| key)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = EntityKey> + '_ {
@@ -118,7 +122,8 @@ impl Tree {
             self.nodes.push(Node::default());
             EntityKey::from_index(self.nodes.len() - 1)
         });
-        self.keys.insert(entity.id.clone(), key);
+        let hash = self.hasher.hash_one(&*entity.id);
+        self.keys.insert_unique(hash, (hash, key), |&(hash, _)| hash);
         let first_child = self.orphans.remove(&entity.id);
         self.nodes[key.index()] = Node { entity: Some(entity), first_child, ..Node::default() };
         self.set_parent_of_siblings(first_child, Some(key));
@@ -133,7 +138,9 @@ impl Tree {
         self.mark(key, Changed::REMOVED);
         let entity = self.entity(key).clone();
         let node = mem::replace(&mut self.nodes[key.index()], Node { changed: Changed::REMOVED, ..Node::default() });
-        self.keys.remove(&entity.id);
+        if let Ok(entry) = self.keys.find_entry(self.hasher.hash_one(&*entity.id), |&(_, other)| other == key) {
+            entry.remove();
+        }
         self.set_parent_of_siblings(node.first_child, None);
         self.orphans.extend(node.first_child.map(|child| (entity.id.clone(), child)));
         entity
