@@ -3,8 +3,9 @@
 use glam::{I64Vec3, UVec3};
 use rayon::prelude::*;
 
+use crate::BAND;
 use crate::composite::{Compositor, cells_of};
-use crate::dirty::Brick;
+use crate::dirty::{Brick, mask};
 use crate::lanes::Lanes;
 use crate::layout::Grid;
 use crate::update::{Row, Update};
@@ -20,9 +21,9 @@ impl Cells {
     pub fn composite(&mut self, update: &Update) {
         let grid = update.layout.grid;
         self.texels.resize(grid.texels().element_product() as usize, 0.0);
-        let rows: Vec<_> = update.rows.par_iter().with_max_len(4).map(|row| composite_row(update, row)).collect();
-        for (row, values) in update.rows.iter().zip(&rows) {
-            for (brick, values) in row.bricks.iter().zip(values) {
+        let rows: Vec<_> = update.rows.par_iter().with_max_len(4).map(|row| self.composite_row(update, row)).collect();
+        for (row, bricks) in update.rows.iter().zip(&rows) {
+            for (brick, values) in bricks {
                 self.store(&grid, row.level, brick, values);
             }
         }
@@ -37,6 +38,34 @@ impl Cells {
     pub(crate) fn get(&self, grid: &Grid, level: u32, cell: I64Vec3) -> f32 {
         let UVec3 { x, y, z } = grid.wrap(cell);
         self.texels[(x + grid.resolution * (y + grid.resolution * (z + grid.first_slice(level)))) as usize]
+    }
+
+    fn composite_row(&self, update: &Update, row: &Row) -> Vec<(Brick, Lanes)> {
+        let placements = &update.levels[row.level as usize].placements;
+        let mut compositor = Compositor::default();
+        let mut bricks = Vec::with_capacity(row.bricks.len());
+        update.bin(row, |brick, binned| {
+            let brick =
+                Brick { wanted: brick.wanted & !self.untouched(&mut compositor, update, row.level, brick), ..*brick };
+            if brick.wanted != 0 {
+                bricks.push((brick, compositor.brick(&brick, placements, binned)));
+            }
+        });
+        bricks
+    }
+
+    /// The cells of `brick` that keep their value, since something else is nearer than what changed was or is.
+    fn untouched(&self, compositor: &mut Compositor, update: &Update, level: u32, brick: &Brick) -> u64 {
+        let Some(edit) = update.edits.get(level as usize) else { return 0 };
+        let held = Brick { wanted: brick.wanted & mask(&edit.held, brick.corner >> 2), ..*brick };
+        let all: Vec<_> = (0..edit.placements.len() as u32).collect();
+        let to_edit = compositor.brick(&held, &edit.placements, &all);
+        let keeps_value = |&cell: &usize| {
+            let (distance, offset) =
+                (to_edit.as_flattened()[cell], I64Vec3::new(1, 4, 16).map(|step| cell as i64 / step % 4));
+            distance == BAND || distance > self.get(&update.layout.grid, level, brick.corner + offset)
+        };
+        cells_of(held.wanted).filter(keeps_value).fold(0, |kept, cell| kept | 1 << cell)
     }
 
     fn store(&mut self, grid: &Grid, level: u32, brick: &Brick, values: &Lanes) {
@@ -60,12 +89,4 @@ impl Cells {
             }
         }
     }
-}
-
-fn composite_row(update: &Update, row: &Row) -> Vec<Lanes> {
-    let placements = &update.levels[row.level as usize].placements;
-    let mut compositor = Compositor::default();
-    let mut values = Vec::with_capacity(row.bricks.len());
-    update.bin(row, |brick, binned| values.push(compositor.brick(brick, placements, binned)));
-    values
 }

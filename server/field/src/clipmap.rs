@@ -6,8 +6,11 @@ use oriel_proto::v1;
 
 use crate::dirty::DirtyCells;
 use crate::layout::{CellBox, Layout};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Snapshot, Source};
 use crate::update::Update;
+
+/// With at most this many sources changed, it pays to measure a cell against them before measuring it against all.
+const SMALL_EDIT: usize = 32;
 
 /// All that a composite depends on. A job holds its meshes, and needs nothing more of the world.
 #[derive(Clone)]
@@ -38,9 +41,12 @@ impl Clipmap {
         self.nearby.follow(job, &changed);
         let dirty: Vec<_> = (0..grid.levels).map(|level| stale_cells(held.as_ref(), job, &changed, level)).collect();
         let cells_computed = dirty.iter().map(DirtyCells::count).sum();
-        let update = Update::new(layout, &dirty, || {
+        let mut update = Update::new(layout, &dirty, || {
             self.nearby.slots.iter().filter_map(|&slot| job.sources.get(slot)).collect()
         });
+        if let Some(held) = held.filter(|_| (1..=SMALL_EDIT).contains(&changed.len())) {
+            update.note_edit(&held.layout, &dirty, &old_and_new(&held, job, &changed).collect::<Vec<_>>());
+        }
         self.held = Some(job.clone());
         self.composites = self.composites.saturating_add(u32::from(cells_computed > 0));
         let cells_reused = grid.cell_count() - cells_computed;
@@ -51,6 +57,10 @@ impl Clipmap {
     pub fn layout(&self) -> Option<Layout> {
         self.held.as_ref().map(|job| job.layout)
     }
+}
+
+fn old_and_new<'a>(held: &'a FieldJob, job: &'a FieldJob, changed: &[usize]) -> impl Iterator<Item = &'a Source> {
+    changed.iter().flat_map(|&slot| [held.sources.get(slot), job.sources.get(slot)]).flatten()
 }
 
 /// The cells that scrolled into view, and those near where a changed source was or is.
@@ -64,7 +74,7 @@ fn stale_cells(held: Option<&FieldJob>, job: &FieldJob, changed: &[usize], level
     for slab in window.without(&held.layout.window(level)) {
         dirty.mark(&slab);
     }
-    for source in changed.iter().flat_map(|&slot| [held.sources.get(slot), job.sources.get(slot)]).flatten() {
+    for source in old_and_new(held, job, changed) {
         dirty.mark(&source.reach(job.layout.grid.cell_size_at(level)));
     }
     dirty

@@ -82,7 +82,7 @@ fn bricks_of(cells: &CellBox) -> CellBox {
 }
 
 /// The bits of the cells of `brick` that are in `cells`.
-fn mask(cells: &CellBox, brick: I64Vec3) -> u64 {
+pub(crate) fn mask(cells: &CellBox, brick: I64Vec3) -> u64 {
     let [min, end] = [cells.min, cells.end].map(|cell| (cell - brick * 4).clamp(I64Vec3::ZERO, I64Vec3::splat(4)));
     let run = |axis: usize, stride: i64| ((1u128 << (end[axis] * stride)) - (1u128 << (min[axis] * stride))) as u64;
     (run(0, 1) * 0x1111_1111_1111_1111) & (run(1, 4) * 0x0001_0001_0001_0001) & run(2, 16)

@@ -52,6 +52,13 @@ pub(crate) struct Level {
     reaches: Vec<CellBox>,
 }
 
+/// The few sources that have changed, as they were and as they are, in the cells of one level.
+pub(crate) struct Edit {
+    pub placements: Vec<Placement>,
+    /// The cells that the store held before.
+    pub held: CellBox,
+}
+
 /// Bricks of one level that differ only in x: the unit of binning, and of work for a thread.
 pub(crate) struct Row {
     pub level: u32,
@@ -70,6 +77,8 @@ pub struct Update {
     pub(crate) layout: Layout,
     pub(crate) levels: Vec<Level>,
     pub(crate) rows: Vec<Row>,
+    /// For each level, or for none.
+    pub(crate) edits: Vec<Edit>,
     boxes: Vec<(u32, CellBox)>,
 }
 
@@ -82,7 +91,16 @@ impl Update {
         let sources = if rows.is_empty() { Vec::new() } else { sources() };
         let levels =
             numbered().map(|(level, cells)| Level::new(&sources, cells, layout.grid.cell_size_at(level))).collect();
-        Self { layout, levels, rows, boxes }
+        Self { layout, levels, rows, edits: Vec::new(), boxes }
+    }
+
+    /// Names all that has changed since the store held `held`, so that cells which it is not nearest to can be skipped.
+    pub(crate) fn note_edit(&mut self, held: &Layout, dirty: &[DirtyCells], changed: &[&Source]) {
+        let edit = |(level, cells)| Edit {
+            placements: Level::new(changed, cells, held.grid.cell_size_at(level)).placements,
+            held: held.window(level),
+        };
+        self.edits = (0..).zip(dirty).map(edit).collect();
     }
 
     /// Whether the store is up to date already.
