@@ -23,3 +23,11 @@ fn exposed(light: vec3f, exposure: f32) -> vec3f {
     @if(TONE_MAP) return pbr_neutral(scaled);
     @else return scaled;
 }
+
+// The sRGB curve, fitted to within a tenth of a step of eight bits.
+fn encode_srgb(color: vec3f) -> vec3f {
+    let linear = saturate(color);
+    let root = sqrt(linear);
+    let curve = 0.29811986 * sqrt(root) + (0.8337378 * root - (0.05531053 * linear + 0.07690592));
+    return select(curve, 12.92 * linear, linear < vec3f(0.0031308));
+}

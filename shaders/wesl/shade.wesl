@@ -1,7 +1,7 @@
 // Draws geometry into the colour output.
 
 import package::brdf::{Point, lit_point, reflected};
-import package::display::exposed;
+import package::display::{encode_srgb, exposed};
 import package::environment::{ambient, studio_irradiance};
 @if(FIELD) import package::field_lookup::{ambient_visibility, field_visibility, light_visibility, sun_visibility};
 import package::frame::{direction_to_eye, view_depth};
@@ -26,6 +26,7 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(
         discard;
     }
     @if(BLEND) return saturate(vec4f(color, base.a));
+    @elif(ENCODE_SRGB) return vec4f(encode_srgb(color), 1.0);
     @else return vec4f(color, 1.0);
 }
 

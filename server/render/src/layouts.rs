@@ -8,6 +8,8 @@ use wgpu::{BindGroupLayoutEntry, BindingType, TextureFormat, TextureSampleType, 
 use crate::variant::Variant;
 
 pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+/// The same bytes, as a shader that encodes them itself writes them.
+pub(crate) const ENCODED_COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub(crate) const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 pub(crate) const NORMAL_FORMAT: TextureFormat = TextureFormat::Rgba32Float;

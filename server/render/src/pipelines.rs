@@ -123,6 +123,9 @@ fn targets(program: Program, variant: Variant) -> Vec<Option<ColorTargetState>> 
             while targets.pop_if(|target| target.is_none()).is_some() {}
             targets
         }
+        Program::Shade { .. } if variant.contains(Variant::ENCODE_SRGB) => {
+            vec![Some(layouts::ENCODED_COLOR_FORMAT.into())]
+        }
         Program::Shade { .. } | Program::Backdrop | Program::Overlay => {
             let blend = variant.contains(Variant::BLEND).then_some(wgpu::BlendState::ALPHA_BLENDING);
             vec![Some(ColorTargetState { blend, ..layouts::COLOR_FORMAT.into() })]

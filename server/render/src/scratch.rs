@@ -9,6 +9,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use crate::RenderError;
 use crate::gpu::Gpu;
+use crate::layouts::{COLOR_FORMAT, ENCODED_COLOR_FORMAT};
 use crate::pool::{Lease, Pool};
 
 pub(crate) type ScratchTexture = Lease<TextureShape, wgpu::TextureView>;
@@ -45,7 +46,10 @@ impl Gpu {
         let longest = u64::from(size.max_element());
         RenderError::check_limit("a side of the image", longest, self.limits.max_texture_dimension_2d.into())?;
         let bytes = u64::from(size.x) * u64::from(size.y) * u64::from(samples * texel_bytes(format));
-        let descriptor = wgpu::TextureDescriptor { sample_count: samples, ..texture_descriptor(size, format, usage) };
+        let reinterpreted = self.software && format == COLOR_FORMAT;
+        let view_formats: &[_] = if reinterpreted { &[ENCODED_COLOR_FORMAT] } else { &[] };
+        let descriptor =
+            wgpu::TextureDescriptor { sample_count: samples, view_formats, ..texture_descriptor(size, format, usage) };
         let create = || Ok(self.device.create_texture(&descriptor).create_view(&Default::default()));
         self.scratch.textures.lease(shape, bytes, || self.guarded(create))
     }

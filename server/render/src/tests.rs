@@ -25,7 +25,7 @@ fn shaders_link_and_validate_with_any_mix_of_flags() {
     for _ in 0..24 {
         let traits = in_bits(random.u64(..) & 0x0fff_ffff) - Variant::LIT - Variant::UNLIT.when(random.bool());
         let (maps, camera) = (traits & Variant::MAPS, Variant::ORTHOGRAPHIC.when(random.bool()));
-        let color = camera | Variant::MULTISAMPLE.when(random.bool());
+        let color = camera | [Variant::empty(), Variant::MULTISAMPLE, Variant::ENCODE_SRGB][random.usize(..3)];
         let light = in_bits(random.u64(..)) & Variant::LIGHT;
         let outputs = in_bits(random.u64(..)) & (Variant::WRITES_NORMAL | Variant::WRITES_OCCLUSION | Variant::FIELD);
         let measuring = if random.u8(..4) == 0 { Variant::WRITES_SURFACE } else { Variant::WRITES_ID | outputs };

@@ -60,6 +60,8 @@ bitflags::bitflags! {
         const WRITES_NORMAL = 1 << 52;
         const WRITES_OCCLUSION = 1 << 53;
         const WRITES_SURFACE = 1 << 54;
+        /// The shader encodes its colour, for a target that does not.
+        const ENCODE_SRGB = 1 << 55;
     }
 }
 

@@ -14,6 +14,7 @@ use crate::pipelines::Program;
 use crate::projection::DepthMapping;
 use crate::readback::Download;
 use crate::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
+use crate::srgb::SRGB;
 use crate::variant::Variant;
 
 pub(super) struct Passes<'a> {
@@ -66,16 +67,18 @@ impl<'a> Passes<'a> {
         let common = self.camera_flags() | Variant::MULTISAMPLE.when(options.antialias);
         let tinted = matches!(options.debug_view, Some(DebugView::Rooms | DebugView::Levels | DebugView::Clusters));
         let flags = common | light_flags | self.field_flag() | Variant::TINT.when(tinted);
-        let shade =
-            |batch: &'a Batch| Step::Batch(batch, Program::Shade { maps: batch.maps() }, batch.traits.shaded(flags));
+        // A software driver's sRGB targets cost more than the shading does, so there opaque surfaces encode for themselves.
+        let encode = Variant::ENCODE_SRGB.when(self.recorder.gpu.software && !options.antialias);
         let is_blended = |batch: &&Batch| batch.traits.contains(Variant::BLEND);
-        let mut steps: Vec<Step<'_>> = self.batches().filter(|batch| !is_blended(batch)).map(shade).collect();
+        let mut steps: Vec<_> =
+            self.batches().filter(|batch| !is_blended(batch)).map(|batch| shade_step(batch, flags | encode)).collect();
+        let opaque = steps.len();
         if options.background == Background::Environment {
             let light = light_flags
                 & (Variant::ENVIRONMENT_MAP | Variant::ENVIRONMENT_COLOR | Variant::TURNED | Variant::TONE_MAP);
             steps.push(Step::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
         }
-        steps.extend(self.batches().filter(is_blended).map(shade));
+        steps.extend(self.batches().filter(is_blended).map(|batch| shade_step(batch, flags)));
         if let Some(lines) = &lines {
             let (overlay, count) = (common | Variant::LINES | Variant::BLEND, 2 * self.packet.lines.len() as u32);
             steps.extend(
@@ -86,8 +89,27 @@ impl<'a> Passes<'a> {
 
         let drawn = (Some(multisampled.as_ref().unwrap_or(&color)), clear_color(options.background));
         let targets = Targets { resolve: options.antialias.then_some(&color), ..self.targets([drawn], &depth) };
-        self.recorder.pass(&targets, &steps)?;
+        if encode.is_empty() {
+            self.recorder.pass(&targets, &steps)?;
+        } else {
+            self.encode_and_blend(targets, &color, steps.split_at(opaque))?;
+        }
         self.download(OutputKind::Color, &color)
+    }
+
+    /// Runs the first steps on the colour's bytes, and the others, if there are any, in linear light.
+    fn encode_and_blend(
+        &mut self,
+        targets: Targets<'_>,
+        color: &wgpu::TextureView,
+        (encoded, linear): (&[Step<'_>], &[Step<'_>]),
+    ) -> Result<(), RenderError> {
+        let format = Some(layouts::ENCODED_COLOR_FORMAT);
+        let bytes = color.texture().create_view(&wgpu::TextureViewDescriptor { format, ..Default::default() });
+        let Color { r, g, b, a } = targets.clear_colors[0];
+        let [r, g, b] = [r, g, b].map(|channel| f64::from(SRGB.encode(channel as f32)) / 255.0);
+        self.recorder.pass(&self.targets([(Some(&bytes), Color { r, g, b, a })], targets.depth), encoded)?;
+        if linear.is_empty() { Ok(()) } else { self.recorder.pass(&Targets { resumed: true, ..targets }, linear) }
     }
 
     /// Draws the outputs other than colour, with one sample at the centre of each pixel.
@@ -159,7 +181,15 @@ impl<'a> Passes<'a> {
     ) -> Targets<'t> {
         let (colors, clear_colors) = colors.into_iter().unzip();
         let clear_depth = DepthMapping::new(&self.packet.camera).farthest();
-        Targets { colors, resolve: None, depth, clear_colors, clear_depth, viewport: self.size().as_vec2() }
+        Targets {
+            colors,
+            resolve: None,
+            depth,
+            resumed: false,
+            clear_colors,
+            clear_depth,
+            viewport: self.size().as_vec2(),
+        }
     }
 
     fn upload_lines(&mut self) -> Result<Option<wgpu::Buffer>, RenderError> {
@@ -179,6 +209,10 @@ impl<'a> Passes<'a> {
         self.downloads.push(Download::record(self.recorder.gpu, &mut self.recorder.encoder, kind, target.texture())?);
         Ok(())
     }
+}
+
+fn shade_step(batch: &Batch, flags: Variant) -> Step<'_> {
+    Step::Batch(batch, Program::Shade { maps: batch.maps() }, batch.traits.shaded(flags))
 }
 
 fn measure_step(batch: &Batch, flags: Variant) -> Step<'_> {

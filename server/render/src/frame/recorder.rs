@@ -20,6 +20,8 @@ pub(super) struct Targets<'a> {
     /// Where the first colour's samples are averaged to.
     pub resolve: Option<&'a wgpu::TextureView>,
     pub depth: &'a wgpu::TextureView,
+    /// Whether it draws over what an earlier pass left, instead of clearing.
+    pub resumed: bool,
     /// One for each of `colors`.
     pub clear_colors: Vec<wgpu::Color>,
     pub clear_depth: f32,
@@ -54,10 +56,10 @@ pub(super) struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    /// Clears the targets and runs the steps. A heavy pass goes to the device in slices, one at a time, so that the
+    /// Runs the steps. A heavy pass goes to the device in slices, one at a time, so that the
     /// frames of other worlds get their turn and no driver's watchdog fires.
     pub(super) fn pass(&mut self, targets: &Targets<'_>, mut steps: &[Step<'_>]) -> Result<(), RenderError> {
-        let mut first = true;
+        let mut first = !targets.resumed;
         loop {
             let mut corners = 0;
             let fits = |step: &&Step<'_>| {
