@@ -34,11 +34,20 @@ impl Adapter {
 ///
 /// Does nothing unless the view asks for full culling, or if too little is drawn for it to pay.
 pub fn remove_hidden(packet: &mut FramePacket, adapter: Adapter) -> u32 {
+    remove(packet, adapter, 0.1)
+}
+
+/// As [`remove_hidden`], for a frame that portals have culled. Little of it is hidden, so less is staked on that.
+pub fn remove_hidden_after_portals(packet: &mut FramePacket, adapter: Adapter) -> u32 {
+    remove(packet, adapter, 0.02)
+}
+
+fn remove(packet: &mut FramePacket, adapter: Adapter, stake: f64) -> u32 {
     let options = &packet.view.options;
     if options.culling != Culling::Full || options.debug_view == Some(DebugView::Field) {
         return 0;
     }
-    let hidden = sweep::find_hidden(packet, adapter.nanoseconds_a_triangle());
+    let hidden = sweep::find_hidden(packet, adapter.nanoseconds_a_triangle(), stake);
     if hidden.is_empty() {
         return 0;
     }

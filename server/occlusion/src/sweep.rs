@@ -10,11 +10,10 @@ use crate::mask::Mask;
 use crate::occluder::{self, Occluder};
 use crate::screen::{Placed, Screen};
 
-/// The share of the drawing time that may be spent in the hope of a saving, and of a saving that may be spent on more.
-const STAKE: f64 = 0.1;
+/// The share of a saving that may be spent in the hope of more.
 const REINVESTED: f64 = 0.3;
 /// Nanoseconds, roughly. They are counted, not measured, so that the result is the same every time.
-const COST_TO_START_A_ROW: f64 = 3000.0;
+const COST_TO_START_A_ROW: f64 = 800.0;
 const COST_OF_OBJECT: f64 = 150.0;
 const COST_OF_SCAN: f64 = 15.0;
 const COST_OF_OCCLUDER: f64 = 200.0;
@@ -50,10 +49,12 @@ struct Sweep<'a> {
 }
 
 /// For each instance of each draw in turn, whether it is hidden. Empty if it does not pay to find out.
-pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64) -> Vec<bool> {
+///
+/// `stake` is the share of the drawing time that may be spent before anything is saved.
+pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64, stake: f64) -> Vec<bool> {
     let count: usize = packet.draws.iter().map(|draw| draw.instances.len()).sum();
     let mut ahead: f64 = packet.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();
-    let budget = STAKE * ahead * cost_of_triangle - COST_OF_OBJECT * count as f64;
+    let budget = stake * ahead * cost_of_triangle - COST_OF_OBJECT * count as f64;
     if count < 2 || budget < COST_TO_START_A_ROW * f64::from(packet.camera.height) {
         return Vec::new();
     }
