@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use oriel_geometry::{Cut, Hierarchy};
-use oriel_occlusion::Adapter;
+use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
 use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, palette};
+use oriel_proto::v1::PortalFallback;
 use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
-use oriel_visibility::DebugLayers;
+use oriel_visibility::{Culled, DebugLayers};
 
 use crate::Pipeline;
 use crate::extraction::Part;
@@ -16,6 +17,7 @@ use crate::extraction::Part;
 pub struct Drawing {
     list: DrawList,
     packet: FramePacket,
+    through_portals: bool,
 }
 
 /// What the renderer takes.
@@ -30,7 +32,8 @@ impl Drawing {
     pub fn finish_for(self, adapter: Adapter) -> Finished {
         let (draws, entities) = self.list.finish();
         let mut packet = FramePacket { draws, entities, ..self.packet };
-        Finished { hidden_objects: oriel_occlusion::remove_hidden(&mut packet, adapter), packet }
+        let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
+        Finished { hidden_objects: remove(&mut packet, adapter), packet }
     }
 }
 
@@ -82,7 +85,7 @@ impl<'a> Collector<'a> {
         self.list.push(&part.shape.geometry, &part.surface, cut.as_ref(), instance);
     }
 
-    pub fn finish(self, lights: &[EntityKey], culling_camera: &Camera) -> Drawing {
+    pub fn finish(self, culled: &Culled, culling_camera: &Camera) -> Drawing {
         let world = &self.pipeline.world;
         let environment = world.settings().environment.clone();
         let environment_map = match &environment.source {
@@ -94,12 +97,12 @@ impl<'a> Collector<'a> {
             camera: self.camera,
             draws: Vec::new(),
             entities: Vec::new(),
-            lighting: self.lighting(lights),
+            lighting: self.lighting(&culled.lights),
             environment,
             environment_map,
             lines: self.debug_lines(culling_camera),
         };
-        Drawing { list: self.list, packet }
+        Drawing { list: self.list, packet, through_portals: culled.stats.fallback() == PortalFallback::Unspecified }
     }
 
     fn lighting(&self, keys: &[EntityKey]) -> Lighting {

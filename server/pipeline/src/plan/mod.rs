@@ -46,7 +46,7 @@ impl Pipeline {
         if need != Need::Now && !pending.is_empty() {
             return Ok(Step::Prepare(pending));
         }
-        let drawing = collector.map(|collector| collector.finish(&culled.lights, &culling_camera));
+        let drawing = collector.map(|collector| collector.finish(&culled, &culling_camera));
 
         let mut events = Vec::new();
         if let Some(history) = &mut history {
