@@ -1,10 +1,10 @@
 # Passed to the test binaries. `--include-ignored` adds the tests that need ../shared or other programs; see .ci/run.
 TEST_FLAGS ?=
-BENCHES := rooms extraction field streams operate tools
+BENCHES := culling rooms extraction field streams operate tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(abspath $(TARGET))/peers
 
-.PHONY: build setup demo test lint bench bench-peers dist check-install
+.PHONY: build setup demo test lint bench bench-gpu bench-peers dist check-install
 
 build: setup
 	cargo build --release --locked
@@ -25,8 +25,12 @@ lint:
 bench: build
 	cargo bench --workspace --locked $(addprefix --bench ,$(BENCHES))
 
+bench-gpu: build
+	cargo bench --workspace --locked --bench gpu
+
 bench-peers: build $(PEERS)/ready
 	ORIEL_PEERS_PYTHON=$(PEERS)/bin/python cargo bench --workspace --locked --bench peers
+	ORIEL_PEERS_PYTHON=$(PEERS)/bin/python cargo bench --workspace --locked --bench field -- first-frame
 
 $(PEERS)/ready:
 	deploy/setup.sh python3-venv libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libopengl0

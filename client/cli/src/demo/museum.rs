@@ -24,7 +24,7 @@ pub fn edit() -> Edit {
     let halls = (0..SIDE).flat_map(|x| (0..SIDE).map(move |z| IVec2::new(x, z)));
     let settings = v1::WorldSettings {
         environment: Some(v1::EnvironmentSettings { intensity: Some(0.75), ..Default::default() }),
-        field: Some(v1::FieldSettings { cell_size: Some(0.125), resolution: Some(96), levels: Some(4) }),
+        field: Some(v1::FieldSettings { cell_size: Some(0.125), resolution: Some(96), levels: Some(5) }),
         ..Default::default()
     };
     assets::put_all(Edit::new().settings(settings)).spawn(sun).spawn_all(halls.flat_map(hall))
