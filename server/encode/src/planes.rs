@@ -94,7 +94,7 @@ mod tests {
         ];
         let mut planes = Planes::default();
         for ([red, green, blue], [y, u, v]) in bars {
-            planes.fill(Picture::new(1, 1, &[red, green, blue, 255]).unwrap());
+            let _ = planes.fill(Picture::new(1, 1, &[red, green, blue, 255]).unwrap());
             assert_eq!((&planes.y[..], &planes.u[..], &planes.v[..]), (&[y; 256][..], &[u; 64][..], &[v; 64][..]));
         }
     }
