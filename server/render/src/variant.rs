@@ -87,11 +87,11 @@ impl Variant {
     /// What a draw with these traits needs in a colour pass with the flags `pass`.
     pub(crate) fn shaded(self, pass: Self) -> Self {
         if pass.contains(Self::TINT) {
-            self & (Self::DRAW | Self::NORMALS | Self::DOUBLE_SIDED) | pass - Self::LIGHT
+            self & (Self::DRAW | Self::NORMALS | Self::DOUBLE_SIDED) | (pass - Self::LIGHT)
         } else if self.contains(Self::UNLIT) {
-            self & (Self::DRAW | Self::UNLIT | Self::MASK | Self::BLEND) | self.base_color() | pass - Self::LIGHT
+            self & (Self::DRAW | Self::UNLIT | Self::MASK | Self::BLEND) | self.base_color() | (pass - Self::LIGHT)
         } else {
-            self | Self::LIT | pass - Self::FIELD.when(!self.is_traced())
+            self | Self::LIT | (pass - Self::FIELD.when(!self.is_traced()))
         }
     }
 

@@ -65,6 +65,25 @@ async fn a_blended_decal_shows_on_the_wall_that_it_lies_in() {
 }
 
 #[tokio::test]
+async fn glass_changes_no_byte_where_it_is_hidden() {
+    // Every grey, with a hole in each block of pixels that a driver might write as one.
+    let chart = png(SIDE, SIDE, |x, y| {
+        let grey = (y / 4 * 16 + x / 4) as u8;
+        [grey, grey, grey, if x % 4 == 0 && y % 4 == 0 { 0 } else { 255 }]
+    });
+    let material =
+        Material::new("chart").texture("chart").unlit().with(|raw| raw.alpha_mode = v1::AlphaMode::Mask.into());
+    let world = world_with(thing(wall(), material).put_texture("chart", chart)).await;
+    let alone = world.render(front_view()).await.unwrap();
+    world.edit(add(Edit::new(), wall(), glass("pane", Vec3::X, 0.5), Vec3::NEG_Z)).await.unwrap();
+    let backed = world.render(front_view()).await.unwrap();
+    for (x, y) in pixels() {
+        let changed = alone.color().unwrap().at(x, y) != backed.color().unwrap().at(x, y);
+        assert_eq!(changed, x % 4 == 0 && y % 4 == 0, "pixel ({x}, {y})");
+    }
+}
+
+#[tokio::test]
 async fn a_transparent_background_gives_straight_alpha() {
     let color = Vec3::new(0.8, 0.4, 0.1);
     let world = world_with(thing(shapes::quad(1.0, 1.0), glass("pane", color, 0.4))).await;

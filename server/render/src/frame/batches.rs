@@ -80,7 +80,7 @@ impl Builder<'_> {
         self.open_batch(gpu, draw)?;
         let by_cluster = self.packet.view.options.debug_view == Some(DebugView::Clusters);
         match &draw.cut {
-            None => self.add_instances(&draw.instances, &[0..draw.geometry.indices.len()]),
+            None => self.add_instances(&draw.instances, std::slice::from_ref(&(0..draw.geometry.indices.len()))),
             Some(cut) if by_cluster => self.add_tinted_clusters(&draw.instances, cut),
             Some(cut) => self.add_instances(&draw.instances, &merged_ranges(cut)),
         }
@@ -179,7 +179,7 @@ impl Batch {
 /// The material's needs, less the attributes that it does not read or the geometry does not have.
 fn traits(draw: &Draw, geometry: Variant, material: Variant) -> Variant {
     let sets = Variant::UV0 | Variant::UV1;
-    let mut traits = (geometry | material) - sets | geometry & material & sets;
+    let mut traits = ((geometry | material) - sets) | (geometry & material & sets);
     // glTF ignores tangents without normals, and leaves lines and points without normals unlit.
     traits -= Variant::TANGENTS.when(!traits.contains(Variant::NORMALS | Variant::NORMAL_MAP));
     if !traits.contains(Variant::TRIANGLES) {

@@ -55,7 +55,7 @@ pub(super) fn bin(camera: &Camera, unbounded: u32, reaches: &[Reach]) -> (GridSh
     let footprints: Vec<Footprint> =
         reaches.iter().zip(unbounded..).flat_map(|(&reach, light)| shape.footprints(camera, reach, light)).collect();
 
-    let tiles = |shift: u32| (UVec2::new(camera.width, camera.height) - 1 >> shift) + 1;
+    let tiles = |shift: u32| ((UVec2::new(camera.width, camera.height) - 1) >> shift) + 1;
     let entries = |shift: u32| -> u64 {
         footprints
             .iter()
