@@ -9,6 +9,7 @@ use oriel_scene::PreparedEdit;
 use oriel_store::Journal;
 use tokio::sync::{mpsc, oneshot};
 
+use super::company::Company;
 use super::group::{Tentative, append, apply, take_back};
 use super::log::Entry;
 use super::{Abandoned, Turn, World, pace};
@@ -46,12 +47,15 @@ pub(super) type Reply = oneshot::Sender<Result<v1::EditResponse, Error>>;
 impl World {
     /// Commits what comes through `queue` until the world ends.
     pub(super) async fn commit_queued(self: Arc<Self>, mut queue: mpsc::Receiver<Queued>) {
+        let mut expected = Company::default();
         while let Some(Some(first)) = self.ended.run_until_cancelled(queue.recv()).await {
+            let early = expected.join(first, &mut queue).await;
             let Ok(journal) = self.take(&self.journal).await else { break };
             let Ok(pipeline) = self.take(&self.pipeline).await else { break };
             // Gathered only now, so that the group has all that came in during the wait.
-            match self.commit_group(gather(first, &mut queue), journal, pipeline).await {
-                Ok(Aftermath { jobs, wants_checkpoint }) => {
+            match self.commit_group(gather(early, &mut queue), journal, pipeline).await {
+                Ok(Aftermath { jobs, wants_checkpoint, company }) => {
+                    expected = company;
                     self.prepare_in_background(jobs);
                     if wants_checkpoint {
                         self.checkpoint_if_due().await;
@@ -78,12 +82,20 @@ impl World {
             let _span = tracing::debug_span!("commit", world = world.id, edits = group.len()).entered();
             let started = Instant::now();
             let tentative = apply(group, &mut pipeline, &journal);
-            match guarded(|| append(&tentative, &mut journal)) {
+            let (writing, appended) = (Instant::now(), guarded(|| append(&tentative, &mut journal)));
+            // Counted before anyone is answered, so that nobody is counted twice.
+            let editors = tentative.len() + world.edits.max_capacity() - world.edits.capacity();
+            let company = if are_tiny && journal.is_durable() {
+                Company::after_write(editors.min(GROUP_EDITS), writing.elapsed())
+            } else {
+                Company::default()
+            };
+            match appended {
                 Ok(()) => world.acknowledge(tentative, started),
                 Err(error) => take_back(tentative, pipeline.world_mut(), &error),
             }
             pipeline.settle();
-            Ok(Aftermath { jobs: pipeline.take_jobs(), wants_checkpoint: journal.wants_checkpoint() })
+            Ok(Aftermath { jobs: pipeline.take_jobs(), wants_checkpoint: journal.wants_checkpoint(), company })
         };
         self.commit_pace.run(may_be_quick, commit).await
     }
@@ -137,14 +149,18 @@ impl World {
 struct Aftermath {
     jobs: Vec<Job>,
     wants_checkpoint: bool,
+    company: Company,
 }
 
-fn gather(first: Queued, queue: &mut mpsc::Receiver<Queued>) -> Vec<Queued> {
-    let (mut group, mut bytes, mut next) = (Vec::new(), 0, Some(first));
-    while let Some(queued) = next {
-        bytes += queued.ready.as_ref().map_or(0, |ready| ready.bytes);
+fn gather(mut group: Vec<Queued>, queue: &mut mpsc::Receiver<Queued>) -> Vec<Queued> {
+    let size = |queued: &Queued| queued.ready.as_ref().map_or(0, |ready| ready.bytes);
+    let mut bytes: usize = group.iter().map(size).sum();
+    while group.len() < GROUP_EDITS
+        && bytes < GROUP_BYTES
+        && let Ok(queued) = queue.try_recv()
+    {
+        bytes += size(&queued);
         group.push(queued);
-        next = if group.len() < GROUP_EDITS && bytes < GROUP_BYTES { queue.try_recv().ok() } else { None };
     }
     group
 }

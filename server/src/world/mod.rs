@@ -4,6 +4,7 @@
 //! them durable with one write and only then ends its turn, so nobody ever sees a revision that could be lost.
 
 mod commit;
+mod company;
 mod edit;
 mod group;
 mod lease;
