@@ -15,6 +15,7 @@ use cli::logs::{self, LogFormat};
 
 fn main() -> ExitCode {
     skip_device_select_layer();
+    keep_freed_buffers();
     let cli = Cli::from_flags();
     if let Some(shell) = cli.completions {
         let mut script = Vec::new();
@@ -38,6 +39,18 @@ fn skip_device_select_layer() {
     if ["MESA_VK_DEVICE_SELECT", "DRI_PRIME"].iter().all(|choice| std::env::var_os(choice).is_none()) {
         // SAFETY: this runs first in `main`, so there is no other thread to read the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
+/// Lavapipe allocates and frees buffers for every draw. By default glibc hands each back to the kernel, and every
+/// frame pays for the page faults.
+fn keep_freed_buffers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: `mallopt` takes no pointer, and no other thread is allocating yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
     }
 }
 

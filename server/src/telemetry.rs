@@ -22,7 +22,7 @@ use calls::Calls;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Histograms of seconds, told apart by one label.
-type Durations = Family<[(&'static str, &'static str); 1], Histogram, fn() -> Histogram>;
+type Durations<Value> = Family<[(&'static str, Value); 1], Histogram, fn() -> Histogram>;
 
 /// From 0.1 ms to 13 s.
 fn seconds() -> Histogram {
@@ -44,7 +44,7 @@ pub(crate) struct Metrics {
     calls: Calls,
     frames: Counter,
     superseded: Counter,
-    stages: Durations,
+    stages: Durations<&'static str>,
     edits: Counter,
     commits: Histogram,
     resident: Gauge,

@@ -105,44 +105,63 @@ async fn reopen() {
     at_most("reopening over loading", reopen_ms / load_ms, "x", 1.0);
 }
 
-/// Each frame follows an edit that replaces one entity, and every hundredth also a mesh, always under a new id.
+const FRAMES_PER_EDIT: u32 = 10;
+
+/// Replaces ten entities, and every tenth time their mesh, always under new ids.
+fn churn(step: u32) -> Edit {
+    let (mesh, mut edit) = (step / 10, Edit::new());
+    if step.is_multiple_of(10) {
+        edit = edit.put_mesh(Mesh::new(mesh.to_string(), Primitive::cuboid([0.1 + step as f32 * 1e-5; 3])));
+    }
+    if step.is_multiple_of(10) && mesh > 0 {
+        edit = edit.remove_mesh((mesh - 1).to_string());
+    }
+    if step > 0 {
+        edit = edit.despawn((step - 1).to_string());
+    }
+    let child = |index: u32| {
+        let entity = Entity::new(format!("{step}/{index}")).parent(step.to_string()).mesh(mesh.to_string());
+        entity.at([index as f32 * 0.15 - 0.7, 0.5, 0.0])
+    };
+    edit.spawn(Entity::new(step.to_string())).spawn_all((1..10).map(child))
+}
+
 async fn soak() {
-    const ALIVE: u32 = 32;
     let frames: u32 = std::env::var("ORIEL_SOAK_FRAMES").map_or(200_000, |frames| frames.parse().unwrap());
-    let folder = data_folder();
-    let server = start_in(&folder).await;
+    let (steps, folder) = (frames / FRAMES_PER_EDIT, data_folder());
+    // At its default size, the history for Watch would still be filling at the end.
+    let server = PrivateServer::builder().args(["--limit=watch_history_bytes=1MiB", "--data-dir"]).arg(folder.path());
+    let server = server.start().await.unwrap();
     let world = server.connect().await.unwrap().create_world("soak").await.unwrap();
     world.edit(cube_mesh().spawn(Entity::new("first").mesh("cube"))).await.unwrap();
     let camera = Camera::look_at([1.0, 1.0, 2.0], [0.0; 3]);
     let view = View::new(camera.clone()).size(16, 16).color();
-    let mut stream = world.stream(view, StreamOptions::lockstep()).await.unwrap();
-    let first = stream.next().await.unwrap().color().unwrap().into_vec();
+    let (mut cameras, mut stream) = world.open_view(view, StreamOptions::lockstep()).await.unwrap();
+    let mut next_pixels = async || stream.next().await.unwrap().unwrap().color().unwrap().into_vec();
+    let first = next_pixels().await;
 
     let (start, mut resident) = (Instant::now(), Vec::new());
-    for frame in 0..frames {
-        let (mesh, mut edit) = (frame / 100, Edit::new());
-        if frame % 100 == 0 {
-            edit = edit.put_mesh(Mesh::new(mesh.to_string(), Primitive::cuboid([0.1 + frame as f32 * 1e-6; 3])));
-            edit = mesh.checked_sub(2).into_iter().fold(edit, |edit, old| edit.remove_mesh(old.to_string()));
+    for step in 0..steps {
+        world.edit(churn(step)).await.unwrap();
+        for _ in 0..FRAMES_PER_EDIT {
+            cameras.set_camera(camera.clone()).await.unwrap();
         }
-        edit = edit.spawn(Entity::new(frame.to_string()).mesh(mesh.to_string()).at([
-            (frame % ALIVE) as f32 * 0.05 - 0.8,
-            0.5,
-            0.0,
-        ]));
-        world
-            .edit(frame.checked_sub(ALIVE).into_iter().fold(edit, |edit, old| edit.despawn(old.to_string())))
-            .await
-            .unwrap();
-        stream.render(camera.clone()).await.unwrap();
-        if frame % (frames / 100) == 0 {
+        for _ in 0..FRAMES_PER_EDIT {
+            assert!(next_pixels().await != first, "the churn is in view");
+        }
+        if step % (steps / 100) == 0 {
             resident.push(resident_mib(server.pid()).0);
         }
     }
-    world.edit((frames - ALIVE..frames).fold(Edit::new(), |edit, old| edit.despawn(old.to_string()))).await.unwrap();
-    let last = stream.render(camera).await.unwrap().color().unwrap().into_vec();
+    world.edit(Edit::new().despawn((steps - 1).to_string())).await.unwrap();
+    cameras.set_camera(camera).await.unwrap();
+    let last = next_pixels().await;
 
-    figure(&format!("{frames} frames with churn, each after a durable edit"), start.elapsed().as_secs_f64(), "s");
+    figure(
+        &format!("{frames} frames and as many entities spawned and despawned, durably"),
+        start.elapsed().as_secs_f64(),
+        "s",
+    );
     let quarters: Vec<f64> = resident.chunks(25).map(median).collect();
     for (quarter, mib) in (1..).zip(&quarters) {
         figure(&format!("resident memory in quarter {quarter}"), *mib, "MiB");

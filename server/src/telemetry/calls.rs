@@ -1,6 +1,7 @@
 //! Counts and times gRPC calls.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
@@ -9,25 +10,24 @@ use futures_util::future::BoxFuture;
 use http_body::Frame;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use tonic::body::Body;
 use tonic::{Code, Status};
 use tower::{Layer, Service};
 use tracing::{Instrument, Span};
 
-use super::{register, seconds};
+use super::{Durations, register, seconds};
 
 #[derive(Clone)]
 pub(crate) struct Calls {
     counts: Family<[(&'static str, String); 2], Counter>,
-    durations: Family<[(&'static str, String); 1], Histogram, fn() -> Histogram>,
-    methods: std::sync::Arc<[(String, String)]>,
+    durations: Durations<String>,
+    methods: Arc<[(String, String)]>,
 }
 
 impl Calls {
     pub(super) fn new(registry: &mut Registry) -> Self {
-        let durations = Family::new_with_constructor(seconds as fn() -> Histogram);
+        let durations = Durations::new_with_constructor(seconds);
         Self {
             counts: register(registry, "calls", "Calls that have ended, by status", Family::default()),
             durations: register(registry, "call_seconds", "Time from the start of a call to its status", durations),
