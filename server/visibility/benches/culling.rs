@@ -113,10 +113,12 @@ impl LinearTest {
             (parts, parts.map(Vec4::abs), offsets - Vec4::from(normals.map(|normal| normal.dot(camera.eye))))
         });
         let is_inside = |&(centre, half): &(Vec3, Vec3)| {
-            let [sides, ends] = groups.map(|([x, y, z], [wide, high, deep], offset)| {
-                x * centre.x + y * centre.y + z * centre.z + wide * half.x + high * half.y + deep * half.z + offset
-            });
-            sides.min(ends).cmpge(Vec4::ZERO).all()
+            let mut lowest = Vec4::INFINITY;
+            for ([x, y, z], [wide, high, deep], offset) in &groups {
+                let reach = wide * half.x + high * half.y + deep * half.z;
+                lowest = lowest.min(x * centre.x + y * centre.y + z * centre.z + offset + reach);
+            }
+            lowest.cmpge(Vec4::ZERO).all()
         };
         black_box(&self.boxes).iter().map(|entry| usize::from(is_inside(entry))).sum()
     }

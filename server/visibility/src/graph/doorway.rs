@@ -124,13 +124,13 @@ impl Doorway {
             return Window::EMPTY;
         }
         if self.depth.1 - self.depth.0 < THIN {
-            return lens.window_through(outline.corners.iter().copied());
+            return lens.window_through(&outline.corners);
         }
         let [back, front] =
             [self.depth.0, self.depth.1].map(|height| outline.at_height(height).collect::<flat::Polygon<_>>());
         let sides =
-            flat::edges(&back).zip(flat::edges(&front)).map(|((a, b), (d, c))| lens.window_through([a, b, c, d]));
-        let ends = [&back, &front].map(|end| lens.window_through(end.iter().copied()));
+            flat::edges(&back).zip(flat::edges(&front)).map(|((a, b), (d, c))| lens.window_through(&[a, b, c, d]));
+        let ends = [&back, &front].map(|end| lens.window_through(end));
         sides.chain(ends).fold(Window::EMPTY, |all, face| all.union(&face))
     }
 

@@ -103,9 +103,18 @@ impl Lens {
     }
 
     /// Every pixel whose ray may pass through a convex polygon.
-    pub fn window_through(&self, polygon: impl IntoIterator<Item = Vec3>) -> Window {
+    pub fn window_through(&self, polygon: &[Vec3]) -> Window {
+        let (mut window, mut nearest, mut farthest) = (Window::EMPTY, f32::INFINITY, 0.0_f32);
+        for &corner in polygon {
+            let point = self.to_view(corner);
+            window = window.union(&Window::around([self.project(point)]));
+            (nearest, farthest) = (nearest.min(point.z), farthest.max(point.z));
+        }
+        if nearest >= self.near && farthest <= self.far && self.screen.contains(&window) {
+            return window.grown(self.margin_at(nearest));
+        }
         let near = if self.orthographic { self.near - self.margin_metres } else { 0.5 * self.near };
-        let seen = self.clip(polygon, near);
+        let seen = self.clip(polygon.iter().copied(), near);
         let nearest = seen.iter().fold(f32::INFINITY, |nearest, point| nearest.min(point.z)).max(near);
         let window =
             Window::around(seen.iter().map(|&point| self.project(Vec3A::from((point.xy(), point.z.max(near))))));
