@@ -85,8 +85,9 @@ fn worlds_written_at_once_each_keep_their_order() {
     });
     drop(store);
     let (_, mut journals) = open(folder.path());
-    for world in 0..8 {
+    assert_eq!(journals.len(), 8);
+    for (world, journal) in journals.iter_mut().enumerate() {
         let expected = (1..=20).map(|edit| spawn(&format!("{world}/{edit}"))).collect();
-        assert_eq!(replayed(&mut journals[world]), (20, expected));
+        assert_eq!(replayed(journal), (20, expected));
     }
 }
