@@ -1,4 +1,4 @@
-//! Decides a case from its frame and its references. This blocks.
+//! Decides a case from its frame and its references.
 
 use std::{path::PathBuf, time::Instant};
 
@@ -27,7 +27,7 @@ pub(crate) enum Mode {
 
 #[derive(Clone)]
 pub(crate) struct Judge {
-    mode: Mode,
+    pub mode: Mode,
     folder: PathBuf,
     server: Provenance,
 }
@@ -37,15 +37,32 @@ impl Judge {
         Self { mode, folder, server: Provenance::new(server) }
     }
 
+    pub async fn is_equal(&self, case: &Case, frame: &Frame) -> Result<bool, Error> {
+        let (folder, name, outputs, frame) =
+            (self.folder.clone(), case.name.clone(), case.outputs.clone(), frame.clone());
+        let compare = move || {
+            let reference = Reference::new(&folder, &name);
+            outputs.iter().try_fold(true, |so_far, &output| {
+                Ok(so_far && reference.picture(output)? == Some(output.picture(&frame)?))
+            })
+        };
+        tokio::task::spawn_blocking(compare).await.map_err(Error::new)?
+    }
+
+    /// This blocks.
     pub fn decide(&self, case: &Case, shot: Result<Shot, Error>, started: Instant) -> CaseResult {
         let mut result = CaseResult::new(&case.name);
         let reference = Reference::new(&self.folder, &case.name);
-        let written = shot.and_then(|Shot { frame, unmet }| {
+        let written = shot.and_then(|Shot { frame, unmet, is_equal }| {
             result.problems = unmet;
             if self.mode == Mode::Update {
                 return self.update(case, &reference, &frame);
             }
-            case.outputs.iter().try_for_each(|&output| self.check(case, &reference, &frame, output, &mut result))?;
+            if !is_equal {
+                case.outputs
+                    .iter()
+                    .try_for_each(|&output| self.check(case, &reference, &frame, output, &mut result))?;
+            }
             Ok(false)
         });
         result.outcome = match written {

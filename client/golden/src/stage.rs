@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use oriel_client::{Client, Code, Edit, Frame, Import, StreamOptions, World, v1};
+use oriel_client::{Client, Code, Edit, Frame, Import, StreamOptions, View, World, v1};
 
-use crate::{Error, case::Case};
+use crate::{
+    Error,
+    case::Case,
+    judge::{Judge, Mode},
+};
 
 const ENVIRONMENT_TEXTURE: &str = "environment";
 
@@ -12,6 +16,8 @@ const ENVIRONMENT_TEXTURE: &str = "environment";
 pub(crate) struct Shot {
     pub frame: Frame,
     pub unmet: Vec<String>,
+    /// Every picture equals its reference. Otherwise the frame has ids, to say whose pixels changed.
+    pub is_equal: bool,
 }
 
 /// A scene in a world.
@@ -38,7 +44,17 @@ impl Set {
         &self.world
     }
 
-    async fn shoot(&self, case: &Case) -> Result<Shot, Error> {
+    /// Ids cost a second pass over the geometry, so a check draws them only once a picture has differed.
+    async fn shoot(&self, case: &Case, judge: &Judge) -> Result<Shot, Error> {
+        let (view, mut frame) = self.draw(case, judge.mode == Mode::Update).await?;
+        let is_equal = judge.mode == Mode::Check && judge.is_equal(case, &frame).await?;
+        if judge.mode == Mode::Check && !is_equal {
+            (_, frame) = self.draw(case, true).await?;
+        }
+        Ok(Shot { unmet: case.expect.unmet(self, &view, &frame).await?, frame, is_equal })
+    }
+
+    async fn draw(&self, case: &Case, with_ids: bool) -> Result<(View, Frame), Error> {
         let camera_entity = match &case.camera {
             Some(name) => Some(self.resolve(name).await?),
             None => None,
@@ -46,8 +62,7 @@ impl Set {
         let mut path = case.cameras(camera_entity);
         let last = case.view(path.pop().expect("a valid case has a camera"));
         let mut view = case.outputs.iter().fold(last, |view, output| view.output(output.kind()));
-        // Ids say whose pixels changed, even where they are not compared.
-        view = if case.outputs.is_empty() { view } else { view.ids() };
+        view = if with_ids && !case.outputs.is_empty() { view.ids() } else { view };
         view = if case.expect.is_empty() { view } else { view.list_drawn() };
         let frame = match path.split_first() {
             None => self.world.render(&view).await?,
@@ -60,7 +75,7 @@ impl Set {
                 stream.next_where(|frame| frame.sequence() == sequence).await?
             }
         };
-        Ok(Shot { unmet: case.expect.unmet(self, &view, &frame).await?, frame })
+        Ok((view, frame))
     }
 }
 
@@ -78,10 +93,10 @@ impl<'a> Stage<'a> {
         Self { client, folder, current: None }
     }
 
-    pub async fn shoot(&mut self, case: &Case) -> Result<Shot, Error> {
+    pub async fn shoot(&mut self, case: &Case, judge: &Judge) -> Result<Shot, Error> {
         let set = self.set_for(case).await?;
         if case.edits.is_empty() {
-            return set.shoot(case).await;
+            return set.shoot(case, judge).await;
         }
         let edit = Edit::new().ops(case.edits.iter().map(|op| op.0.clone()));
         let undo = match set.world.edit(edit.clone().want_undo()).await {
@@ -89,7 +104,7 @@ impl<'a> Stage<'a> {
             applied => applied.map(|applied| Some(applied.undo)),
         };
         let undo = undo.map_err(|error| Error::new(format_args!("in `edits`: {error}")))?;
-        let shot = set.shoot(case).await;
+        let shot = set.shoot(case, judge).await;
         let undone = match undo {
             Some(ops) => set.world.edit(ops).await.is_ok(),
             None => false,

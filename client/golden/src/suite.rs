@@ -114,7 +114,7 @@ impl Suite {
         let mut stage = Stage::new(client, folder);
         for (done, &(index, case)) in order.iter().enumerate() {
             let case_started = Instant::now();
-            let shot = stage.shoot(case).await;
+            let shot = stage.shoot(case, &judge).await;
             let (judge, case) = (judge.clone(), case.clone());
             pending.push_back((index, tokio::task::spawn_blocking(move || judge.decide(&case, shot, case_started))));
             let allowed = if done + 1 == order.len() { 0 } else { at_once };
