@@ -61,12 +61,8 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
 
     /// Adds a key, or moves it.
     pub fn set(&mut self, key: K, bounds: Aabb) {
-        if let Some(&(node, position)) = self.places.get(&key) {
-            let node = &mut self.nodes[node as usize];
-            if let Content::Bucket(entries) = &mut node.content
-                && encloses(&node.bounds, &bounds)
-            {
-                entries[position as usize].1 = bounds;
+        if let Some(&(bucket, position)) = self.places.get(&key) {
+            if self.move_within(bucket as usize, position as usize, bounds) {
                 return;
             }
             self.remove(key);
@@ -92,6 +88,43 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
                 }
             }
         }
+    }
+
+    /// Moves an entry without taking it out of its bucket, unless it now belongs in another.
+    fn move_within(&mut self, bucket: usize, position: usize, bounds: Aabb) -> bool {
+        let fits = encloses(&self.nodes[bucket].bounds, &bounds);
+        let stays = fits || self.splits_lead_to(bucket, &bounds);
+        let node = &mut self.nodes[bucket];
+        let (true, Content::Bucket(entries)) = (stays, &mut node.content) else { return false };
+        entries[position].1 = bounds;
+        if fits {
+            return true;
+        }
+        node.bounds = if entries.len() <= BUCKET { bounds_of(entries) } else { node.bounds.union(&bounds) };
+        let mut index = bucket;
+        while index != ROOT {
+            index = self.nodes[index].parent as usize;
+            let before = self.nodes[index].bounds;
+            self.refit(index);
+            if self.nodes[index].bounds == before {
+                break;
+            }
+        }
+        true
+    }
+
+    fn splits_lead_to(&self, mut index: usize, bounds: &Aabb) -> bool {
+        while index != ROOT {
+            let parent = self.nodes[index].parent as usize;
+            if let Content::Split { axis, at, children } = self.nodes[parent].content {
+                let centre = doubled_centre(bounds, axis);
+                if centre != at && children[usize::from(centre > at)] as usize != index {
+                    return false;
+                }
+            }
+            index = parent;
+        }
+        true
     }
 
     pub fn remove(&mut self, key: K) {
@@ -279,7 +312,12 @@ mod tests {
         for round in 0..120 {
             let removals = if round % 40 < 20 { 0.1 } else { 0.99 };
             for _ in 0..rng.usize(..1500) {
-                let (key, bounds) = (rng.u32(..3000), random_box(&mut rng, 5.0));
+                let key = rng.u32(..3000);
+                // Half of the moves are short, and so mostly stay in their bucket.
+                let step = (vec3(rng.f32(), rng.f32(), rng.f32()) - 0.5) * 12.0;
+                let nudged =
+                    list.get(&key).filter(|_| rng.bool()).map(|old: &Aabb| Aabb::new(old.min + step, old.max + step));
+                let bounds = nudged.unwrap_or_else(|| random_box(&mut rng, 5.0));
                 if rng.f32() < removals {
                     tree.remove(key);
                     list.remove(&key);
