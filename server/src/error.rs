@@ -103,9 +103,8 @@ impl Error {
             Self::DeadlineExceeded => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,
             Self::Status(status) => status.code(),
-            Self::Render(_) | Self::Store(_) | Self::Reopen { .. } | Self::Panicked(_) | Self::Internal(_) => {
-                Code::Internal
-            }
+            Self::Reopen { .. } => Code::DataLoss,
+            Self::Render(_) | Self::Store(_) | Self::Panicked(_) | Self::Internal(_) => Code::Internal,
         }
     }
 

@@ -123,7 +123,7 @@ fn reopen(
         None => (Store::in_memory(config.limits.blob_memory_bytes), Vec::new()),
     };
     let node = Node::new(config, metrics, store, gpu, released);
-    node.worlds.reopen(journals)?;
+    node.worlds.reopen(journals);
     Ok(Arc::new(node))
 }
 

@@ -32,13 +32,10 @@ impl Worlds {
     }
 
     /// Rebuilds the saved worlds. It blocks.
-    pub fn reopen(&self, journals: Vec<Journal>) -> Result<(), Error> {
+    pub fn reopen(&self, journals: Vec<Journal>) {
         for journal in journals {
-            let name = journal.name().to_owned();
-            let world = World::open(self.id_of(&name), journal, &self.shared);
-            self.insert(world.map_err(|error| Error::Reopen { world: name, cause: error.to_string() })?);
+            self.insert(World::open(self.id_of(journal.name()), journal, &self.shared));
         }
-        Ok(())
     }
 
     /// The name in an id, which must be of this node if it says whose it is.
@@ -74,7 +71,7 @@ impl Worlds {
             limits.check(Limit::Worlds, worlds.by_name.lock().len() as u64 + 1)?;
             limits.check_memory(0)?;
             let journal = worlds.shared.store.create_world(&name, &Uuid::new_v4().to_string(), idle_ttl.is_none())?;
-            let world = World::open(worlds.id_of(&name), journal, &worlds.shared)?;
+            let world = World::open(worlds.id_of(&name), journal, &worlds.shared);
             let lease = world.lease();
             worlds.insert(world.clone());
             if let Some(ttl) = idle_ttl {

@@ -80,9 +80,7 @@ async fn create_world(call: Call, request: v1::CreateWorldRequest) -> Result<v1:
         Duration::try_from(ttl).ok().filter(|ttl| !ttl.is_zero()).ok_or_else(refusal)
     };
     let world = call.node.worlds.create(name, request.idle_ttl.map(positive).transpose()?).await?;
-    Ok(v1::CreateWorldResponse {
-        world: Some(v1::World { id: world.id.clone(), uid: world.uid.clone(), ..Default::default() }),
-    })
+    Ok(v1::CreateWorldResponse { world: Some(world.identity()) })
 }
 
 async fn get_world(call: Call, request: v1::GetWorldRequest) -> Result<v1::GetWorldResponse, Error> {
@@ -106,8 +104,10 @@ async fn list_worlds(call: Call, request: v1::ListWorldsRequest) -> Result<v1::L
     let next_page_token = page.last().filter(|_| has_more).map(|world| world.name.clone()).unwrap_or_default();
     let mut worlds = Vec::new();
     for world in page {
-        match world.clone().turn(move |pipeline| Ok(world.describe(pipeline))).await {
+        let described = world.clone();
+        match world.turn(move |pipeline| Ok(described.describe(pipeline))).await {
             Err(Error::Deleted(_)) => {}
+            Err(Error::Reopen { .. }) => worlds.push(world.identity()),
             described => worlds.push(described?),
         }
     }

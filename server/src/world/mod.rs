@@ -34,7 +34,7 @@ use crate::error::Error;
 use crate::gpu::Lane;
 use crate::quota::Quota;
 use crate::telemetry::Metrics;
-use crate::work::{Caller, Crew, blocking, cancellable};
+use crate::work::{Caller, Crew, blocking, cancellable, guarded};
 
 /// The imports and queries, and apart from them the mesh preparations, that one world runs at a time. Each spreads over
 /// the cores itself.
@@ -105,8 +105,13 @@ pub(crate) struct World {
 
 impl World {
     /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
-    pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Result<Arc<Self>, Error> {
-        let (pipeline, log) = reopen::replay(&mut journal, shared)?;
+    ///
+    /// A world that cannot be rebuilt starts out ended. Its journal stays as it is until the world is deleted.
+    pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Arc<Self> {
+        let (pipeline, log, fault) = match guarded(|| reopen::replay(&mut journal, shared)) {
+            Ok((pipeline, log)) => (Some(pipeline), log, None),
+            Err(error) => (None, Log::new(0), Some(Error::Reopen { world: id.clone(), cause: error.to_string() })),
+        };
         let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
         let world = Arc::new(Self {
             name: journal.name().to_owned(),
@@ -114,9 +119,9 @@ impl World {
             id,
             lane: Lane::default(),
             spare_volume: Mutex::default(),
-            revision: watch::Sender::new(pipeline.world().revision()),
+            revision: watch::Sender::new(pipeline.as_ref().map_or(0, |pipeline| pipeline.world().revision())),
             journal: Arc::new(Some(journal).into()),
-            pipeline: Arc::new(Some(pipeline).into()),
+            pipeline: Arc::new(pipeline.into()),
             shared: shared.clone(),
             edits,
             queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),
@@ -131,8 +136,14 @@ impl World {
             ended: CancellationToken::new(),
             why_ended: OnceLock::new(),
         });
-        tokio::spawn(world.clone().commit_queued(queue));
-        Ok(world)
+        match fault {
+            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
+            Some(error) => {
+                tracing::error!(%error, "a world is out of service");
+                world.end_calls(error);
+            }
+        }
+        world
     }
 
     async fn take<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
@@ -173,6 +184,11 @@ impl World {
         self.preparations.run(build).await
     }
 
+    /// A description with nothing of the content.
+    pub fn identity(&self) -> v1::World {
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..Default::default() }
+    }
+
     pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {
         v1::World { id: self.id.clone(), uid: self.uid.clone(), ..pipeline.info() }
     }
@@ -184,7 +200,7 @@ impl World {
 
     /// The edit that follows `revision`, if it has been made.
     pub fn edit_after(&self, revision: u64) -> Result<Option<Arc<Entry>>, Error> {
-        self.log.lock().after(revision)
+        self.why_ended.get().map_or_else(|| self.log.lock().after(revision), |why| Err(why.clone()))
     }
 
     /// Frees the world and ends its calls with `why`, unless `last_act` fails. Once begun, it cannot be cancelled.
@@ -196,13 +212,17 @@ impl World {
         let (world, mut journal) = (self.clone(), self.journal.clone().lock_owned().await);
         blocking(move || {
             last_act(journal.as_mut().ok_or_else(|| world.why_ended())?)?;
-            world.why_ended.get_or_init(|| why);
-            world.ended.cancel();
+            world.end_calls(why);
             *journal = None;
             drop(world.pipeline.blocking_lock().take());
             Ok(())
         })
         .await
+    }
+
+    fn end_calls(&self, why: Error) {
+        self.why_ended.get_or_init(|| why);
+        self.ended.cancel();
     }
 
     /// Waits until the world has been deleted or closed, and says which.

@@ -1,7 +1,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use oriel_client::{BlobId, Code, Edit, Entity, Material, Mesh, Primitive, PrivateServer, World};
+use oriel_client::{BlobId, Code, Edit, Entity, Material, Mesh, Primitive, PrivateServer, World, v1};
 
 use crate::support::*;
 
@@ -208,4 +208,42 @@ async fn a_lower_limit_does_not_lock_a_saved_world_out() {
     let world = server.connect().await.unwrap().world("w").await.unwrap();
     world.edit(Edit::new().despawn("0")).await.unwrap();
     assert_eq!(world.info().await.unwrap().entities, 9);
+}
+
+#[tokio::test]
+async fn a_world_that_cannot_be_rebuilt_says_why_until_it_is_deleted_and_the_others_are_served() {
+    let folder = tempfile::tempdir().unwrap();
+    {
+        let (store, _) = oriel_store::Store::open(folder.path(), 0).unwrap();
+        for (name, edit) in [("broken", Edit::new().despawn("ghost")), ("sound", cube())] {
+            let response = &v1::EditResponse { revision: 1, ..Default::default() };
+            let commit =
+                oriel_store::Commit { request_id: "", response, ops: &edit.ops, made_blobs: &[], named_blobs: &[] };
+            store.create_world(name, name, true).unwrap().append(&[commit]).unwrap();
+        }
+    }
+    for is_last_start in [false, true] {
+        let server = start_in(folder.path()).await;
+        let client = impatient(server.url()).await;
+        picture(&client.world("sound").await.unwrap()).await;
+        let listed: Vec<_> = client.worlds().await.unwrap().into_iter().map(|world| world.id).collect();
+        assert_eq!(listed, ["broken", "sound"]);
+
+        let (mut service, world) = (client.world_service(), || "broken".to_owned());
+        let edit = v1::EditRequest { world: world(), ops: cube().ops.clone(), ..Default::default() };
+        let watch = v1::WatchRequest { world: world(), after_revision: 1, ..Default::default() };
+        for error in [
+            client.world("broken").await.unwrap_err(),
+            service.edit(edit).await.unwrap_err().into(),
+            service.watch(watch).await.unwrap_err().into(),
+        ] {
+            assert!(error.code() == Code::DataLoss && error.message().contains("ghost"), "{error}");
+        }
+        assert_eq!(client.create_world("broken").await.unwrap_err().code(), Code::AlreadyExists);
+        if is_last_start {
+            client.delete_world("broken").await.unwrap();
+            client.create_world("broken").await.unwrap().edit(cube()).await.unwrap();
+        }
+        server.kill();
+    }
 }

@@ -101,6 +101,30 @@ async fn sizes_are_admitted_up_to_their_limits_and_refused_by_name_past_them() {
 }
 
 #[tokio::test]
+async fn edits_give_back_their_room_in_the_queue_whether_they_are_taken_or_refused() {
+    let (_, world) = limited("queued_edit_bytes=2000").await;
+    for round in 0..10 {
+        assert_past("queued_edit_bytes", world.edit(spawn(1000..2000)).await);
+        world.edit(spawn(round * 100..(round + 1) * 100)).await.unwrap();
+    }
+    assert_eq!(world.info().await.unwrap().entities, 1000);
+}
+
+#[tokio::test]
+async fn geometry_past_its_limit_is_dropped_by_name_and_returns_when_there_is_room() {
+    let (_, world) = limited("geometry_bytes=40000").await;
+    world.edit(cube()).await.unwrap();
+    let pixels = picture(&world).await;
+    // Meshes are admitted in the order of their ids, and this one leaves no room for the cube.
+    let ballast = Mesh::new("ballast", Primitive::new(vec![[0.0; 3]; 3330]).indices([0, 1, 2]));
+    world.edit(Edit::new().put_mesh(ballast).spawn(Entity::new("ballast").mesh("ballast"))).await.unwrap();
+    let error = world.render(view().color()).await.unwrap_err();
+    assert!(error.message().contains("budget of 40000 bytes: mesh \"cube\""), "{error}");
+    world.edit(Edit::new().despawn("ballast")).await.unwrap();
+    assert!(picture(&world).await == pixels);
+}
+
+#[tokio::test]
 async fn a_message_past_its_limit_is_refused_by_name() {
     let (client, _) = limited("message_bytes=10000").await;
     let ops = spawn(0..2000).ops.clone();

@@ -1,4 +1,8 @@
-use std::{mem, sync::Arc};
+use std::{
+    mem,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use oriel_proto::{
@@ -38,24 +42,29 @@ pub struct Applied {
 }
 
 impl World {
-    /// Applies all of an edit, or leaves the world's content and revision as they were.
+    /// Applies all of an edit, or leaves the world's content and revision as they were, even if it panics.
     pub fn apply(&mut self, edit: PreparedEdit, want_undo: bool) -> Result<Applied, Error> {
         let PreparedEdit { ops, steps, imports, limits, new_blobs, named_blobs, warnings } = edit;
         let mut change = Change { world: self, limits: &limits, journal: Journal::default(), written: Vec::new() };
-        let outcome = change.run(ops, steps, &imports).and_then(|ops| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let ops = change.run(ops, steps, &imports)?;
             verify::hierarchy_and_components(change.world, &change.written, &limits)?;
             Ok((ops, if want_undo { change.undo()? } else { Vec::new() }))
-        });
+        }));
         let journal = change.journal;
         match outcome {
-            Ok((ops, undo)) => {
+            Ok(Ok((ops, undo))) => {
                 self.revision += 1;
                 let (revision, released_blobs) = (self.revision, journal.released_blobs());
                 Ok(Applied { revision, ops, new_blobs, named_blobs, released_blobs, warnings, undo, journal })
             }
-            Err(error) => {
+            Ok(Err(error)) => {
                 journal.roll_back(self);
                 Err(error)
+            }
+            Err(panic) => {
+                journal.roll_back(self);
+                resume_unwind(panic)
             }
         }
     }

@@ -107,3 +107,16 @@ fn scales_that_overflow_leave_finite_bounds() {
     world.settle();
     assert!(world.total_bounds().unwrap().max.length().is_finite());
 }
+
+#[test]
+fn an_edit_that_panics_halfway_leaves_nothing_of_itself() {
+    let mut world = World::default();
+    world.apply_inline([Kind::Spawn(entity("old", ""))]).unwrap();
+    let before = content(&world);
+    let ops = [Kind::Despawn("old".into()), Kind::Spawn(entity("new", "")), Kind::Despawn("new".into())];
+    let mut edit = PreparedEdit::new(ops.map(Into::into).into(), EditContext::INLINE).unwrap();
+    // Preparing lets no empty op through, so applying one is a fault.
+    edit.ops[2].kind = None;
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.apply(edit, false).is_ok())).is_err());
+    assert_eq!((content(&world), world.revision()), (before, 1));
+}
