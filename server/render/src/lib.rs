@@ -20,6 +20,7 @@ mod shader;
 mod srgb;
 #[cfg(test)]
 mod tests;
+mod upload;
 mod variant;
 mod warm;
 

@@ -57,6 +57,16 @@ fn a_lost_device_fails_the_frame_in_flight_and_is_built_again() {
 }
 
 #[test]
+fn an_upload_that_the_device_refuses_is_an_error_and_no_panic() {
+    let gpu = renderer().gpu().unwrap();
+    let upload = |usage| gpu.guarded(|| Ok(crate::upload::buffer_with(&gpu.device, "test", &[7; 16], usage)));
+    assert!(matches!(upload(wgpu::BufferUsages::empty()), Err(RenderError::Validation(_))));
+    upload(wgpu::BufferUsages::UNIFORM).unwrap();
+    gpu.destroy();
+    assert_eq!(upload(wgpu::BufferUsages::UNIFORM).unwrap_err(), RenderError::DeviceLost);
+}
+
+#[test]
 fn a_validation_error_fails_one_call_and_no_other() {
     let renderer = renderer();
     let before = trial_frame(&renderer);

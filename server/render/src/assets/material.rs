@@ -6,12 +6,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use oriel_packet::{Surface, TEXTURE_SLOTS};
 use oriel_scene::{AlphaMode, Material, TextureInfo};
-use wgpu::util::DeviceExt;
 use wgpu::{BindGroupEntry, BindingResource};
 
 use super::texture::ColorSpace::{self, Linear, Srgb};
 use crate::cache::source;
 use crate::gpu::Gpu;
+use crate::upload::buffer_with;
 use crate::variant::Variant;
 use crate::{RenderError, layouts};
 
@@ -65,11 +65,8 @@ fn upload(gpu: &Gpu, surface: &Surface) -> Result<ResidentMaterial, RenderError>
     }
     traits |= Variant::GLOSSY.when(traits.contains(Variant::METALLIC_ROUGHNESS_MAP));
 
-    let factors = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some("material"),
-        contents: bytemuck::bytes_of(&factors(material)),
-        usage: wgpu::BufferUsages::UNIFORM,
-    });
+    let factors =
+        buffer_with(&gpu.device, "material", bytemuck::bytes_of(&factors(material)), wgpu::BufferUsages::UNIFORM);
     let mut entries = vec![BindGroupEntry { binding: 0, resource: factors.as_entire_binding() }];
     for (binding, texture, sampler) in &maps {
         entries.push(BindGroupEntry { binding: *binding, resource: BindingResource::TextureView(texture) });

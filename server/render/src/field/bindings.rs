@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use oriel_field::Layout;
 use oriel_scene::Camera;
-use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
+
+use crate::upload::buffer_with;
 
 /// The length of `lights` in `field_view.wesl`.
 pub(super) const MOST_LIGHTS: usize = 256;
@@ -125,7 +126,6 @@ pub(super) fn uniform_group(
     uniform: &impl Pod,
     resources: &[BindingResource<'_>],
 ) -> wgpu::BindGroup {
-    let (contents, usage) = (bytemuck::bytes_of(uniform), wgpu::BufferUsages::UNIFORM);
-    let buffer = device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("field"), contents, usage });
+    let buffer = buffer_with(device, "field", bytemuck::bytes_of(uniform), wgpu::BufferUsages::UNIFORM);
     bind_group(device, layout, std::iter::once(buffer.as_entire_binding()).chain(resources.iter().cloned()))
 }

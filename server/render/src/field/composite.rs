@@ -3,10 +3,10 @@
 use bytemuck::Pod;
 use oriel_field::Update;
 use oriel_field::batch::{Batch, ProxyTable};
-use wgpu::util::DeviceExt;
 
 use super::bindings::bind_group;
 use crate::cache::Cache;
+use crate::upload::buffer_with;
 use crate::{RenderError, shader};
 
 /// A step turns the shader's loops at most six times, which keeps a round well under lavapipe's 65,535.
@@ -108,6 +108,5 @@ fn storage<T: Pod>(device: &wgpu::Device, items: &[T]) -> Result<wgpu::Buffer, R
     let contents = if items.is_empty() { &[0; SMALLEST_BUFFER] } else { bytemuck::cast_slice(items) };
     let limit = device.limits().max_storage_buffer_binding_size;
     RenderError::check_limit("the size of the distance field's geometry", contents.len() as u64, limit)?;
-    let usage = wgpu::BufferUsages::STORAGE;
-    Ok(device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("field composite"), contents, usage }))
+    Ok(buffer_with(device, "field composite", contents, wgpu::BufferUsages::STORAGE))
 }
