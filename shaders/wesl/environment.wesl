@@ -1,6 +1,6 @@
 // The light from all around: an image, one colour, or the built-in studio.
 
-import package::brdf::{PI, Point, specular_albedo};
+import package::brdf::{AlbedoCurve, PI, Point, Reflection, specular_albedo};
 import package::frame::frame;
 
 // Between these roughnesses, reflections give way to the irradiance. Above them no reflection is looked up.
@@ -72,8 +72,7 @@ fn fill_light(n_dot_v: f32) -> f32 {
     @else return 0.0;
 }
 
-// The radiance towards the eye that the environment causes, at an intensity of one.
-fn ambient(p: Point) -> vec3f {
+fn ambient(p: Point, curve: AlbedoCurve, intensity: f32) -> Reflection {
     let fill = fill_light(p.n_dot_v);
     let diffuse_light = irradiance(p.normal) + fill;
     @if(GLOSSY) let specular_light = mix(
@@ -82,5 +81,6 @@ fn ambient(p: Point) -> vec3f {
         smoothstep(MATTE_FROM, MATTE, p.roughness),
     );
     @else let specular_light = diffuse_light;
-    return mix(p.diffuse * diffuse_light, specular_light, specular_albedo(p));
+    let albedo = specular_albedo(curve, p.n_dot_v);
+    return Reflection(diffuse_light * intensity * (1.0 - albedo), specular_light * intensity * albedo);
 }

@@ -41,7 +41,8 @@ fn view_depth(pixel: vec4f, position: vec3f) -> f32 {
     @else return 1.0 / pixel.w;
 }
 
-fn direction_to_eye(position: vec3f) -> vec3f {
+// Of any length.
+fn towards_eye(position: vec3f) -> vec3f {
     @if(ORTHOGRAPHIC) return -frame.forward;
-    @else return -normalize(position);
+    @else return -position;
 }

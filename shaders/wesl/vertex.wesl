@@ -1,5 +1,6 @@
 // Places an instance's vertices.
 
+import package::brdf::{DIELECTRIC_F0, albedo_curve};
 import package::frame::{frame, unit};
 import package::material::material;
 
@@ -32,11 +33,14 @@ struct Varyings {
     // The uniforms that most pixels read come this way, since a software driver takes about a millisecond a screen
     // for each scalar that a fragment shader reads from a buffer, and next to nothing for a flat input.
     @if(LIT || UNLIT || MASK || TINT) @location(8) @interpolate(flat) base_color: vec4f,
-    // Metalness, roughness, the exposure and the environment's intensity.
+    // Metalness, roughness, the environment's intensity and the exposure. That is already in the intensity, `emissive`
+    // and `sun_color`.
     @if(LIT) @location(9) @interpolate(flat) scalars: vec4f,
     @if(EMISSIVE) @location(10) @interpolate(flat) emissive: vec3f,
     @if(SUN) @location(11) @interpolate(flat) to_sun: vec3f,
     @if(SUN) @location(12) @interpolate(flat) sun_color: vec3f,
+    // An `AlbedoCurve` that is grey, and the same for every pixel.
+    @if(LIT && !METAL && !METALLIC_ROUGHNESS_MAP) @location(13) @interpolate(flat) albedo_curve: vec3f,
 }
 
 fn handedness() -> f32 {
@@ -64,11 +68,18 @@ fn place(v: Vertex) -> Varyings {
     @if(FADE) { out.dither_range = v.dither_range; }
     @if(TINT) { out.base_color = v.tint; }
     @if(LIT || UNLIT || MASK) { out.base_color = material.base_color; }
-    @if(LIT) { out.scalars = vec4f(material.metallic, material.roughness, frame.exposure, frame.environment_intensity); }
-    @if(EMISSIVE) { out.emissive = material.emissive; }
+    @if(LIT) {
+        let intensity = frame.environment_intensity * frame.exposure;
+        out.scalars = vec4f(material.metallic, material.roughness, intensity, frame.exposure);
+    }
+    @if(LIT && !METAL && !METALLIC_ROUGHNESS_MAP) {
+        let curve = albedo_curve(DIELECTRIC_F0, material.roughness);
+        out.albedo_curve = vec3f(curve.head_on.x, curve.rise.x, curve.cap);
+    }
+    @if(EMISSIVE) { out.emissive = material.emissive * frame.exposure; }
     @if(SUN) {
         out.to_sun = frame.to_sun;
-        out.sun_color = frame.sun_color;
+        out.sun_color = frame.sun_color * frame.exposure;
     }
     return out;
 }
