@@ -13,7 +13,7 @@ use oriel_tests::{Tour, binary, level, shared};
 use serde::Deserialize;
 
 const CAMERAS: usize = 16;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 
 #[derive(Clone, Copy, Deserialize)]
 struct PeerRun {
@@ -112,7 +112,7 @@ async fn tiled() {
         tiled.edit(Edit::new().update(Entity::new(root).at(place))).await.unwrap();
     }
     let (mut one, mut sixteen) = (Vec::new(), Vec::new());
-    for _ in 0..2 * ROUNDS + 1 {
+    for _ in 0..ROUNDS {
         one.push(frame_ms(&single, &tour).await);
         sixteen.push(frame_ms(&tiled, &tour).await);
     }
@@ -128,7 +128,7 @@ fn first_frame() {
     command.arg("--no-ambient-occlusion").stdout(Stdio::null()).stderr(Stdio::null());
 
     let (mut ours, mut theirs, mut their_mib) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..2 * ROUNDS - 1 {
+    for _ in 0..ROUNDS {
         let start = Instant::now();
         assert!(command.status().unwrap().success());
         ours.push(milliseconds_since(start));
