@@ -4,18 +4,22 @@
 //! triangles share is watertight on any adapter, and is kept as it is. Any other is moved inwards, by as much as
 //! snapping and rounding can move it.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use oriel_packet::{Draw, Faces, is_sliver};
 
-use crate::screen::{Placed, Screen};
+use crate::region::Region;
+use crate::samples::Samples;
+use crate::screen::{Placed, Rectangle, Screen};
 
+/// What is behind an occluder by less than this share of its depth may yet win the depth test.
+pub(crate) const DEPTH_SLACK: f64 = 0.05;
 /// A triangle of fewer pixels than this is not worth its time,
 const LEAST_AREA: f64 = 24.0;
 /// and one that is longer than this many times its width is too thin to be relied on.
 const MOST_ELONGATION: f64 = 400.0;
 /// Shared edges overlap by this many pixels, for the rounding here.
-const SEAM: f64 = 1e-7;
+const SEAM: f64 = 3e-4;
 
 /// A triangle, as linear functions of `(x, y, 1)` in pixels.
 pub(crate) struct Occluder {
@@ -28,7 +32,9 @@ pub(crate) struct Occluder {
     pub slack: f64,
     pub rows: (f64, f64),
     /// In object space, in the order that makes `edges` positive. Edge `n` is across from corner `n`.
-    corners: [[u32; 3]; 3],
+    corners: [u128; 3],
+    /// The same in image space.
+    points: [DVec3; 3],
 }
 
 /// The triangles that the renderer is given for a draw.
@@ -40,28 +46,46 @@ pub(crate) fn index_runs(draw: &Draw) -> impl Iterator<Item = &[u32]> {
     clusters.chain(draw.cut.is_none().then_some(&draw.geometry.indices[..]))
 }
 
+pub(crate) fn triangle_count(draw: &Draw) -> usize {
+    index_runs(draw).map(<[u32]>::len).sum::<usize>() / 3
+}
+
+/// The sign of the turn of a triangle that a one-sided draw shows. With y downwards, a front face turns clockwise.
+pub(crate) fn front_turn(draw: &Draw) -> f64 {
+    if draw.mirrored == (draw.faces == Faces::Back) { -1.0 } else { 1.0 }
+}
+
 /// Adds the large triangles of one instance that face the camera.
 pub(crate) fn collect(screen: &Screen, draw: &Draw, placed: &Placed, occluders: &mut Vec<Occluder>) {
-    // With y downwards, a front face turns clockwise.
-    let front = if draw.mirrored == (draw.faces == Faces::Back) { -1.0 } else { 1.0 };
     for &indices in index_runs(draw).flat_map(|run| run.as_chunks::<3>().0) {
-        let mut corners = indices.map(|index| draw.geometry.positions[index as usize]);
-        let mut points = corners.map(|corner| placed.to_image(corner));
+        let corners = indices.map(|index| draw.geometry.positions[index as usize]);
+        occluders.extend(Occluder::of(screen, draw, corners, corners.map(|at| placed.to_image(at)), placed.error));
+    }
+}
+
+impl Occluder {
+    /// The triangle with these corners, which lie at `points` in image space, if it is large and faces the camera.
+    #[inline]
+    pub fn of(
+        screen: &Screen,
+        draw: &Draw,
+        mut corners: [Vec3; 3],
+        mut points: [DVec3; 3],
+        error: f64,
+    ) -> Option<Self> {
         let [a, b, c] = points.map(|point| screen.homogeneous(point));
         let turn = a.cross(b).dot(c);
         let is_small = turn.abs() < 2.0 * LEAST_AREA * (a.z * b.z * c.z) && a.z.min(b.z).min(c.z) > 0.0;
-        if is_small || (draw.faces != Faces::Both && turn * front <= 0.0) || is_sliver(corners) {
-            continue;
+        if is_small || (draw.faces != Faces::Both && turn * front_turn(draw) <= 0.0) || is_sliver(corners) {
+            return None;
         }
         if turn < 0.0 {
             corners.swap(0, 1);
             points.swap(0, 1);
         }
-        occluders.extend(Occluder::new(screen, corners, points, turn.abs(), placed.error));
+        Self::new(screen, corners, points, turn.abs(), error)
     }
-}
 
-impl Occluder {
     fn new(screen: &Screen, corners: [Vec3; 3], points: [DVec3; 3], turn: f64, error: f64) -> Option<Self> {
         let depths = DVec3::from(points.map(|point| point.z));
         let homogeneous @ [a, b, c] = points.map(|point| screen.homogeneous(point));
@@ -91,25 +115,48 @@ impl Occluder {
             depths: (depths.min_element(), depths.max_element()),
             slack: spread + 2.0 * error,
             rows,
-            corners: corners.map(|corner| (corner + Vec3::ZERO).to_array().map(f32::to_bits)),
+            points,
+            corners: corners.map(|corner| bytemuck::cast((corner + Vec3::ZERO).extend(0.0))),
         })
     }
 
-    fn directed_edges(&self) -> [[[u32; 3]; 2]; 3] {
+    /// Its edges, and a side that keeps clear of the near plane.
+    pub fn unclipped_sides(&self, screen: &Screen) -> [DVec3; 4] {
+        let (near, [a, b, c]) = (screen.near * (1.0 + DEPTH_SLACK) + self.slack, self.edges);
+        [a, b, c, if self.depths.0 < near { DVec3::Z * screen.nearness(near) - self.nearness } else { DVec3::Z }]
+    }
+
+    /// The part of it that is past the near plane, and no deeper than `reach`.
+    pub fn region_up_to(&self, screen: &Screen, reach: f64) -> Region {
+        let [a, b, c, near] = self.unclipped_sides(screen);
+        let far = if reach < self.depths.1 { self.nearness - DVec3::Z * screen.nearness(reach) } else { DVec3::Z };
+        Region::new(&[a, b, c, near, far], self.rows)
+    }
+
+    fn directed_edges(&self) -> [(u128, u128); 3] {
         let [a, b, c] = self.corners;
-        [[b, c], [c, a], [a, b]]
+        [(b, c), (c, a), (a, b)]
     }
 }
 
-/// Moves the open edges of one object's occluders inwards, by `snap` pixels and `error` metres.
-pub(crate) fn shrink(screen: &Screen, occluders: &mut [Occluder], snap: f64, error: f64) {
-    let directed: HashSet<_> = occluders.iter().flat_map(Occluder::directed_edges).collect();
+/// Moves the open edges of one object's occluders inwards, by as far as snapping and `error` metres may move them.
+pub(crate) fn shrink(screen: &Screen, samples: &Samples, occluders: &mut [Occluder], error: f64) {
+    let mut directed = HashSet::with_capacity(3 * occluders.len());
+    directed.extend(occluders.iter().flat_map(Occluder::directed_edges));
+    let is_on_sample = |point: DVec3| {
+        let w = screen.w(point.z);
+        let (at, margin) = (point.xy() / w, samples.snap + error * screen.zoom / w);
+        point.z >= screen.near && samples.any_in(&Rectangle { min: at - margin, max: at + margin })
+    };
     for occluder in occluders {
         let per_metre = screen.zoom * if screen.orthographic { DVec3::Z } else { occluder.nearness };
-        let margin = DVec3::Z * snap + per_metre * error;
-        for ([from, to], edge) in occluder.directed_edges().into_iter().zip(&mut occluder.edges) {
-            let inwards = if directed.contains(&[to, from]) { DVec3::Z * -SEAM } else { margin };
-            *edge -= inwards * edge.xy().length();
+        let margin = DVec3::Z * samples.snap + per_metre * error;
+        // A corner may be on the outline even between two shared edges, and then its sample can fall to no triangle.
+        let [a, b, c] = occluder.points.map(is_on_sample);
+        let edges = occluder.directed_edges().into_iter().zip([b || c, c || a, a || b]);
+        for (((from, to), ends_on_sample), edge) in edges.zip(&mut occluder.edges) {
+            let is_watertight = !ends_on_sample && directed.contains(&(to, from));
+            *edge -= if is_watertight { DVec3::Z * -SEAM } else { margin } * edge.xy().length();
         }
     }
 }

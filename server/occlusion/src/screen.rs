@@ -23,6 +23,16 @@ pub(crate) struct Rectangle {
     pub max: DVec2,
 }
 
+impl Rectangle {
+    pub fn widths(&self) -> (f64, f64) {
+        (self.min.x, self.max.x)
+    }
+
+    pub fn heights(&self) -> (f64, f64) {
+        (self.min.y, self.max.y)
+    }
+}
+
 /// An instance as a camera sees it.
 pub(crate) struct Placed {
     pub image_from_object: DAffine3,
@@ -92,9 +102,17 @@ impl Screen {
         let margin = WIDTH + placed.error * self.zoom / self.w(placed.depths(bounds).0.max(self.near));
         Some(Rectangle { min: min - margin, max: max + margin })
     }
+
+    /// Whether no part of a box is clipped.
+    pub fn contains(&self, placed: &Placed, bounds: &Aabb) -> bool {
+        let (nearest, farthest) = placed.depths(bounds);
+        let is_inside = |Rectangle { min, max }| min.min_element() > 0.0 && max.cmplt(self.size).all();
+        nearest > self.near && farthest < self.far && self.footprint(placed, bounds).is_some_and(is_inside)
+    }
 }
 
 impl Placed {
+    #[inline]
     pub fn to_image(&self, point: Vec3) -> DVec3 {
         self.image_from_object.transform_point3(point.as_dvec3())
     }

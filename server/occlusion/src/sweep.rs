@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec3;
 use oriel_packet::{Draw, FramePacket, Instance};
 
 use crate::mask::Mask;
-use crate::occluder::{self, Occluder};
+use crate::occluder::{self, DEPTH_SLACK, Occluder};
+use crate::samples::{ANY_SNAP, Samples};
 use crate::screen::{Placed, Screen};
 
 /// The share of a saving that may be spent in the hope of more.
@@ -20,8 +20,6 @@ const COST_OF_OCCLUDER: f64 = 200.0;
 const COST_OF_ROW: f64 = 8.0;
 /// An object with fewer pixels than this to a triangle is not searched for large ones.
 const LEAST_PIXELS_A_TRIANGLE: f64 = 24.0;
-/// What is behind an occluder by less than this share of its depth may yet win the depth test.
-const DEPTH_SLACK: f64 = 0.05;
 /// A triangle that runs away from the camera is filled in steps, each reaching twice as far, and at most this many.
 const MOST_STEPS: i32 = 3;
 
@@ -39,6 +37,7 @@ struct Object<'a> {
 
 struct Sweep<'a> {
     screen: Screen,
+    samples: Samples,
     mask: Mask,
     objects: Vec<Object<'a>>,
     occluders: Vec<Occluder>,
@@ -59,10 +58,11 @@ pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64, stake: f6
         return Vec::new();
     }
     let screen = Screen::new(&packet.camera);
-    let (mask, objects) = (Mask::new(screen.size, &packet.view), objects(packet, &screen));
+    let samples = Samples::new(screen.size, &packet.view, ANY_SNAP);
+    let (mask, objects) = (Mask::new(&samples), objects(packet, &screen));
     let mut order: Vec<usize> = (0..count).collect();
     order.sort_by(|&a, &b| objects[a].nearest.total_cmp(&objects[b].nearest));
-    let mut sweep = Sweep { screen, mask, objects, occluders: Vec::new(), due: BinaryHeap::new(), budget };
+    let mut sweep = Sweep { screen, samples, mask, objects, occluders: Vec::new(), due: BinaryHeap::new(), budget };
     let mut hidden = vec![false; count];
     for index in order {
         let Object { triangles, nearest, .. } = sweep.objects[index];
@@ -81,7 +81,7 @@ pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64, stake: f6
 }
 
 fn triangles(draw: &Draw) -> f64 {
-    (occluder::index_runs(draw).map(<[u32]>::len).sum::<usize>() / 3) as f64
+    occluder::triangle_count(draw) as f64
 }
 
 fn objects<'a>(packet: &'a FramePacket, screen: &Screen) -> Vec<Object<'a>> {
@@ -118,16 +118,8 @@ impl Sweep<'_> {
             && self.budget > 0.0
         {
             self.due.pop();
-            let Occluder { edges: [a, b, c], nearness, rows, depths, slack, .. } = self.occluders[index];
-            let (reach, near) = (f64::from_bits(reach), self.screen.near * (1.0 + DEPTH_SLACK) + slack);
-            let mut sides = [a, b, c, DVec3::Z, DVec3::Z];
-            if depths.0 < near {
-                sides[3] = DVec3::Z * self.screen.nearness(near) - nearness;
-            }
-            if reach < depths.1 {
-                sides[4] = nearness - DVec3::Z * self.screen.nearness(reach);
-            }
-            self.budget -= COST_OF_ROW * self.mask.fill(&sides, rows) as f64;
+            let region = self.occluders[index].region_up_to(&self.screen, f64::from_bits(reach));
+            self.budget -= COST_OF_ROW * self.mask.fill(&region) as f64;
         }
     }
 
@@ -146,7 +138,7 @@ impl Sweep<'_> {
                 break;
             }
         }
-        occluder::shrink(&self.screen, &mut self.occluders[first..], self.mask.snap, error);
+        occluder::shrink(&self.screen, &self.samples, &mut self.occluders[first..], error);
         for (index, occluder) in self.occluders.iter().enumerate().skip(first) {
             let farthest = occluder.depths.1.min(self.screen.far * (1.0 - DEPTH_SLACK) - occluder.slack);
             let steps = (0..MOST_STEPS).map(|step| farthest * 0.5_f64.powi(step));

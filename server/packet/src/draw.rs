@@ -1,5 +1,6 @@
 //! Draws and their instances.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
@@ -77,6 +78,34 @@ pub struct Draw {
     /// Whether the instances' coverage is other than [`Coverage::Whole`].
     pub fading: bool,
     pub instances: Vec<Instance>,
+    /// Drawn in place of the geometry's or the cut's triangles.
+    pub sifted: Option<Sifted>,
+}
+
+/// The triangles that each instance of a draw keeps, in their order. None is a [sliver](is_sliver).
+#[derive(Clone, Default)]
+pub struct Sifted {
+    indices: Vec<u32>,
+    instances: Vec<Option<Range<usize>>>,
+}
+
+impl Sifted {
+    /// Adds the next instance's.
+    pub fn push(&mut self, triangles: impl Iterator<Item = [u32; 3]>) {
+        let start = self.indices.len();
+        self.indices.extend(triangles.flatten());
+        self.instances.push(Some(start..self.indices.len()));
+    }
+
+    /// Has the next instance drawn as if nothing were sifted.
+    pub fn push_whole(&mut self) {
+        self.instances.push(None);
+    }
+
+    /// The indices of each instance, or nothing for one that is whole.
+    pub fn iter(&self) -> impl Iterator<Item = Option<&[u32]>> {
+        self.instances.iter().map(|range| range.clone().map(|range| &self.indices[range]))
+    }
 }
 
 impl Draw {

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use glam::Vec3;
 use oriel_scene::{Camera, Environment, Texture, View};
 
-pub use crate::draw::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Surface, TEXTURE_SLOTS, is_sliver, palette};
+pub use crate::draw::{
+    Coverage, Cut, Draw, EntityIndex, Faces, Instance, Sifted, Surface, TEXTURE_SLOTS, is_sliver, palette,
+};
 pub use crate::light::{Lighting, PlacedLight};
 pub use crate::list::DrawList;
 

@@ -101,7 +101,7 @@ impl DrawList {
             let Kind { geometry, surface, cut } = kind_of(&run[0]).clone();
             let Batch { faces, mirrored, fading, .. } = run[0].batch;
             let instances = run.iter().map(|key| self.items[key.item as usize].1).collect();
-            Draw { geometry, surface, cut, faces, mirrored, fading, instances }
+            Draw { geometry, surface, cut, faces, mirrored, fading, instances, sifted: None }
         });
         (draws.collect(), self.names)
     }

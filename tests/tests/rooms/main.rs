@@ -5,3 +5,4 @@ mod levels;
 mod picture;
 mod property;
 mod tools;
+mod triangles;

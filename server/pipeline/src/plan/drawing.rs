@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use oriel_geometry::{Cut, Hierarchy};
-use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
+use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals, sift_triangles};
 use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, palette};
 use oriel_proto::v1::PortalFallback;
 use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
@@ -33,7 +33,9 @@ impl Drawing {
         let (draws, entities) = self.list.finish();
         let mut packet = FramePacket { draws, entities, ..self.packet };
         let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
-        Finished { hidden_objects: remove(&mut packet, adapter), packet }
+        let hidden_objects = remove(&mut packet, adapter);
+        sift_triangles(&mut packet, adapter);
+        Finished { packet, hidden_objects }
     }
 }
 

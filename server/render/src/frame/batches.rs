@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec3A;
-use oriel_packet::{Coverage, Cut, Draw, Faces, FramePacket, Instance, palette};
+use oriel_packet::{Coverage, Cut, Draw, Faces, FramePacket, Instance, Sifted, palette};
 use oriel_scene::DebugView;
 use wgpu::util::DrawIndexedIndirectArgs as Command;
 
@@ -21,10 +21,10 @@ const DITHER_RANKS: u16 = 64;
 const NEUTRAL_TINT: [u8; 3] = [90; 3];
 
 /// Commands that need no change of state between them: one draw call.
+#[derive(Clone)]
 pub(super) struct Batch {
     pub geometry: Arc<ResidentGeometry>,
-    /// Read in place of the geometry's own indices.
-    pub cluster_indices: Option<Arc<Span>>,
+    pub indices: Indices,
     pub material: Arc<ResidentMaterial>,
     pub traits: Variant,
     pub commands: Range<usize>,
@@ -32,10 +32,21 @@ pub(super) struct Batch {
     pub corners: u64,
 }
 
+/// Which indices a batch reads.
+#[derive(Clone)]
+pub(super) enum Indices {
+    OfGeometry,
+    OfClusters(Arc<Span>),
+    /// [`Batches::sifted`].
+    OfFrame,
+}
+
 pub(super) struct Batches {
     pub list: Vec<Batch>,
     pub commands: Vec<Command>,
     pub instances: ScratchBuffer,
+    /// The indices that were picked for this frame alone.
+    pub sifted: ScratchBuffer,
     /// `commands` on the device, if a batch has several and the adapter can draw them in one call.
     pub indirect: Option<ScratchBuffer>,
 }
@@ -44,17 +55,19 @@ impl Batches {
     /// A batch is cut off once it has `max_corners`, unless one instance has more.
     pub(super) fn upload(gpu: &Gpu, packet: &FramePacket, max_corners: u64) -> Result<Self, RenderError> {
         let records = Vec::with_capacity(packet.draws.iter().map(|draw| draw.instances.len()).sum());
-        let mut builder = Builder { packet, max_corners, list: Vec::new(), commands: Vec::new(), records };
+        let mut builder =
+            Builder { packet, max_corners, list: Vec::new(), commands: Vec::new(), records, sifted: Vec::new() };
         for draw in packet.draws.iter().filter(|draw| !draw.instances.is_empty()) {
             builder.add(gpu, draw)?;
         }
-        let Builder { list, commands, records, .. } = builder;
+        let Builder { list, commands, records, sifted, .. } = builder;
         let multi_draw =
             commands.len() > list.len() && gpu.device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE);
         let indirect =
             multi_draw.then(|| gpu.scratch_upload(bytemuck::cast_slice(&commands), wgpu::BufferUsages::INDIRECT));
         let instances = gpu.scratch_upload(bytemuck::cast_slice(&records), wgpu::BufferUsages::VERTEX)?;
-        Ok(Self { list, commands, instances, indirect: indirect.transpose()? })
+        let sifted = gpu.scratch_upload(bytemuck::cast_slice(&sifted), wgpu::BufferUsages::INDEX)?;
+        Ok(Self { list, commands, instances, sifted, indirect: indirect.transpose()? })
     }
 
     pub(super) fn triangles(&self) -> u64 {
@@ -73,29 +86,58 @@ struct Builder<'a> {
     list: Vec<Batch>,
     commands: Vec<Command>,
     records: Vec<InstanceRecord>,
+    sifted: Vec<u32>,
 }
 
 impl Builder<'_> {
     fn add(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
-        self.open_batch(gpu, draw)?;
+        match &draw.sifted {
+            Some(sifted) => self.add_sifted(gpu, draw, sifted),
+            None => self.add_whole(gpu, draw, &draw.instances),
+        }
+    }
+
+    fn add_whole(&mut self, gpu: &Gpu, draw: &Draw, instances: &[Instance]) -> Result<(), RenderError> {
+        let clusters = draw.cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy));
+        self.open_batch(gpu, draw, clusters.transpose()?.map_or(Indices::OfGeometry, Indices::OfClusters))?;
         let by_cluster = self.packet.view.options.debug_view == Some(DebugView::Clusters);
         match &draw.cut {
-            None => self.add_instances(&draw.instances, std::slice::from_ref(&(0..draw.geometry.indices.len()))),
-            Some(cut) if by_cluster => self.add_tinted_clusters(&draw.instances, cut),
-            Some(cut) => self.add_instances(&draw.instances, &merged_ranges(cut)),
+            None => self.add_instances(instances, std::slice::from_ref(&(0..draw.geometry.indices.len()))),
+            Some(cut) if by_cluster => self.add_tinted_clusters(instances, cut),
+            Some(cut) => self.add_instances(instances, &merged_ranges(cut)),
+        }
+        Ok(())
+    }
+
+    fn add_sifted(&mut self, gpu: &Gpu, draw: &Draw, sifted: &Sifted) -> Result<(), RenderError> {
+        let mut is_open = false;
+        for (instance, kept) in draw.instances.chunks(1).zip(sifted.iter()) {
+            match kept {
+                Some([]) => {}
+                Some(kept) => {
+                    if !std::mem::replace(&mut is_open, true) {
+                        self.open_batch(gpu, draw, Indices::OfFrame)?;
+                    }
+                    let range = self.sifted.len()..self.sifted.len() + kept.len();
+                    self.sifted.extend(kept);
+                    self.add_instances(instance, &[range]);
+                }
+                None => {
+                    self.add_whole(gpu, draw, instance)?;
+                    is_open = false;
+                }
+            }
         }
         Ok(())
     }
 
     /// Makes the last batch one that `draw` can join.
-    fn open_batch(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
+    fn open_batch(&mut self, gpu: &Gpu, draw: &Draw, indices: Indices) -> Result<(), RenderError> {
         let (geometry, material) = (gpu.geometry(&draw.geometry)?, gpu.material(&draw.surface)?);
-        let cluster_indices =
-            draw.cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?;
         let traits = traits(draw, geometry.traits, material.traits);
         let batch = Batch {
             geometry,
-            cluster_indices,
+            indices,
             material,
             traits,
             commands: self.commands.len()..self.commands.len(),
@@ -136,16 +178,7 @@ impl Builder<'_> {
         if let Some(full) =
             self.list.last().filter(|last| last.corners > 0 && last.corners + corners > self.max_corners)
         {
-            let (geometry, cluster_indices, material) =
-                (full.geometry.clone(), full.cluster_indices.clone(), full.material.clone());
-            self.list.push(Batch {
-                geometry,
-                cluster_indices,
-                material,
-                traits: full.traits,
-                commands: next..next,
-                corners: 0,
-            });
+            self.list.push(Batch { commands: next..next, corners: 0, ..full.clone() });
         }
         let batch = self.list.last_mut().expect("a batch is open");
         batch.commands.end += 1;
@@ -153,7 +186,7 @@ impl Builder<'_> {
         self.commands.push(Command {
             index_count: indices.len() as u32,
             instance_count: instances.len() as u32,
-            first_index: batch.indices().as_indices().1 + indices.start as u32,
+            first_index: batch.resident_indices().map_or(0, |span| span.as_indices().1) + indices.start as u32,
             base_vertex: 0,
             first_instance: instances.start as u32,
         });
@@ -161,8 +194,12 @@ impl Builder<'_> {
 }
 
 impl Batch {
-    pub(super) fn indices(&self) -> &Span {
-        self.cluster_indices.as_deref().unwrap_or(&self.geometry.indices)
+    pub(super) fn resident_indices(&self) -> Option<&Span> {
+        match &self.indices {
+            Indices::OfGeometry => Some(&self.geometry.indices),
+            Indices::OfClusters(span) => Some(span),
+            Indices::OfFrame => None,
+        }
     }
 
     /// The maps in its material's bind group, whether they are read or not.
@@ -171,7 +208,7 @@ impl Batch {
     }
 
     fn state(&self) -> impl PartialEq + use<> {
-        let indices = self.cluster_indices.as_ref().map(Arc::as_ptr);
+        let indices = self.resident_indices().map(std::ptr::from_ref);
         (Arc::as_ptr(&self.geometry), indices, Arc::as_ptr(&self.material), self.traits)
     }
 }

@@ -44,6 +44,13 @@ impl Step<'_> {
     }
 }
 
+/// The buffers that a pass has set, which wgpu would set again.
+#[derive(Default)]
+struct Bound<'a> {
+    instances: bool,
+    indices: Option<wgpu::BufferSlice<'a>>,
+}
+
 pub(super) struct Recorder<'a> {
     pub gpu: &'a Gpu,
     pub encoder: wgpu::CommandEncoder,
@@ -88,6 +95,7 @@ impl Recorder<'_> {
     fn run(&self, pass: &mut RenderPass<'_>, steps: &[Step<'_>]) -> Result<(), RenderError> {
         pass.set_bind_group(0, self.globals, &[]);
         let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
+        let mut bound = Bound::default();
         for step in steps {
             let (&Step::Batch(_, program, variant) | &Step::Plain(program, variant, ..)) = step;
             // wgpu skips a pipeline or a bind group that is already set.
@@ -96,10 +104,11 @@ impl Recorder<'_> {
                 Entry::Vacant(entry) => entry.insert(self.gpu.pipeline(program, variant)?),
             });
             match *step {
-                Step::Batch(batch, ..) => self.draw(pass, batch, variant),
+                Step::Batch(batch, ..) => self.draw(pass, batch, variant, &mut bound),
                 Step::Plain(_, _, vertices, count) => {
                     if let Some(vertices) = vertices {
                         pass.set_vertex_buffer(0, vertices.slice(..));
+                        bound.instances = false;
                     }
                     pass.draw(0..count, 0..1);
                 }
@@ -108,15 +117,21 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    fn draw(&self, pass: &mut RenderPass<'_>, batch: &Batch, variant: Variant) {
+    fn draw<'b>(&'b self, pass: &mut RenderPass<'_>, batch: &'b Batch, variant: Variant, bound: &mut Bound<'b>) {
         pass.set_bind_group(1, &batch.material.bind_group, &[]);
         if variant.contains(Variant::FIELD) {
             pass.set_bind_group(2, self.visibility.as_ref(), &[]);
         }
-        pass.set_vertex_buffer(0, self.batches.instances.slice(..));
+        if !std::mem::replace(&mut bound.instances, true) {
+            pass.set_vertex_buffer(0, self.batches.instances.slice(..));
+        }
         let streams = batch.geometry.streams.iter().filter(|(flag, _)| variant.contains(*flag));
         streams.zip(1..).for_each(|((_, span), slot)| pass.set_vertex_buffer(slot, span.slice()));
-        pass.set_index_buffer(batch.indices().as_indices().0, wgpu::IndexFormat::Uint32);
+        let indices =
+            batch.resident_indices().map_or_else(|| self.batches.sifted.slice(..), |span| span.as_indices().0);
+        if bound.indices.replace(indices) != Some(indices) {
+            pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
+        }
 
         let commands = &self.batches.commands[batch.commands.clone()];
         match &self.batches.indirect {

@@ -1,0 +1,83 @@
+//! Where the renderer takes its samples.
+
+use std::ops::Range;
+
+use glam::{DVec2, dvec2};
+use oriel_scene::{OutputKind, View};
+
+use crate::screen::Rectangle;
+
+/// Where Vulkan and Metal put four samples in a pixel.
+const ANTIALIASING_SAMPLES: [DVec2; 4] =
+    [dvec2(0.375, 0.125), dvec2(0.875, 0.375), dvec2(0.125, 0.625), dvec2(0.625, 0.875)];
+/// How many pixels a rasterizer may move an edge by snapping it to 1/256 of a pixel, several times over.
+pub(crate) const ANY_SNAP: f64 = 1.0 / 96.0;
+/// The same for a software rasterizer, which is known to round to the nearest, with a third to spare.
+pub(crate) const SOFTWARE_SNAP: f64 = 1.0 / 384.0;
+/// The distance field is traced from a picture whose pixels are up to this many times as wide.
+const COARSEST_TRACE: f64 = 6.0;
+
+pub(crate) struct Samples {
+    /// How far from an edge a sample must be for its side to be certain, in pixels.
+    pub snap: f64,
+    pub lattices: Vec<Lattice>,
+}
+
+/// The samples at one place in every pixel.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Lattice {
+    pub offset: DVec2,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Samples {
+    pub fn new(size: DVec2, view: &View, snap: f64) -> Self {
+        let options = &view.options;
+        let mut lattices = vec![Lattice::new(DVec2::splat(0.5), size)];
+        if options.antialias {
+            lattices.extend(ANTIALIASING_SAMPLES.map(|offset| Lattice::new(offset, size)));
+        }
+        let is_traced = options.ambient_occlusion || options.shadows || view.wants(OutputKind::Occlusion);
+        if is_traced {
+            // The centre of a coarser pixel is the centre of a pixel, or a corner.
+            lattices.push(Lattice::new(DVec2::ZERO, size + 1.0));
+        }
+        Self { snap: if is_traced { COARSEST_TRACE * snap } else { snap }, lattices }
+    }
+
+    #[inline]
+    pub fn any_in(&self, rectangle: &Rectangle) -> bool {
+        self.lattices.iter().any(|lattice| lattice.rows_sampling(rectangle).is_some())
+    }
+}
+
+impl Lattice {
+    fn new(offset: DVec2, size: DVec2) -> Self {
+        Self { offset, width: size.x as usize, height: size.y as usize }
+    }
+
+    #[inline]
+    pub fn rows(&self, (top, bottom): (f64, f64)) -> Range<usize> {
+        between(top - self.offset.y, bottom - self.offset.y, self.height)
+    }
+
+    #[inline]
+    pub fn columns(&self, (left, right): (f64, f64)) -> Range<usize> {
+        between(left - self.offset.x, right - self.offset.x, self.width)
+    }
+
+    /// The rows of its samples in a rectangle, if there are any.
+    #[inline]
+    pub fn rows_sampling(&self, rectangle: &Rectangle) -> Option<Range<usize>> {
+        Some(self.rows(rectangle.heights()))
+            .filter(|rows| !rows.is_empty() && !self.columns(rectangle.widths()).is_empty())
+    }
+}
+
+/// The whole numbers below `count` that are above `low` and not above `high`.
+#[inline]
+fn between(low: f64, high: f64, count: usize) -> Range<usize> {
+    let next = |value: f64| ((value + 1.0) as u32 as usize).min(count);
+    next(low)..next(high)
+}
