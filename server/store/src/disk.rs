@@ -13,7 +13,7 @@ use crate::reserve::Reserve;
 use crate::schema::{self, CHUNKS, TRANSACTIONS};
 
 /// Worlds are read once and then live in memory, so the cache need hold little more than the branches of the trees.
-const CACHE_BYTES: usize = 16 << 20;
+const CACHE_BYTES: usize = 2 << 20;
 /// How much of a run one transaction writes, and so how long it can keep an edit waiting.
 const CHUNKS_PER_TRANSACTION: usize = 8;
 
