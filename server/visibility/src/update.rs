@@ -183,7 +183,7 @@ impl Visibility {
     }
 
     fn estimate_hull(&self, world: &World, room: EntityKey) -> Option<Hull> {
-        let corners = |portal: &Portal| if portal.in_bound { portal.outline.corners.clone() } else { Vec::new() };
+        let corners = |portal: &Portal| if portal.in_bound { portal.outline.corners.to_vec() } else { Vec::new() };
         let mut points: Vec<Vec3> = self.graph.portals_naming(world.id(room)).flat_map(corners).collect();
         let (mut pending, mut so_far, mut most_points) = (vec![room], None::<Hull>, POINTS_A_ROUND);
         while let Some(key) = pending.pop() {

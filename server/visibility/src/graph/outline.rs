@@ -1,6 +1,7 @@
 //! Polygons as people draw them: nearly flat, nearly convex.
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
+use smallvec::SmallVec;
 
 use crate::shape::{TOUCH, flat, rounding_at};
 
@@ -8,7 +9,7 @@ use crate::shape::{TOUCH, flat, rounding_at};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outline {
     /// Points of the loop, counter-clockwise about `normal`.
-    pub corners: Vec<Vec3>,
+    pub corners: SmallVec<[Vec3; 4]>,
     pub center: Vec3,
     pub normal: Vec3,
     /// How far the loop strays behind and in front of the plane.

@@ -13,8 +13,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use oriel_scene::EntityKey;
+use smallvec::SmallVec;
 
-use crate::graph::{Graph, Room};
+use crate::graph::{Exit, Graph, Room};
 use crate::view::{Lens, Window};
 
 pub(crate) struct Visit<'a> {
@@ -120,7 +121,9 @@ impl<'a> Trace<'a> {
 
     fn find_openings(&mut self, room: EntityKey) -> Range<usize> {
         let first = self.openings.len();
-        for exit in self.graph.exits(room).filter(|exit| exit.is_open()) {
+        // Looked up together, so that their cache misses overlap.
+        let exits: SmallVec<[Exit; 8]> = self.graph.exits(room).filter(|exit| exit.is_open()).collect();
+        for exit in exits {
             self.portals_tested += 1;
             let window = exit.doorway.window(self.lens, exit.way);
             if !window.is_empty() {
