@@ -35,10 +35,10 @@ pub(super) struct Batch {
 /// Which indices a batch reads.
 #[derive(Clone)]
 pub(super) enum Indices {
-    OfGeometry,
-    OfClusters(Arc<Span>),
+    Geometry,
+    Clusters(Arc<Span>),
     /// [`Batches::sifted`].
-    OfFrame,
+    Sifted,
 }
 
 pub(super) struct Batches {
@@ -99,7 +99,7 @@ impl Builder<'_> {
 
     fn add_whole(&mut self, gpu: &Gpu, draw: &Draw, instances: &[Instance]) -> Result<(), RenderError> {
         let clusters = draw.cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy));
-        self.open_batch(gpu, draw, clusters.transpose()?.map_or(Indices::OfGeometry, Indices::OfClusters))?;
+        self.open_batch(gpu, draw, clusters.transpose()?.map_or(Indices::Geometry, Indices::Clusters))?;
         let by_cluster = self.packet.view.options.debug_view == Some(DebugView::Clusters);
         match &draw.cut {
             None => self.add_instances(instances, std::slice::from_ref(&(0..draw.geometry.indices.len()))),
@@ -116,7 +116,7 @@ impl Builder<'_> {
                 Some([]) => {}
                 Some(kept) => {
                     if !std::mem::replace(&mut is_open, true) {
-                        self.open_batch(gpu, draw, Indices::OfFrame)?;
+                        self.open_batch(gpu, draw, Indices::Sifted)?;
                     }
                     let range = self.sifted.len()..self.sifted.len() + kept.len();
                     self.sifted.extend(kept);
@@ -196,9 +196,9 @@ impl Builder<'_> {
 impl Batch {
     pub(super) fn resident_indices(&self) -> Option<&Span> {
         match &self.indices {
-            Indices::OfGeometry => Some(&self.geometry.indices),
-            Indices::OfClusters(span) => Some(span),
-            Indices::OfFrame => None,
+            Indices::Geometry => Some(&self.geometry.indices),
+            Indices::Clusters(span) => Some(span),
+            Indices::Sifted => None,
         }
     }
 
