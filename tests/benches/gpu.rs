@@ -8,11 +8,13 @@ mod skulls;
 
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, ensure};
 use futures_util::future::join_all;
 use glam::Vec3;
 use oriel_client::{Camera, Edit, Entity, Light, Mesh, Primitive, StreamOptions, View, World, v1};
 use oriel_tests::bench::{figure, median, selected};
 use oriel_tests::{Tour, client, level, world};
+use tokio::process::Command;
 
 const DURATION: Duration = Duration::from_secs(4);
 /// Cameras sent ahead of the frames received, so that drawing, readback and sending overlap.
@@ -49,7 +51,7 @@ async fn main() {
     if selected("composite") {
         // Every other frame moves the field far away, so that the next has nothing to use again.
         let jump = |n: usize| walk(0).size(64, 64).ambient_occlusion(true).field_center(Vec3::X * (n % 2) as f32 * 1e4);
-        let frames = stream(&library, &jump).await;
+        let frames = run("a jumping field", &library, 1, jump).await;
         let full: Vec<f64> = frames.iter().step_by(2).map(|timings| timings.field_ms.into()).collect();
         figure("a full composite of the distance field", median(&full), "ms");
     }
@@ -66,10 +68,10 @@ async fn crates() -> World {
     world
 }
 
-async fn run(name: &str, world: &World, streams: usize, view: impl Fn(usize) -> View) {
+async fn run(name: &str, world: &World, streams: usize, view: impl Fn(usize) -> View) -> Vec<v1::Timings> {
     // Uploads, cluster hierarchies and pipelines are ready after one frame.
     world.render(view(0)).await.unwrap();
-    let start = Instant::now();
+    let (start, busy) = (Instant::now(), tokio::spawn(busy_percent()));
     let frames = join_all((0..streams).map(|_| stream(world, &view))).await.concat();
     figure(&format!("{name}: frames a second"), frames.len() as f64 / start.elapsed().as_secs_f64(), "fps");
     let stages = ["queue", "extraction", "culling", "field", "drawing and readback", "encoding"];
@@ -81,6 +83,28 @@ async fn run(name: &str, world: &World, streams: usize, view: impl Fn(usize) -> 
     let on_device: f32 = frames.iter().map(|timings| timings.draw_ms).sum();
     let in_all: f32 = frames.iter().flat_map(|timings| times(timings).into_iter().skip(1)).sum();
     figure(&format!("{name}: drawing and readback, of all stages"), f64::from(100.0 * on_device / in_all), "%");
+    match busy.await.unwrap() {
+        Ok(percent) => figure(&format!("{name}: the GPU is busy"), percent, "%"),
+        Err(error) => println!("{name}: the GPU's busy share is not measured: {error:#}"),
+    }
+    frames
+}
+
+/// How much of a scenario's time the busiest NVIDIA GPU works, by its driver's count. The stage times cannot tell:
+/// they include the CPU's part, and the wait behind other frames.
+async fn busy_percent() -> anyhow::Result<f64> {
+    let (start, mut samples) = (tokio::time::Instant::now(), Vec::new());
+    // A reading covers up to the last second.
+    for second in 1..DURATION.as_secs() {
+        tokio::time::sleep_until(start + Duration::from_secs(second)).await;
+        let query = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"];
+        let output = Command::new("nvidia-smi").args(query).output().await.context("cannot run nvidia-smi")?;
+        let text = String::from_utf8(output.stdout)?;
+        ensure!(output.status.success(), "nvidia-smi failed: {}", text.trim());
+        let busiest = text.lines().filter_map(|line| line.trim().parse().ok()).reduce(f64::max);
+        samples.push(busiest.with_context(|| format!("nvidia-smi answered {:?}", text.trim()))?);
+    }
+    Ok(median(&samples))
 }
 
 /// The timings of the frames of one stream, whose `n`th view is `view(n)`.
