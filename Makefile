@@ -1,6 +1,6 @@
 # Passed to the test binaries. `--include-ignored` adds the tests that need ../shared or other programs; see .ci/run.
 TEST_FLAGS ?=
-BENCHES := culling rooms extraction field streams operate tools
+BENCHES := culling rooms extraction field frames streams operate tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(abspath $(TARGET))/peers
 

@@ -7,10 +7,12 @@ mod blob;
 mod components;
 mod convert;
 pub mod json;
+mod maps;
 mod references;
 
 pub use blob::{BlobId, InvalidBlobId};
 pub use components::UpdateError;
+pub use maps::MapSlot;
 pub use references::Reference;
 
 /// The package `oriel.v1`.

@@ -1,5 +1,6 @@
 //! What each message refers to, so that it can be copied with all that it needs.
 
+use crate::MapSlot;
 use crate::v1::{self, environment_settings::Source, op::Kind};
 
 /// The id of something else in the same world.
@@ -41,14 +42,8 @@ impl v1::Op {
                 named(primitives.map(|primitive| &primitive.material), Reference::Material).collect()
             }
             Some(Kind::PutMaterial(material)) => {
-                let maps = [
-                    &material.base_color_texture,
-                    &material.metallic_roughness_texture,
-                    &material.normal_texture,
-                    &material.occlusion_texture,
-                    &material.emissive_texture,
-                ];
-                named(maps.into_iter().flatten().map(|map| &map.texture), Reference::Texture).collect()
+                let maps = MapSlot::ALL.into_iter().filter_map(|slot| material.map(slot));
+                named(maps.map(|map| &map.texture), Reference::Texture).collect()
             }
             Some(Kind::SetSettings(settings)) => {
                 let texture = settings.environment.iter().filter_map(|environment| match &environment.source {

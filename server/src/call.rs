@@ -107,7 +107,9 @@ impl Call {
 
     async fn inject(&self, fault: Option<&str>, world: Option<&str>) -> Result<(), Error> {
         match (fault, world) {
-            (Some("lose-device"), _) => self.node.gpu.renderer().await?.destroy_device(),
+            (Some("lose-device"), _) => {
+                self.node.gpu.renderer().await?.gpu().into_iter().for_each(|gpu| gpu.destroy_device())
+            }
             (Some("panic"), Some(world)) => self.world(world, "")?.turn::<()>(|_| panic!("an injected fault")).await?,
             (Some("panic"), None) => panic!("an injected fault"),
             _ => {}

@@ -23,7 +23,7 @@ pub struct Config {
     pub node: Option<String>,
     /// The names of all nodes of the fleet, for clients that list the worlds of each.
     pub nodes: Vec<String>,
-    /// Part of the name of the graphics adapter to draw with.
+    /// `native`, or part of the name of the graphics adapter to draw with. `None` takes a GPU, else `native`.
     pub adapter: Option<String>,
     /// Refuses to start without a hardware adapter.
     pub require_hardware: bool,

@@ -45,7 +45,7 @@ pub(crate) enum Error {
     #[error("{0}")]
     NoAdapter(String),
     #[error(transparent)]
-    Render(#[from] RenderError),
+    Render(RenderError),
     #[error(transparent)]
     Store(#[from] oriel_store::Error),
     #[error("the saved world {world:?} cannot be rebuilt: {cause}")]
@@ -67,6 +67,16 @@ pub(crate) enum Error {
 
 fn node_name(node: Option<&str>) -> String {
     node.map_or_else(|| "a server that is in no fleet".to_owned(), |node| format!("the node {node:?}"))
+}
+
+impl From<RenderError> for Error {
+    fn from(error: RenderError) -> Self {
+        match error {
+            RenderError::Cancelled => Self::Cancelled,
+            RenderError::MemoryLimit { wanted, allowed } => Exceeded { name: "memory_bytes", allowed, wanted }.into(),
+            other => Self::Render(other),
+        }
+    }
 }
 
 impl Error {

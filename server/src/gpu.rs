@@ -4,25 +4,25 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use oriel_proto::v1;
-use oriel_render::{RenderError, Renderer};
+use oriel_render::{RenderError, Supervisor};
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 
-use crate::config::Config;
+use crate::config::{Config, Exceeded, Limits};
 use crate::error::Error;
+use crate::renderer::Renderer;
 use crate::telemetry::Metrics;
-use crate::work::blocking;
+use crate::work::{Caller, blocking};
 
 /// The frames that one world may have under way: one being drawn, and one being made ready.
 const FRAMES_PER_WORLD: usize = 2;
 /// The frames that all worlds may have under way. More than one world's share, so that no world holds up the rest.
 const FRAMES: usize = 3 * FRAMES_PER_WORLD;
-/// How often one frame is tried on a new device before it fails.
-const ATTEMPTS: usize = 3;
 
 pub(crate) struct Gpu {
     renderer: SetOnce<Result<Arc<Renderer>, Error>>,
     frames: Arc<Semaphore>,
+    limits: Arc<Limits>,
     losses: Counter,
 }
 
@@ -32,25 +32,23 @@ impl Gpu {
         let gpu = Arc::new(Self {
             renderer: SetOnce::new(),
             frames: Arc::new(Semaphore::new(FRAMES)),
+            limits: Arc::new(config.limits.clone()),
             losses: metrics.device_losses.clone(),
         });
-        let options =
-            oriel_render::Options { adapter: config.adapter.clone(), refuse_software: config.require_hardware };
-        tokio::spawn(gpu.clone().open_and_warm(options));
+        tokio::spawn(gpu.clone().open_and_warm(config.adapter.clone(), config.require_hardware));
         gpu
     }
 
-    async fn open_and_warm(self: Arc<Self>, options: oriel_render::Options) {
-        let open = move || Renderer::open(&options).map(Arc::new).map_err(|error| Error::NoAdapter(error.to_string()));
-        let opened = blocking(open).await;
+    async fn open_and_warm(self: Arc<Self>, name: Option<String>, require_hardware: bool) {
+        let open = move || {
+            Renderer::open(name.as_deref(), require_hardware).map_err(|error| Error::NoAdapter(error.to_string()))
+        };
+        let opened = blocking(open).await.map(Arc::new);
         let _ = self.renderer.set(opened.clone());
-        match opened {
-            Ok(renderer) => {
-                let v1::Adapter { name, driver, software } = renderer.adapter();
-                tracing::info!(adapter = name, driver, software, "drawing");
-                tokio::task::spawn_blocking(move || renderer.warm());
-            }
-            Err(error) => tracing::warn!(%error, "serving edits and statistics only"),
+        if let Ok(renderer) = opened {
+            let v1::Adapter { name, driver, software } = renderer.adapter();
+            tracing::info!(adapter = name, driver, software, "drawing");
+            tokio::task::spawn_blocking(move || renderer.gpu().map(oriel_gpu::Renderer::warm));
         }
     }
 
@@ -60,17 +58,22 @@ impl Gpu {
     }
 
     pub async fn adapter(&self) -> Option<v1::Adapter> {
-        self.renderer.wait().await.as_ref().ok().map(|renderer| renderer.adapter().clone())
+        self.renderer.wait().await.as_ref().ok().map(|renderer| renderer.adapter())
     }
 
     /// Waits, first come first served, for a world's turn to draw a frame.
     pub async fn slot(&self, lane: &Lane) -> Result<Slot, Error> {
         let renderer = self.renderer().await?;
         let in_world = enter(&lane.frames).await?;
-        Ok(Slot { renderer, losses: self.losses.clone(), _places: [in_world, enter(&self.frames).await?] })
+        Ok(Slot {
+            renderer,
+            limits: self.limits.clone(),
+            losses: self.losses.clone(),
+            _places: [in_world, enter(&self.frames).await?],
+        })
     }
 
-    /// Frees the GPU memory of worlds and streams that have gone.
+    /// Frees the renderer's memory of worlds and streams that have gone.
     pub fn trim(&self) {
         if let Some(Ok(renderer)) = self.renderer.get() {
             let renderer = renderer.clone();
@@ -105,23 +108,37 @@ impl Lane {
 /// The right to draw one frame.
 pub(crate) struct Slot {
     pub renderer: Arc<Renderer>,
+    limits: Arc<Limits>,
     losses: Counter,
     _places: [OwnedSemaphorePermit; 2],
 }
 
 impl Slot {
-    /// Tries again when the device was lost. The renderer makes a new one, and the frame holds all that it needs.
-    pub fn despite_device_loss<T>(
-        &self,
-        mut attempt: impl FnMut() -> Result<T, RenderError>,
-    ) -> Result<T, RenderError> {
-        let mut outcome = attempt();
-        for _ in 1..ATTEMPTS {
-            if matches!(outcome, Err(RenderError::DeviceLost)) {
-                outcome = attempt();
-            }
-        }
-        self.losses.inner().fetch_max(self.renderer.devices_lost(), Ordering::Relaxed);
-        outcome
+    /// Holds a frame to the server's memory, and to the patience of whoever asked for it.
+    pub fn supervisor<'a>(&'a self, caller: &'a Caller) -> impl Supervisor {
+        FrameSupervisor { caller, limits: &self.limits }
+    }
+
+    /// Brings the metric of lost devices up to date.
+    pub fn count_losses(&self) {
+        self.losses
+            .inner()
+            .fetch_max(self.renderer.gpu().map_or(0, oriel_gpu::Renderer::devices_lost), Ordering::Relaxed);
+    }
+}
+
+struct FrameSupervisor<'a> {
+    caller: &'a Caller,
+    limits: &'a Limits,
+}
+
+impl Supervisor for FrameSupervisor<'_> {
+    fn proceed(&self) -> Result<(), RenderError> {
+        if self.caller.has_gone() { Err(RenderError::Cancelled) } else { Ok(()) }
+    }
+
+    fn admit(&self, bytes: u64) -> Result<(), RenderError> {
+        let refusal = |Exceeded { wanted, allowed, .. }| RenderError::MemoryLimit { wanted, allowed };
+        self.limits.check_memory(bytes).map_err(refusal)
     }
 }

@@ -55,8 +55,8 @@ pub enum StartError {
 impl Server {
     /// Reopens the saved worlds and starts to serve, on the current tokio runtime.
     ///
-    /// Unless `config` asks for a particular adapter, it is opened in the background, and a server without one serves
-    /// edits and statistics.
+    /// Unless `config` asks for a particular adapter, one is opened in the background: a GPU if there is one, and else
+    /// the native renderer.
     pub async fn start(config: Config) -> Result<Self, StartError> {
         config.validate()?;
         let (config, metrics) = (Arc::new(config), Metrics::new());

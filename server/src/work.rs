@@ -2,9 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 
 use crate::error::Error;
 
@@ -26,8 +26,8 @@ pub(crate) async fn blocking<T: Send + 'static>(
 pub(crate) async fn cancellable<T: Send + 'static>(
     work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
-    let caller = Caller(CancellationToken::new());
-    let _cancel_on_drop = caller.0.clone().drop_guard();
+    let caller = Caller::default();
+    let _gone_on_drop = Departure(caller.0.clone());
     blocking(move || caller.check().and_then(|()| work(&caller))).await
 }
 
@@ -59,13 +59,22 @@ impl Crew {
     }
 }
 
-/// Whoever waits for a piece of work.
+/// Whoever waits for a piece of work. Asking takes no lock, so inner loops may do it.
 #[derive(Default)]
-pub(crate) struct Caller(CancellationToken);
+pub(crate) struct Caller(Arc<AtomicBool>);
+
+/// Tells a [`Caller`]'s work that nobody waits any more, when it is dropped.
+struct Departure(Arc<AtomicBool>);
+
+impl Drop for Departure {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Release);
+    }
+}
 
 impl Caller {
     pub fn has_gone(&self) -> bool {
-        self.0.is_cancelled()
+        self.0.load(Ordering::Acquire)
     }
 
     pub fn check(&self) -> Result<(), Error> {

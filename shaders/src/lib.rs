@@ -44,7 +44,7 @@ mod tests {
     #[test]
     fn a_flag_that_is_off_leaves_its_code_out() {
         assert!(!link("shade", &["UNLIT"]).unwrap().contains("textureSample"));
-        assert!(link("shade", &["UNLIT", "BASE_MAP", "UV0"]).unwrap().contains("textureSample"));
+        assert!(link("shade", &["UNLIT", "BASE_COLOR_TEXTURE", "UV0"]).unwrap().contains("textureSample"));
     }
 
     #[test]

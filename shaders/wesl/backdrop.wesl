@@ -20,5 +20,5 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> Varyings {
 
 @fragment
 fn fragment_main(in: Varyings) -> @location(0) vec4f {
-    return vec4f(displayed(backdrop(normalize(in.ray)) * frame.exposure), 1.0);
+    return vec4f(displayed(backdrop(normalize(in.ray))), 1.0);
 }

@@ -1,6 +1,6 @@
 // The light from all around: an image, one colour, or the built-in studio.
 
-import package::brdf::{AlbedoCurve, PI, Point, Reflection, specular_albedo};
+import package::brdf::{PI, Point, albedo_curve, dielectric_albedo, metal_albedo};
 import package::frame::frame;
 
 // Between these roughnesses, reflections give way to the irradiance. Above them no reflection is looked up.
@@ -66,14 +66,12 @@ fn backdrop(direction: vec3f) -> vec3f {
     @else return radiance(direction, 0.3) * frame.environment_intensity;
 }
 
-// In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
-fn fill_light(n_dot_v: f32) -> f32 {
-    @if(FILL_LIGHT) return 0.4 * n_dot_v;
-    @else return 0.0;
-}
-
-fn ambient(p: Point, curve: AlbedoCurve, intensity: f32) -> Reflection {
-    let fill = fill_light(p.n_dot_v);
+// The radiance that a point sends towards the eye, where nothing occludes the environment.
+fn ambient(p: Point) -> vec3f {
+    let n_dot_v = abs(dot(p.normal, p.to_eye));
+    // In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
+    @if(FILL_LIGHT) let fill = 0.4 * n_dot_v;
+    @else let fill = 0.0;
     let diffuse_light = irradiance(p.normal) + fill;
     @if(GLOSSY) let specular_light = mix(
         radiance(mix(reflect(-p.to_eye, p.normal), p.normal, p.roughness * p.roughness * p.roughness), p.roughness) + 0.5 * fill,
@@ -81,6 +79,8 @@ fn ambient(p: Point, curve: AlbedoCurve, intensity: f32) -> Reflection {
         smoothstep(MATTE_FROM, MATTE, p.roughness),
     );
     @else let specular_light = diffuse_light;
-    let albedo = specular_albedo(curve, p.n_dot_v);
-    return Reflection(diffuse_light * intensity * (1.0 - albedo), specular_light * intensity * albedo);
+    let curve = albedo_curve(p.roughness, n_dot_v);
+    let dielectric = mix(p.base * diffuse_light, specular_light, dielectric_albedo(curve));
+    @if(METAL) return mix(dielectric, specular_light * metal_albedo(curve, p.base), p.metallic);
+    @else return dielectric;
 }

@@ -17,19 +17,14 @@ fn ambient_occlusion(position: vec3f, normal: vec3f, wanted_radius: f32) -> f32 
     let finest = u32(max(ceil(log2(radius * HIGH.x / (BAND * clipmap.cell_size)) - 0.001), 0.0));
     // This sphere holds all of the samples.
     let level = field_level(position + normal * 0.4 * radius, 0.47 * radius, 0.0);
-    var index = max(level.index, finest);
-    var share = select(1.0, 1.0 - level.blend, index == level.index);
-    var rest = 1.0;
+    let index = max(level.index, finest);
+    let coarser_share = select(0.0, level.blend, index == level.index);
     var occlusion = 0.0;
-    // A loop and not a branch, which lavapipe would run whether it is taken or not.
-    loop {
-        occlusion += f32(is_in_field(index)) * share * occlusion_in(index, position, normal, radius);
-        rest -= share;
-        share = rest;
-        index++;
-        continuing {
-            break if rest <= 0.0;
-        }
+    if is_in_field(index) {
+        occlusion = (1.0 - coarser_share) * occlusion_in(index, position, normal, radius);
+    }
+    if coarser_share > 0.0 && is_in_field(index + 1u) {
+        occlusion += coarser_share * occlusion_in(index + 1u, position, normal, radius);
     }
     return occlusion;
 }

@@ -1,7 +1,7 @@
 // Shows the distance field itself, by sphere tracing it from the camera. Each level has its own tint.
 
 import package::field_sample::{
-    SURFACE, clipmap, field_cell_size, field_distance, field_gradient, field_level, is_in_field, open_field,
+    SURFACE, clipmap, field_cell_size, field_distance, field_gradient, field_level, is_in_field,
 };
 import package::field_view::{Fragment, cover, ray_through};
 
@@ -15,7 +15,6 @@ fn vertex_main(@builtin(vertex_index) vertex: u32) -> Fragment {
 
 @fragment
 fn fragment_main(in: Fragment) -> @location(0) vec4f {
-    open_field();
     let ray = ray_through(in.texel.xy);
     let direction = normalize(ray.direction);
     var position = ray.origin + direction * distance_to_field(ray.origin, direction);

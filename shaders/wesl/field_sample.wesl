@@ -21,17 +21,9 @@ struct Clipmap {
     levels: u32,
 }
 
-@group(0) @binding(0) var<uniform> bound_clipmap: Clipmap;
+@group(0) @binding(0) var<uniform> clipmap: Clipmap;
 @group(0) @binding(1) var clipmap_cells: texture_3d<f32>;
 @group(0) @binding(2) var clipmap_sampler: sampler;
-
-// A software driver pays dearly for each read of a uniform, so they are made once.
-var<private> clipmap: Clipmap;
-
-// Comes before any other function of this module.
-fn open_field() {
-    clipmap = bound_clipmap;
-}
 
 struct Level {
     // The number of levels, or more, outside all of them.

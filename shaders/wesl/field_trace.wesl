@@ -1,7 +1,6 @@
 // Traces visibility through the field for each texel of the surface texture. Instance n draws layer n.
 
 import package::field_ambient::ambient_occlusion;
-import package::field_sample::open_field;
 import package::field_shadow::{Receiver, receiver, shadow};
 import package::field_texel::{pack_shade, pack_surface};
 import package::field_view::{Fragment, cover, ray_through, view};
@@ -22,7 +21,6 @@ fn fragment_main(in: Fragment) -> @location(0) u32 {
     if surface.w == 0.0 {
         return 0u;
     }
-    open_field();
     let ray = ray_through(in.texel.xy);
     let position = ray.origin + ray.direction * surface.w;
     let to_eye = -normalize(ray.direction);

@@ -5,6 +5,7 @@ struct Frame {
     forward: vec3f,
     exposure: f32,
     to_sun: vec3f,
+    decal_bias: f32,
     sun_color: vec3f,
     environment_intensity: f32,
     // The direction through a point of clip space is `ray_from_clip * vec3(x, y, 1)`.

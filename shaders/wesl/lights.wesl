@@ -1,15 +1,18 @@
 // Finds the lights that reach a pixel, in a grid of screen tiles and depth slices.
-//
-// The tables are textures because a software driver reads those several times faster than storage buffers.
 
 import package::frame::frame;
 
-const TABLE_WIDTH_SHIFT = 11u;
+struct Light {
+    // Its position and one over its range squared; or the unit vector to a directional light, and -1.
+    place: vec4f,
+    // Its colour times its intensity, and its shadow slot.
+    color: vec4f,
+    cone: vec4f,
+}
 
-// Three texels a light, in the order of `Light`.
-@group(0) @binding(1) var light_table: texture_2d<f32>;
+@group(0) @binding(1) var<storage> light_table: array<Light>;
 // For each cell, where its list starts; one more entry for the last one's end; then the lists.
-@group(0) @binding(2) var light_lists: texture_2d<u32>;
+@group(0) @binding(2) var<storage> light_lists: array<u32>;
 
 // The light that arrives at a point from one source.
 struct Arrival {
@@ -25,32 +28,25 @@ struct LightList {
     count: u32,
 }
 
-fn table_texel(index: u32) -> vec2u {
-    return vec2u(index & ((1u << TABLE_WIDTH_SHIFT) - 1u), index >> TABLE_WIDTH_SHIFT);
-}
-
-fn list_entry(index: u32) -> u32 {
-    return textureLoad(light_lists, table_texel(index), 0).x;
-}
-
 fn lights_at(pixel: vec2f, depth: f32) -> LightList {
     let grid = frame.light_grid;
     let tile = vec2u(pixel) >> vec2u(grid.tile_shift);
     let warped = (log2(max(depth, 0.0) + 1.0) - grid.slice_start) * grid.slice_scale;
     let slice = u32(clamp(warped, 0.0, f32(grid.slices - 1u)));
     let cell = (slice * grid.rows + tile.y) * grid.columns + tile.x;
-    let start = list_entry(cell);
-    return LightList(start, grid.unbounded, list_entry(cell + 1u) - start + grid.unbounded);
+    let start = light_lists[cell];
+    return LightList(start, grid.unbounded, light_lists[cell + 1u] - start + grid.unbounded);
 }
 
 // The `n`th light of a list, attenuated as in KHR_lights_punctual.
 fn arrival(list: LightList, n: u32, position: vec3f) -> Arrival {
-    let light = 3u * select(list_entry(list.start + n - min(n, list.unbounded)), n, n < list.unbounded);
-    let place = textureLoad(light_table, table_texel(light), 0);
-    let color = textureLoad(light_table, table_texel(light + 1u), 0);
-    let cone = textureLoad(light_table, table_texel(light + 2u), 0);
-
-    // `place.w` is one over the range squared, or negative for a directional light, whose `xyz` is a unit vector.
+    var light = n;
+    if n >= list.unbounded {
+        light = light_lists[list.start + n - list.unbounded];
+    }
+    let place = light_table[light].place;
+    let color = light_table[light].color;
+    let cone = light_table[light].cone;
     let offset = select(place.xyz - position, place.xyz, place.w < 0.0);
     let distance2 = max(dot(offset, offset), 1e-8);
     let inverse_distance = inverseSqrt(distance2);

@@ -18,6 +18,7 @@ struct Material {
     roughness: f32,
     normal_scale: f32,
     occlusion_strength: f32,
+    // One for each of `MapSlot::ALL`, which also numbers the bindings below.
     mappings: array<Mapping, 5>,
 }
 
@@ -46,22 +47,22 @@ fn coordinates(in: Varyings, slot: u32) -> vec2f {
 }
 
 fn base_color(in: Varyings) -> vec4f {
-    var color = in.base_color;
+    var color = material.base_color;
     @if(COLORS) { color *= max(in.color, vec4f(0.0)); }
-    @if(BASE_MAP) { color *= textureSample(base_map, base_sampler, coordinates(in, 0u)); }
+    @if(BASE_COLOR_TEXTURE) { color *= textureSample(base_map, base_sampler, coordinates(in, 0u)); }
     return color;
 }
 
 fn metallic_roughness(in: Varyings) -> vec2f {
-    var factors = in.scalars.xy;
-    @if(METALLIC_ROUGHNESS_MAP) {
+    var factors = vec2f(material.metallic, material.roughness);
+    @if(METALLIC_ROUGHNESS_TEXTURE) {
         factors *= textureSample(metallic_roughness_map, metallic_roughness_sampler, coordinates(in, 1u)).bg;
     }
     return factors;
 }
 
 fn baked_occlusion(in: Varyings) -> f32 {
-    @if(OCCLUSION_MAP) {
+    @if(OCCLUSION_TEXTURE) {
         let baked = textureSample(occlusion_map, occlusion_sampler, coordinates(in, 3u)).r;
         return mix(1.0, baked, material.occlusion_strength);
     }
@@ -69,8 +70,8 @@ fn baked_occlusion(in: Varyings) -> f32 {
 }
 
 fn emission(in: Varyings) -> vec3f {
-    var light = in.emissive;
-    @if(EMISSIVE_MAP) { light *= textureSample(emissive_map, emissive_sampler, coordinates(in, 4u)).rgb; }
+    var light = material.emissive;
+    @if(EMISSIVE_TEXTURE) { light *= textureSample(emissive_map, emissive_sampler, coordinates(in, 4u)).rgb; }
     return light;
 }
 
@@ -82,13 +83,14 @@ fn side(front: bool) -> f32 {
 
 // The normal of the side that is seen, without the normal map.
 fn surface_normal(in: Varyings, front: bool) -> vec3f {
-    @if(NORMALS) return unit(in.normal) * side(front);
-    @elif(TRIANGLES) return unit(cross(dpdy(in.position), dpdx(in.position)));
-    @else return -frame.forward;
+    @if(TRIANGLES) let flat = unit(cross(dpdy(in.position), dpdx(in.position)));
+    @else let flat = -frame.forward;
+    @if(NORMALS) return select(unit(in.normal) * side(front), flat, all(in.normal == vec3f(0.0)));
+    @else return flat;
 }
 
 fn shading_normal(in: Varyings, normal: vec3f, front: bool) -> vec3f {
-    @if(NORMAL_MAP) {
+    @if(NORMAL_TEXTURE) {
         let uv = coordinates(in, 2u);
         let bent = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
         let outward = normal * side(front);

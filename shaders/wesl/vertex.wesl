@@ -1,8 +1,6 @@
 // Places an instance's vertices.
 
-import package::brdf::{DIELECTRIC_F0, albedo_curve};
 import package::frame::{frame, unit};
-import package::material::material;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -30,17 +28,7 @@ struct Varyings {
     @if(UV1) @location(5) uv1: vec2f,
     @if(WRITES_ID) @location(6) @interpolate(flat) id: u32,
     @if(FADE) @location(7) @interpolate(flat) dither_range: u32,
-    // The uniforms that most pixels read come this way, since a software driver takes about a millisecond a screen
-    // for each scalar that a fragment shader reads from a buffer, and next to nothing for a flat input.
-    @if(LIT || UNLIT || MASK || TINT) @location(8) @interpolate(flat) base_color: vec4f,
-    // Metalness, roughness, the environment's intensity and the exposure. That is already in the intensity, `emissive`
-    // and `sun_color`.
-    @if(LIT) @location(9) @interpolate(flat) scalars: vec4f,
-    @if(EMISSIVE) @location(10) @interpolate(flat) emissive: vec3f,
-    @if(SUN) @location(11) @interpolate(flat) to_sun: vec3f,
-    @if(SUN) @location(12) @interpolate(flat) sun_color: vec3f,
-    // An `AlbedoCurve` that is grey, and the same for every pixel.
-    @if(LIT && !METAL && !METALLIC_ROUGHNESS_MAP) @location(13) @interpolate(flat) albedo_curve: vec3f,
+    @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
 }
 
 fn handedness() -> f32 {
@@ -53,6 +41,8 @@ fn place(v: Vertex) -> Varyings {
     let p = vec4f(v.position, 1.0);
     out.position = vec3f(dot(v.row_x, p), dot(v.row_y, p), dot(v.row_z, p));
     out.pixel = frame.clip_from_relative * vec4f(out.position, 1.0);
+    @if(TRIANGLES && (MASK || BLEND) && ORTHOGRAPHIC) { out.pixel.z *= 1.0 - frame.decal_bias; }
+    @if(TRIANGLES && (MASK || BLEND) && !ORTHOGRAPHIC) { out.pixel.z *= 1.0 + frame.decal_bias; }
     let x = v.row_x.xyz;
     let y = v.row_y.xyz;
     let z = v.row_z.xyz;
@@ -66,20 +56,6 @@ fn place(v: Vertex) -> Varyings {
     @if(UV1) { out.uv1 = v.uv1; }
     @if(WRITES_ID) { out.id = v.id; }
     @if(FADE) { out.dither_range = v.dither_range; }
-    @if(TINT) { out.base_color = v.tint; }
-    @if(LIT || UNLIT || MASK) { out.base_color = material.base_color; }
-    @if(LIT) {
-        let intensity = frame.environment_intensity * frame.exposure;
-        out.scalars = vec4f(material.metallic, material.roughness, intensity, frame.exposure);
-    }
-    @if(LIT && !METAL && !METALLIC_ROUGHNESS_MAP) {
-        let curve = albedo_curve(DIELECTRIC_F0, material.roughness);
-        out.albedo_curve = vec3f(curve.head_on.x, curve.rise.x, curve.cap);
-    }
-    @if(EMISSIVE) { out.emissive = material.emissive * frame.exposure; }
-    @if(SUN) {
-        out.to_sun = frame.to_sun;
-        out.sun_color = frame.sun_color * frame.exposure;
-    }
+    @if(TINT) { out.tint = v.tint.rgb; }
     return out;
 }

@@ -13,6 +13,11 @@ pub fn median(samples: &[f64]) -> f64 {
     percentile(samples, 0.5)
 }
 
+/// Round by round, so that a drift in the machine's speed cancels.
+pub fn median_ratio(above: &[f64], below: &[f64]) -> f64 {
+    median(&above.iter().zip(below).map(|(above, below)| above / below).collect::<Vec<_>>())
+}
+
 pub fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }

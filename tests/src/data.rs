@@ -34,8 +34,14 @@ impl Tour {
     }
 
     pub fn camera(&self, index: usize) -> Camera {
-        let TourCamera { eye, target } = self.cameras[index];
-        Camera::look_at(eye, target).fov_y(self.fov_y_degrees.to_radians())
+        self.ahead_of(index, 0.0)
+    }
+
+    /// A camera of the tour, moved along its line of sight.
+    pub fn ahead_of(&self, index: usize, metres: f32) -> Camera {
+        let [eye, target] = [self.cameras[index].eye, self.cameras[index].target].map(Vec3::from);
+        let step = (target - eye).normalize() * metres;
+        Camera::look_at(eye + step, target + step).fov_y(self.fov_y_degrees.to_radians())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Camera> + '_ {

@@ -6,6 +6,7 @@ mod raycast;
 pub mod rooms;
 mod server;
 pub mod shapes;
+pub mod tours;
 
 pub use data::{Tour, TourCamera, repository, shared};
 pub use raycast::{RayHit, RayScene};

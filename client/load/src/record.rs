@@ -130,7 +130,7 @@ impl Recorder {
         state.second.bytes += bytes;
         if self.measured.contains(&Instant::now()) {
             state.measured.bytes += bytes;
-            let oriel_client::v1::Timings { queue_ms, extract_ms, cull_ms, field_ms, draw_ms, encode_ms } = timings;
+            let oriel_client::v1::Timings { queue_ms, extract_ms, cull_ms, field_ms, draw_ms, encode_ms, .. } = timings;
             for (times, ms) in
                 state.stages.iter_mut().zip([queue_ms, extract_ms, cull_ms, field_ms, draw_ms, encode_ms])
             {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use foldhash::HashMap;
 use glam::{I64Vec3, IVec3, UVec3, Vec3};
 
 use crate::dirty::Brick;
@@ -13,45 +12,6 @@ use crate::update::{Placement, Update};
 /// A batch ends with the row that takes it past either of these, which bounds its buffers and its dispatches.
 const BATCH_BRICKS: usize = 8192;
 const BATCH_BINNED: usize = 1 << 20;
-
-/// Proxies laid end to end, as the shader's node and triangle buffers hold them.
-#[derive(Default)]
-pub struct ProxyTable {
-    proxies: Vec<Arc<Proxy>>,
-    /// The first node and the first triangle of each, by its address.
-    starts: HashMap<usize, [u32; 2]>,
-}
-
-impl ProxyTable {
-    /// Makes the table hold all that `update` needs, and says whether that changed it.
-    pub fn admit(&mut self, update: &Update) -> bool {
-        let needed = || update.levels.iter().flat_map(|level| &level.placements).map(|placement| &placement.proxy);
-        if needed().all(|proxy| self.starts.contains_key(&address(proxy))) {
-            return false;
-        }
-        let mut earlier = std::mem::take(self).proxies;
-        earlier.retain(|proxy| Arc::strong_count(proxy) > 1);
-        let mut next = [0, 0];
-        for proxy in earlier.iter().chain(needed()) {
-            self.starts.entry(address(proxy)).or_insert_with(|| {
-                self.proxies.push(Arc::clone(proxy));
-                let start = next;
-                next = [start[0] + proxy.nodes.len() as u32, start[1] + proxy.triangles.len() as u32];
-                start
-            });
-        }
-        true
-    }
-
-    /// The proxies, in the order of the buffers.
-    pub fn proxies(&self) -> &[Arc<Proxy>] {
-        &self.proxies
-    }
-}
-
-fn address(proxy: &Arc<Proxy>) -> usize {
-    Arc::as_ptr(proxy).addr()
-}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -91,10 +51,15 @@ pub struct Batch {
 }
 
 impl Update {
-    /// The placements of all levels. `table` must have admitted this update.
-    pub fn packed_placements(&self, table: &ProxyTable) -> Vec<PackedPlacement> {
+    /// The proxy of each placement.
+    pub fn proxies(&self) -> impl Iterator<Item = &Arc<Proxy>> {
+        self.levels.iter().flat_map(|level| &level.placements).map(|placement| &placement.proxy)
+    }
+
+    /// The placements of all levels. `first` gives where a proxy's nodes and its triangles start in their buffers.
+    pub fn packed_placements(&self, first: impl Fn(&Arc<Proxy>) -> [u32; 2]) -> Vec<PackedPlacement> {
         let pack = |placement: &Placement, window: I64Vec3| {
-            let [first_node, first_triangle] = table.starts[&address(&placement.proxy)];
+            let [first_node, first_triangle] = first(&placement.proxy);
             let limit = I64Vec3::splat(1 << 30);
             PackedPlacement {
                 x_axis: placement.cells_from_local.x_axis.into(),

@@ -34,7 +34,7 @@ pub use crate::sampler::FieldSampler;
 pub use crate::shape::Shape;
 pub use crate::snapshot::{Snapshot, Source};
 pub use crate::sources::FieldSources;
-pub use crate::update::{TexelBox, Update};
+pub use crate::update::Update;
 
 /// Distances are clamped to this many cells. The half cell lets a filtered sample prove a distance of four.
 pub const BAND: f32 = 4.5;

@@ -41,6 +41,11 @@ impl FieldSampler {
         points.iter().map(sample).collect()
     }
 
+    /// Where the levels are, once there has been an update.
+    pub fn layout(&self) -> Option<Layout> {
+        self.clipmap.layout()
+    }
+
     /// The cells as the last update left them.
     pub fn cells(&self) -> &Cells {
         &self.cells

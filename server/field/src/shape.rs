@@ -50,11 +50,11 @@ impl Shape {
         // The allowance keeps a rotation's rounding error from halving the tolerance. The limits bound the number
         // of proxies: below them nothing is left to gain, and above them the shape is a point.
         let size = f64::from((self.max - self.min).length()).max(f64::from(f32::MIN_POSITIVE));
-        let exponent = (cell_size * 1.001).clamp(size * 1e-6, size * 32.0).log2().floor() as i32;
+        let exponent = libm::ilogb((cell_size * 1.001).clamp(size * 1e-6, size * 32.0));
         let slot = Arc::clone(self.proxies.lock().entry(exponent).or_default());
         Arc::clone(slot.get_or_init(|| {
             let welded = self.welded.get_or_init(|| Welded::new(self.triangles.corners()));
-            Arc::new(Proxy::new(welded.simplified((TOLERANCE * 2f64.powi(exponent)) as f32), welded.solid))
+            Arc::new(Proxy::new(welded.simplified(libm::ldexp(TOLERANCE, exponent) as f32), welded.solid))
         }))
     }
 }

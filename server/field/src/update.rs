@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{I64Vec3, Mat3A, UVec3, Vec3A};
+use glam::{I64Vec3, Mat3A, Vec3A};
 use rayon::prelude::*;
 
 use crate::dirty::{Brick, DirtyCells};
@@ -65,13 +65,6 @@ pub(crate) struct Row {
     pub bricks: Vec<Brick>,
 }
 
-/// A box of the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TexelBox {
-    pub min: UVec3,
-    pub size: UVec3,
-}
-
 /// The cells that a store lacks, and all that is needed to compute them.
 pub struct Update {
     pub(crate) layout: Layout,
@@ -79,7 +72,6 @@ pub struct Update {
     pub(crate) rows: Vec<Row>,
     /// For each level, or for none.
     pub(crate) edits: Vec<Edit>,
-    boxes: Vec<(u32, CellBox)>,
 }
 
 impl Update {
@@ -87,11 +79,10 @@ impl Update {
         let numbered = || (0..).zip(dirty);
         let rows: Vec<_> =
             numbered().flat_map(|(level, cells)| cells.rows().map(move |bricks| Row { level, bricks })).collect();
-        let boxes = numbered().flat_map(|(level, cells)| cells.boxes().iter().map(move |&b| (level, b))).collect();
         let sources = if rows.is_empty() { Vec::new() } else { sources() };
         let levels =
             numbered().map(|(level, cells)| Level::new(&sources, cells, layout.grid.cell_size_at(level))).collect();
-        Self { layout, levels, rows, edits: Vec::new(), boxes }
+        Self { layout, levels, rows, edits: Vec::new() }
     }
 
     /// Names all that has changed since the store held `held`, so that cells which it is not nearest to can be skipped.
@@ -123,37 +114,6 @@ impl Update {
             in_brick.extend(in_row.iter().filter(|&&index| spans(index, 0, brick)));
             visit(brick, &in_brick);
         }
-    }
-
-    /// Boxes that cover every texel which the update changes.
-    pub fn texel_boxes(&self) -> Vec<TexelBox> {
-        let grid = self.layout.grid;
-        let mut boxes = Vec::new();
-        for (level, cells) in &self.boxes {
-            let (start, size) = (grid.wrap(cells.min), (cells.end - cells.min).as_uvec3());
-            let [xs, ys, mut zs] = [0, 1, 2].map(|axis| wrapped_runs(start[axis], size[axis], grid.resolution));
-            if zs.iter().any(|&(z, _)| z == 0) {
-                zs.push((grid.resolution, 1));
-            }
-            for (z, depth) in zs {
-                for &(y, height) in &ys {
-                    boxes.extend(xs.iter().map(|&(x, width)| TexelBox {
-                        min: UVec3::new(x, y, z + grid.first_slice(*level)),
-                        size: UVec3::new(width, height, depth),
-                    }));
-                }
-            }
-        }
-        boxes
-    }
-}
-
-/// The starts and lengths of the pieces of a run that may wrap around.
-fn wrapped_runs(start: u32, length: u32, resolution: u32) -> Vec<(u32, u32)> {
-    match start + length {
-        _ if length == resolution => vec![(0, length)],
-        end if end <= resolution => vec![(start, length)],
-        end => vec![(start, resolution - start), (0, end - resolution)],
     }
 }
 

@@ -1,8 +1,8 @@
 //! Internal to oriel-server: automatic occlusion culling. Its API can change in any release.
 //!
-//! Whole objects go first, and then, for a software adapter, [single triangles](sift_triangles).
+//! It serves renderers that cannot skip what is hidden by themselves.
 //!
-//! For objects, one sweep goes through a frame from near to far, keeping one bit for each sample that the renderer will
+//! One sweep goes through a frame from near to far, keeping one bit for each sample that the renderer will
 //! take. A sample is set once a triangle that is certain to cover it lies behind the sweep, and an object is dropped if
 //! every sample in its rectangle is set when the sweep reaches it. Only objects that are kept add triangles, so the
 //! work follows what is seen.
@@ -15,26 +15,18 @@ mod occluder;
 mod region;
 mod samples;
 mod screen;
-mod sieve;
 mod sweep;
 
 use oriel_packet::FramePacket;
 use oriel_scene::{Culling, DebugView};
 
-/// What a triangle costs to draw, which decides how much is spent on avoiding it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Adapter {
-    Software,
-    Hardware,
-}
-
-impl Adapter {
-    fn nanoseconds_a_triangle(self) -> f64 {
-        match self {
-            Self::Software => 300.0,
-            Self::Hardware => 0.3,
-        }
-    }
+/// What the culler must know of the adapter that draws the frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Adapter {
+    /// Vertices snap to a grid of this many bits within a pixel.
+    pub subpixel_bits: u32,
+    /// What a triangle costs to draw, which decides how much is spent on avoiding it.
+    pub nanoseconds_a_triangle: f64,
 }
 
 /// Removes the instances that solid geometry hides from every sample, and returns how many there were.
@@ -49,29 +41,19 @@ pub fn remove_hidden_after_portals(packet: &mut FramePacket, adapter: Adapter) -
     remove(packet, adapter, 0.02)
 }
 
-/// Leaves out the single triangles that own no sample, if the view asks for full culling and that pays.
-pub fn sift_triangles(packet: &mut FramePacket, adapter: Adapter) {
-    let options = &packet.view.options;
-    // Those views need each triangle's cluster, or no triangle.
-    let is_of_triangles = !matches!(options.debug_view, Some(DebugView::Clusters | DebugView::Field));
-    if adapter == Adapter::Software && options.culling == Culling::Full && is_of_triangles {
-        sieve::sift(packet);
-    }
-}
-
 fn remove(packet: &mut FramePacket, adapter: Adapter, stake: f64) -> u32 {
     let options = &packet.view.options;
     if options.culling != Culling::Full || options.debug_view == Some(DebugView::Field) {
         return 0;
     }
-    let hidden = sweep::find_hidden(packet, adapter.nanoseconds_a_triangle(), stake);
+    let hidden = sweep::find_hidden(packet, adapter, stake);
     if hidden.is_empty() {
         return 0;
     }
     let mut verdicts = hidden.iter();
-    for draw in &mut packet.draws {
+    for draw in &mut packet.main.draws {
         draw.instances.retain(|_| verdicts.next() != Some(&true));
     }
-    packet.draws.retain(|draw| !draw.instances.is_empty());
+    packet.main.draws.retain(|draw| !draw.instances.is_empty());
     hidden.iter().map(|&hidden| u32::from(hidden)).sum()
 }

@@ -2,20 +2,14 @@
 
 use std::ops::Range;
 
-use glam::{DVec2, dvec2};
+use glam::DVec2;
+use oriel_packet::{ANTIALIASING_SAMPLES, COARSEST_TRACE};
 use oriel_scene::{OutputKind, View};
 
 use crate::screen::Rectangle;
 
-/// Where Vulkan and Metal put four samples in a pixel.
-const ANTIALIASING_SAMPLES: [DVec2; 4] =
-    [dvec2(0.375, 0.125), dvec2(0.875, 0.375), dvec2(0.125, 0.625), dvec2(0.625, 0.875)];
-/// How many pixels a rasterizer may move an edge by snapping it to 1/256 of a pixel, several times over.
-pub(crate) const ANY_SNAP: f64 = 1.0 / 96.0;
-/// The same for a software rasterizer, which is known to round to the nearest, with a third to spare.
-pub(crate) const SOFTWARE_SNAP: f64 = 1.0 / 384.0;
-/// The distance field is traced from a picture whose pixels are up to this many times as wide.
-const COARSEST_TRACE: f64 = 6.0;
+/// How many steps of its grid a rasterizer may move an edge by snapping it, several times over.
+const SNAP_STEPS: f64 = 8.0 / 3.0;
 
 pub(crate) struct Samples {
     /// How far from an edge a sample must be for its side to be certain, in pixels.
@@ -32,18 +26,19 @@ pub(crate) struct Lattice {
 }
 
 impl Samples {
-    pub fn new(size: DVec2, view: &View, snap: f64) -> Self {
+    pub fn new(size: DVec2, view: &View, subpixel_bits: u32) -> Self {
+        let snap = SNAP_STEPS / f64::from(1 << subpixel_bits.min(8));
         let options = &view.options;
         let mut lattices = vec![Lattice::new(DVec2::splat(0.5), size)];
         if options.antialias {
-            lattices.extend(ANTIALIASING_SAMPLES.map(|offset| Lattice::new(offset, size)));
+            lattices.extend(ANTIALIASING_SAMPLES.map(|offset| Lattice::new(offset.into(), size)));
         }
         let is_traced = options.ambient_occlusion || options.shadows || view.wants(OutputKind::Occlusion);
         if is_traced {
             // The centre of a coarser pixel is the centre of a pixel, or a corner.
             lattices.push(Lattice::new(DVec2::ZERO, size + 1.0));
         }
-        Self { snap: if is_traced { COARSEST_TRACE * snap } else { snap }, lattices }
+        Self { snap: if is_traced { f64::from(COARSEST_TRACE) * snap } else { snap }, lattices }
     }
 
     #[inline]

@@ -102,13 +102,6 @@ impl Screen {
         let margin = WIDTH + placed.error * self.zoom / self.w(placed.depths(bounds).0.max(self.near));
         Some(Rectangle { min: min - margin, max: max + margin })
     }
-
-    /// Whether no part of a box is clipped.
-    pub fn contains(&self, placed: &Placed, bounds: &Aabb) -> bool {
-        let (nearest, farthest) = placed.depths(bounds);
-        let is_inside = |Rectangle { min, max }| min.min_element() > 0.0 && max.cmplt(self.size).all();
-        nearest > self.near && farthest < self.far && self.footprint(placed, bounds).is_some_and(is_inside)
-    }
 }
 
 impl Placed {

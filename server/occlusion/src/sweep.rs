@@ -5,9 +5,10 @@ use std::collections::BinaryHeap;
 
 use oriel_packet::{Draw, FramePacket, Instance};
 
+use crate::Adapter;
 use crate::mask::Mask;
 use crate::occluder::{self, DEPTH_SLACK, Occluder};
-use crate::samples::{ANY_SNAP, Samples};
+use crate::samples::Samples;
 use crate::screen::{Placed, Screen};
 
 /// The share of a saving that may be spent in the hope of more.
@@ -50,15 +51,16 @@ struct Sweep<'a> {
 /// For each instance of each draw in turn, whether it is hidden. Empty if it does not pay to find out.
 ///
 /// `stake` is the share of the drawing time that may be spent before anything is saved.
-pub(crate) fn find_hidden(packet: &FramePacket, cost_of_triangle: f64, stake: f64) -> Vec<bool> {
-    let count: usize = packet.draws.iter().map(|draw| draw.instances.len()).sum();
-    let mut ahead: f64 = packet.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();
+pub(crate) fn find_hidden(packet: &FramePacket, adapter: Adapter, stake: f64) -> Vec<bool> {
+    let cost_of_triangle = adapter.nanoseconds_a_triangle;
+    let count: usize = packet.main.draws.iter().map(|draw| draw.instances.len()).sum();
+    let mut ahead: f64 = packet.main.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();
     let budget = stake * ahead * cost_of_triangle - COST_OF_OBJECT * count as f64;
-    if count < 2 || budget < COST_TO_START_A_ROW * f64::from(packet.camera.height) {
+    if count < 2 || budget < COST_TO_START_A_ROW * f64::from(packet.main.camera.height) {
         return Vec::new();
     }
-    let screen = Screen::new(&packet.camera);
-    let samples = Samples::new(screen.size, &packet.view, ANY_SNAP);
+    let screen = Screen::new(&packet.main.camera);
+    let samples = Samples::new(screen.size, &packet.view, adapter.subpixel_bits);
     let (mask, objects) = (Mask::new(&samples), objects(packet, &screen));
     let mut order: Vec<usize> = (0..count).collect();
     order.sort_by(|&a, &b| objects[a].nearest.total_cmp(&objects[b].nearest));
@@ -87,7 +89,7 @@ fn triangles(draw: &Draw) -> f64 {
 fn objects<'a>(packet: &'a FramePacket, screen: &Screen) -> Vec<Object<'a>> {
     let mut objects: Vec<Object> = Vec::new();
     let mut first_of_entity = vec![None; packet.entities.len()];
-    for draw in &packet.draws {
+    for draw in &packet.main.draws {
         let (triangles, bounds) = (triangles(draw), &draw.geometry.bounds);
         for instance in &draw.instances {
             let (nearest, index) = (screen.place(&instance.world_from_object, bounds).depths(bounds).0, objects.len());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec2, Vec3, vec2, vec3};
 use oriel_occlusion::{Adapter, remove_hidden};
-use oriel_packet::{Coverage, DrawList, Faces, FramePacket, Instance, Surface};
+use oriel_packet::{Coverage, DrawList, Faces, FramePacket, Instance, Surface, ViewDraws};
 use oriel_proto::v1;
 use oriel_scene::{AlphaMode, Camera, Culling, Geometry, Lens, Limits, Material, Projection, Settings, View};
 
@@ -13,6 +13,7 @@ const WIDTH: u32 = 150;
 const HEIGHT: u32 = 100;
 /// A prop is drawn as its first two triangles, and costs as much as this many.
 const PROP_TRIANGLES: usize = 20_000;
+const SLOW: Adapter = Adapter { subpixel_bits: 8, nanoseconds_a_triangle: 300.0 };
 
 struct Scene {
     camera: Camera,
@@ -61,19 +62,18 @@ impl Scene {
         let (draws, entities) = self.list.finish();
         FramePacket {
             view: View::parse(&view, &Limits::NONE).expect("valid"),
-            camera: self.camera,
-            draws,
+            main: ViewDraws { camera: self.camera, draws, lines: Vec::new() },
             entities,
             lighting: Default::default(),
             environment: Settings::default().environment,
             environment_map: None,
-            lines: Vec::new(),
         }
     }
 }
 
 fn names(packet: &FramePacket) -> BTreeSet<String> {
     packet
+        .main
         .draws
         .iter()
         .flat_map(|draw| &draw.instances)
@@ -91,14 +91,14 @@ fn dropped(mut packet: FramePacket, adapter: Adapter) -> Vec<String> {
 
 /// The entity of the nearest square that shows at a point of the picture.
 fn owner(packet: &FramePacket, at: Vec2) -> Option<&str> {
-    let (origin, direction) = packet.camera.ray(at);
-    let hits = packet.draws.iter().flat_map(|draw| {
+    let (origin, direction) = packet.main.camera.ray(at);
+    let hits = packet.main.draws.iter().flat_map(|draw| {
         draw.instances.iter().filter_map(move |instance| {
             let object_from_world = instance.world_from_object.as_daffine3().inverse();
             let from = object_from_world.transform_point3(origin.as_dvec3());
             let along = object_from_world.transform_vector3(direction.as_dvec3());
             let depth = -from.z / along.z;
-            let is_in_range = (packet.camera.near..packet.camera.far).contains(&(depth as f32));
+            let is_in_range = (packet.main.camera.near..packet.main.camera.far).contains(&(depth as f32));
             let is_inside = (from + along * depth).abs().cmple(DVec3::ONE).all();
             (is_in_range && is_inside && (along.z < 0.0 || draw.faces == Faces::Both))
                 .then_some((depth, instance.entity))
@@ -135,7 +135,7 @@ fn nothing_that_owns_a_sample_is_dropped() {
         let packet = scene.finish();
         let pixels = (0..WIDTH * HEIGHT).map(|n| vec2((n % WIDTH) as f32, (n / WIDTH) as f32) + 0.5);
         let owners: BTreeSet<&str> = pixels.filter_map(|pixel| owner(&packet, pixel)).collect();
-        let gone = dropped(packet.clone(), Adapter::Software);
+        let gone = dropped(packet.clone(), SLOW);
         assert!(gone.iter().all(|name| !owners.contains(name.as_str())), "seed {seed}: {gone:?} and {owners:?}");
         gone_in_all += gone.iter().filter(|name| name.starts_with("prop")).count();
         hidden_in_all += 20 - owners.iter().filter(|name| name.starts_with("prop")).count();
@@ -158,7 +158,7 @@ fn behind_a_slit(left: f32, right: f32) -> FramePacket {
 fn a_slit_keeps_what_is_behind_it_if_a_sample_falls_through() {
     let with = |mut packet: FramePacket, change: fn(&mut oriel_scene::Options)| {
         change(&mut packet.view.options);
-        dropped(packet, Adapter::Software).len()
+        dropped(packet, SLOW).len()
     };
     assert_eq!(with(behind_a_slit(75.49, 75.51), |_| ()), 0);
     assert_eq!(with(behind_a_slit(75.6, 76.4), |_| ()), 1);
@@ -169,6 +169,13 @@ fn a_slit_keeps_what_is_behind_it_if_a_sample_falls_through() {
 }
 
 #[test]
+fn a_coarser_grid_can_open_a_slit_to_a_sample_nearby() {
+    let beside_a_sample = || behind_a_slit(75.53, 75.8);
+    assert_eq!(dropped(beside_a_sample(), SLOW), ["prop"]);
+    assert!(dropped(beside_a_sample(), Adapter { subpixel_bits: 4, ..SLOW }).is_empty());
+}
+
+#[test]
 fn glass_hides_nothing_and_a_selection_is_never_hidden() {
     for (alpha_mode, expected) in [(AlphaMode::Opaque, &["prop"][..]), (AlphaMode::Blend, &[])] {
         let mut scene = Scene::new(Projection::default());
@@ -176,14 +183,14 @@ fn glass_hides_nothing_and_a_selection_is_never_hidden() {
         scene.add("pane", scene.square.clone(), Affine3A::from_translation(Vec3::NEG_Z), material);
         scene.prop("prop", Vec3::Z * -6.0);
         scene.prop("selected", Vec3::Z * -7.0);
-        assert_eq!(dropped(scene.finish(), Adapter::Software), expected);
+        assert_eq!(dropped(scene.finish(), SLOW), expected);
     }
 }
 
 #[test]
 fn it_is_skipped_when_switched_off_or_when_it_cannot_pay() {
     let mut packet = behind_a_slit(75.7, 75.8);
-    assert!(dropped(packet.clone(), Adapter::Hardware).is_empty());
+    assert!(dropped(packet.clone(), Adapter { nanoseconds_a_triangle: 0.3, ..SLOW }).is_empty());
     packet.view.options.culling = Culling::FrustumOnly;
-    assert!(dropped(packet, Adapter::Software).is_empty());
+    assert!(dropped(packet, SLOW).is_empty());
 }

@@ -1,21 +1,32 @@
 //! Draws and their instances.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use oriel_geometry::Hierarchy;
-use oriel_scene::{AlphaMode, Geometry, Material, Texture, Topology};
+use oriel_scene::{AlphaMode, Geometry, Material, Topology};
 
-/// How many textures a material can have.
-pub const TEXTURE_SLOTS: usize = 5;
+use crate::Surface;
 
-/// A material with its textures resolved.
-#[derive(Clone)]
-pub struct Surface {
-    pub material: Arc<Material>,
-    /// Base colour, metallic-roughness, normal, occlusion and emissive.
-    pub textures: [Option<Arc<Texture>>; TEXTURE_SLOTS],
+/// The phases of a view, in the order in which they are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Near to far. Only these hide what is behind them from the occlusion culler.
+    Opaque,
+    /// Near to far, with holes cut by alpha.
+    Masked,
+    /// Far to near.
+    Blended,
+}
+
+impl Phase {
+    pub fn of(material: &Material) -> Self {
+        match material.alpha_mode {
+            AlphaMode::Opaque => Self::Opaque,
+            AlphaMode::Mask => Self::Masked,
+            AlphaMode::Blend => Self::Blended,
+        }
+    }
 }
 
 /// The clusters of a virtualized geometry that are drawn in place of its own triangles.
@@ -69,6 +80,7 @@ pub enum Faces {
 /// Instances that share everything but their place.
 #[derive(Clone)]
 pub struct Draw {
+    pub phase: Phase,
     pub geometry: Arc<Geometry>,
     pub surface: Surface,
     pub cut: Option<Arc<Cut>>,
@@ -78,42 +90,12 @@ pub struct Draw {
     /// Whether the instances' coverage is other than [`Coverage::Whole`].
     pub fading: bool,
     pub instances: Vec<Instance>,
-    /// Drawn in place of the geometry's or the cut's triangles.
-    pub sifted: Option<Sifted>,
-}
-
-/// The triangles that each instance of a draw keeps, in their order. None is a [sliver](is_sliver).
-#[derive(Clone, Default)]
-pub struct Sifted {
-    indices: Vec<u32>,
-    instances: Vec<Option<Range<usize>>>,
-}
-
-impl Sifted {
-    /// Adds the next instance's.
-    pub fn push(&mut self, triangles: impl Iterator<Item = [u32; 3]>) {
-        let start = self.indices.len();
-        self.indices.extend(triangles.flatten());
-        self.instances.push(Some(start..self.indices.len()));
-    }
-
-    /// Has the next instance drawn as if nothing were sifted.
-    pub fn push_whole(&mut self) {
-        self.instances.push(None);
-    }
-
-    /// The indices of each instance, or nothing for one that is whole.
-    pub fn iter(&self) -> impl Iterator<Item = Option<&[u32]>> {
-        self.instances.iter().map(|range| range.clone().map(|range| &self.indices[range]))
-    }
 }
 
 impl Draw {
     /// Whether its triangles hide, in every output, all that is behind them.
     pub fn is_solid(&self) -> bool {
-        !self.fading
-            && self.geometry.topology == Topology::Triangles
-            && matches!(self.surface.material.alpha_mode, AlphaMode::Opaque)
+        self.phase == Phase::Opaque && !self.fading && self.geometry.topology == Topology::Triangles
     }
 }
 
@@ -133,8 +115,8 @@ pub fn palette(n: u32) -> [u8; 3] {
     const GOLDEN_TURN: u32 = 0x9e37_79b9;
     let hue = n.wrapping_mul(GOLDEN_TURN).wrapping_add(u32::MAX / 3) as f32 / u32::MAX as f32;
     [0.0, 1.0 / 3.0, 2.0 / 3.0].map(|peak: f32| {
-        let closeness = 0.5 + 0.5 * ((hue - peak) * std::f32::consts::TAU).cos();
-        (12.0 + 200.0 * closeness.powi(3)) as u8
+        let closeness = 0.5 + 0.5 * libm::cosf((hue - peak) * std::f32::consts::TAU);
+        (12.0 + 200.0 * (closeness * closeness * closeness)) as u8
     })
 }
 

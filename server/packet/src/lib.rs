@@ -5,34 +5,50 @@
 mod draw;
 mod light;
 mod list;
+mod surface;
 
 use std::sync::Arc;
 
 use glam::Vec3;
 use oriel_scene::{Camera, Environment, Texture, View};
 
-pub use crate::draw::{
-    Coverage, Cut, Draw, EntityIndex, Faces, Instance, Sifted, Surface, TEXTURE_SLOTS, is_sliver, palette,
-};
+pub use crate::draw::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Phase, is_sliver, palette};
 pub use crate::light::{Lighting, PlacedLight};
-pub use crate::list::DrawList;
+pub use crate::list::{DrawList, ordered_bits};
+pub use crate::surface::{Surface, SurfaceKey};
 
-/// Everything that the renderer needs to draw one frame.
+/// Where Vulkan and Metal put four samples in a pixel.
+pub const ANTIALIASING_SAMPLES: [[f64; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
+/// The distance field is traced from a picture whose pixels are up to this many times as wide. Coarser ones show.
+pub const COARSEST_TRACE: u32 = 6;
+/// Masked and blended triangles are drawn nearer by this share of their depth, and by what snapping can tilt them. So a
+/// sign in the plane of its wall shows whole.
+pub const DECAL_BIAS: f32 = 1.0 / 65_536.0;
+
+/// Everything that a renderer needs to draw one frame.
 #[derive(Clone)]
 pub struct FramePacket {
     /// The outputs and the options.
     pub view: View,
-    /// The camera that is looked through, resolved against the world.
-    pub camera: Camera,
-    /// In drawing order, from [`DrawList::finish`]. Instances and draws may be removed, but never reordered.
-    pub draws: Vec<Draw>,
+    /// What the view's camera draws.
+    pub main: ViewDraws,
     /// The entities' ids, by [`EntityIndex`].
     pub entities: Vec<Arc<str>>,
     pub lighting: Lighting,
     pub environment: Environment,
     /// The texture that `environment` names, if it names one.
     pub environment_map: Option<Arc<Texture>>,
-    /// Overlays, drawn into the colour output only.
+}
+
+/// What is drawn from one point of view.
+#[derive(Clone)]
+pub struct ViewDraws {
+    /// Resolved against the world.
+    pub camera: Camera,
+    /// By [`Phase`] and in drawing order, from [`DrawList::finish`]. Instances and draws may be removed, but never
+    /// reordered.
+    pub draws: Vec<Draw>,
+    /// The overlay, which comes after every phase and goes into the colour output only.
     pub lines: Vec<DebugLine>,
 }
 

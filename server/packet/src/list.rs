@@ -8,9 +8,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use glam::{Mat3A, Vec3};
-use oriel_scene::{Aabb, AlphaMode, Camera, Geometry, Topology};
+use oriel_scene::{Aabb, Camera, Geometry, MapSlot, Topology};
 
-use crate::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Surface, TEXTURE_SLOTS};
+use crate::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Phase, Surface};
 
 /// Collects instances in any order.
 pub struct DrawList {
@@ -31,13 +31,14 @@ struct Kind {
     cut: Option<Arc<Cut>>,
 }
 
-type Addresses = [usize; 3 + TEXTURE_SLOTS];
+type Addresses = (usize, usize, (usize, [usize; MapSlot::COUNT]));
 
 /// Fields sort in the order given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    /// Opaque instances near to far, then blended ones far to near.
-    depth: u64,
+    phase: Phase,
+    /// Rises in the order of the phase.
+    depth: u32,
     batch: Batch,
     name: u64,
     item: u32,
@@ -77,13 +78,8 @@ impl DrawList {
         if geometry.indices.is_empty() || cut.is_some_and(|cut| cut.clusters.is_empty()) {
             return;
         }
-        let mut addresses = [0; 3 + TEXTURE_SLOTS];
-        addresses[0] = Arc::as_ptr(geometry).addr();
-        addresses[1] = Arc::as_ptr(&surface.material).addr();
-        addresses[2] = cut.map_or(0, |cut| Arc::as_ptr(cut).addr());
-        for (address, texture) in addresses[3..].iter_mut().zip(&surface.textures) {
-            *address = texture.as_ref().map_or(0, |texture| Arc::as_ptr(texture).addr());
-        }
+        let addresses =
+            (Arc::as_ptr(geometry).addr(), cut.map_or(0, |cut| Arc::as_ptr(cut).addr()), surface.addresses());
         let kind = *self.kind_by_address.entry(addresses).or_insert_with(|| {
             self.kinds.push(Kind { geometry: geometry.clone(), surface: surface.clone(), cut: cut.cloned() });
             self.kinds.len() as u32 - 1
@@ -97,12 +93,13 @@ impl DrawList {
         keys.sort_unstable();
         let kind_of = |key: &Key| &self.kinds[self.items[key.item as usize].0 as usize];
         let cut_of = |key: &Key| kind_of(key).cut.as_ref().map(|cut| Arc::as_ptr(&cut.clusters));
-        let draws = keys.chunk_by(|a, b| a.batch == b.batch && cut_of(a) == cut_of(b)).map(|run| {
-            let Kind { geometry, surface, cut } = kind_of(&run[0]).clone();
-            let Batch { faces, mirrored, fading, .. } = run[0].batch;
-            let instances = run.iter().map(|key| self.items[key.item as usize].1).collect();
-            Draw { geometry, surface, cut, faces, mirrored, fading, instances, sifted: None }
-        });
+        let draws =
+            keys.chunk_by(|a, b| (a.phase, a.batch) == (b.phase, b.batch) && cut_of(a) == cut_of(b)).map(|run| {
+                let Kind { geometry, surface, cut } = kind_of(&run[0]).clone();
+                let Batch { faces, mirrored, fading, .. } = run[0].batch;
+                let instances = run.iter().map(|key| self.items[key.item as usize].1).collect();
+                Draw { phase: run[0].phase, geometry, surface, cut, faces, mirrored, fading, instances }
+            });
         (draws.collect(), self.names)
     }
 
@@ -114,8 +111,10 @@ impl DrawList {
             let (rank, name) = (ranks[*kind as usize], name_hashes[instance.entity.0 as usize]);
             let mirrored = instance.world_from_object.matrix3.determinant() < 0.0;
             let fading = instance.coverage != Coverage::Whole;
-            self.place(&self.kinds[*kind as usize], instance, |depth, faces| {
-                keys.push(Key { depth, batch: Batch { rank, faces, mirrored, fading }, name, item });
+            let kind = &self.kinds[*kind as usize];
+            let phase = Phase::of(&kind.surface.material);
+            self.place(kind, instance, |depth, faces| {
+                keys.push(Key { phase, depth, batch: Batch { rank, faces, mirrored, fading }, name, item });
             });
         }
         keys
@@ -123,10 +122,8 @@ impl DrawList {
 
     /// Each kind's place among the kinds by content. A cut made for one instance takes no part, since culling changes it.
     fn ranks(&self) -> Vec<u32> {
-        let content = |kind: &Kind| {
-            let textures = kind.surface.textures.each_ref().map(|texture| texture.as_ref().map(|texture| texture.hash));
-            (textures, kind.surface.material.hash, kind.geometry.hash, kind.cut.as_ref().and_then(|cut| cut.rung))
-        };
+        let content =
+            |kind: &Kind| (kind.surface.key(), kind.geometry.hash, kind.cut.as_ref().and_then(|cut| cut.rung));
         let contents: Vec<_> = self.kinds.iter().map(content).collect();
         let mut sorted: Vec<_> = contents.iter().collect();
         sorted.sort_unstable();
@@ -134,12 +131,12 @@ impl DrawList {
     }
 
     /// Gives the instance one place in the order, or two if it is a blended shell whose inside shows.
-    fn place(&self, kind: &Kind, instance: &Instance, mut put: impl FnMut(u64, Faces)) {
+    fn place(&self, kind: &Kind, instance: &Instance, mut put: impl FnMut(u32, Faces)) {
         let material = &kind.surface.material;
         let faces = if material.double_sided { Faces::Both } else { Faces::Front };
-        if material.alpha_mode != AlphaMode::Blend {
+        if Phase::of(material) != Phase::Blended {
             // The exponent and one bit more: two buckets an octave keep batches long and overdraw low.
-            return put(u64::from(self.distances[instance.entity.0 as usize].to_bits() >> 22), faces);
+            return put(self.distances[instance.entity.0 as usize].to_bits() >> 22, faces);
         }
         // By the near and far sides of the largest ball in the box. That sorts panes by their centres, and puts what
         // is inside a shell between the shell's two halves.
@@ -148,7 +145,7 @@ impl DrawList {
         let Mat3A { x_axis, y_axis, z_axis } = world_from_object.matrix3;
         let radius =
             (bounds.half_extent() * Vec3::new(x_axis.length(), y_axis.length(), z_axis.length())).min_element();
-        let far_to_near = |depth: f32| 1 << 32 | u64::from(!ordered_bits(depth));
+        let far_to_near = |depth: f32| !ordered_bits(depth);
         if material.double_sided && radius > 0.0 && kind.geometry.topology == Topology::Triangles {
             put(far_to_near(center + radius), Faces::Back);
             put(far_to_near(center - radius), Faces::Front);
@@ -166,7 +163,7 @@ fn name_hash(name: &Arc<str>) -> u64 {
 }
 
 /// Bits that sort as the number does.
-fn ordered_bits(value: f32) -> u32 {
+pub fn ordered_bits(value: f32) -> u32 {
     let bits = value.to_bits();
     if value.is_sign_negative() { !bits } else { bits | 1 << 31 }
 }

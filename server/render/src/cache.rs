@@ -5,19 +5,27 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use oriel_packet::Surface;
 use parking_lot::Mutex;
 
 use crate::RenderError;
 
-/// An asset that a cached value was built from.
-pub(crate) type Source = Weak<dyn Any + Send + Sync>;
+/// How long what was built from an asset that a world still holds is kept without being drawn.
+pub const ASSET_IDLE: Duration = Duration::from_secs(600);
 
-pub(crate) fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Source {
+/// An asset that a cached value was built from.
+pub type Source = Weak<dyn Any + Send + Sync>;
+
+pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Source {
     Arc::downgrade(asset) as Source
 }
 
+pub fn sources(surface: &Surface) -> Vec<Source> {
+    surface.textures.iter().flatten().map(source).chain([source(&surface.material)]).collect()
+}
+
 /// Values by content. A slow build holds up only those who want the same key.
-pub(crate) struct Cache<K, V> {
+pub struct Cache<K, V> {
     entries: Mutex<BTreeMap<K, Entry<V>>>,
 }
 
@@ -45,7 +53,7 @@ impl<K, V> Default for Cache<K, V> {
 
 impl<K: Ord, V> Cache<K, V> {
     /// The value for `key`, built now if there is none. A failure is not kept.
-    pub(crate) fn get_or_build(
+    pub fn get_or_build(
         &self,
         key: K,
         sources: impl FnOnce() -> Vec<Source>,
@@ -69,14 +77,21 @@ impl<K: Ord, V> Cache<K, V> {
     }
 
     /// Drops the values whose assets are gone, and those that nothing has used for `max_idle`.
-    pub(crate) fn trim(&self, max_idle: Duration) {
-        let now = Instant::now();
-        let is_recent = |entry: &Entry<V>| now.saturating_duration_since(entry.used) < max_idle;
-        self.entries.lock().retain(|_, entry| !entry.is_orphaned() && (is_recent(entry) || entry.is_in_use()));
+    pub fn trim(&self, max_idle: Duration) {
+        self.trim_with_grace(max_idle, Duration::ZERO);
     }
 
-    #[cfg(test)]
-    pub(crate) fn len(&self) -> usize {
+    /// As [`Self::trim`], but a value whose assets are gone may be idle for `grace`, in case another wants it.
+    pub fn trim_with_grace(&self, max_idle: Duration, grace: Duration) {
+        let now = Instant::now();
+        self.entries.lock().retain(|_, entry| match now.saturating_duration_since(entry.used) {
+            idle if entry.is_orphaned() => idle < grace.min(max_idle),
+            idle => idle < max_idle || entry.is_in_use(),
+        });
+    }
+
+    /// How many values there are.
+    pub fn count(&self) -> usize {
         self.entries.lock().len()
     }
 }
@@ -94,10 +109,10 @@ mod tests {
         let (cache, asset) = (Cache::default(), Arc::new(1));
         get(&cache, &asset);
         cache.trim(Duration::MAX);
-        assert_eq!(cache.len(), 1);
+        assert_eq!(cache.count(), 1);
         drop(asset);
         cache.trim(Duration::MAX);
-        assert_eq!(cache.len(), 0);
+        assert_eq!(cache.count(), 0);
     }
 
     #[test]
@@ -107,7 +122,7 @@ mod tests {
         let heir = Arc::new(2);
         assert_eq!(*get(&cache, &heir), 1);
         cache.trim(Duration::MAX);
-        assert_eq!(cache.len(), 1);
+        assert_eq!(cache.count(), 1);
     }
 
     #[test]
@@ -115,10 +130,10 @@ mod tests {
         let (cache, asset) = (Cache::default(), Arc::new(1));
         let held = get(&cache, &asset);
         cache.trim(Duration::ZERO);
-        assert_eq!(cache.len(), 1);
+        assert_eq!(cache.count(), 1);
         drop(held);
         cache.trim(Duration::ZERO);
-        assert_eq!(cache.len(), 0);
+        assert_eq!(cache.count(), 0);
     }
 
     #[test]

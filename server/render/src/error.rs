@@ -1,20 +1,4 @@
-//! Why an adapter cannot be opened, or a frame cannot be drawn.
-
-/// No adapter can be used. The message says what to do about it.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum OpenError {
-    #[error(
-        "no graphics adapter was found: install a Vulkan driver for your GPU, or the software driver with \
-         `apt-get install libvulkan1 mesa-vulkan-drivers`"
-    )]
-    NoDriver,
-    #[error("no adapter matches {wanted:?}; the adapters are: {}", .found.join("; "))]
-    NoMatch { wanted: String, found: Vec<String> },
-    #[error("software adapters are refused, and there is no other ({}): install your GPU's Vulkan driver", .found.join("; "))]
-    OnlySoftware { found: Vec<String> },
-    #[error("the adapter {adapter} would not open: {reason}")]
-    Device { adapter: String, reason: String },
-}
+//! Why a frame cannot be drawn.
 
 /// One frame failed. The renderer stays usable.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,21 +13,16 @@ pub enum RenderError {
     /// A fault in the renderer or in the driver.
     #[error("the graphics device refused the frame: {0}")]
     Validation(String),
+    #[error("the frame would take the process to {wanted} bytes, and {allowed} are allowed")]
+    MemoryLimit { wanted: u64, allowed: u64 },
+    #[error("the threads that draw cannot be started: {0}")]
+    Threads(String),
+    #[error("nobody waits for the frame any more")]
+    Cancelled,
 }
 
 impl RenderError {
-    pub(crate) fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<(), Self> {
+    pub fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<(), Self> {
         if size > limit { Err(Self::TooLarge { what, size, limit }) } else { Ok(()) }
-    }
-}
-
-impl From<wgpu::Error> for RenderError {
-    fn from(error: wgpu::Error) -> Self {
-        match error {
-            wgpu::Error::OutOfMemory { .. } => Self::OutOfMemory,
-            wgpu::Error::Validation { description, .. } | wgpu::Error::Internal { description, .. } => {
-                Self::Validation(description)
-            }
-        }
     }
 }

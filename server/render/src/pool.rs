@@ -9,12 +9,15 @@ use parking_lot::Mutex;
 
 use crate::RenderError;
 
+/// How long spare targets and buffers are kept.
+pub const SCRATCH_IDLE: Duration = Duration::from_secs(5);
+
 /// Beyond either bound, the resources that have lain longest are freed.
 const MAX_SPARES: usize = 64;
 const MAX_SPARE_BYTES: u64 = 512 << 20;
 
 /// Spare resources by description.
-pub(crate) struct Pool<K, T> {
+pub struct Pool<K, T> {
     spares: Arc<Mutex<VecDeque<Spare<K, T>>>>,
 }
 
@@ -26,7 +29,7 @@ struct Spare<K, T> {
 }
 
 /// A resource that goes back to its pool when dropped.
-pub(crate) struct Lease<K, T> {
+pub struct Lease<K, T> {
     spare: Option<Spare<K, T>>,
     spares: Arc<Mutex<VecDeque<Spare<K, T>>>>,
 }
@@ -39,7 +42,7 @@ impl<K, T> Default for Pool<K, T> {
 
 impl<K: PartialEq, T> Pool<K, T> {
     /// The most recently returned resource with this key, else a new one that takes `bytes`.
-    pub(crate) fn lease(
+    pub fn lease(
         &self,
         key: K,
         bytes: u64,
@@ -56,7 +59,7 @@ impl<K: PartialEq, T> Pool<K, T> {
         Ok(Lease { spare: Some(spare), spares: self.spares.clone() })
     }
 
-    pub(crate) fn trim(&self, max_idle: Duration) {
+    pub fn trim(&self, max_idle: Duration) {
         self.spares.lock().retain(|spare| spare.returned.elapsed() < max_idle);
     }
 }

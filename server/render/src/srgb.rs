@@ -2,17 +2,19 @@
 
 use std::sync::LazyLock;
 
+use glam::Vec4;
+
 /// Fine enough that every byte survives decoding and encoding.
 const ENCODE_STEPS: usize = 1 << 14;
 
-pub(crate) struct Srgb {
+pub struct Srgb {
     linear: [f32; 256],
     encoded: Vec<u8>,
 }
 
-pub(crate) static SRGB: LazyLock<Srgb> = LazyLock::new(|| {
-    let decode = |x: f32| if x <= 0.04045 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) };
-    let encode = |x: f32| if x <= 0.003_130_8 { x * 12.92 } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 };
+pub static SRGB: LazyLock<Srgb> = LazyLock::new(|| {
+    let decode = |x: f32| if x <= 0.04045 { x / 12.92 } else { libm::powf((x + 0.055) / 1.055, 2.4) };
+    let encode = |x: f32| if x <= 0.003_130_8 { x * 12.92 } else { 1.055 * libm::powf(x, 1.0 / 2.4) - 0.055 };
     Srgb {
         linear: std::array::from_fn(|byte| decode(byte as f32 / 255.0)),
         encoded: (0..=ENCODE_STEPS).map(|n| (encode(n as f32 / ENCODE_STEPS as f32) * 255.0).round() as u8).collect(),
@@ -20,12 +22,38 @@ pub(crate) static SRGB: LazyLock<Srgb> = LazyLock::new(|| {
 });
 
 impl Srgb {
-    pub(crate) fn decode(&self, byte: u8) -> f32 {
+    pub fn decode(&self, byte: u8) -> f32 {
         self.linear[usize::from(byte)]
     }
 
-    pub(crate) fn encode(&self, linear: f32) -> u8 {
+    pub fn encode(&self, linear: f32) -> u8 {
         self.encoded[((linear * ENCODE_STEPS as f32 + 0.5) as usize).min(ENCODE_STEPS)]
+    }
+}
+
+/// What a texture's bytes mean, which depends on the slot that it is in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ColorSpace {
+    Srgb,
+    Linear,
+}
+
+impl ColorSpace {
+    #[inline]
+    pub(crate) fn decode(self, srgb: &Srgb, [r, g, b, a]: [u8; 4]) -> Vec4 {
+        match self {
+            Self::Srgb => Vec4::new(srgb.decode(r), srgb.decode(g), srgb.decode(b), f32::from(a) / 255.0),
+            Self::Linear => Vec4::from([r, g, b, a].map(f32::from)) / 255.0,
+        }
+    }
+
+    #[inline]
+    pub fn encode(self, srgb: &Srgb, linear: Vec4) -> [u8; 4] {
+        let bytes = (linear * 255.0 + 0.5).to_array().map(|value| value as u8);
+        match self {
+            Self::Srgb => [srgb.encode(linear.x), srgb.encode(linear.y), srgb.encode(linear.z), bytes[3]],
+            Self::Linear => bytes,
+        }
     }
 }
 

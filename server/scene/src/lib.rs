@@ -28,6 +28,7 @@ pub use edit::{Applied, BlobSource, EditContext, Expansion, Importer, PreparedEd
 pub use entity::Entity;
 pub use error::{At, Error, ErrorKind};
 pub use limits::Limits;
+pub use oriel_proto::MapSlot;
 pub use settings::{Environment, EnvironmentSource, FieldSettings, Settings};
 pub use view::{
     Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,

@@ -29,7 +29,7 @@ pub struct Settings {
     #[arg(long, env = "ORIEL_SERVER_IN_MEMORY", value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     in_memory: Option<bool>,
-    /// Draw with the adapter whose name contains this
+    /// Draw with `native`, or with the Vulkan or Metal adapter whose name contains this. Default: a GPU, else `native`
     #[arg(long, value_name = "NAME", env = "ORIEL_ADAPTER")]
     adapter: Option<String>,
     /// Refuse to start with a software adapter, or with none

@@ -3,13 +3,14 @@
 use std::time::Instant;
 
 use bytes::Bytes;
-use oriel_pipeline::{Adapter, Drawing, FieldJob};
+use oriel_pipeline::{Drawing, FieldJob};
 use oriel_proto::v1;
-use oriel_render::{FieldVolume, Pending, RenderError};
+use oriel_render::RenderError;
 
 use super::{Maker, milliseconds_since};
 use crate::error::Error;
 use crate::gpu::Slot;
+use crate::renderer::{FieldVolume, Pending};
 use crate::work::Caller;
 
 pub(super) enum Pixels {
@@ -28,6 +29,7 @@ struct Work {
     drawing: oriel_pipeline::Finished,
     field: Option<FieldJob>,
     started: Instant,
+    has_lost_device: bool,
 }
 
 struct Attempt {
@@ -44,6 +46,7 @@ pub(super) struct Drawn {
     pub field: Option<v1::FieldStats>,
     pub field_ms: f32,
     pub draw_ms: f32,
+    pub gpu_ms: f32,
 }
 
 impl Maker {
@@ -57,15 +60,14 @@ impl Maker {
         caller: &Caller,
     ) -> Result<Pixels, Error> {
         let started = Instant::now();
-        let is_software = slot.renderer.adapter().software;
-        let adapter = if is_software { Adapter::Software } else { Adapter::Hardware };
-        let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish_for(adapter));
+        let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish_for(slot.renderer.culled_for()));
         caller.check()?;
-        let work = Work { slot, drawing, field, started };
-        let submit = |volume: &mut FieldVolume| work.slot.despite_device_loss(|| work.submit(volume));
+        let mut work = Work { slot, drawing, field, started, has_lost_device: false };
+        let reads_field = work.field.is_some();
+        let mut submit = |volume: &mut FieldVolume| work.despite_device_loss(|work| work.submit(volume, caller));
         let attempt = match &self.memory {
             Some(memory) => submit(&mut memory.volume.lock())?,
-            None if work.field.is_none() => submit(&mut FieldVolume::default())?,
+            None if !reads_field => submit(&mut FieldVolume::default())?,
             None => {
                 let mut volume = std::mem::take(&mut *self.world.spare_volume.lock());
                 let attempt = submit(&mut volume)?;
@@ -73,41 +75,57 @@ impl Maker {
                 Attempt { field: attempt.field.map(|field| v1::FieldStats { composites: 1, ..field }), ..attempt }
             }
         };
+        let waits = work.slot.renderer.adapter().software && self.memory.is_some();
         let submitted = Box::new(Submitted { work, attempt });
-        let waits = is_software && self.memory.is_some();
-        Ok(if waits { Pixels::Drawn(submitted.wait()?) } else { Pixels::Submitted(submitted) })
+        Ok(if waits { Pixels::Drawn(submitted.wait(caller)?) } else { Pixels::Submitted(submitted) })
     }
 }
 
 impl Work {
-    fn submit(&self, volume: &mut FieldVolume) -> Result<Attempt, RenderError> {
-        let (renderer, started) = (&self.slot.renderer, Instant::now());
-        let update = |job| tracing::debug_span!("field").in_scope(|| renderer.update_field(volume, job));
+    fn submit(&self, volume: &mut FieldVolume, caller: &Caller) -> Result<Attempt, RenderError> {
+        let (renderer, supervisor, started) = (&self.slot.renderer, self.slot.supervisor(caller), Instant::now());
+        let update = |job| tracing::debug_span!("field").in_scope(|| renderer.update_field(volume, job, &supervisor));
         let field = self.field.as_ref().map(update).transpose()?;
         let field_ms = if field.is_some() { milliseconds_since(started) } else { 0.0 };
         let _span = tracing::debug_span!("draw").entered();
-        Ok(Attempt { pending: renderer.draw(&self.drawing.packet, field.map(|_| &*volume))?, field, field_ms })
+        let pending = renderer.draw(&self.drawing.packet, field.map(|_| &*volume), &supervisor)?;
+        Ok(Attempt { pending, field, field_ms })
+    }
+
+    /// Tries again, on a new device, the first time that this frame meets a lost one. A frame that meets two is the
+    /// likely cause, and would take every other world's frames down with it once more.
+    fn despite_device_loss<T>(
+        &mut self,
+        mut attempt: impl FnMut(&Self) -> Result<T, RenderError>,
+    ) -> Result<T, RenderError> {
+        let mut outcome = attempt(self);
+        if matches!(outcome, Err(RenderError::DeviceLost)) && !std::mem::replace(&mut self.has_lost_device, true) {
+            outcome = attempt(self);
+        }
+        self.slot.count_losses();
+        outcome
     }
 }
 
 impl Submitted {
-    pub(super) fn wait(self) -> Result<Drawn, Error> {
+    pub(super) fn wait(self, caller: &Caller) -> Result<Drawn, Error> {
         let _span = tracing::debug_span!("readback").entered();
-        let Self { work, attempt: Attempt { pending, field, field_ms } } = self;
+        let Self { mut work, attempt: Attempt { pending, field, field_ms } } = self;
         let mut first = Some(pending);
-        let frame = work.slot.despite_device_loss(|| match first.take() {
+        let frame = work.despite_device_loss(|work| match first.take() {
             Some(pending) => pending.wait(),
             // The stream's own clipmap may have moved on to its next frame.
-            None => work.submit(&mut FieldVolume::default())?.pending.wait(),
+            None => work.submit(&mut FieldVolume::default(), caller)?.pending.wait(),
         })?;
-        let hidden_objects = work.drawing.hidden_objects;
+        let hidden_objects = work.drawing.hidden_objects + frame.stats.hidden_objects;
         Ok(Drawn {
             images: frame.images.into_iter().map(|(_, image)| image).collect(),
             ids: frame.ids.iter().map(|id| id.to_string()).collect(),
-            stats: v1::DrawStats { draw_calls: frame.draw_calls, triangles: frame.triangles, hidden_objects },
+            stats: v1::DrawStats { hidden_objects, ..frame.stats },
             field,
             field_ms,
             draw_ms: milliseconds_since(work.started) - field_ms,
+            gpu_ms: frame.gpu_ms,
         })
     }
 }

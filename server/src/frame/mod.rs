@@ -13,7 +13,6 @@ use std::time::Instant;
 
 use oriel_pipeline::{History, Job, Need, Step};
 use oriel_proto::v1;
-use oriel_render::FieldVolume;
 use parking_lot::Mutex;
 use tracing::{Instrument, Span};
 
@@ -24,6 +23,7 @@ pub(crate) use self::parts::Frame;
 pub(crate) use self::spec::{Spec, parse_view};
 use crate::error::Error;
 use crate::gpu::{Gpu, Slot};
+use crate::renderer::FieldVolume;
 use crate::work::cancellable;
 use crate::world::{World, check_revision};
 
@@ -145,7 +145,7 @@ impl Maker {
         let finish = async {
             let drawn = match pixels {
                 Pixels::Drawn(drawn) => drawn,
-                Pixels::Submitted(submitted) => cancellable(|_| submitted.wait()).await?,
+                Pixels::Submitted(submitted) => cancellable(|caller| submitted.wait(caller)).await?,
             };
             drawn.add_to(&mut frame);
             let raw = spec.rests().then(|| frame.clone());
@@ -161,7 +161,7 @@ impl Drawn {
         stats.field = self.field.or(stats.field);
         stats.draw = Some(self.stats);
         let timings = stats.timings.get_or_insert_default();
-        (timings.field_ms, timings.draw_ms) = (self.field_ms, self.draw_ms);
+        (timings.field_ms, timings.draw_ms, timings.gpu_ms) = (self.field_ms, self.draw_ms, self.gpu_ms);
         (frame.images, frame.ids) = (self.images, self.ids);
     }
 }

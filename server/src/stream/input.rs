@@ -104,12 +104,6 @@ impl Stream {
     }
 
     fn accept(&mut self, change: Change) -> Result<(), Error> {
-        self.agenda.accept(change, |view| {
-            let spec = Spec::parse(Some(view), &self.node.config.limits)?;
-            match &self.no_adapter {
-                Some(error) if spec.has_pixels() => Err(error.clone()),
-                _ => Ok(spec),
-            }
-        })
+        self.agenda.accept(change, |view| Spec::parse(Some(view), &self.node.config.limits))
     }
 }

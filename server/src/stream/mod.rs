@@ -59,8 +59,6 @@ struct Stream {
     node: Arc<Node>,
     world: Arc<World>,
     maker: Arc<Maker>,
-    /// Why views with outputs are refused, if they are.
-    no_adapter: Option<Error>,
     /// `None` after the client's half-close.
     input: Option<Streaming<v1::StreamViewRequest>>,
     /// `Some` in lockstep.
@@ -103,7 +101,6 @@ impl Stream {
         };
         Ok(Self {
             flow: Flow::new(first.window, max_fps)?,
-            no_adapter: node.gpu.renderer().await.err(),
             node: node.clone(),
             world: world.clone(),
             maker: Maker::streaming(node.gpu.clone(), world.clone(), need),

@@ -17,7 +17,6 @@ use std::time::Instant;
 
 use oriel_pipeline::{Caches, Job, Pipeline};
 use oriel_proto::v1;
-use oriel_render::FieldVolume;
 use oriel_store::{Journal, Store};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, mpsc, watch};
@@ -33,6 +32,7 @@ use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
 use crate::gpu::Lane;
 use crate::quota::Quota;
+use crate::renderer::FieldVolume;
 use crate::telemetry::Metrics;
 use crate::work::{Caller, Crew, blocking, cancellable, guarded};
 

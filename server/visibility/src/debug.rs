@@ -139,7 +139,7 @@ impl Pen {
             }
             Occluder::Sphere { world_from_unit } => flat::edges(&Vec3::AXES).for_each(|(u, v)| {
                 let circle: [Vec3; 32] = std::array::from_fn(|step| {
-                    let (sin, cos) = (step as f32 * TAU / 32.0).sin_cos();
+                    let (sin, cos) = libm::sincosf(step as f32 * TAU / 32.0);
                     world_from_unit.transform_point3(u * cos + v * sin)
                 });
                 self.polygon(&circle, OCCLUDER);

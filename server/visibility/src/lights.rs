@@ -78,7 +78,7 @@ fn may_touch(light: &Light, from: Vec3, axis: Vec3, bounds: &Aabb) -> bool {
     let offset = bounds.center() - from;
     let sideways =
         offset.reject_from_normalized(axis).reject_from_normalized(axis).normalize_or(axis.any_orthonormal_vector());
-    let (sin, cos) = (outer + 0.01).min(std::f32::consts::FRAC_PI_2).sin_cos();
+    let (sin, cos) = libm::sincosf((outer + 0.01).min(std::f32::consts::FRAC_PI_2));
     let is_beyond =
         |normal: Vec3| normal.dot(offset) - normal.abs().dot(bounds.half_extent()) > TOUCH + 2e-3 * offset.length();
     !is_beyond(sideways * cos - axis * sin) && !is_beyond(-axis)

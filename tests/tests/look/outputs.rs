@@ -63,10 +63,20 @@ async fn normals_stay_perpendicular_under_uneven_and_mirrored_scales() {
 }
 
 #[tokio::test]
-async fn a_mesh_without_normals_is_shaded_flat() {
-    let slope = Primitive::new([[-1.0, -1.0, 0.5], [1.0, -1.0, -0.5], [0.0, 1.0, 0.0]]);
-    let frame = world_with(thing(slope, Material::new("slope"))).await.render(front_view().normals()).await.unwrap();
-    assert!(frame.normals().unwrap().at(32, 40).abs_diff_eq(Vec3::new(1.0, 0.0, 2.0).normalize(), 1e-3));
+async fn a_mesh_whose_normals_are_missing_or_zero_is_shaded_flat() {
+    let slope = || Primitive::new([[-1.0, -1.0, 0.5], [1.0, -1.0, -0.5], [0.0, 1.0, 0.0]]);
+    for slope in [slope(), slope().normals([Vec3::ZERO; 3])] {
+        let frame =
+            world_with(thing(slope, Material::new("slope"))).await.render(front_view().normals()).await.unwrap();
+        assert!(frame.normals().unwrap().at(32, 40).abs_diff_eq(Vec3::new(1.0, 0.0, 2.0).normalize(), 1e-3));
+    }
+}
+
+#[tokio::test]
+async fn a_line_without_normals_shows_its_colour_and_its_emission() {
+    let line = Primitive::new([point_at(0, 9), point_at(63, 9)]).topology(oriel_client::v1::Topology::Lines);
+    let world = world_with(thing(line, Material::new("neon").color([0.2, 0.0, 0.1]).emissive([0.3, 0.6, 0.0]))).await;
+    assert_shows(&world.render(front_view()).await.unwrap(), (30, 9), [0.5, 0.6, 0.1]);
 }
 
 #[tokio::test]
@@ -103,7 +113,7 @@ async fn a_crowd_is_one_draw_call_and_a_heavy_one_loses_nobody() {
     let world = world_with(Edit::new().put_mesh(bead).spawn_all(crowd)).await;
     assert_eq!(world.render(front_view()).await.unwrap().draw().draw_calls, 1);
 
-    // Over a million triangles go to a software adapter in several submissions.
+    // Over a million triangles go to a GPU in several slices.
     let dense = Mesh::new("bead", shapes::sphere(0.02, 17)).detail(oriel_client::v1::MeshDetail::AsGiven);
     world.edit(Edit::new().put_mesh(dense)).await.unwrap();
     let frame = world.render(front_view().antialias(true).ids()).await.unwrap();

@@ -105,7 +105,8 @@ pub fn brdf(base: Vec3, metallic: f32, roughness: f32, n: Vec3, v: Vec3, l: Vec3
     let distribution = a2 / (PI * (n.dot(h).powi(2) * (a2 - 1.0) + 1.0).powi(2));
     let (nl, nv) = (n.dot(l).max(0.0), n.dot(v));
     let visibility = 0.5 / (nl * (nv * nv * (1.0 - a2) + a2).sqrt() + nv * (nl * nl * (1.0 - a2) + a2).sqrt());
-    let f0 = Vec3::splat(0.04).lerp(base, metallic);
-    let fresnel = f0 + (1.0 - f0) * (1.0 - v.dot(h).abs()).powi(5);
-    ((1.0 - fresnel) / PI * base.lerp(Vec3::ZERO, metallic) + fresnel * distribution * visibility) * nl
+    let (specular, grazing) = (Vec3::splat(distribution * visibility), (1.0 - v.dot(h).abs()).powi(5));
+    let dielectric = (base / PI).lerp(specular, 0.04 + 0.96 * grazing);
+    let metal = specular * (base + (1.0 - base) * grazing);
+    dielectric.lerp(metal, metallic) * nl
 }

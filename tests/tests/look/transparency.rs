@@ -65,6 +65,36 @@ async fn a_blended_decal_shows_on_the_wall_that_it_lies_in() {
 }
 
 #[tokio::test]
+async fn a_sign_in_the_plane_of_its_wall_shows_whole_from_every_side() {
+    let turn = glam::Quat::from_scaled_axis(Vec3::new(0.2, 0.7, 0.1));
+    for mode in [v1::AlphaMode::Mask, v1::AlphaMode::Blend] {
+        let sign = Material::new("sign").color(Vec3::X).unlit().with(|raw| raw.alpha_mode = mode.into());
+        let edit =
+            add(Edit::new(), shapes::quad(1.0, 0.7), sign, Vec3::ZERO).update(Entity::new("sign").rotation(turn));
+        let (alone, world) = (world_with(edit.clone()).await, world_with(edit).await);
+        let wall = thing(shapes::quad(23.0, 9.0), Material::new("wall").color(Vec3::Z).unlit());
+        world.edit(wall.update(Entity::new("wall").rotation(turn).at(turn * Vec3::X * 3.0))).await.unwrap();
+        for (n, eye) in [[0.0, 0.0, 2.0], [3.0, 1.0, 2.0], [-2.0, -1.0, 0.4], [0.3, 2.0, 0.7], [4.0, 0.0, 9.0]]
+            .into_iter()
+            .enumerate()
+        {
+            let camera = oriel_client::Camera::look_at(turn * Vec3::from(eye), Vec3::ZERO);
+            let view =
+                front_view().camera(if n % 2 == 1 { camera.orthographic(3.0) } else { camera }).size(200, 200).ids();
+            let red =
+                |frame: &oriel_client::Frame| frame.color().unwrap().iter().filter(|pixel| pixel[0] == 255).count();
+            let (whole, on_wall) = (alone.render(&view).await.unwrap(), world.render(&view).await.unwrap());
+            assert!(
+                red(&whole) > 100 && red(&on_wall) == red(&whole),
+                "{mode:?} from {eye:?}: {} of {}",
+                red(&on_wall),
+                red(&whole)
+            );
+        }
+    }
+}
+
+#[tokio::test]
 async fn glass_changes_no_byte_where_it_is_hidden() {
     // Every grey, with a hole in each block of pixels that a driver might write as one.
     let chart = png(SIDE, SIDE, |x, y| {

@@ -21,6 +21,23 @@ fn spawn(ids: std::ops::Range<u32>) -> Edit {
     Edit::new().spawn_all(ids.map(|id| Entity::new(id.to_string())))
 }
 
+#[tokio::test]
+async fn what_the_native_renderer_keeps_of_a_texture_counts_as_memory() {
+    let server = start(&["--adapter=native", "--limit", "memory_bytes=420MiB"]).await;
+    let world = server.connect().await.unwrap().create_world("w").await.unwrap();
+    let mut file = std::io::Cursor::new(Vec::new());
+    image::RgbaImage::from_pixel(6000, 6000, [9; 4].into()).write_to(&mut file, image::ImageFormat::Png).unwrap();
+    let poster = oriel_client::Material::new("poster").texture("large");
+    world.edit(cube().put_texture("large", file.into_inner()).put_material(poster)).await.unwrap();
+    world
+        .edit(Edit::new().spawn(Entity::new("poster").mesh("cube").material("poster").at([2.0, 0.0, 0.0])))
+        .await
+        .unwrap();
+    assert_past("memory_bytes", world.render(view().color()).await);
+    world.edit(Edit::new().despawn("poster")).await.unwrap();
+    picture(&world).await;
+}
+
 /// A small JPEG whose header claims to be `side` pixels square.
 fn jpeg_claiming(side: u16) -> Vec<u8> {
     let mut file = std::io::Cursor::new(Vec::new());

@@ -82,9 +82,11 @@ async fn the_adapter_is_chosen_by_name_and_a_software_one_can_be_refused() {
     let adapter = start(&["--adapter=LLVMpipe"]).await.connect().await.unwrap().info().await.unwrap().adapter.unwrap();
     assert!(adapter.software && adapter.name.contains("llvmpipe"), "{adapter:?}");
 
-    for (arguments, cause) in
-        [(&["--adapter=llvmpipe", "--require-hardware"][..], "software"), (&["--adapter=no such card"][..], "llvmpipe")]
-    {
+    for (arguments, cause) in [
+        (&["--adapter=llvmpipe", "--require-hardware"][..], "software"),
+        (&["--adapter=native", "--require-hardware"][..], "software"),
+        (&["--adapter=no such card"][..], "llvmpipe"),
+    ] {
         let log = tempfile::NamedTempFile::new().unwrap();
         PrivateServer::builder().args(arguments).log(log.reopen().unwrap()).start().await.unwrap_err();
         let log = std::fs::read_to_string(log).unwrap();

@@ -27,7 +27,8 @@ async fn the_museum_looks_as_it_did() {
 #[ignore = "needs a second Vulkan driver, whose manifest ORIEL_SECOND_DRIVER names"]
 async fn the_default_tolerance_holds_on_another_driver() {
     let manifest = std::env::var("ORIEL_SECOND_DRIVER").unwrap();
-    let server = PrivateServer::builder().env("VK_ICD_FILENAMES", manifest).start().await.unwrap();
+    let server =
+        PrivateServer::builder().env("VK_ICD_FILENAMES", manifest).arg("--adapter=llvmpipe").start().await.unwrap();
     let (other, usual) = (server.connect().await.unwrap(), oriel_tests::client().await);
     assert_ne!(
         other.info().await.unwrap().adapter.unwrap().driver,

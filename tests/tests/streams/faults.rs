@@ -48,7 +48,7 @@ async fn an_ordinary_server_takes_no_notice_of_injected_faults() {
 
 #[tokio::test]
 async fn a_stream_carries_on_with_the_same_picture_when_the_device_is_destroyed_under_it() {
-    let (_server, client) = server(&["--fault-injection"]).await;
+    let (_server, client) = server(&["--fault-injection", "--adapter=llvmpipe"]).await;
     let world = cube_world_on(&client).await;
     let view = view().size(200, 150).color().depth().ambient_occlusion(true);
     let (mut sender, mut receiver, first) = open(&world, view.clone(), StreamOptions::lockstep()).await;

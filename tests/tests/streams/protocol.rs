@@ -98,22 +98,12 @@ async fn a_deadline_ends_a_stream_that_the_client_leaves_open() {
 }
 
 #[tokio::test]
-async fn without_a_driver_edits_and_statistics_are_served_and_pixels_say_what_to_install() {
+async fn without_a_driver_the_native_renderer_draws() {
     let folder = tempfile::tempdir().unwrap();
     let no_driver = folder.path().join("absent.json");
     let server = PrivateServer::builder().env("VK_ICD_FILENAMES", &no_driver).env("VK_DRIVER_FILES", &no_driver);
-    let client = server.start().await.unwrap().into_client().await.unwrap();
-    assert_eq!(client.info().await.unwrap().adapter, None);
-    let world = cube_world_on(&client).await;
-    let with_a_driver = cube_world().await.render(view().color()).await.unwrap();
-    assert_eq!(world.render(view()).await.unwrap().cull(), with_a_driver.cull());
-    assert!(world.pick(view(), [[32.0, 24.0]]).await.unwrap()[0].is_some());
-
-    let (mut sender, mut receiver, _) = open(&world, view(), StreamOptions::latest()).await;
-    sender.set_view(view().color()).await.unwrap();
-    for error in [world.render(view().color()).await.unwrap_err(), error(&mut receiver).await] {
-        assert!(error.code() == Code::FailedPrecondition && error.message().contains("mesa-vulkan-drivers"), "{error}");
-    }
-    sender.set_camera(camera(4.0)).await.unwrap();
-    assert_eq!(frame(&mut receiver).await.cull().visible, 1);
+    let client = server.env("ORIEL_ADAPTER", "").start().await.unwrap().into_client().await.unwrap();
+    assert_eq!(client.info().await.unwrap().adapter.unwrap().name, "native");
+    let frame = cube_world_on(&client).await.render(view().ids()).await.unwrap();
+    assert_eq!(frame.entity_at(32, 24), Some("cube"));
 }

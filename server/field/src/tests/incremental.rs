@@ -74,26 +74,6 @@ fn any_sequence_of_changes_ends_bit_for_bit_as_a_fresh_composite() {
 }
 
 #[test]
-fn texel_boxes_cover_all_that_changed() {
-    let mut churn = Churn::new(4, Vec3::ZERO);
-    let (mut clipmap, mut cells, size) = (Clipmap::default(), Cells::default(), SMALL_GRID.texels());
-    let mut uploaded = vec![f32::NAN; size.element_product() as usize];
-    for step in 0..60 {
-        churn.step();
-        let (update, _) = clipmap.advance(&churn.job);
-        cells.composite(&update);
-        for texels in update.texel_boxes() {
-            let (min, end) = (texels.min.as_i64vec3(), (texels.min + texels.size).as_i64vec3());
-            for texel in (crate::layout::CellBox { min, end }).iter() {
-                let index = (texel.x + i64::from(size.x) * (texel.y + i64::from(size.y) * texel.z)) as usize;
-                uploaded[index] = cells.texels()[index];
-            }
-        }
-        assert!(bits(&uploaded) == bits(cells.texels()), "step {step}");
-    }
-}
-
-#[test]
 fn neither_thread_count_nor_instance_order_changes_a_bit() {
     let job = Churn::new(5, Vec3::ZERO).job;
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| fresh(&job));

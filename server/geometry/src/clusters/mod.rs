@@ -53,6 +53,11 @@ impl Hierarchy {
         indices.start as usize..indices.end as usize
     }
 
+    /// The range of each cluster in turn.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.clusters.len() as u32).map(|cluster| self.range(cluster))
+    }
+
     fn triangles(&self, cluster: u32) -> u32 {
         (self.range(cluster).len() / 3) as u32
     }

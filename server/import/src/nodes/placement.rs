@@ -77,7 +77,7 @@ fn square_up(mut matrix: DMat3) -> (DMat3, DMat3) {
         if a.dot(b).abs() <= tolerance * a.length() * b.length() {
             continue;
         }
-        let (sin, cos) = (0.5 * (2.0 * a.dot(b)).atan2(a.length_squared() - b.length_squared())).sin_cos();
+        let (sin, cos) = libm::sincos(0.5 * libm::atan2(2.0 * a.dot(b), a.length_squared() - b.length_squared()));
         for columns in [&mut matrix, &mut turn] {
             let (a, b) = (columns.col(p), columns.col(q));
             *columns.col_mut(p) = a * cos + b * sin;

@@ -1,5 +1,5 @@
 use glam::{Affine3A, Quat};
-use oriel_scene::{Material, Projection};
+use oriel_scene::{AlphaMode, Material, Projection};
 
 use super::*;
 

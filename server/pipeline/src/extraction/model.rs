@@ -100,8 +100,8 @@ fn surface(world: &World, material: Option<&str>, needs: &mut Vec<AssetId>) -> O
     };
     needs.push(AssetId::Material(id.into()));
     let material = world.material(id)?;
-    let textures = material.textures().map(|info| {
-        let id = info?.texture.as_str();
+    let textures = material.maps.each_ref().map(|info| {
+        let id = info.as_ref()?.texture.as_str();
         needs.push(AssetId::Texture(id.into()));
         world.texture(id).cloned()
     });
@@ -109,5 +109,5 @@ fn surface(world: &World, material: Option<&str>, needs: &mut Vec<AssetId>) -> O
 }
 
 pub(super) fn finish_of(material: &Material) -> Finish {
-    if material.textures().iter().any(Option::is_some) { Finish::Textured } else { Finish::Plain }
+    if material.maps.iter().any(Option::is_some) { Finish::Textured } else { Finish::Plain }
 }

@@ -57,7 +57,8 @@ impl<'a> LevelPicker<'a> {
         previous: Option<&'a LevelHistory>,
     ) -> Self {
         let angles = camera.tan_half_fov_y().zip(world.settings().reference_fov_y);
-        let view_factor = angles.map_or(1.0, |(tan_half_fov_y, reference)| tan_half_fov_y / (reference / 2.0).tan());
+        let view_factor =
+            angles.map_or(1.0, |(tan_half_fov_y, reference)| tan_half_fov_y / libm::tanf(reference / 2.0));
         let mut history = LevelHistory { epoch: extraction.epoch(), ..LevelHistory::default() };
         history.levels.reserve(previous.map_or(0, |previous| previous.levels.len()));
         Self { world, extraction, eye: camera.eye, view_factor, previous, history, stats: v1::LodStats::default() }

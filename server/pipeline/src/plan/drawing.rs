@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use oriel_geometry::{Cut, Hierarchy};
-use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals, sift_triangles};
-use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, palette};
+use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
+use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, ViewDraws, palette};
 use oriel_proto::v1::PortalFallback;
 use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
 use oriel_visibility::{Culled, DebugLayers};
@@ -28,13 +28,13 @@ pub struct Finished {
 }
 
 impl Drawing {
-    /// Sorts, batches and culls what is hidden. Takes time in proportion to what is drawn.
-    pub fn finish_for(self, adapter: Adapter) -> Finished {
-        let (draws, entities) = self.list.finish();
-        let mut packet = FramePacket { draws, entities, ..self.packet };
+    /// Sorts and batches, and culls what is hidden for an adapter that needs that. Takes time in proportion to what
+    /// is drawn.
+    pub fn finish_for(self, adapter: Option<Adapter>) -> Finished {
+        let mut packet = self.packet;
+        (packet.main.draws, packet.entities) = self.list.finish();
         let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
-        let hidden_objects = remove(&mut packet, adapter);
-        sift_triangles(&mut packet, adapter);
+        let hidden_objects = adapter.map_or(0, |adapter| remove(&mut packet, adapter));
         Finished { packet, hidden_objects }
     }
 }
@@ -96,13 +96,11 @@ impl<'a> Collector<'a> {
         };
         let packet = FramePacket {
             view: self.view.clone(),
-            camera: self.camera,
-            draws: Vec::new(),
+            main: ViewDraws { camera: self.camera, draws: Vec::new(), lines: self.debug_lines(culling_camera) },
             entities: Vec::new(),
             lighting: self.lighting(&culled.lights),
             environment,
             environment_map,
-            lines: self.debug_lines(culling_camera),
         };
         Drawing { list: self.list, packet, through_portals: culled.stats.fallback() == PortalFallback::Unspecified }
     }

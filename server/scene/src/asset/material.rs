@@ -1,5 +1,5 @@
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use oriel_proto::v1;
+use oriel_proto::{MapSlot, v1};
 use prost::Message;
 
 use super::ContentHash;
@@ -72,12 +72,17 @@ impl TextureInfo {
         let scale = transform.scale.map_or(Ok(Vec2::ONE), check::vec2).at("transform.scale")?;
         let offset = transform.offset.map_or(Ok(Vec2::ZERO), check::vec2).at("transform.offset")?;
         let rotation = check::finite(transform.rotation).at("transform.rotation")?;
+        // V points down, so counter-clockwise is a negative angle.
+        let (sine, cosine) = libm::sincosf(-rotation);
         Ok(Self {
             texture: check::id(&source.texture).at("texture")?.to_owned(),
             tex_coord: check::within(source.tex_coord, 0..=1).at("tex_coord")? as usize,
             sampler: Sampler::parse(source.sampler.unwrap_or_default()).at("sampler")?,
-            // V points down, so counter-clockwise is a negative angle.
-            image_from_uv: Affine2::from_scale_angle_translation(scale, -rotation, offset),
+            image_from_uv: Affine2::from_cols(
+                Vec2::new(cosine, sine) * scale.x,
+                Vec2::new(-sine, cosine) * scale.y,
+                offset,
+            ),
         })
     }
 }
@@ -96,11 +101,8 @@ pub struct Material {
     pub occlusion_strength: f32,
     pub unlit: bool,
     pub double_sided: bool,
-    pub base_color_texture: Option<TextureInfo>,
-    pub metallic_roughness_texture: Option<TextureInfo>,
-    pub normal_texture: Option<TextureInfo>,
-    pub occlusion_texture: Option<TextureInfo>,
-    pub emissive_texture: Option<TextureInfo>,
+    /// By [`MapSlot`].
+    pub maps: [Option<TextureInfo>; MapSlot::COUNT],
     /// Of all of the above, so of its textures' ids and not of their pixels.
     pub hash: ContentHash,
 }
@@ -108,7 +110,10 @@ pub struct Material {
 impl Material {
     pub fn parse(source: &v1::Material) -> Result<Self, Error> {
         let share = |value| check::within(value, 0.0..=1.0);
-        let map = |info: &Option<v1::TextureInfo>| info.as_ref().map(TextureInfo::parse).transpose();
+        let mut maps = [const { None }; MapSlot::COUNT];
+        for slot in MapSlot::ALL {
+            maps[slot as usize] = source.map(slot).map(TextureInfo::parse).transpose().at(slot.field())?;
+        }
         let strength = check::non_negative(source.emissive_strength.unwrap_or(1.0)).at("emissive_strength")?;
         let nameless = v1::Material { id: String::new(), ..source.clone() };
         Ok(Self {
@@ -126,11 +131,7 @@ impl Material {
             occlusion_strength: share(source.occlusion_strength.unwrap_or(1.0)).at("occlusion_strength")?,
             unlit: source.unlit,
             double_sided: source.double_sided,
-            base_color_texture: map(&source.base_color_texture).at("base_color_texture")?,
-            metallic_roughness_texture: map(&source.metallic_roughness_texture).at("metallic_roughness_texture")?,
-            normal_texture: map(&source.normal_texture).at("normal_texture")?,
-            occlusion_texture: map(&source.occlusion_texture).at("occlusion_texture")?,
-            emissive_texture: map(&source.emissive_texture).at("emissive_texture")?,
+            maps,
             hash: ContentHash::of([&nameless.encode_to_vec()[..]]),
         })
     }
@@ -141,14 +142,7 @@ impl Material {
         Self::parse(&source).expect("grey is a colour")
     }
 
-    /// Base colour, metallic-roughness, normal, occlusion and emissive.
-    pub fn textures(&self) -> [Option<&TextureInfo>; 5] {
-        [
-            self.base_color_texture.as_ref(),
-            self.metallic_roughness_texture.as_ref(),
-            self.normal_texture.as_ref(),
-            self.occlusion_texture.as_ref(),
-            self.emissive_texture.as_ref(),
-        ]
+    pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
+        self.maps[slot as usize].as_ref()
     }
 }

@@ -97,7 +97,7 @@ impl Camera {
         let (columns, rows) = (width as f32, height as f32);
         let centred = |top: f32| [-top * columns / rows, top * columns / rows, -top, top];
         let [left, right, bottom, top] = match projection.lens {
-            Lens::Perspective { fov_y } => centred((fov_y / 2.0).tan()),
+            Lens::Perspective { fov_y } => centred(libm::tanf(fov_y / 2.0)),
             Lens::Orthographic { height } => centred(height / 2.0),
             Lens::Pinhole(v1::Intrinsics { fx, fy, cx, cy }) => {
                 [-cx / fx, (columns - cx) / fx, (cy - rows) / fy, cy / fy]

@@ -1,0 +1,86 @@
+//! Material textures and samplers on the device.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use glam::UVec2;
+use oriel_render::{ColorSpace, Mip, RenderError, SRGB, source};
+use oriel_scene::{Filter, Sampler, Texture, Wrap};
+use wgpu::{TextureFormat, TextureUsages};
+
+use crate::gpu::Gpu;
+use crate::scratch::{texel_bytes, texture_descriptor};
+
+impl Gpu {
+    pub(super) fn texture(
+        &self,
+        image: &Arc<Texture>,
+        space: ColorSpace,
+    ) -> Result<Arc<wgpu::TextureView>, RenderError> {
+        let build = || self.guarded(|| upload(self, image, space));
+        self.assets.textures.get_or_build((image.hash, space), || vec![source(image)], build)
+    }
+
+    pub(super) fn sampler(&self, sampler: Sampler) -> Result<Arc<wgpu::Sampler>, RenderError> {
+        let wrap = |wrap| match wrap {
+            Wrap::Repeat => wgpu::AddressMode::Repeat,
+            Wrap::ClampToEdge => wgpu::AddressMode::ClampToEdge,
+            Wrap::MirroredRepeat => wgpu::AddressMode::MirrorRepeat,
+        };
+        let filter =
+            |filter| if filter == Filter::Linear { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+        let blends_levels = sampler.mipmap_filter == Some(Filter::Linear);
+        let descriptor = wgpu::SamplerDescriptor {
+            label: Some("map"),
+            address_mode_u: wrap(sampler.wrap_s),
+            address_mode_v: wrap(sampler.wrap_t),
+            mag_filter: filter(sampler.mag_filter),
+            min_filter: filter(sampler.min_filter),
+            mipmap_filter: if blends_levels { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest },
+            // Vulkan's way to read only the first level and still tell minifying from magnifying.
+            lod_max_clamp: if sampler.mipmap_filter.is_some() { 32.0 } else { 0.25 },
+            // Anisotropy is left off. Vulkan does not define its result, so no two adapters would agree.
+            ..Default::default()
+        };
+        let build = || self.guarded(|| Ok(self.device.create_sampler(&descriptor)));
+        self.assets.samplers.get_or_build(sampler, Vec::new, build)
+    }
+
+    /// Fills one mip level, with all of its layers.
+    pub(crate) fn write_level(&self, texture: &wgpu::Texture, mip_level: u32, data: &[u8]) {
+        let size = texture.size().mip_level_size(mip_level, wgpu::TextureDimension::D2);
+        let bytes_per_row = Some(size.width * texel_bytes(texture.format()));
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
+        self.queue.write_texture(
+            wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
+            data,
+            layout,
+            size,
+        );
+    }
+}
+
+/// An image too large for the adapter starts at the first mip level that fits.
+fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::TextureView, RenderError> {
+    let mut size = UVec2::new(image.width, image.height);
+    while size.max_element() > gpu.limits.max_texture_dimension_2d {
+        size = (size / 2).max(UVec2::ONE);
+    }
+    let format = if space == ColorSpace::Srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    let descriptor = wgpu::TextureDescriptor {
+        mip_level_count: size.max_element().ilog2() + 1,
+        ..texture_descriptor("map", size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST)
+    };
+    let texture = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor)))?;
+    oriel_render::for_each_mip(image, space, |size, mip| {
+        if let Some(level) = descriptor.mip_level_count.checked_sub(size.max_element().ilog2() + 1) {
+            let bytes: Cow<'_, [[u8; 4]]> = match mip {
+                Mip::Bytes(bytes) => bytes.into(),
+                Mip::Linear(texels) => texels.iter().map(|&texel| space.encode(&SRGB, texel)).collect(),
+            };
+            gpu.write_level(&texture, level, bytes.as_flattened());
+        }
+        Ok(())
+    })?;
+    Ok(texture.create_view(&Default::default()))
+}

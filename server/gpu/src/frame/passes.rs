@@ -1,0 +1,215 @@
+//! The passes of a frame. A plain frame has only the colour pass.
+
+use glam::{UVec2, Vec4};
+use oriel_packet::FramePacket;
+use oriel_scene::{Background, OutputKind};
+use wgpu::{Color, TextureFormat, TextureUsages};
+
+use super::batches::Batch;
+use super::recorder::{Recorder, Step};
+use crate::field::FieldVolume;
+use crate::layouts::{self, LineVertex};
+use crate::pipelines::Program;
+use crate::projection::DepthMapping;
+use crate::readback::Download;
+use crate::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
+use crate::slices::{Slicer, Targets};
+use oriel_render::RenderError;
+use oriel_render::TracePlan;
+use oriel_render::Variant;
+
+pub(super) struct Passes<'a> {
+    pub packet: &'a FramePacket,
+    pub slicer: Slicer<'a>,
+    pub recorder: Recorder<'a>,
+    pub downloads: Vec<Download>,
+    /// No other frame may take these until this one is submitted.
+    pub textures: Vec<ScratchTexture>,
+    pub buffers: Vec<ScratchBuffer>,
+}
+
+impl<'a> Passes<'a> {
+    /// Draws normals and depth at a reduced size, and traces ambient occlusion and shadows from them.
+    pub(super) fn trace(&mut self, volume: &FieldVolume, plan: &TracePlan) -> Result<(), RenderError> {
+        let size = self.size().map(|side| side.div_ceil(plan.divisor));
+        let surface = self.target("surfaces", size, layouts::SURFACE_FORMAT, 1)?;
+        let depth = self.target("depth", size, layouts::DEPTH_FORMAT, 1)?;
+        let targets = Targets {
+            size,
+            viewport: self.size().as_vec2() / plan.divisor as f32,
+            ..self.targets("surfaces", vec![Some((&surface, Color::TRANSPARENT))], &depth)
+        };
+        let flags = self.camera_flags() | Variant::WRITES_SURFACE;
+        let traced = self.batches().filter(|batch| batch.traits.is_traced());
+        let steps: Vec<_> = traced.map(|batch| measure_step(batch, flags)).collect();
+        self.recorder.pass(&mut self.slicer, &targets, &steps)?;
+        let field = self.recorder.gpu.field_passes()?;
+        self.recorder.visibility =
+            Some(field.tracer.light(&mut self.slicer, volume, (&self.packet.main.camera, plan), &surface)?);
+        Ok(())
+    }
+
+    pub(super) fn show_field(&mut self, volume: &FieldVolume) -> Result<(), RenderError> {
+        let color = self.target("colour", self.size(), layouts::COLOR_FORMAT, 1)?;
+        self.recorder.gpu.field_passes()?.tracer.debug_view(
+            &mut self.slicer,
+            volume,
+            &self.packet.main.camera,
+            &color,
+        )?;
+        self.download(OutputKind::Color, &color)
+    }
+
+    /// Draws the colour output: the solid phases, the environment behind them, the blended phase, and the overlay.
+    pub(super) fn shade(&mut self) -> Result<(), RenderError> {
+        let options = &self.packet.view.options;
+        let samples = if options.antialias { layouts::SAMPLES } else { 1 };
+        let color = self.target("colour", self.size(), layouts::COLOR_FORMAT, 1)?;
+        let multisampled = options
+            .antialias
+            .then(|| self.target("samples", self.size(), layouts::COLOR_FORMAT, samples))
+            .transpose()?;
+        let depth = self.target("depth", self.size(), layouts::DEPTH_FORMAT, samples)?;
+        let lines = self.upload_lines()?;
+
+        let flags = self.recorder.globals.flags | self.field_flag();
+        let common = flags & (Variant::ORTHOGRAPHIC | Variant::MULTISAMPLE);
+        let mut steps: Vec<_> = self.batches().map(|batch| shade_step(batch, flags)).collect();
+        if options.background == Background::Environment {
+            let light =
+                flags & (Variant::ENVIRONMENT_MAP | Variant::ENVIRONMENT_COLOR | Variant::TURNED | Variant::TONE_MAP);
+            let solid = self.batches().take_while(|batch| !batch.traits.contains(Variant::BLEND)).count();
+            steps.insert(solid, Step::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
+        }
+        if let Some(lines) = &lines {
+            let (overlay, count) = (common | Variant::LINES | Variant::BLEND, 2 * self.packet.main.lines.len() as u32);
+            steps.extend(
+                [overlay | Variant::HIDDEN, overlay]
+                    .map(|flags| Step::Plain(Program::Overlay, flags, Some(lines), count)),
+            );
+        }
+
+        let drawn = Some((multisampled.as_ref().unwrap_or(&color), clear_color(options.background)));
+        let targets =
+            Targets { resolve: options.antialias.then_some(&color), ..self.targets("shade", vec![drawn], &depth) };
+        self.recorder.pass(&mut self.slicer, &targets, &steps)?;
+        self.download(OutputKind::Color, &color)
+    }
+
+    /// Draws the outputs other than colour, with one sample at the centre of each pixel.
+    pub(super) fn measure(&mut self, download_ids: bool) -> Result<(), RenderError> {
+        let view = &self.packet.view;
+        let mut optional =
+            |label, kind, format| view.wants(kind).then(|| self.target(label, self.size(), format, 1)).transpose();
+        let normal = optional("normals", OutputKind::Normal, layouts::NORMAL_FORMAT)?;
+        let occlusion = optional("occlusion", OutputKind::Occlusion, layouts::OCCLUSION_FORMAT)?;
+        let id = self.target("ids", self.size(), layouts::ID_FORMAT, 1)?;
+        let depth = self.target("depth", self.size(), layouts::DEPTH_FORMAT, 1)?;
+
+        let flags = self.camera_flags()
+            | Variant::WRITES_ID
+            | Variant::WRITES_NORMAL.when(normal.is_some())
+            | (Variant::WRITES_OCCLUSION | self.field_flag()).when(occlusion.is_some());
+        let mut colors = vec![
+            Some((&id, Color::TRANSPARENT)),
+            normal.as_ref().map(|normal| (normal, Color::TRANSPARENT)),
+            occlusion.as_ref().map(|occlusion| (occlusion, Color::WHITE)),
+        ];
+        while colors.pop_if(|target| target.is_none()).is_some() {}
+        let steps: Vec<_> = self.batches().map(|batch| measure_step(batch, flags)).collect();
+        let targets = self.targets("measure", colors, &depth);
+        self.recorder.pass(&mut self.slicer, &targets, &steps)?;
+
+        let images = [
+            (OutputKind::Id, download_ids.then_some(id)),
+            (OutputKind::Depth, view.wants(OutputKind::Depth).then_some(depth)),
+            (OutputKind::Normal, normal),
+            (OutputKind::Occlusion, occlusion),
+        ];
+        images
+            .iter()
+            .try_for_each(|(kind, target)| target.as_ref().map_or(Ok(()), |target| self.download(*kind, target)))
+    }
+
+    fn batches(&self) -> impl Iterator<Item = &'a Batch> + use<'a> {
+        self.recorder.batches.list.iter()
+    }
+
+    fn size(&self) -> UVec2 {
+        UVec2::new(self.packet.main.camera.width, self.packet.main.camera.height)
+    }
+
+    fn camera_flags(&self) -> Variant {
+        Variant::ORTHOGRAPHIC.when(self.packet.main.camera.orthographic)
+    }
+
+    fn field_flag(&self) -> Variant {
+        Variant::FIELD.when(self.recorder.visibility.is_some())
+    }
+
+    fn target(
+        &mut self,
+        label: &'static str,
+        size: UVec2,
+        format: TextureFormat,
+        samples: u32,
+    ) -> Result<wgpu::TextureView, RenderError> {
+        let read = if samples == 1 {
+            TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING
+        } else {
+            TextureUsages::empty()
+        };
+        let usage = TextureUsages::RENDER_ATTACHMENT | read;
+        let lease = self.recorder.gpu.scratch_texture(TextureShape { label, size, format, samples, usage })?;
+        let view = lease.clone();
+        self.textures.push(lease);
+        Ok(view)
+    }
+
+    fn targets<'t>(
+        &self,
+        label: &'static str,
+        colors: Vec<Option<(&'t wgpu::TextureView, Color)>>,
+        depth: &'t wgpu::TextureView,
+    ) -> Targets<'t> {
+        let depth = Some((depth, DepthMapping::new(&self.packet.main.camera).farthest()));
+        Targets { label, colors, resolve: None, depth, size: self.size(), viewport: self.size().as_vec2() }
+    }
+
+    fn upload_lines(&mut self) -> Result<Option<wgpu::Buffer>, RenderError> {
+        if self.packet.main.lines.is_empty() {
+            return Ok(None);
+        }
+        let ends = self.packet.main.lines.iter().flat_map(|line| [(line.from, line.color), (line.to, line.color)]);
+        let vertices: Vec<_> =
+            ends.map(|(at, color)| LineVertex { position: (at - self.packet.main.camera.eye).into(), color }).collect();
+        let lease =
+            self.recorder.gpu.scratch_upload("overlay", bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX)?;
+        let buffer = lease.clone();
+        self.buffers.push(lease);
+        Ok(Some(buffer))
+    }
+
+    fn download(&mut self, kind: OutputKind, target: &wgpu::TextureView) -> Result<(), RenderError> {
+        self.downloads.push(Download::record(self.recorder.gpu, &mut self.slicer.encoder, kind, target.texture())?);
+        Ok(())
+    }
+}
+
+fn shade_step(batch: &Batch, flags: Variant) -> Step<'_> {
+    Step::Batch(batch, Program::Shade { maps: batch.material.maps }, batch.traits.shaded(flags))
+}
+
+fn measure_step(batch: &Batch, flags: Variant) -> Step<'_> {
+    Step::Batch(batch, Program::Measure { maps: batch.material.maps }, batch.traits.measured(flags))
+}
+
+/// Multiplied by alpha, as blending and resolving need.
+fn clear_color(background: Background) -> Color {
+    let straight = match background {
+        Background::Color(color) => color.clamp(Vec4::ZERO, Vec4::ONE),
+        Background::Environment => Vec4::W,
+    };
+    let [r, g, b, a] = (straight * straight.w).with_w(straight.w).as_dvec4().to_array();
+    Color { r, g, b, a }
+}

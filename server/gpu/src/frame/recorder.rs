@@ -1,0 +1,117 @@
+//! Records passes over a frame's batches.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use oriel_render::{RenderError, Variant};
+use wgpu::RenderPass;
+
+use super::batches::{Batch, Batches};
+use super::globals::Globals;
+use crate::gpu::Gpu;
+use crate::pipelines::Program;
+use crate::slices::{Cost, Slicer, Targets};
+
+/// In the units of [`Cost`]: an index, and a pixel without its listed lights.
+const CORNER_COST: u64 = 8;
+const PIXEL_COST: u64 = 4;
+
+pub(super) enum Step<'a> {
+    Batch(&'a Batch, Program, Variant),
+    /// A draw that needs no material: its vertices, if it reads any, and their number.
+    Plain(Program, Variant, Option<&'a wgpu::Buffer>, u32),
+}
+
+/// The buffers that a pass has set, which wgpu would set again.
+#[derive(Default)]
+struct Bound<'a> {
+    instances: bool,
+    indices: Option<wgpu::BufferSlice<'a>>,
+}
+
+pub(super) struct Recorder<'a> {
+    pub gpu: &'a Gpu,
+    pub globals: &'a Globals,
+    pub batches: &'a Batches,
+    /// What the distance field's passes found, once they are recorded.
+    pub visibility: Option<wgpu::BindGroup>,
+}
+
+impl Recorder<'_> {
+    pub(super) fn pass(
+        &self,
+        slicer: &mut Slicer,
+        targets: &Targets<'_>,
+        steps: &[Step<'_>],
+    ) -> Result<(), RenderError> {
+        let cost = |step: &Step<'_>| match *step {
+            Step::Batch(batch, _, variant) => {
+                let lights = if variant.contains(Variant::LISTED_LIGHTS) { self.globals.most_lights } else { 0 };
+                Cost {
+                    vertices: CORNER_COST * batch.corners,
+                    pixels: batch.pixels.saturating_mul(PIXEL_COST + u64::from(lights)),
+                }
+            }
+            Step::Plain(.., count) => Cost {
+                vertices: CORNER_COST * u64::from(count),
+                pixels: PIXEL_COST * targets.size.as_u64vec2().element_product(),
+            },
+        };
+        slicer.pass(targets, &steps.iter().map(cost).collect::<Vec<_>>(), |pass, range| self.run(pass, &steps[range]))
+    }
+
+    fn run(&self, pass: &mut RenderPass<'_>, steps: &[Step<'_>]) -> Result<(), RenderError> {
+        pass.set_bind_group(0, &self.globals.bind_group, &[]);
+        let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
+        let mut bound = Bound::default();
+        for step in steps {
+            let (&Step::Batch(_, program, variant) | &Step::Plain(program, variant, ..)) = step;
+            let user = if let Step::Batch(batch, ..) = step { Some(&batch.source) } else { None };
+            // wgpu skips a pipeline or a bind group that is already set.
+            pass.set_pipeline(match pipelines.entry((program, variant)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(self.gpu.pipeline(program, variant, user)?),
+            });
+            match *step {
+                Step::Batch(batch, ..) => self.draw(pass, batch, variant, &mut bound),
+                Step::Plain(_, _, vertices, count) => {
+                    if let Some(vertices) = vertices {
+                        pass.set_vertex_buffer(0, vertices.slice(..));
+                        bound.instances = false;
+                    }
+                    pass.draw(0..count, 0..1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn draw<'b>(&'b self, pass: &mut RenderPass<'_>, batch: &'b Batch, variant: Variant, bound: &mut Bound<'b>) {
+        pass.set_bind_group(1, &batch.material.bind_group, &[]);
+        if variant.contains(Variant::FIELD) {
+            pass.set_bind_group(2, self.visibility.as_ref(), &[]);
+        }
+        if !std::mem::replace(&mut bound.instances, true) {
+            pass.set_vertex_buffer(0, self.batches.instances.slice(..));
+        }
+        let streams = batch.geometry.streams.iter().filter(|(flag, _)| variant.contains(*flag));
+        streams.zip(1..).for_each(|((_, span), slot)| pass.set_vertex_buffer(slot, span.slice()));
+        let indices = batch.indices().as_indices().0;
+        if bound.indices.replace(indices) != Some(indices) {
+            pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
+        }
+
+        let commands = &self.batches.commands[batch.commands.clone()];
+        match &self.batches.indirect {
+            Some(indirect) if commands.len() > 1 => {
+                let offset = size_of_val(&self.batches.commands[..batch.commands.start]) as u64;
+                pass.multi_draw_indexed_indirect(indirect, offset, commands.len() as u32);
+            }
+            _ => commands.iter().for_each(|command| {
+                let indices = command.first_index..command.first_index + command.index_count;
+                pass.draw_indexed(indices, 0, command.first_instance..command.first_instance + command.instance_count);
+            }),
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Shades a tile whose solid surfaces are in its visibility buffer.
+//!
+//! Each block shades at once the pixels that share a style with its first. What is left, at the borders between
+//! materials and at anti-aliased edges, waits in a queue for its style until there are sixteen.
+
+use glam::{Vec3, Vec4};
+use oriel_render::{LightRecord, RenderError};
+use oriel_scene::Background;
+
+use super::film::Film;
+use super::overlay::Overlay;
+use super::rasterizer::Rasterizer;
+use super::tiles::TileWords;
+use crate::assets::MESHLET_SIZE;
+use crate::lanes::*;
+use crate::raster::{Cover, Entry, Rect, VisibilityBuffer, block_centers, pixel_centers};
+use crate::scene::{NOTHING, Scene};
+use crate::shading::display::displayed;
+use crate::shading::frame::{Uniforms, ray_through};
+use crate::shading::lights::lights_at;
+use crate::shading::material::Patch;
+use crate::shading::shade::shade;
+use crate::shading::varyings::Fragments;
+
+/// A pixel's centre can lie outside its triangle, and so a little outside the depths that a tile holds.
+const DEPTH_MARGIN: f32 = 0.02;
+
+/// Fragments of one style that wait to be shaded.
+#[derive(Clone, Copy, Default)]
+struct Queue {
+    count: usize,
+    ids: [i32; LANES],
+    pixels: [i32; LANES],
+    weights: [f32; LANES],
+}
+
+pub(super) struct Painter<'a, S: Simd, const N: usize> {
+    pub rasterizer: Rasterizer<'a, S>,
+    frame: &'a Uniforms<'a>,
+    overlay: &'a Overlay<'a>,
+    film: Film<S, N>,
+    tile: Rect,
+    lights: Vec<&'a LightRecord>,
+    /// By style.
+    queues: Vec<Queue>,
+    /// The styles whose queues may hold something.
+    waiting: Vec<usize>,
+    /// An item of the last block, and its style. Most blocks show only that item again.
+    last_item: (i32, usize),
+}
+
+impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
+    #[inline(always)]
+    pub fn new(rasterizer: Rasterizer<'a, S>, frame: &'a Uniforms<'a>, overlay: &'a Overlay<'a>) -> Self {
+        let (film, queues) = (Film::new(rasterizer.simd), vec![Queue::default(); rasterizer.pass.scene.styles.len()]);
+        Self {
+            rasterizer,
+            frame,
+            overlay,
+            film,
+            tile: Rect::default(),
+            lights: Vec::new(),
+            queues,
+            waiting: Vec::new(),
+            last_item: (i32::MAX, 0),
+        }
+    }
+
+    /// `blended` goes against the drawing order.
+    #[inline(never)]
+    pub fn paint(
+        &mut self,
+        buffer: &VisibilityBuffer<S, N>,
+        (tile, blended): (Rect, &[&Entry]),
+        words: &mut TileWords,
+    ) -> Result<(), RenderError> {
+        let pass = self.rasterizer.pass;
+        vectorized!(self.rasterizer.simd, {
+            self.tile = tile;
+            if !self.frame.lights.listed.is_empty() {
+                self.choose_lights(buffer, !blended.is_empty());
+            }
+            self.overlay.draw(self.rasterizer.simd, buffer, tile, &mut self.film);
+            if !blended.is_empty() {
+                self.blend(buffer, blended)?;
+            }
+            let background = pass.scene.packet.view.options.background;
+            for block in tile.blocks() {
+                if block % LANES == 0 {
+                    pass.budget.proceed()?;
+                }
+                self.resolve(buffer, block, &background);
+            }
+            while let Some(style) = self.waiting.pop() {
+                self.flush(style);
+            }
+            self.film.develop(tile, matches!(background, Background::Color(color) if color.w < 1.0), words);
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn choose_lights(&mut self, buffer: &VisibilityBuffer<S, N>, has_blended: bool) {
+        let (viewport, camera) = (&self.rasterizer.pass.viewport, &self.rasterizer.pass.scene.packet.main.camera);
+        let (least, most) = buffer.nearness_range();
+        let (near, far) =
+            if has_blended { (camera.near, camera.far) } else { (viewport.depth(most), viewport.depth(least)) };
+        let depths = near.min(1e18) * (1.0 - DEPTH_MARGIN)..far.min(1e18) * (1.0 + DEPTH_MARGIN);
+        lights_at(self.frame.lights, camera, (self.tile, depths), &mut self.lights);
+    }
+
+    #[inline(never)]
+    fn blend(&mut self, buffer: &VisibilityBuffer<S, N>, entries: &[&Entry]) -> Result<(), RenderError> {
+        let (simd, scene, tile) = (self.rasterizer.simd, self.rasterizer.pass.scene, self.tile);
+        vectorized!(simd, {
+            let mut scratch = Vec::new();
+            for entry in entries {
+                let Some(triangles) = self.rasterizer.triangles(buffer, tile, entry, &mut scratch)? else { continue };
+                let style = scene.items[entry.item as usize].style as usize;
+                let (style, variant) = (&scene.styles[style], self.rasterizer.interpolator.variant(style));
+                for triangle in triangles.iter().rev() {
+                    let rect = triangle.rect.intersection(tile);
+                    if rect.is_empty() {
+                        continue;
+                    }
+                    self.rasterizer.pass.budget.proceed()?;
+                    let mut cover = Cover::<S, N>::new(simd, triangle, rect, style.traits.is_decal());
+                    while let Some(block) = cover.next_block(simd) {
+                        let ids = Ints::splat(simd, triangle.id);
+                        let (covered, lanes) = cover.visible(&block, &buffer.blocks[block.number], ids);
+                        if lanes == 0 {
+                            continue;
+                        }
+                        let (x, y) = block_centers(simd, tile, block.number);
+                        let fragments = Fragments { x, y, ids, lanes };
+                        let kept = self.rasterizer.is_covered(&fragments);
+                        let patch =
+                            Patch { simd, style, variant, at: self.rasterizer.interpolator.at(&fragments, variant) };
+                        let (color, alpha) = (shade(self.frame, &self.lights, &patch), patch.alpha().saturate());
+                        self.film.veil(block.number, &covered, color, alpha.only(kept));
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Gives each primitive in each pixel of a block the shares of its samples.
+    #[inline(always)]
+    fn resolve(&mut self, buffer: &VisibilityBuffer<S, N>, block: usize, background: &Background) {
+        let (simd, samples, shares) = (self.rasterizer.simd, &buffer.blocks[block], self.film.shares(block));
+        let (ids, mut weight, mut uncovered) = (samples[0].ids, shares[0], splat(simd, 0.0));
+        let mut is_edge = Mask::splat(simd, false);
+        for sample in 0..N {
+            uncovered += shares[sample].only(samples[sample].ids.simd_eq(NOTHING));
+            if sample > 0 {
+                let is_same = samples[sample].ids.simd_eq(ids);
+                weight += shares[sample].only(is_same);
+                is_edge |= !is_same;
+            }
+        }
+        let (x, y) = block_centers(simd, self.tile, block);
+        if uncovered.simd_gt(0.0).any_true() {
+            self.fill_background(block, background, [x, y, uncovered]);
+        }
+        let (item, style) = self.last_item;
+        if Scene::items_of(ids).simd_eq(item).all_true() {
+            let color = self.shade(&Fragments { x, y, ids, lanes: u16::MAX }, style);
+            self.film.add(block, color, weight);
+        } else if let lanes @ 1.. = bits(ids.simd_gt(NOTHING)) {
+            let mut fragments = Fragments { x, y, ids, lanes };
+            let (style, others) = fragments.split_by_style(self.rasterizer.pass.scene);
+            self.last_item = (fragments.first_id() / MESHLET_SIZE as i32, style);
+            let color = self.shade(&fragments, style);
+            self.film.add(block, color, weight.only(Mask::from_bitmask(simd, fragments.lanes.into())));
+            if others != 0 {
+                self.enqueue(block, others, &ids, &weight);
+            }
+        }
+        if N > 1 && is_edge.any_true() {
+            for sample in 1..N {
+                let (ids, mut weight) = (samples[sample].ids, shares[sample]);
+                let mut is_new = ids.simd_gt(NOTHING);
+                for other in 0..N {
+                    match other.cmp(&sample) {
+                        std::cmp::Ordering::Less => is_new &= !samples[other].ids.simd_eq(ids),
+                        std::cmp::Ordering::Equal => {}
+                        std::cmp::Ordering::Greater => weight += shares[other].only(samples[other].ids.simd_eq(ids)),
+                    }
+                }
+                self.enqueue(block, bits(is_new), &ids, &weight);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fill_background(&mut self, block: usize, background: &Background, [x, y, weight]: [Floats<S>; 3]) {
+        let color = match background {
+            Background::Color(color) => {
+                let color = color.clamp(Vec4::ZERO, Vec4::ONE);
+                self.film.set_clearness(block, weight * (1.0 - color.w));
+                Vectors::splat(x.simd, Vec3::from_slice(color.as_ref()) * color.w)
+            }
+            Background::Environment => backdrop(self.frame, &x, &y),
+        };
+        self.film.add(block, color, weight);
+    }
+
+    #[inline(always)]
+    fn shade(&mut self, fragments: &Fragments<S>, style: usize) -> Vectors<S> {
+        let Rasterizer { simd, pass, interpolator, .. } = &mut self.rasterizer;
+        let variant = interpolator.variant(style);
+        let patch =
+            Patch { simd: *simd, style: &pass.scene.styles[style], variant, at: interpolator.at(fragments, variant) };
+        shade(self.frame, &self.lights, &patch)
+    }
+
+    #[inline(never)]
+    fn enqueue(&mut self, block: usize, lanes: u16, ids: &[i32; LANES], weights: &[f32; LANES]) {
+        for lane in each_lane(lanes) {
+            let style = self.rasterizer.pass.scene.item_of(ids[lane]).style as usize;
+            let queue = &mut self.queues[style];
+            if queue.count == 0 {
+                self.waiting.push(style);
+            }
+            let at = queue.count % LANES;
+            (queue.ids[at], queue.pixels[at], queue.weights[at]) =
+                (ids[lane], (block * LANES + lane) as i32, weights[lane]);
+            queue.count += 1;
+            if queue.count == LANES {
+                self.flush(style);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self, style: usize) {
+        let simd = self.rasterizer.simd;
+        vectorized!(simd, {
+            let Queue { count, ids, pixels, weights } = self.queues[style];
+            if count == 0 {
+                return;
+            }
+            self.queues[style].count = 0;
+            let (x, y) = pixel_centers(self.tile, Ints::load_array(simd, pixels));
+            let color = self.shade(
+                &Fragments { x, y, ids: Ints::load_array(simd, ids), lanes: u16::MAX >> (LANES - count) },
+                style,
+            );
+            self.film.scatter(&pixels[..count], color, Floats::load_array(simd, weights));
+        })
+    }
+}
+
+#[inline(never)]
+fn backdrop<S: Simd>(frame: &Uniforms, x: &Floats<S>, y: &Floats<S>) -> Vectors<S> {
+    vectorized!(x.simd, {
+        let direction = ray_through(&frame.rays, *x, *y).direction.unit();
+        displayed(frame, frame.environment.backdrop(direction)).saturate()
+    })
+}

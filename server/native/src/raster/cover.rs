@@ -1,0 +1,152 @@
+//! The samples of a tile that one triangle covers, a block at a time.
+
+use oriel_packet::{ANTIALIASING_SAMPLES, DECAL_BIAS};
+
+use super::buffer::Samples;
+use super::{BLOCK, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number};
+use crate::lanes::*;
+
+/// An edge's value is clamped to this. Across a tile it changes by less, so its sign is kept.
+const FAR_FROM_EDGE: i64 = 1 << 30;
+/// Up to this many blocks, testing each costs less than finding those that the triangle touches.
+const FEW_BLOCKS: usize = 4;
+
+const COLUMNS: [i32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
+/// A triangle's edges and plane, measured from the first of its blocks in a tile, with `N` samples a pixel.
+pub(crate) struct Cover<S: Simd, const N: usize> {
+    /// In blocks of the picture.
+    blocks: Rect,
+    /// For each sample, three values that are all at least zero inside.
+    edges: [[Ints<S>; 3]; N],
+    /// How each edge changes from one block to the next, across and down.
+    steps: [[i32; 2]; 3],
+    /// The most that each edge reaches in the first block.
+    peaks: [i32; 3],
+    nearness: [Floats<S>; N],
+    slope: [f32; 2],
+    nearest: f32,
+    /// The next row, and the columns that are left of the row before it.
+    row: i32,
+    columns: u16,
+}
+
+/// One block that a triangle may touch.
+pub(crate) struct Block<S: Simd> {
+    /// Within the tile.
+    pub number: usize,
+    edges: [Ints<S>; 3],
+    nearness: Floats<S>,
+}
+
+impl<S: Simd, const N: usize> Cover<S, N> {
+    /// `rect` is the part of the triangle's rectangle in one tile. A decal is drawn a little nearer than it is.
+    #[inline(always)]
+    pub fn new(simd: S, triangle: &Triangle, rect: Rect, is_decal: bool) -> Self {
+        let Triangle { x, y, nearness, .. } = triangle;
+        let blocks = rect.in_squares(BLOCK);
+        let origin = [blocks.left, blocks.top].map(|block| i32::from(block) * BLOCK as i32 * SUBPIXELS + SUBPIXELS / 2);
+        let (lane_x, lane_y) = (Ints::load_array(simd, LANE_X), Ints::load_array(simd, LANE_Y));
+
+        let (mut edges, mut steps, mut peaks) = ([[lane_x; 3]; N], [[0; 2]; 3], [i32::MIN; 3]);
+        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+            let (across, down) = (y[from] - y[to], x[to] - x[from]);
+            let is_top_or_left = (across > 0) | (across == 0) & (down > 0);
+            let at_origin = i64::from(across) * i64::from(origin[0] - x[from])
+                + i64::from(down) * i64::from(origin[1] - y[from])
+                - i64::from(!is_top_or_left);
+            let within_block = lane_x * across + lane_y * down;
+            for (sample, edges) in edges.iter_mut().enumerate() {
+                let [right, below] = sample_offset::<N>(sample);
+                let at_sample = at_origin + i64::from(across) * right + i64::from(down) * below;
+                // Samples are whole pixels apart, so the fraction of a pixel never changes the sign.
+                let value = (at_sample >> SUBPIXEL_BITS).clamp(-FAR_FROM_EDGE, FAR_FROM_EDGE) as i32;
+                edges[from] = within_block + value;
+                peaks[from] = peaks[from].max(value);
+            }
+            peaks[from] += (BLOCK as i32 - 1) * (across.max(0) + down.max(0));
+            steps[from] = [across * BLOCK as i32, down * BLOCK as i32];
+        }
+
+        // In doubles, since a floor that passes the eye is thousands of times nearer at one end than at the other.
+        let rise = [1, 2].map(|corner| f64::from(nearness[corner]) - f64::from(nearness[0]));
+        let scale = 1.0 / triangle.twice_area() as f64;
+        let across = (rise[0] * f64::from(y[2] - y[0]) - rise[1] * f64::from(y[1] - y[0])) * scale;
+        let down = (rise[1] * f64::from(x[1] - x[0]) - rise[0] * f64::from(x[2] - x[0])) * scale;
+        let at_origin =
+            f64::from(nearness[0]) + across * f64::from(origin[0] - x[0]) + down * f64::from(origin[1] - y[0]);
+        let slope = [across, down].map(|slope| (slope * f64::from(SUBPIXELS)) as f32);
+        let within_block = to_floats(lane_x) * slope[0] + to_floats(lane_y) * slope[1];
+        let (mut at_origin, mut nearest) = (at_origin, nearness[0].max(nearness[1]).max(nearness[2]));
+        if is_decal {
+            // Snapping moves each of two planes by up to half a subpixel.
+            at_origin += 2.0 * (across.abs() + down.abs()) + f64::from(DECAL_BIAS) * at_origin.abs();
+            nearest += DECAL_BIAS * nearest.abs();
+        }
+        let mut planes = [within_block; N];
+        for (sample, plane) in planes.iter_mut().enumerate() {
+            let [right, below] = sample_offset::<N>(sample);
+            *plane += (at_origin + across * right as f64 + down * below as f64) as f32;
+        }
+        let slope = slope.map(|slope| slope * BLOCK as f32);
+        Self { blocks, edges, steps, peaks, nearness: planes, slope, nearest, row: 0, columns: 0 }
+    }
+
+    /// The next block in which the triangle may cover a sample.
+    #[inline(always)]
+    pub fn next_block(&mut self, simd: S) -> Option<Block<S>> {
+        while self.columns == 0 {
+            if self.row == i32::from(self.blocks.bottom - self.blocks.top) {
+                return None;
+            }
+            self.columns = u16::MAX >> (LANES as u16 - (self.blocks.right - self.blocks.left));
+            if self.blocks.area() > FEW_BLOCKS {
+                let (columns, mut signs) = (Ints::load_array(simd, COLUMNS), Ints::splat(simd, 0));
+                for (peak, [across, down]) in self.peaks.into_iter().zip(self.steps) {
+                    signs |= columns * across + (peak + down * self.row);
+                }
+                self.columns &= !bits(signs.simd_lt(0));
+            }
+            self.row += 1;
+        }
+        let (column, row) = (self.columns.trailing_zeros() as i32, self.row - 1);
+        self.columns &= self.columns - 1;
+        let [a, b, c] = self.steps.map(|[across, down]| across * column + down * row);
+        Some(Block {
+            number: block_number(
+                usize::from(self.blocks.left) + column as usize,
+                usize::from(self.blocks.top) + row as usize,
+            ),
+            edges: [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)],
+            nearness: splat(simd, self.slope[0] * column as f32 + self.slope[1] * row as f32),
+        })
+    }
+
+    /// Its nearness at one sample of each pixel of a block. Where it does not cover the sample that is a NaN, for which
+    /// no comparison holds.
+    #[inline(always)]
+    pub fn sample(&self, block: &Block<S>, sample: usize) -> Floats<S> {
+        let (edges, offsets) = (&self.edges[sample], &block.edges);
+        let signs = (edges[0] + offsets[0]) | (edges[1] + offsets[1]) | (edges[2] + offsets[2]);
+        // Rounding must not bring it nearer than its corners, or culling by their depth would change the picture.
+        let nearness = (self.nearness[sample] + block.nearness).at_most(self.nearest);
+        (nearness.bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
+    }
+
+    /// For each sample, where the triangle is in front of what a block holds. Then the pixels with any such sample.
+    #[inline(always)]
+    pub fn visible(&self, block: &Block<S>, held: &[Samples<S>; N], id: Ints<S>) -> ([Mask<S>; N], u16) {
+        let (mut masks, mut lanes) = ([Mask::splat(id.simd, false); N], 0);
+        for (sample, mask) in masks.iter_mut().enumerate() {
+            *mask = held[sample].loses_to(self.sample(block, sample), id);
+            lanes |= bits(*mask);
+        }
+        (masks, lanes)
+    }
+}
+
+/// From the centre of the pixel, in subpixels.
+#[inline(always)]
+fn sample_offset<const N: usize>(sample: usize) -> [i64; 2] {
+    if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i64) }
+}

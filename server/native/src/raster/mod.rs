@@ -1,0 +1,129 @@
+//! Finds the nearest primitive at each sample.
+//!
+//! Vertices snap to 1/256 of a pixel, and edges are filled in integers by the top-left rule, as Vulkan specifies and
+//! most GPUs do. A picture is cut into tiles, and a tile into blocks of 4 x 4 pixels, which are one vector each.
+
+mod bins;
+mod buffer;
+mod clip;
+mod cover;
+mod setup;
+mod viewport;
+
+use glam::UVec2;
+
+pub(crate) use self::bins::{Bins, Entry};
+pub(crate) use self::buffer::VisibilityBuffer;
+pub(crate) use self::clip::Clipper;
+pub(crate) use self::cover::Cover;
+pub(crate) use self::setup::{Setup, Triangle};
+pub(crate) use self::viewport::{MAX_SIDE, Viewport};
+use crate::lanes::*;
+
+/// The side of a tile, in pixels. A row of its blocks is one vector, too.
+pub(crate) const TILE: u32 = 64;
+/// The side of a block.
+pub(crate) const BLOCK: u32 = 4;
+pub(crate) const BLOCKS_A_ROW: usize = (TILE / BLOCK) as usize;
+pub(crate) const BLOCKS: usize = BLOCKS_A_ROW * BLOCKS_A_ROW;
+
+/// Steps of a snapped coordinate in one pixel.
+const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
+const SUBPIXEL_BITS: u32 = 8;
+
+/// Where each lane is within a block.
+const LANE_X: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
+const LANE_Y: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
+
+/// The pixels from `left` and `top` up to, but without, `right` and `bottom`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Rect {
+    pub left: u16,
+    pub top: u16,
+    pub right: u16,
+    pub bottom: u16,
+}
+
+impl Rect {
+    pub fn new(min: UVec2, end: UVec2) -> Self {
+        Self { left: min.x as u16, top: min.y as u16, right: end.x as u16, bottom: end.y as u16 }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        (self.left >= self.right) | (self.top >= self.bottom)
+    }
+
+    #[inline(always)]
+    pub fn intersection(self, other: Self) -> Self {
+        Self {
+            left: self.left.max(other.left),
+            top: self.top.max(other.top),
+            right: self.right.min(other.right),
+            bottom: self.bottom.min(other.bottom),
+        }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
+    /// The squares of this side that it touches.
+    #[inline(always)]
+    pub fn in_squares(self, side: u32) -> Self {
+        let side = side as u16;
+        Self {
+            left: self.left / side,
+            top: self.top / side,
+            right: self.right.div_ceil(side),
+            bottom: self.bottom.div_ceil(side),
+        }
+    }
+
+    pub fn area(self) -> usize {
+        usize::from(self.right - self.left) * usize::from(self.bottom - self.top)
+    }
+
+    /// The numbers, within their tile, of the blocks that a rectangle in one tile touches.
+    #[inline(always)]
+    pub fn blocks(self) -> impl Iterator<Item = usize> {
+        let Self { left, top, right, bottom } = self.in_squares(BLOCK);
+        let (first, width) = (block_number(left.into(), top.into()), usize::from(right - left));
+        let (mut next, mut row_end) = (first, first + width);
+        (0..width * usize::from(bottom - top)).map(move |_| {
+            if next == row_end {
+                (next, row_end) = (row_end + BLOCKS_A_ROW - width, row_end + BLOCKS_A_ROW);
+            }
+            next += 1;
+            (next - 1) % BLOCKS
+        })
+    }
+}
+
+/// The number, within its tile, of the block in this column and row of the picture.
+#[inline(always)]
+fn block_number(column: usize, row: usize) -> usize {
+    row % BLOCKS_A_ROW * BLOCKS_A_ROW + column % BLOCKS_A_ROW
+}
+
+/// The centres of pixels of a tile, given as a block's number times [`LANES`] plus a lane.
+#[inline(always)]
+pub(crate) fn pixel_centers<S: Simd>(tile: Rect, pixels: Ints<S>) -> (Floats<S>, Floats<S>) {
+    let x = ((pixels >> 2) & 0x3c) | (pixels & 3);
+    let y = ((pixels >> 6) & 0x3c) | ((pixels >> 2) & 3);
+    (to_floats(x) + (f32::from(tile.left) + 0.5), to_floats(y) + (f32::from(tile.top) + 0.5))
+}
+
+/// The centres of the pixels of a block.
+#[inline(always)]
+pub(crate) fn block_centers<S: Simd>(simd: S, tile: Rect, block: usize) -> (Floats<S>, Floats<S>) {
+    let left = u32::from(tile.left) + (block % BLOCKS_A_ROW) as u32 * BLOCK;
+    let top = u32::from(tile.top) + (block / BLOCKS_A_ROW) as u32 * BLOCK;
+    let (x, y) = (to_floats(Ints::load_array(simd, LANE_X)), to_floats(Ints::load_array(simd, LANE_Y)));
+    (x + (left as f32 + 0.5), y + (top as f32 + 0.5))
+}

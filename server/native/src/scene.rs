@@ -1,0 +1,122 @@
+//! A view's draws as numbered meshlets, with their assets at hand.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3A};
+use oriel_packet::{Draw, FramePacket, Instance};
+use oriel_render::{RenderError, Variant};
+
+use crate::assets::{Assets, MESHLET_SIZE, Maps, Meshlet, Meshlets};
+use crate::budget::Budget;
+use crate::lanes::*;
+
+/// Numbers a triangle, line or point of a frame. It grows in drawing order, so it also decides ties in depth.
+pub(crate) type PrimitiveId = i32;
+/// The id of a sample at which nothing is drawn.
+pub(crate) const NOTHING: PrimitiveId = -1;
+
+pub(crate) struct Scene<'a> {
+    pub packet: &'a FramePacket,
+    pub batches: Vec<Batch<'a>>,
+    pub styles: Vec<Style<'a>>,
+    /// In drawing order.
+    pub items: Vec<Item>,
+}
+
+/// A draw that is ready to be rasterized.
+pub(crate) struct Batch<'a> {
+    pub draw: &'a Draw,
+    pub traits: Variant,
+    pub meshlets: Arc<Meshlets>,
+    /// What its meshlets were made from.
+    pub indices: &'a [u32],
+}
+
+/// What the pixels that are shaded together must share.
+pub(crate) struct Style<'a> {
+    pub material: &'a oriel_scene::Material,
+    pub maps: Arc<Maps>,
+    pub traits: Variant,
+}
+
+/// One meshlet of one instance.
+#[derive(Clone, Copy)]
+pub(crate) struct Item {
+    pub batch: u32,
+    pub instance: u32,
+    pub meshlet: u32,
+    pub style: u32,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(assets: &Assets, packet: &'a FramePacket, budget: &Budget) -> Result<Self, RenderError> {
+        let mut scene = Self { packet, batches: Vec::new(), styles: Vec::new(), items: Vec::new() };
+        let mut styles = BTreeMap::new();
+        for draw in &packet.main.draws {
+            budget.proceed()?;
+            let traits = Variant::of_draw(draw);
+            // The rasterizer and the set-up of planes deal with these, so shading need not tell them apart.
+            let shading = traits - Variant::CULL_BACK - Variant::CULL_FRONT - Variant::MIRRORED;
+            let next = styles.len() as u32;
+            let style = *styles.entry((draw.surface.addresses(), shading)).or_insert(next);
+            if style == next {
+                let maps = assets.maps(&draw.surface, budget)?;
+                scene.styles.push(Style { material: &draw.surface.material, maps, traits: shading });
+            }
+            let indices = draw.cut.as_ref().map_or(&draw.geometry.indices[..], |cut| cut.hierarchy.indices());
+            scene.add(Batch { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices }, style, budget)?;
+        }
+        Ok(scene)
+    }
+
+    fn add(&mut self, batch: Batch<'a>, style: u32, budget: &Budget) -> Result<(), RenderError> {
+        let clusters = batch.draw.cut.as_ref().map_or(&[0][..], |cut| &cut.clusters);
+        let meshlets = || clusters.iter().map(|&cluster| batch.meshlets.of_cluster(cluster));
+        let count = meshlets().map(|range: Range<u32>| range.len()).sum::<usize>() * batch.draw.instances.len();
+        let (primitives, most) = ((self.items.len() + count) * MESHLET_SIZE, PrimitiveId::MAX as u64);
+        RenderError::check_limit(
+            "the number of triangles in view, counted in whole meshlets,",
+            primitives as u64,
+            most,
+        )?;
+        // A vector doubles as it grows.
+        budget.reserve::<Item>(2 * count)?;
+        let number = self.batches.len() as u32;
+        for instance in 0..batch.draw.instances.len() as u32 {
+            self.items.extend(meshlets().flatten().map(|meshlet| Item { batch: number, instance, meshlet, style }));
+        }
+        self.batches.push(batch);
+        Ok(())
+    }
+
+    /// The id of an item's first primitive.
+    pub fn first_id(item: u32) -> PrimitiveId {
+        item as i32 * MESHLET_SIZE as i32
+    }
+
+    /// The numbers of the items that hold some primitives.
+    #[inline(always)]
+    pub fn items_of<S: Simd>(ids: Ints<S>) -> Ints<S> {
+        ids >> MESHLET_SIZE.ilog2()
+    }
+
+    #[inline(always)]
+    pub fn item_of(&self, id: PrimitiveId) -> &Item {
+        &self.items[id as usize / MESHLET_SIZE]
+    }
+
+    #[inline(always)]
+    pub fn parts(&self, item: &Item) -> (&Batch<'a>, &'a Instance, &Meshlet) {
+        let batch = &self.batches[item.batch as usize];
+        (batch, &batch.draw.instances[item.instance as usize], batch.meshlets.get(item.meshlet))
+    }
+
+    /// Positions are taken relative to the eye, so that distance from the origin costs no precision.
+    #[inline(always)]
+    pub fn relative_from_object(&self, instance: &Instance) -> Affine3A {
+        let Affine3A { matrix3, translation } = instance.world_from_object;
+        Affine3A { matrix3, translation: translation - Vec3A::from(self.packet.main.camera.eye) }
+    }
+}

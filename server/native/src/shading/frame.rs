@@ -1,0 +1,34 @@
+//! What is the same for every pixel of a frame. Positions are relative to the eye, along the world's axes.
+
+use glam::{Vec3, Vec4};
+use oriel_render::{Lights, Rays, Variant};
+
+use super::environment::Environment;
+use super::field_lookup::Traced;
+use crate::lanes::*;
+
+pub(crate) struct Uniforms<'a> {
+    /// What the camera, the light and the display ask of shading.
+    pub flags: Variant,
+    pub rays: Rays,
+    pub exposure: f32,
+    pub lights: &'a Lights,
+    pub environment: Environment<'a>,
+    pub traced: Option<&'a Traced>,
+}
+
+/// The point at a depth behind a pixel is `origin + direction * depth`.
+pub(crate) struct Ray<S: Simd> {
+    pub origin: Vectors<S>,
+    pub direction: Vectors<S>,
+}
+
+#[inline(always)]
+pub(crate) fn ray_through<S: Simd>(rays: &Rays, x: Floats<S>, y: Floats<S>) -> Ray<S> {
+    Ray { origin: on_plane(&rays.origin_from_pixel, x, y), direction: on_plane(&rays.direction_from_pixel, x, y) }
+}
+
+#[inline(always)]
+fn on_plane<S: Simd>([across, down, corner]: &[Vec4; 3], x: Floats<S>, y: Floats<S>) -> Vectors<S> {
+    Vectors::grey(x) * across.truncate() + Vectors::grey(y) * down.truncate() + Vec3::from_slice(corner.as_ref())
+}

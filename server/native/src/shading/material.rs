@@ -1,0 +1,127 @@
+//! Reads glTF's metallic-roughness material at a pixel.
+
+use glam::Vec3;
+use oriel_render::Variant;
+use oriel_scene::{MapSlot, TextureInfo};
+
+use super::sampler::{Coordinates, sample};
+use super::varyings::Varyings;
+use crate::assets::Mipmap;
+use crate::lanes::*;
+use crate::scene::Style;
+
+/// Sixteen pixels of one material.
+#[derive(Clone, Copy)]
+pub(crate) struct Patch<'a, S: Simd> {
+    pub simd: S,
+    pub style: &'a Style<'a>,
+    /// What the pass reads of the style.
+    pub variant: Variant,
+    pub at: &'a Varyings<S>,
+}
+
+impl<S: Simd> Patch<'_, S> {
+    #[inline(always)]
+    fn coordinates(&self, info: &TextureInfo) -> Coordinates<S> {
+        let zero = [splat(self.simd, 0.0); 3];
+        let (u, v) = match self.variant.contains([Variant::UV0, Variant::UV1][info.tex_coord]) {
+            true => (self.at.coordinate(info.tex_coord, 0), self.at.coordinate(info.tex_coord, 1)),
+            false => (zero, zero),
+        };
+        if !self.variant.contains(Variant::MAPPED) {
+            return Coordinates { u, v };
+        }
+        let (matrix, offset) = (info.image_from_uv.matrix2, info.image_from_uv.translation);
+        let mut mapped = Coordinates { u, v };
+        for n in 0..3 {
+            mapped.u[n] = u[n] * matrix.x_axis.x + v[n] * matrix.y_axis.x;
+            mapped.v[n] = u[n] * matrix.x_axis.y + v[n] * matrix.y_axis.y;
+        }
+        mapped.u[0] += offset.x;
+        mapped.v[0] += offset.y;
+        mapped
+    }
+
+    #[inline(never)]
+    fn read(&self, info: &TextureInfo, mipmap: &Mipmap) -> Vectors<S> {
+        vectorized!(self.simd, { sample(mipmap, &info.sampler, &self.coordinates(info)) })
+    }
+
+    /// Nothing, if the pass reads no such map.
+    #[inline(always)]
+    fn map(&self, slot: MapSlot) -> Option<Vectors<S>> {
+        if !self.variant.contains(Variant::map(slot)) {
+            return None;
+        }
+        Some(self.read(self.style.material.map(slot)?, self.style.maps.colors[slot as usize].as_deref()?))
+    }
+
+    #[inline(always)]
+    fn times_map(&self, factor: Vec3, slot: MapSlot) -> Vectors<S> {
+        match self.map(slot) {
+            Some(texel) => texel * factor,
+            None => Vectors::splat(self.simd, factor),
+        }
+    }
+
+    #[inline(always)]
+    pub fn base_color(&self) -> Vectors<S> {
+        let color = self.times_map(self.style.material.base_color.truncate(), MapSlot::BaseColor);
+        if self.variant.contains(Variant::COLORS) { color * self.at.color().at_least(0.0) } else { color }
+    }
+
+    /// The base colour's.
+    #[inline(always)]
+    pub fn alpha(&self) -> Floats<S> {
+        let mut alpha = splat(self.simd, self.style.material.base_color.w);
+        if self.variant.contains(Variant::COLORS) {
+            alpha *= self.at.alpha().at_least(0.0);
+        }
+        if let (Some(info), Some(mipmap)) = (self.style.material.map(MapSlot::BaseColor), &self.style.maps.alpha) {
+            alpha *= self.read(info, mipmap).x;
+        }
+        alpha
+    }
+
+    #[inline(always)]
+    pub fn metallic_roughness(&self) -> (Floats<S>, Floats<S>) {
+        let material = self.style.material;
+        let factors = self.times_map(Vec3::new(0.0, material.roughness, material.metallic), MapSlot::MetallicRoughness);
+        (factors.z, factors.y)
+    }
+
+    #[inline(always)]
+    pub fn baked_occlusion(&self) -> Floats<S> {
+        match self.map(MapSlot::Occlusion) {
+            Some(baked) => 1.0 + (baked.x - 1.0) * self.style.material.occlusion_strength,
+            None => splat(self.simd, 1.0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn emission(&self) -> Vectors<S> {
+        self.times_map(self.style.material.emissive, MapSlot::Emissive)
+    }
+
+    /// The normal of the side that is seen, without the normal map.
+    #[inline(always)]
+    pub fn surface_normal(&self) -> Vectors<S> {
+        self.at.normal().unit()
+    }
+
+    #[inline(always)]
+    pub fn shading_normal(&self, normal: Vectors<S>) -> Vectors<S> {
+        let Some(texel) = self.map(MapSlot::Normal) else { return normal };
+        let (bent, (along, handedness)) = (texel * 2.0 - 1.0, self.at.tangent());
+        let tangent = (along - normal * normal.dot(along)).unit();
+        let bitangent = normal.cross(tangent) * handedness.simd_lt(0.0).select(-bent.y, bent.y);
+        ((tangent * bent.x + bitangent) * self.style.material.normal_scale + normal * bent.z).unit()
+    }
+}
+
+/// A pixel's rank, from 0 to 63, in the 8 x 8 Bayer matrix.
+#[inline(always)]
+pub(crate) fn dither_rank<S: Simd>(x: Floats<S>, y: Floats<S>) -> Ints<S> {
+    let (a, b) = (x.to_ints() ^ y.to_ints(), y.to_ints());
+    ((a & 1) << 5) | ((b & 1) << 4) | ((a & 2) << 2) | ((b & 2) << 1) | ((a & 4) >> 1) | ((b & 4) >> 2)
+}

@@ -1,0 +1,135 @@
+//! Filters images as a GPU's sampler does.
+
+use oriel_scene::{Filter, Sampler, Wrap};
+
+use crate::assets::{Channels, Level, Mipmap};
+use crate::lanes::*;
+
+/// Coordinates in an image. Each has its value, and then how it changes from pixel to pixel across and down.
+pub(crate) struct Coordinates<S: Simd> {
+    pub u: [Floats<S>; 3],
+    pub v: [Floats<S>; 3],
+}
+
+/// The four texels round a point, and their shares.
+pub(crate) struct Taps<S: Simd> {
+    pub texels: [Ints<S>; 4],
+    pub weights: [Floats<S>; 4],
+}
+
+impl<S: Simd> Taps<S> {
+    /// `x` and `y` count texels from the centre of the border's first, and must lie within the level. The shares add
+    /// up to `weight`.
+    #[inline(always)]
+    pub fn new(level: &Level, x: Floats<S>, y: Floats<S>, weight: Floats<S>) -> Self {
+        let (column, row, stride) = (x.to_ints(), y.to_ints(), level.size.x as i32 + 2);
+        let (across, down) = (x - to_floats(column), y - to_floats(row));
+        let index = row * stride + column;
+        let [[a, b], [c, d]] = gather_pairs(&level.texels, index, [0, stride as usize]);
+        let lower = weight * down;
+        let upper = weight - lower;
+        let (upper_right, lower_right) = (upper * across, lower * across);
+        Self { texels: [a, b, c, d], weights: [upper - upper_right, upper_right, lower - lower_right, lower_right] }
+    }
+
+    /// The weighted sum of the bits that `field` picks, or of their squares. They are not shifted down.
+    #[inline(always)]
+    pub fn sum<const SQUARED: bool>(&self, field: i32) -> Floats<S> {
+        (self.tap::<SQUARED>(0, field) + self.tap::<SQUARED>(1, field))
+            + (self.tap::<SQUARED>(2, field) + self.tap::<SQUARED>(3, field))
+    }
+
+    #[inline(always)]
+    fn tap<const SQUARED: bool>(&self, tap: usize, field: i32) -> Floats<S> {
+        let value = to_floats(self.texels[tap] & field);
+        (if SQUARED { value * value } else { value }) * self.weights[tap]
+    }
+
+    #[inline(always)]
+    fn sums<const SQUARED: bool>(&self) -> Vectors<S> {
+        Vectors::new(self.sum::<SQUARED>(0x3ff), self.sum::<SQUARED>(0x3ff << 10), self.sum::<SQUARED>(0x3ff << 20))
+    }
+}
+
+/// In linear light, or from 0 to 1.
+#[inline(always)]
+pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinates<S>) -> Vectors<S> {
+    let simd = at.u[0].simd;
+    let size = mipmap.levels[0].size.as_vec2();
+    let across = (at.u[1] * size.x) * (at.u[1] * size.x) + (at.v[1] * size.y) * (at.v[1] * size.y);
+    let down = (at.u[2] * size.x) * (at.u[2] * size.x) + (at.v[2] * size.y) * (at.v[2] * size.y);
+    let lod = across.at_least(down).at_least(1.0).log2() * 0.5;
+    let nearest = match (sampler.mag_filter, sampler.min_filter) {
+        (Filter::Linear, Filter::Linear) => None,
+        (Filter::Nearest, Filter::Nearest) => Some(Mask::splat(simd, true)),
+        (Filter::Nearest, Filter::Linear) => Some(lod.simd_le(0.0)),
+        (Filter::Linear, Filter::Nearest) => Some(lod.simd_gt(0.0)),
+    };
+    let lod = match sampler.mipmap_filter {
+        None => splat(simd, 0.0),
+        Some(Filter::Nearest) => (lod + 0.5).floor(),
+        Some(Filter::Linear) => lod,
+    };
+    let lod = lod.at_most((mipmap.levels.len() - 1) as f32);
+    let (u, v) = (wrapped(at.u[0], sampler.wrap_s), wrapped(at.v[0], sampler.wrap_t));
+
+    let mut sum = Vectors::grey(splat(simd, 0.0));
+    let mut levels = Levels::new(lod);
+    while let Some((number, share)) = levels.next_level() {
+        let level = &mipmap.levels[number];
+        let (mut x, mut y) = (u * level.size.x as f32 + 0.5, v * level.size.y as f32 + 0.5);
+        if let Some(nearest) = nearest {
+            (x, y) = (nearest.select((x + 0.5).floor(), x), nearest.select((y + 0.5).floor(), y));
+        }
+        let taps = Taps::new(level, x, y, share);
+        match mipmap.channels {
+            Channels::Srgb => sum = sum + taps.sums::<true>(),
+            Channels::Linear => sum = sum + taps.sums::<false>(),
+            Channels::Alpha => sum.x += taps.sum::<false>(0x3ff),
+        }
+    }
+    let fields = glam::Vec3::new(1.0, 1.0 / 1024.0, 1.0 / (1024.0 * 1024.0)) / Mipmap::WHITE;
+    sum * if mipmap.channels == Channels::Srgb { fields * fields } else { fields }
+}
+
+/// The mip levels that some lane reads. They add exactly nothing to the other lanes.
+///
+/// They are searched for and not computed, so that the processor guesses them and fetches texels before it knows.
+pub(crate) struct Levels<S: Simd> {
+    lod: Floats<S>,
+    next: usize,
+}
+
+impl<S: Simd> Levels<S> {
+    /// `lod` must be from zero to the last level.
+    #[inline(always)]
+    pub fn new(lod: Floats<S>) -> Self {
+        let mut next = 0;
+        while lod.simd_ge((next + 1) as i32 as f32).all_true() {
+            next += 1;
+        }
+        Self { lod, next }
+    }
+
+    /// A level's number, and its share in each lane.
+    #[inline(always)]
+    pub fn next_level(&mut self) -> Option<(usize, Floats<S>)> {
+        let share = 1.0 - (self.lod - self.next as i32 as f32).abs();
+        if !self.lod.simd_gt(self.next as i32 as f32 - 1.0).any_true() {
+            return None;
+        }
+        self.next += 1;
+        Some((self.next - 1, share.at_least(0.0)))
+    }
+}
+
+/// From 0 to just under 1.
+#[inline(always)]
+fn wrapped<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
+    let within = match wrap {
+        Wrap::Repeat => coordinate - coordinate.floor(),
+        Wrap::ClampToEdge => coordinate,
+        Wrap::MirroredRepeat => 1.0 - (coordinate - 2.0 * (0.5 * coordinate).floor() - 1.0).abs(),
+    };
+    within.at_least(0.0).at_most(1.0 - 2.0 * f32::EPSILON)
+}

@@ -1,0 +1,149 @@
+//! What a frame costs on the native renderer, and what one frame costs the other worlds.
+//!
+//! If `ORIEL_BASELINE_SERVER` names another build's `oriel-server`, the hall is also drawn by that, in alternate rounds.
+
+use std::path::Path;
+use std::time::Duration;
+
+use glam::Vec3;
+use oriel_client::{Camera, Client, Edit, Entity, Import, Light, Mesh, PrivateServer, StreamOptions, View, World};
+use oriel_tests::bench::{at_least, at_most, figure, median, median_ratio, percentile, selected, timed};
+use oriel_tests::tours::{Look, time_tour};
+use oriel_tests::{Tour, binary, shapes, shared};
+
+const ROUNDS: usize = 7;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    for level in ["library", "quake-start"] {
+        stages(level).await;
+    }
+    hall().await;
+    if selected("cores") {
+        cores().await;
+    }
+    if selected("turns") {
+        turns().await;
+    }
+}
+
+async fn native(threads: Option<&str>) -> Client {
+    let server = PrivateServer::builder().arg("--adapter=native");
+    let server = threads.into_iter().fold(server, |server, threads| server.env("RAYON_NUM_THREADS", threads));
+    server.start().await.unwrap().into_client().await.unwrap()
+}
+
+async fn world_of(client: Client, file: &Path) -> World {
+    let world = client.temporary_world().await.unwrap();
+    world.import(Import::file(file)).await.unwrap();
+    world
+}
+
+async fn museum_on(client: Client) -> World {
+    let folder = tempfile::tempdir().unwrap();
+    let mut demo = binary("oriel");
+    demo.current_dir(&folder).args(["demo", "--size=16x9", "--level=museum.glb"]);
+    assert!(demo.output().unwrap().status.success());
+    world_of(client, &folder.path().join("museum.glb")).await
+}
+
+async fn stages(level: &str) {
+    let kinds = [
+        ("plain", Look::Plain, None),
+        ("finished, walking", Look::Finished, Some(0.1)),
+        ("finished, jumping", Look::Finished, None),
+    ];
+    for (kind, look, step) in kinds.into_iter().filter(|(kind, ..)| selected(&format!("{level}, {kind}"))) {
+        let (world, tour) =
+            (world_of(native(None).await, &shared(&format!("data/levels/{level}.glb"))).await, Tour::of(level));
+        let mut trips = Vec::new();
+        for _ in 0..3 {
+            trips.push(time_tour(&world, &tour, look, step).await);
+        }
+        trips.sort_by(|a, b| a.whole.total_cmp(&b.whole));
+        figure(&format!("{level}, {kind}: to the client"), trips[1].whole, "ms");
+        figure(&format!("{level}, {kind}: of that, drawing"), trips[1].draw, "ms");
+        if look == Look::Finished {
+            figure(&format!("{level}, {kind}: of that, the field"), trips[1].field, "ms");
+        }
+    }
+}
+
+/// The median time to the client, and of drawing alone, from a lamp-lit hall of the demo.
+async fn hall_ms(world: &World, everything: bool) -> [f64; 2] {
+    let camera = Camera::look_at([19.4, 1.6, 32.8], [19.8, 1.6, 31.8]);
+    let view = View::new(camera.clone()).size(1280, 720).color();
+    let view = view.antialias(everything).ambient_occlusion(everything).shadows(everything);
+    let mut stream = world.stream(view, StreamOptions::lockstep()).await.unwrap();
+    stream.next().await.unwrap();
+    let (mut whole, mut draw) = (Vec::new(), Vec::new());
+    for _ in 0..11 {
+        let (frame, milliseconds) = timed(stream.render(camera.clone())).await;
+        whole.push(milliseconds);
+        draw.push(frame.unwrap().timings().draw_ms.into());
+    }
+    [median(&whole), median(&draw)]
+}
+
+async fn hall() {
+    for (name, everything) in [("plain", false), ("everything on", true)] {
+        if !selected(&format!("the hall, {name}")) {
+            continue;
+        }
+        let mut worlds = vec![museum_on(native(None).await).await];
+        if let Some(program) = std::env::var_os("ORIEL_BASELINE_SERVER") {
+            let server = PrivateServer::builder().program(program).start().await.unwrap();
+            worlds.push(museum_on(server.into_client().await.unwrap()).await);
+        }
+        let mut times = vec![Vec::new(); worlds.len()];
+        for _ in 0..ROUNDS {
+            for (world, times) in worlds.iter().zip(&mut times) {
+                times.push(hall_ms(world, everything).await[0]);
+            }
+        }
+        figure(&format!("the hall, {name}: to the client"), median(&times[0]), "ms");
+        if let Some(baseline) = times.get(1) {
+            figure(&format!("the hall, {name}: the baseline"), median(baseline), "ms");
+            let (label, ratio) =
+                (format!("the hall, {name}: frame rate over the baseline's"), median_ratio(baseline, &times[0]));
+            if everything { at_least(&label, ratio, "x", 8.0) } else { figure(&label, ratio, "x") }
+        }
+    }
+}
+
+async fn cores() {
+    let (one, two) = (museum_on(native(Some("1")).await).await, museum_on(native(Some("2")).await).await);
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        rounds.push([hall_ms(&one, true).await, hall_ms(&two, true).await]);
+    }
+    for (measure, name) in ["to the client", "drawing alone"].into_iter().enumerate() {
+        let ratios: Vec<f64> = rounds.iter().map(|[one, two]| one[measure] / two[measure]).collect();
+        at_least(&format!("the hall, everything on: two threads over one, {name}"), median(&ratios), "x", 1.8);
+    }
+}
+
+/// Small frames of one world, while another draws a wall under 2,000 lights of no range.
+async fn turns() {
+    let client = native(None).await;
+    let wall =
+        || Edit::new().put_mesh(Mesh::new("wall", shapes::quad(20.0, 20.0))).spawn(Entity::new("wall").mesh("wall"));
+    let (heavy, light) = (client.temporary_world().await.unwrap(), client.temporary_world().await.unwrap());
+    let lamp =
+        |n: u32| Entity::new(format!("lamp {n}")).light(Light::point(0.01)).at([(n % 50) as f32, (n / 50) as f32, 2.0]);
+    heavy.edit(wall().spawn_all((0..2000).map(lamp))).await.unwrap();
+    light.edit(wall()).await.unwrap();
+    let view = || View::look_at(Vec3::Z * 5.0, Vec3::ZERO).color();
+    let slow = tokio::spawn(async move { timed(heavy.render(view().size(1280, 720))).await });
+    let mut waits = Vec::new();
+    while !slow.is_finished() {
+        let (frame, milliseconds) = timed(light.render(view().size(320, 180))).await;
+        frame.unwrap();
+        waits.push(milliseconds);
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    let (frame, milliseconds) = slow.await.unwrap();
+    frame.unwrap();
+    figure("a frame with 2,000 lights of no range", milliseconds, "ms");
+    at_most("another world's slowest small frame meanwhile", percentile(&waits, 1.0), "ms", 50.0);
+}
