@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use oriel_golden::{Outcome, Suite};
+use oriel_client::{json, v1};
+use oriel_golden::{CaseResult, Outcome, Suite, ViewCase};
 
 use crate::args::Connection;
 use crate::terminal;
@@ -13,51 +15,127 @@ use crate::terminal;
 pub struct Args {
     #[command(subcommand)]
     action: Action,
+    /// Where failures are shown [default: SUITE.report.html]
+    #[arg(long, global = true, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, global = true, value_name = "FILE.xml")]
+    junit: Option<PathBuf>,
+    /// Write the results as JSON; - prints them in place of the text
+    #[arg(long, global = true, value_name = "FILE")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    connection: Connection,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
     /// Compare each case with its references; exit with 1 for a difference and 2 for an error
-    Check(Run),
+    Check(Cases),
     /// Make each case's pictures its references
-    Update(Run),
+    Update(Cases),
+    /// Check or update one view of a world on a server, with no suite
+    View(OneView),
 }
 
 #[derive(clap::Args)]
-struct Run {
+struct Cases {
     /// The suite's TOML file
     suite: PathBuf,
     /// Run only the cases whose name contains this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
-    /// Where failures are shown [default: SUITE.report.html]
-    #[arg(long, value_name = "FILE.html")]
-    report: Option<PathBuf>,
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE.xml")]
-    junit: Option<PathBuf>,
-    #[command(flatten)]
-    connection: Connection,
+    /// Run only the case of exactly this name. May be repeated
+    #[arg(long, value_name = "NAME", conflicts_with = "filter")]
+    case: Vec<String>,
+}
+
+#[derive(clap::Args)]
+struct OneView {
+    /// The name of its references
+    name: String,
+    /// The world
+    #[arg(long, value_name = "ID")]
+    world: String,
+    /// The view, in protobuf JSON [default: colour, through the automatic camera]
+    #[arg(long, value_name = "JSON")]
+    view: Option<String>,
+    /// Where the references are
+    #[arg(long, default_value = "golden")]
+    folder: PathBuf,
+    /// Make the pictures its references
+    #[arg(long)]
+    update: bool,
+    /// The highest mean error that passes [default: 0.005]
+    #[arg(long, value_name = "ERROR")]
+    mean: Option<f32>,
+    /// The highest error of a region that passes [default: 0.08]
+    #[arg(long, value_name = "ERROR")]
+    region: Option<f32>,
+    /// Expect the picture to show nothing
+    #[arg(long)]
+    blank: bool,
+    /// The command that a failure gives for approving the picture
+    #[arg(long, value_name = "COMMAND")]
+    approval: Option<String>,
+}
+
+impl Cases {
+    async fn suite(&self, connection: &Connection) -> anyhow::Result<Suite> {
+        let suite = self.filter.iter().try_fold(Suite::open(&self.suite)?, |suite, text| suite.filter(text))?;
+        let mut suite = if self.case.is_empty() { suite } else { suite.only(&self.case)? };
+        // Without a server's address, the suite starts a private one.
+        if let Some(server) = connection.builder()? {
+            suite = suite.client(server.connect().await?);
+        }
+        let progress = progress(suite.names().len())?;
+        Ok(suite.on_result(progress))
+    }
+}
+
+impl OneView {
+    async fn suite(&self, connection: &Connection) -> anyhow::Result<Suite> {
+        let view: v1::View = json::from_str(self.view.as_deref().unwrap_or("{}")).context("--view")?;
+        let world = connection.connect_named().await?.world(&self.world).await?;
+        let mut case = ViewCase::new(&self.name, &world, view);
+        (case.mean, case.region, case.blank) = (self.mean, self.region, self.blank);
+        Ok(self.approval.iter().fold(Suite::of_view(&case, &self.folder)?, Suite::approval))
+    }
+}
+
+/// A bar in a terminal, and a line for each case in a log.
+fn progress(cases: usize) -> anyhow::Result<impl Fn(&CaseResult) + use<>> {
+    let bar = ProgressBar::new(cases as u64)
+        .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let done = std::sync::Mutex::new(0);
+    Ok(move |case: &CaseResult| {
+        let Ok(mut done) = done.lock() else { return };
+        *done += 1;
+        bar.set_message(terminal::plain(&case.name));
+        bar.set_position(*done);
+        if bar.is_hidden() {
+            eprintln!("[{done}/{cases}] {:?} {}", case.name, case.outcome);
+        }
+    })
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (Action::Check(run) | Action::Update(run)) = &args.action;
-    let mut suite = Suite::open(&run.suite)?;
-    suite = run.filter.iter().try_fold(suite, |suite, text| suite.filter(text))?;
-    suite = run.report.iter().fold(suite, Suite::report_path);
-    let bar = ProgressBar::new(suite.names().len() as u64)
-        .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}")?)
-        .with_finish(ProgressFinish::AndClear);
-    suite = suite.client(run.connection.connect().await?).on_result(move |case| {
-        bar.set_message(terminal::plain(&case.name));
-        bar.inc(1);
-    });
-    let report = match args.action {
-        Action::Check(_) => suite.check().await?,
-        Action::Update(_) => suite.update().await?,
+    let (suite, update) = match &args.action {
+        Action::Check(cases) => (cases.suite(&args.connection).await?, false),
+        Action::Update(cases) => (cases.suite(&args.connection).await?, true),
+        Action::View(view) => (view.suite(&args.connection).await?, view.update),
     };
+    let suite = args.report.iter().fold(suite, Suite::report_path);
+    let report = if update { suite.update().await? } else { suite.check().await? };
     drop(suite);
-    terminal::print(terminal::plain(&report.to_string()))?;
-    run.junit.iter().try_for_each(|path| report.write_junit(path))?;
+    match args.json.as_ref() {
+        Some(path) if path == "-" => terminal::print(report.to_json())?,
+        file => {
+            terminal::print(terminal::plain(&report.to_string()))?;
+            file.iter().try_for_each(|path| report.write_json(path))?;
+        }
+    }
+    args.junit.iter().try_for_each(|path| report.write_junit(path))?;
     Ok(ExitCode::from(if report.count(Outcome::Error) > 0 { crate::ERROR } else { u8::from(!report.passed()) }))
 }

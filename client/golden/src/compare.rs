@@ -1,9 +1,13 @@
 //! How far two pictures are apart: an error from 0 to 1 at each pixel, summed up by its mean and its worst region.
 
-use image::{RgbaImage, buffer::ConvertBuffer};
+use glam::Vec3;
+use image::RgbaImage;
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use crate::picture::{DEPTH_STEPS_PER_DOUBLING, Output, depth_steps};
+use crate::{
+    flip::flip,
+    picture::{DEPTH_STEPS_PER_DOUBLING, Output, depth_steps},
+};
 
 /// The side of a region, in pixels: small enough that one small object fills it, large enough that one edge does not.
 const REGION: usize = 12;
@@ -22,9 +26,9 @@ pub struct Score {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Tolerance {
     #[serde(deserialize_with = "share")]
-    mean: Option<f32>,
+    pub mean: Option<f32>,
     #[serde(deserialize_with = "share")]
-    region: Option<f32>,
+    pub region: Option<f32>,
 }
 
 fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f32>, D::Error> {
@@ -57,16 +61,22 @@ impl Score {
     }
 }
 
-/// The error at each pixel.
-pub(crate) struct ErrorMap {
-    pub errors: Vec<f32>,
+/// The error at each pixel of a picture, from 0 to 1.
+pub struct ErrorMap {
+    pub(crate) errors: Vec<f32>,
     width: u32,
     height: u32,
 }
 
 impl ErrorMap {
+    /// Compares two colour pictures as a suite does. Pictures of different sizes cannot be compared.
+    pub fn of_color(expected: &RgbaImage, actual: &RgbaImage) -> Option<Self> {
+        let comparable = expected.dimensions() == actual.dimensions() && !actual.is_empty();
+        comparable.then(|| Self::new(Output::Color, expected, actual))
+    }
+
     /// The pictures have one size.
-    pub fn new(output: Output, expected: &RgbaImage, actual: &RgbaImage) -> Self {
+    pub(crate) fn new(output: Output, expected: &RgbaImage, actual: &RgbaImage) -> Self {
         let pairs = expected.pixels().zip(actual.pixels()).map(|(a, b)| (a.0, b.0));
         let errors = match output {
             Output::Id => pairs.map(|(a, b)| f32::from(a != b)).collect(),
@@ -82,6 +92,7 @@ impl ErrorMap {
         Self { errors, width: actual.width(), height: actual.height() }
     }
 
+    /// Its mean, and its worst region.
     pub fn score(&self) -> Score {
         let (width, height) = (self.width as usize, self.height as usize);
         // Each entry sums the errors above and to the left of it.
@@ -103,20 +114,18 @@ impl ErrorMap {
         Score { mean: mean_of(0, 0, width, height), region: regions.fold(0.0, f32::max) }
     }
 
-    pub fn heat_map(&self) -> RgbaImage {
-        let errors = nv_flip::FlipImageFloat::with_data(self.width, self.height, &self.errors);
-        let colors = errors.apply_color_lut(&nv_flip::magma_lut()).to_vec();
-        image::RgbImage::from_raw(self.width, self.height, colors).expect("it has a colour for each error").convert()
+    /// From black for no error, through purple and orange, to pale yellow.
+    pub(crate) fn heat_map(&self) -> RgbaImage {
+        let stops = [[0, 0, 0], [80, 20, 125], [185, 55, 120], [250, 135, 95], [255, 250, 190]]
+            .map(|stop: [u8; 3]| Vec3::from(stop.map(f32::from)));
+        let color = |&error: &f32| {
+            let along = error.clamp(0.0, 1.0) * 4.0;
+            let below = (along as usize).min(3);
+            stops[below].lerp(stops[below + 1], along - below as f32).extend(255.0).as_u8vec4().to_array()
+        };
+        let colors: Vec<_> = self.errors.iter().map(color).collect();
+        RgbaImage::from_raw(self.width, self.height, colors.into_flattened()).expect("it has a colour for each error")
     }
-}
-
-/// FLIP (Andersson et al., 2020), at its default viewing distance.
-fn flip(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
-    let load = |picture: &RgbaImage| {
-        let rgb: image::RgbImage = picture.convert();
-        nv_flip::FlipImageRgb8::with_data(picture.width(), picture.height(), &rgb)
-    };
-    nv_flip::flip(load(expected), load(actual), nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec()
 }
 
 #[cfg(test)]

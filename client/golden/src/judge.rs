@@ -1,23 +1,17 @@
-//! Decides a case from its frame and its references.
+//! Draws a case, and decides it from its frame and its references.
 
-use std::{path::PathBuf, time::Instant};
+use std::path::PathBuf;
 
-use image::RgbaImage;
-use oriel_client::{Frame, v1};
+use oriel_client::{Camera, Frame, View, v1};
 
 use crate::{
-    CaseResult, Error, Outcome, Score,
-    blame::{Blame, Owners, blame},
-    case::Case,
-    compare::ErrorMap,
+    CaseResult, Error, Outcome,
+    case::{Case, Pose},
+    difference::Difference,
     picture::Output,
-    reference::{Provenance, Reference},
-    report::Evidence,
-    stage::Shot,
+    reference::{ChosenCamera, Provenance, Reference},
+    stage::Stage,
 };
-
-/// How many entities a message names. The HTML report has more.
-const NAMED: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
@@ -25,9 +19,8 @@ pub(crate) enum Mode {
     Update,
 }
 
-#[derive(Clone)]
 pub(crate) struct Judge {
-    pub mode: Mode,
+    mode: Mode,
     folder: PathBuf,
     server: Provenance,
 }
@@ -37,35 +30,9 @@ impl Judge {
         Self { mode, folder, server: Provenance::new(server) }
     }
 
-    pub async fn is_equal(&self, case: &Case, frame: &Frame) -> Result<bool, Error> {
-        let (folder, name, outputs, frame) =
-            (self.folder.clone(), case.name.clone(), case.outputs.clone(), frame.clone());
-        let compare = move || {
-            let reference = Reference::new(&folder, &name);
-            outputs.iter().try_fold(true, |so_far, &output| {
-                Ok(so_far && reference.picture(output)? == Some(output.picture(&frame)?))
-            })
-        };
-        tokio::task::spawn_blocking(compare).await.map_err(Error::new)?
-    }
-
-    /// This blocks.
-    pub fn decide(&self, case: &Case, shot: Result<Shot, Error>, started: Instant) -> CaseResult {
+    pub async fn decide(&self, case: &Case, stage: Result<Stage, Error>) -> CaseResult {
         let mut result = CaseResult::new(&case.name);
-        let reference = Reference::new(&self.folder, &case.name);
-        let written = shot.and_then(|Shot { frame, unmet, is_equal }| {
-            result.problems = unmet;
-            if self.mode == Mode::Update {
-                return self.update(case, &reference, &frame);
-            }
-            if !is_equal {
-                case.outputs
-                    .iter()
-                    .try_for_each(|&output| self.check(case, &reference, &frame, output, &mut result))?;
-            }
-            Ok(false)
-        });
-        result.outcome = match written {
+        result.outcome = match async { self.examine(case, &stage?, &mut result).await }.await {
             Err(error) => {
                 result.problems.push(error.to_string());
                 Outcome::Error
@@ -74,94 +41,133 @@ impl Judge {
             Ok(true) => Outcome::Updated,
             Ok(false) => Outcome::Passed,
         };
-        result.time = started.elapsed();
         result
     }
 
-    /// Returns whether anything was written. Equal pictures are left alone, so version control sees no change.
-    fn update(&self, case: &Case, reference: &Reference<'_>, frame: &Frame) -> Result<bool, Error> {
-        let ids = (!case.outputs.is_empty() && !case.outputs.contains(&Output::Id)).then_some(&Output::Id);
-        let mut written = false;
-        for &output in case.outputs.iter().chain(ids) {
-            let picture = output.picture(frame)?;
-            if !reference.picture(output).is_ok_and(|old| old.as_ref() == Some(&picture)) {
-                reference.write_picture(output, &picture)?;
-                written = true;
+    /// Returns whether a reference was written.
+    async fn examine(&self, case: &Case, stage: &Stage, result: &mut CaseResult) -> Result<bool, Error> {
+        let reference = Reference::new(&self.folder, &case.name);
+        let (camera, chosen) = self.camera(case, stage, &reference).await?;
+        let bare = case.view_from(camera);
+        // Ids cost a second pass over the geometry, so a plain check draws them only once a picture has failed.
+        let with_ids = !case.outputs.is_empty() && (self.mode == Mode::Update || case.expect.is_blank());
+        let mut outputs = case.outputs.clone();
+        outputs.extend(with_ids.then_some(Output::Id));
+        let view = outputs.iter().fold(bare.clone(), |view, output| view.output(output.kind()));
+        let view = if case.expect.names_entities() { view.list_drawn() } else { view };
+        let frame = stage.draw(case, &view).await?;
+        result.problems = case.expect.unmet(stage, &view, &frame).await?;
+
+        if with_ids && let Some(problem) = blankness(case, &frame)? {
+            result.problems.push(problem);
+            if self.mode == Mode::Update {
+                return Ok(false);
             }
         }
-        if written || !case.outputs.is_empty() && !matches!(reference.provenance(), Ok(Some(_))) {
-            reference.write_provenance(&self.server.with_entities(frame.ids()))?;
+        if self.mode == Mode::Check {
+            return self.check(case, stage, bare, frame, result).await.map(|()| false);
         }
-        Ok(written)
+        let provenance = self.server.of_picture(frame.ids(), chosen);
+        blocking(move || update(&reference, &Vec::from_iter(outputs), &frame, &provenance)).await
     }
 
-    fn check(
+    /// A check looks through the automatic camera that was approved, so a model that has moved or grown differs.
+    async fn camera(
         &self,
         case: &Case,
-        reference: &Reference<'_>,
-        frame: &Frame,
-        output: Output,
+        stage: &Stage,
+        reference: &Reference,
+    ) -> Result<(Camera, Option<ChosenCamera>), Error> {
+        let approved = match (&case.pose, self.mode) {
+            (Pose::Given(camera), _) => return Ok((camera.clone(), None)),
+            (Pose::Node(name), _) => return Ok((Camera::entity(stage.resolve(name).await?), None)),
+            (Pose::Automatic, Mode::Check) => reference.provenance()?.and_then(|provenance| provenance.camera),
+            (Pose::Automatic, Mode::Update) => None,
+        };
+        let chosen = match approved {
+            Some(chosen) => chosen,
+            None => stage.world.viewpoint(case.aspect()).await?.into(),
+        };
+        Ok((chosen.into(), Some(chosen)))
+    }
+
+    async fn check(
+        &self,
+        case: &Case,
+        stage: &Stage,
+        bare: View,
+        frame: Frame,
         result: &mut CaseResult,
     ) -> Result<(), Error> {
-        let (expected, actual) = (reference.picture(output)?, output.picture(frame)?);
-        if expected.as_ref() == Some(&actual) {
+        let reference = Reference::new(&self.folder, &case.name);
+        let (outputs, compared) = (case.outputs.clone(), reference.clone());
+        let find = move || {
+            outputs.into_iter().filter_map(|output| Difference::find(output, &compared, &frame).transpose()).collect()
+        };
+        let mut differences: Vec<Difference> = blocking(find).await?;
+        for score in differences.iter().filter_map(Difference::score) {
+            result.score.mean = result.score.mean.max(score.mean);
+            result.score.region = result.score.region.max(score.region);
+        }
+        let limit = case.tolerance.limit();
+        differences.retain(|difference| difference.score().is_none_or(|score| score.exceeds(limit)));
+        if differences.is_empty() {
             return Ok(());
         }
-        let made_by = reference.provenance()?;
-        let evidence = || Evidence::new(output, expected.as_ref(), &actual, made_by.as_ref(), &self.server);
-        let (problem, evidence) = match &expected {
-            None => {
-                let path = reference.picture_path(output);
-                (format!("there is no reference {}; `oriel golden update` makes it", path.display()), evidence()?)
+        let ids = stage.draw(case, &bare.ids()).await?;
+        let (server, mut explained) = (self.server.clone(), result.clone());
+        let explain = move || {
+            for difference in differences {
+                difference.explain(limit, &reference, &server, &ids, &mut explained)?;
             }
-            Some(expected) if expected.dimensions() != actual.dimensions() => {
-                let size = |picture: &RgbaImage| format!("{}x{}", picture.width(), picture.height());
-                (format!("{output} is {}, but its reference is {}", size(&actual), size(expected)), evidence()?)
-            }
-            Some(expected) => {
-                let errors = ErrorMap::new(output, expected, &actual);
-                let (score, limit) = (errors.score(), case.tolerance.limit());
-                result.score.mean = result.score.mean.max(score.mean);
-                result.score.region = result.score.region.max(score.region);
-                if !score.exceeds(limit) {
-                    return Ok(());
-                }
-                // FLIP blurs, so a pixel must also differ itself to count against its owner.
-                let floor = score.region / 4.0;
-                let differing = expected.pixels().zip(actual.pixels()).zip(&errors.errors).enumerate();
-                let changed = differing.filter(|(_, ((a, b), error))| a != b && **error >= floor).map(|(at, _)| at);
-                let blamed = owners_of(changed, reference, made_by.as_ref(), frame)?;
-                result.entities.extend(blamed.iter().map(|blame| blame.entity.clone()));
-                (describe(output, score, limit, &blamed), evidence()?.with_errors(&errors, score, limit, blamed)?)
-            }
+            Ok(explained)
         };
-        result.problems.push(problem);
-        result.evidence.push(evidence);
+        *result = blocking(explain).await?;
         Ok(())
     }
 }
 
-fn owners_of(
-    pixels: impl Iterator<Item = usize>,
-    reference: &Reference<'_>,
-    made_by: Option<&Provenance>,
-    frame: &Frame,
-) -> Result<Vec<Blame>, Error> {
-    let now = Output::Id.picture(frame)?;
-    let before = reference.picture(Output::Id)?.filter(|before| before.dimensions() == now.dimensions());
-    let before = before.as_ref().zip(made_by).map(|(picture, made_by)| Owners::new(picture, &made_by.entities));
-    Ok(blame(pixels, before.as_ref(), &Owners::new(&now, frame.ids())))
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::new)?
 }
 
-fn describe(output: Output, score: Score, limit: Score, blamed: &[Blame]) -> String {
-    let mut owners: Vec<_> = blamed.iter().take(NAMED).map(Blame::to_string).collect();
-    owners.extend((blamed.len() > NAMED).then(|| format!("and {} more", blamed.len() - NAMED)));
-    format!(
-        "{output} differs: mean {:.4} (limit {}), worst region {:.3} (limit {}), in the pixels of {}",
-        score.mean,
-        limit.mean,
-        score.region,
-        limit.region,
-        if owners.is_empty() { "the background".to_owned() } else { owners.join(", ") },
-    )
+/// The problem, if a frame with ids is blank and should not be, or the other way round.
+fn blankness(case: &Case, frame: &Frame) -> Result<Option<String>, Error> {
+    let mut is_flat = true;
+    for output in &case.outputs {
+        let picture = output.picture(frame)?;
+        is_flat &= picture.pixels().all(|pixel| pixel == picture.get_pixel(0, 0));
+    }
+    let why = match (frame.ids().is_empty(), is_flat) {
+        (true, _) => Some("nothing is in view"),
+        (_, true) => Some("it is all one colour"),
+        _ => None,
+    };
+    Ok(match (why, case.expect.is_blank()) {
+        (Some(why), false) => {
+            Some(format!("the picture is blank ({why}), so it is not stored; if that is meant, set `expect.blank`"))
+        }
+        (None, true) => Some("the picture should be blank, but shows something".to_owned()),
+        _ => None,
+    })
+}
+
+/// Returns whether anything changed. Equal pictures are left alone, so version control sees no change.
+fn update(reference: &Reference, outputs: &[Output], frame: &Frame, provenance: &Provenance) -> Result<bool, Error> {
+    if outputs.is_empty() {
+        return Ok(false);
+    }
+    let stored = reference.provenance().ok().flatten();
+    let mut changed = stored.as_ref().and_then(|stored| stored.camera) != provenance.camera;
+    for &output in outputs {
+        let picture = output.picture(frame)?;
+        if !reference.picture(output).is_ok_and(|old| old.as_ref() == Some(&picture)) {
+            reference.write_picture(output, &picture)?;
+            changed = true;
+        }
+    }
+    if changed || stored.is_none() {
+        reference.write_provenance(provenance)?;
+    }
+    Ok(changed)
 }

@@ -12,16 +12,23 @@
 mod blame;
 mod case;
 mod compare;
+mod difference;
 mod error;
 mod expect;
+mod file;
+mod flip;
+mod inventory;
 mod judge;
 mod picture;
 mod reference;
 mod report;
+mod run;
 mod stage;
 mod suite;
+mod table;
 
-pub use compare::Score;
+pub use case::ViewCase;
+pub use compare::{ErrorMap, Score};
 pub use error::Error;
 pub use report::{CaseResult, Outcome, Report};
 pub use suite::Suite;

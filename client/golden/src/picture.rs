@@ -21,6 +21,8 @@ pub(crate) enum Output {
 const NOTHING: [u8; 4] = [0, 0, 0, 255];
 
 impl Output {
+    pub const ALL: [Self; 5] = [Self::Color, Self::Depth, Self::Id, Self::Normal, Self::Occlusion];
+
     pub fn kind(self) -> OutputKind {
         match self {
             Self::Color => OutputKind::Color,

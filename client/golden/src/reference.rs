@@ -5,8 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use image::{ImageFormat, RgbaImage};
-use percent_encoding::percent_encode_byte;
+use image::{
+    ImageFormat, RgbaImage,
+    codecs::png::{CompressionType, FilterType, PngEncoder},
+};
+use oriel_client::{Camera, Viewpoint};
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, picture::Output};
@@ -22,6 +26,29 @@ pub(crate) struct Provenance {
     server: String,
     /// The entities in the id picture.
     pub entities: Vec<String>,
+    /// The camera that was chosen for a case that gives none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<ChosenCamera>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ChosenCamera {
+    eye: [f32; 3],
+    target: [f32; 3],
+    fov_y: f32,
+    near: f32,
+}
+
+impl From<Viewpoint> for ChosenCamera {
+    fn from(Viewpoint { eye, target, fov_y, near, .. }: Viewpoint) -> Self {
+        Self { eye: eye.into(), target: target.into(), fov_y, near }
+    }
+}
+
+impl From<ChosenCamera> for Camera {
+    fn from(ChosenCamera { eye, target, fov_y, near }: ChosenCamera) -> Self {
+        Self::look_at(eye, target).fov_y(fov_y).near(near)
+    }
 }
 
 impl Provenance {
@@ -33,22 +60,24 @@ impl Provenance {
             driver: adapter.driver,
             server: info.version,
             entities: Vec::new(),
+            camera: None,
         }
     }
 
-    pub fn with_entities(&self, entities: &[String]) -> Self {
-        Self { entities: entities.to_vec(), ..self.clone() }
+    pub fn of_picture(&self, entities: &[String], camera: Option<ChosenCamera>) -> Self {
+        Self { entities: entities.to_vec(), camera, ..self.clone() }
     }
 }
 
-pub(crate) struct Reference<'a> {
-    folder: &'a Path,
+#[derive(Clone)]
+pub(crate) struct Reference {
+    folder: PathBuf,
     stem: String,
 }
 
-impl<'a> Reference<'a> {
+impl Reference {
     /// A name stays one file name: what some file system would read as more is percent-encoded.
-    pub fn new(folder: &'a Path, name: &str) -> Self {
+    pub fn new(folder: &Path, name: &str) -> Self {
         let mut stem = String::new();
         for letter in name.chars() {
             match letter.is_ascii_control() || r#"/\:*?"<>|%"#.contains(letter) {
@@ -56,11 +85,22 @@ impl<'a> Reference<'a> {
                 false => stem.push(letter),
             }
         }
-        Self { folder, stem }
+        Self { folder: folder.to_owned(), stem }
+    }
+
+    /// The names of the cases that have references in a folder. Every such case has an id picture.
+    pub fn names_in(folder: &Path) -> Vec<String> {
+        let files = fs::read_dir(folder.join(Output::Id.to_string())).into_iter().flatten().flatten();
+        let name = |file: fs::DirEntry| {
+            Some(percent_decode_str(file.file_name().to_str()?.strip_suffix(".png")?).decode_utf8().ok()?.into_owned())
+        };
+        let mut names: Vec<_> = files.filter_map(name).collect();
+        names.sort();
+        names
     }
 
     pub fn picture_path(&self, output: Output) -> PathBuf {
-        let folder = if output == Output::Color { self.folder.into() } else { self.folder.join(output.to_string()) };
+        let folder = if output == Output::Color { self.folder.clone() } else { self.folder.join(output.to_string()) };
         folder.join(format!("{}.png", self.stem))
     }
 
@@ -87,7 +127,7 @@ impl<'a> Reference<'a> {
     }
 
     pub fn write_picture(&self, output: Output, picture: &RgbaImage) -> Result<(), Error> {
-        write(&self.picture_path(output), &png(picture)?)
+        write(&self.picture_path(output), &png(picture, CompressionType::Default)?)
     }
 
     pub fn write_provenance(&self, provenance: &Provenance) -> Result<(), Error> {
@@ -96,10 +136,9 @@ impl<'a> Reference<'a> {
     }
 }
 
-pub(crate) fn png(picture: &RgbaImage) -> Result<Vec<u8>, Error> {
-    use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+pub(crate) fn png(picture: &RgbaImage, compression: CompressionType) -> Result<Vec<u8>, Error> {
     let mut file = Vec::new();
-    let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Default, FilterType::Adaptive);
+    let encoder = PngEncoder::new_with_quality(&mut file, compression, FilterType::Adaptive);
     picture.write_with_encoder(encoder).map_err(Error::new)?;
     Ok(file)
 }

@@ -1,36 +1,81 @@
-//! Sets up each case's world and draws it, importing a scene once for all of its cases.
+//! A case's scene in a world, and drawing it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use oriel_client::{Client, Code, Edit, Frame, Import, StreamOptions, View, World, v1};
+use oriel_client::{Camera, Client, Code, Edit, Frame, Import, StreamOptions, View, World, v1};
 
-use crate::{
-    Error,
-    case::Case,
-    judge::{Judge, Mode},
-};
+use crate::{Error, case::Case};
 
-const ENVIRONMENT_TEXTURE: &str = "environment";
+pub(crate) const ENVIRONMENT_TEXTURE: &str = "environment";
 
-/// A case's last frame, and the expectations that it does not meet.
-pub(crate) struct Shot {
-    pub frame: Frame,
-    pub unmet: Vec<String>,
-    /// Every picture equals its reference. Otherwise the frame has ids, to say whose pixels changed.
-    pub is_equal: bool,
-}
-
-/// A scene in a world.
 #[derive(Clone)]
-pub(crate) struct Set {
-    world: World,
+pub(crate) struct Stage {
+    pub world: World,
+    /// The answer to the scene's import, with its warnings.
+    pub import: v1::EditResponse,
     root: Option<String>,
+    /// The ops that take back a case's edits, unless there are too many for one message.
+    undo: Option<Vec<v1::Op>>,
 }
 
-impl Set {
+impl Stage {
+    pub fn of_world(world: World) -> Self {
+        Self { world, import: v1::EditResponse::default(), root: None, undo: None }
+    }
+
+    /// Makes a temporary world with a case's scene and environment.
+    pub async fn load(client: &Client, folder: &Path, case: &Case) -> Result<Self, Error> {
+        let mut stage = Self::of_world(client.temporary_world().await?);
+        if let Err(error) = stage.fill(folder, case).await {
+            Self::free(&Ok(stage)).await;
+            return Err(error);
+        }
+        Ok(stage)
+    }
+
+    async fn fill(&mut self, folder: &Path, case: &Case) -> Result<(), Error> {
+        if let Some(path) = case.scene.as_ref().map(|scene| folder.join(scene)) {
+            let import = Import::file(&path);
+            self.root = Some(import.root_id().to_owned());
+            self.import = self.world.import(import).await.map_err(|error| Error::in_file(&path, error))?;
+        }
+        if let Some(path) = case.environment.as_ref().map(|environment| folder.join(environment)) {
+            let image = tokio::fs::read(&path).await.map_err(|error| Error::in_file(&path, error))?;
+            let source = Some(v1::environment_settings::Source::Texture(ENVIRONMENT_TEXTURE.into()));
+            let environment = Some(v1::EnvironmentSettings { source, ..Default::default() });
+            let settings = v1::WorldSettings { environment, ..Default::default() };
+            let edit = Edit::new().put_texture(ENVIRONMENT_TEXTURE, image).settings(settings);
+            self.world.edit(edit).await.map_err(|error| Error::in_file(&path, error))?;
+        }
+        Ok(())
+    }
+
+    /// Frees the world of a stage that was loaded. If that fails, it expires by itself.
+    pub async fn free(loaded: &Result<Self, Error>) {
+        if let Ok(stage) = loaded {
+            let _ = stage.world.delete().await;
+        }
+    }
+
+    pub async fn edited(self, ops: &[v1::Op]) -> Result<Self, Error> {
+        let edit = Edit::from(ops.to_vec());
+        let undo = match self.world.edit(edit.clone().want_undo()).await {
+            Err(error) if error.field() == Some("want_undo") => self.world.edit(edit).await.map(|_| None),
+            applied => applied.map(|applied| Some(applied.undo)),
+        };
+        Ok(Self { undo: undo.map_err(|error| Error::new(format_args!("in `edits`: {error}")))?, ..self })
+    }
+
+    /// Takes the edits back, and says whether it could.
+    pub async fn restore(self) -> bool {
+        let Some(ops) = self.undo else { return false };
+        self.world.edit(ops).await.is_ok()
+    }
+
     /// The id of the entity that a suite names by its id or by its node's name.
     pub async fn resolve(&self, name: &str) -> Result<String, Error> {
-        for id in [name.to_owned()].into_iter().chain(self.root.iter().map(|root| format!("{root}/{name}"))) {
+        for id in [Some(name.to_owned()), self.root.as_ref().map(|root| format!("{root}/{name}"))].into_iter().flatten()
+        {
             match self.world.entity(&id).await {
                 Ok(_) => return Ok(id),
                 Err(error) if error.code() == Code::NotFound => {}
@@ -40,114 +85,16 @@ impl Set {
         Err(Error::new(format_args!("the scene has no entity or node {name:?}")))
     }
 
-    pub fn world(&self) -> &World {
-        &self.world
-    }
-
-    /// Ids cost a second pass over the geometry, so a check draws them only once a picture has differed.
-    async fn shoot(&self, case: &Case, judge: &Judge) -> Result<Shot, Error> {
-        let (view, mut frame) = self.draw(case, judge.mode == Mode::Update).await?;
-        let is_equal = judge.mode == Mode::Check && judge.is_equal(case, &frame).await?;
-        if judge.mode == Mode::Check && !is_equal {
-            (_, frame) = self.draw(case, true).await?;
+    /// Walks the case's path, if it has one, and then draws this view.
+    pub async fn draw(&self, case: &Case, view: &View) -> Result<Frame, Error> {
+        let Some((first, rest)) = case.path.split_first() else { return Ok(self.world.render(view).await?) };
+        let view_from = |camera: &Camera| case.view_from(camera.clone());
+        let mut stream = self.world.stream(view_from(first), StreamOptions::lockstep()).await?;
+        for camera in rest {
+            let sequence = stream.set_view(view_from(camera)).await?;
+            stream.next_where(|frame| frame.sequence() == sequence).await?;
         }
-        Ok(Shot { unmet: case.expect.unmet(self, &view, &frame).await?, frame, is_equal })
-    }
-
-    async fn draw(&self, case: &Case, with_ids: bool) -> Result<(View, Frame), Error> {
-        let camera_entity = match &case.camera {
-            Some(name) => Some(self.resolve(name).await?),
-            None => None,
-        };
-        let mut path = case.cameras(camera_entity);
-        let last = case.view(path.pop().expect("a valid case has a camera"));
-        let mut view = case.outputs.iter().fold(last, |view, output| view.output(output.kind()));
-        view = if with_ids && !case.outputs.is_empty() { view.ids() } else { view };
-        view = if case.expect.is_empty() { view } else { view.list_drawn() };
-        let frame = match path.split_first() {
-            None => self.world.render(&view).await?,
-            Some((first, rest)) => {
-                let mut stream = self.world.stream(case.view(first.clone()), StreamOptions::lockstep()).await?;
-                for camera in rest {
-                    stream.render(camera).await?;
-                }
-                let sequence = stream.set_view(&view).await?;
-                stream.next_where(|frame| frame.sequence() == sequence).await?
-            }
-        };
-        Ok((view, frame))
-    }
-}
-
-type Files = (Option<PathBuf>, Option<PathBuf>);
-
-pub(crate) struct Stage<'a> {
-    client: Client,
-    folder: &'a Path,
-    /// A scene that cannot be loaded is not tried again for each of its cases.
-    current: Option<(Files, Result<Set, Error>)>,
-}
-
-impl<'a> Stage<'a> {
-    pub fn new(client: Client, folder: &'a Path) -> Self {
-        Self { client, folder, current: None }
-    }
-
-    pub async fn shoot(&mut self, case: &Case, judge: &Judge) -> Result<Shot, Error> {
-        let set = self.set_for(case).await?;
-        if case.edits.is_empty() {
-            return set.shoot(case, judge).await;
-        }
-        let edit = Edit::new().ops(case.edits.iter().map(|op| op.0.clone()));
-        let undo = match set.world.edit(edit.clone().want_undo()).await {
-            Err(error) if error.field() == Some("want_undo") => set.world.edit(edit).await.map(|_| None),
-            applied => applied.map(|applied| Some(applied.undo)),
-        };
-        let undo = undo.map_err(|error| Error::new(format_args!("in `edits`: {error}")))?;
-        let shot = set.shoot(case, judge).await;
-        let undone = match undo {
-            Some(ops) => set.world.edit(ops).await.is_ok(),
-            None => false,
-        };
-        if !undone {
-            self.clear().await;
-        }
-        shot
-    }
-
-    async fn set_for(&mut self, case: &Case) -> Result<Set, Error> {
-        let files = (case.scene.clone(), case.environment.clone());
-        if let Some((_, set)) = self.current.as_ref().filter(|(loaded, _)| *loaded == files) {
-            return set.clone();
-        }
-        self.clear().await;
-        let set = self.load(&files).await;
-        self.current = Some((files, set.clone()));
-        set
-    }
-
-    async fn load(&self, (scene, environment): &Files) -> Result<Set, Error> {
-        let mut set = Set { world: self.client.temporary_world().await?, root: None };
-        if let Some(path) = scene.as_ref().map(|scene| self.folder.join(scene)) {
-            let import = Import::file(&path);
-            set.root = Some(import.root_id().to_owned());
-            set.world.import(import).await.map_err(|error| Error::in_file(&path, error))?;
-        }
-        if let Some(path) = environment.as_ref().map(|environment| self.folder.join(environment)) {
-            let image = tokio::fs::read(&path).await.map_err(|error| Error::in_file(&path, error))?;
-            let source = Some(v1::environment_settings::Source::Texture(ENVIRONMENT_TEXTURE.into()));
-            let environment = Some(v1::EnvironmentSettings { source, ..Default::default() });
-            let settings = v1::WorldSettings { environment, ..Default::default() };
-            let edit = Edit::new().put_texture(ENVIRONMENT_TEXTURE, image).settings(settings);
-            set.world.edit(edit).await.map_err(|error| Error::in_file(&path, error))?;
-        }
-        Ok(set)
-    }
-
-    /// Frees the world. If that fails, it expires by itself.
-    pub async fn clear(&mut self) {
-        if let Some((_, Ok(set))) = self.current.take() {
-            let _ = set.world.delete().await;
-        }
+        let sequence = stream.set_view(view).await?;
+        Ok(stream.next_where(|frame| frame.sequence() == sequence).await?)
     }
 }

@@ -1,55 +1,65 @@
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::BTreeSet,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Instant,
 };
 
-use oriel_client::Client;
-use serde::Deserialize;
-use tokio::task::JoinHandle;
-use toml::Spanned;
+use oriel_client::{Client, World};
 
 use crate::{
-    CaseResult, Error, Report,
+    CaseResult, Error, Report, ViewCase,
     case::Case,
-    compare::Tolerance,
+    file,
     judge::{Judge, Mode},
-    stage::Stage,
+    picture::Output,
+    reference::Reference,
+    run::{Progress, Run},
 };
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SuiteFile {
-    #[serde(default)]
-    tolerance: Tolerance,
-    #[serde(default)]
-    case: Vec<Spanned<Case>>,
-}
-
-type Progress = Box<dyn Fn(&CaseResult) + Send + Sync>;
 
 /// The cases of one TOML file, and how to run them.
 #[must_use]
 pub struct Suite {
     path: PathBuf,
+    references: PathBuf,
     cases: Vec<Case>,
+    /// Those that a filter leaves out too.
+    all_names: BTreeSet<String>,
+    /// The world of a suite that has no file.
+    world: Option<World>,
     client: Option<Client>,
     report_path: PathBuf,
+    approval: Option<String>,
     progress: Progress,
 }
 
 impl Suite {
+    fn new(path: PathBuf, references: PathBuf, cases: Vec<Case>) -> Self {
+        Self {
+            report_path: path.with_extension("report.html"),
+            all_names: cases.iter().map(|case| case.name.clone()).collect(),
+            path,
+            references,
+            cases,
+            world: None,
+            client: None,
+            approval: None,
+            progress: Arc::new(|_| {}),
+        }
+    }
+
     /// Reads a suite. Paths in it, its references and its report are relative to the file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|error| Error::in_file(path, error))?;
-        Ok(Self {
-            cases: parse(&text).map_err(|error| Error::in_file(path, error))?,
-            path: path.to_owned(),
-            client: None,
-            report_path: path.with_extension("report.html"),
-            progress: Box::new(|_| {}),
-        })
+        Ok(Self::new(path.to_owned(), file::folder_of(path).join("golden"), file::read(path)?))
+    }
+
+    /// A suite of one view of a world that is already made. Its references and its report are in this folder.
+    pub fn of_view(case: &ViewCase, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let picture = Reference::new(folder, &case.name).picture_path(Output::Color);
+        let suite = Self::new(picture, folder.to_owned(), vec![case.to_case()?]);
+        Ok(Self { world: Some(case.world.clone()), ..suite })
     }
 
     /// Keeps the cases whose name contains this text.
@@ -58,6 +68,16 @@ impl Suite {
         if self.cases.is_empty() {
             return Err(Error::in_file(&self.path, format_args!("no case has {text:?} in its name")));
         }
+        Ok(self)
+    }
+
+    /// Keeps the cases of exactly these names.
+    pub fn only(mut self, names: &[impl AsRef<str>]) -> Result<Self, Error> {
+        let names: BTreeSet<_> = names.iter().map(AsRef::as_ref).collect();
+        if let Some(unknown) = names.iter().find(|name| !self.names().any(|known| known == **name)) {
+            return Err(Error::in_file(&self.path, format_args!("no case is named {unknown:?}")));
+        }
+        self.cases.retain(|case| names.contains(case.name.as_str()));
         Ok(self)
     }
 
@@ -71,9 +91,14 @@ impl Suite {
         Self { report_path: path.into(), ..self }
     }
 
+    /// The command that reports give for approving a picture, in place of `oriel golden update`.
+    pub fn approval(self, command: impl Into<String>) -> Self {
+        Self { approval: Some(command.into()), ..self }
+    }
+
     /// Calls back as each case ends.
     pub fn on_result(self, progress: impl Fn(&CaseResult) + Send + Sync + 'static) -> Self {
-        Self { progress: Box::new(progress), ..self }
+        Self { progress: Arc::new(progress), ..self }
     }
 
     /// The names of the cases that will run.
@@ -92,7 +117,8 @@ impl Suite {
     }
 
     async fn connect(&self) -> Result<Client, Error> {
-        Ok(match (&self.client, std::env::var("ORIEL_SERVER")) {
+        let given = self.world.as_ref().map(World::client).or(self.client.as_ref());
+        Ok(match (given, std::env::var("ORIEL_SERVER")) {
             (Some(client), _) => client.clone(),
             (None, Ok(url)) if !url.is_empty() => Client::connect(url).await?,
             (None, _) => Client::private().await?,
@@ -102,90 +128,39 @@ impl Suite {
     async fn run(&self, mode: Mode) -> Result<Report, Error> {
         let started = Instant::now();
         let client = self.connect().await?;
-        let folder = self.path.parent().unwrap_or(Path::new(""));
-        let judge = Judge::new(mode, folder.join("golden"), client.info().await?);
-        let mut order: Vec<_> = self.cases.iter().enumerate().collect();
-        order.sort_by_key(|(_, case)| (&case.scene, &case.environment));
-
-        // Pictures are compared while later cases draw.
-        let at_once = std::thread::available_parallelism().map_or(1, usize::from);
-        let mut pending: VecDeque<(usize, JoinHandle<CaseResult>)> = VecDeque::new();
-        let mut results = Vec::new();
-        let mut stage = Stage::new(client, folder);
-        for (done, &(index, case)) in order.iter().enumerate() {
-            let case_started = Instant::now();
-            let shot = stage.shoot(case, &judge).await;
-            let (judge, case) = (judge.clone(), case.clone());
-            pending.push_back((index, tokio::task::spawn_blocking(move || judge.decide(&case, shot, case_started))));
-            let allowed = if done + 1 == order.len() { 0 } else { at_once };
-            while pending.len() > allowed {
-                let Some((index, verdict)) = pending.pop_front() else { break };
-                let result = verdict.await.map_err(Error::new)?;
-                (self.progress)(&result);
-                results.push((index, result));
-            }
-        }
-        stage.clear().await;
-        results.sort_by_key(|&(index, _)| index);
-        let cases = results.into_iter().map(|(_, result)| result).collect();
-        Report::new(&self.path, cases, started.elapsed(), &self.report_path)
-    }
-}
-
-fn parse(text: &str) -> Result<Vec<Case>, Error> {
-    let file: SuiteFile = toml::from_str(text).map_err(Error::new)?;
-    if file.case.is_empty() {
-        return Err(Error::new("there is no [[case]]"));
-    }
-    let mut names = BTreeSet::new();
-    let checked = |case: Spanned<Case>| {
-        let before = &text[..case.span().start];
-        let mut case = case.into_inner();
-        // Some file systems ignore letter case, so such names would share a reference.
-        let fault = match names.insert(case.name.to_lowercase()) {
-            true => case.validate().err(),
-            false => Some("an earlier case has this name, letter case aside"),
+        let judge = Judge::new(mode, self.references.clone(), client.info().await?);
+        let run = Run::new(judge, self.progress.clone());
+        let mut cases = match &self.world {
+            Some(world) => run.in_world(world, &self.cases).await?,
+            None => run.in_scenes(&client, file::folder_of(&self.path), &self.cases).await?,
         };
-        if let Some(fault) = fault {
-            let line = before.matches('\n').count() + 1;
-            return Err(Error::new(format_args!("case {:?} at line {line}: {fault}", case.name)));
+        for case in cases.iter_mut().filter(|case| !case.evidence.is_empty()) {
+            case.approve = self.approval_of(&case.name);
         }
-        case.tolerance = case.tolerance.or(file.tolerance);
-        case.outputs.sort();
-        case.outputs.dedup();
-        Ok(case)
-    };
-    file.case.into_iter().map(checked).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const HALL: &str = "[[case]]\nname = \"hall\"\nscene = \"level.glb\"\neye = [0, 1.6, 4]\ntarget = [0, 1.6, 0]\n";
-
-    #[test]
-    fn a_mistake_is_named_with_its_line() {
-        let mistakes = [
-            ("sise = [640, 360]", "line 6", "sise"),
-            ("size = \"640x360\"", "line 6", "invalid type"),
-            ("size = [0, 360]", "line 6", "nonzero"),
-            ("options.culling = \"frustum\"", "line 6", "full, frustum_only, none"),
-            ("tolerance.mean = 5", "line 6", "from 0 to 1"),
-            ("edits = [{ despwan = \"a\" }]", "line 6", "despwan"),
-            ("outputs = []", "line 1", "checks nothing"),
-            (&HALL.replace("hall", "Hall"), "line 6", "an earlier case"),
-        ];
-        for (mistake, line, cause) in mistakes {
-            let message = parse(&format!("{HALL}{mistake}")).unwrap_err().to_string();
-            assert!(message.contains(line) && message.contains(cause), "{message}");
-        }
-        assert!(parse("").is_err());
+        let mut report =
+            Report { suite: self.path.clone(), cases, unused: self.unused(), time: started.elapsed(), html: None };
+        report.save_html(&self.report_path, &self.references, &self.all_names)?;
+        Ok(report)
     }
 
-    #[test]
-    fn a_suite_reads_the_same_as_windows_saves_it() {
-        let windows = format!("\u{feff}{}", HALL.replace('\n', "\r\n"));
-        assert_eq!(format!("{:?}", parse(&windows).unwrap()), format!("{:?}", parse(HALL).unwrap()));
+    fn approval_of(&self, name: &str) -> Option<String> {
+        let command = || {
+            // A name that begins with a hyphen would read as a flag if it stood apart.
+            let joint = if name.starts_with('-') { '=' } else { ' ' };
+            let (suite, name) = (shlex::try_quote(self.path.to_str()?).ok()?, shlex::try_quote(name).ok()?);
+            self.world.is_none().then(|| format!("oriel golden update {suite} --case{joint}{name}"))
+        };
+        self.approval.clone().or_else(command)
+    }
+
+    /// The references that no case of a suite in this folder has.
+    fn unused(&self) -> Vec<String> {
+        let mut names = if self.world.is_none() { Reference::names_in(&self.references) } else { Vec::new() };
+        names.retain(|name| !self.all_names.contains(name));
+        if !names.is_empty() {
+            let of_neighbours = file::names_in(file::folder_of(&self.path));
+            names.retain(|name| !of_neighbours.contains(name));
+        }
+        names
     }
 }

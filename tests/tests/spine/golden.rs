@@ -124,6 +124,61 @@ async fn expectations_hold_without_pictures_and_follow_hysteresis() {
 }
 
 #[tokio::test]
+async fn a_blank_picture_is_stored_only_where_it_is_expected() {
+    let project = Project::new("").await;
+    let approved = fs::read(project.path("golden/hall.png")).unwrap();
+    let hidden = "edits = [{ update.set = { id = 'level', hidden = true } }]\n";
+    for (lines, why) in [
+        (hidden.to_owned(), "nothing is in view"),
+        (format!("{hidden}options.show_environment = true"), "nothing is in view"),
+        ("options = { exposure = 1e-9, background = [0, 0, 0, 1] }".to_owned(), "all one colour"),
+        ("expect.blank = true".to_owned(), "should be blank"),
+    ] {
+        let report = project.suite(&lines).await.update().await.unwrap();
+        assert!(report.cases[0].outcome == Outcome::Failed && report.to_string().contains(why), "{report}");
+        assert_eq!(fs::read(project.path("golden/hall.png")).unwrap(), approved);
+    }
+    let expected = format!("{hidden}expect.blank = true");
+    assert_eq!(project.suite(&expected).await.update().await.unwrap().cases[0].outcome, Outcome::Updated);
+    project.check(&expected).await.assert_passed();
+}
+
+#[tokio::test]
+async fn one_case_is_approved_alone_and_the_report_keeps_what_is_not_cleared() {
+    let project = Project::new("").await;
+    let cases = ["hall-lamp", "hall-lamp 2"].map(|name| CASE.replace("hall", name)).concat();
+    let page = || fs::read_to_string(project.path("suite.report.html")).unwrap_or_default();
+    let failures = || page().matches("<section").count();
+    assert_eq!((project.check(&cases).await.count(Outcome::Failed), failures()), (2, 2));
+    let whole = page();
+
+    project.suite(&cases).await.only(&["hall"]).unwrap().update().await.unwrap().assert_passed();
+    assert!(!project.path("golden/hall-lamp.png").exists() && page() == whole);
+    fs::write(project.path("other.toml"), CASE).unwrap();
+    let other = Suite::open(project.path("other.toml")).unwrap().client(oriel_tests::client().await);
+    other.report_path(project.path("suite.report.html")).check().await.unwrap().assert_passed();
+    assert!(page() == whole, "another suite's pass clears nothing");
+    assert!(!project.suite(&cases).await.filter("2").unwrap().check().await.unwrap().passed());
+    assert_eq!(failures(), 2, "nor does a failure of fewer cases");
+
+    project.suite(&cases).await.only(&["hall-lamp"]).unwrap().update().await.unwrap().assert_passed();
+    assert!(failures() == 1 && page().contains("hall-lamp 2") && !project.path("golden/hall-lamp 2.png").exists());
+    project.suite(&cases).await.only(&["hall-lamp 2"]).unwrap().update().await.unwrap().assert_passed();
+    assert!(!project.path("suite.report.html").exists());
+    assert!(project.suite(&cases).await.only(&["hal"]).is_err());
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn the_references_of_the_first_release_still_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let suite = Suite::open(oriel_tests::shared("data/released/suite.toml")).unwrap();
+    let report = suite.client(oriel_tests::client().await).report_path(folder.path().join("report.html")).check().await;
+    let report = report.unwrap();
+    assert!(report.count(Outcome::Passed) == 7 && report.unused.is_empty(), "{report}");
+}
+
+#[tokio::test]
 async fn the_command_exits_with_0_1_or_2_and_writes_junit() {
     let project = Project::new("").await;
     let run = |lines: &str, flags: &[&str]| {

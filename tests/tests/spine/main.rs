@@ -2,6 +2,7 @@
 
 mod determinism;
 mod golden;
+mod golden_folder;
 mod library;
 mod load;
 mod own_goldens;

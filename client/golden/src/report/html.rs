@@ -1,107 +1,79 @@
-//! The self-contained page of a run's failures.
+//! The self-contained page of a run's failures. It keeps those of earlier runs until a run clears them.
 
-use std::{fs, io::Read, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use image::RgbaImage;
 use minijinja::{Environment, value::Serde};
-use serde::Serialize;
+use oriel_client::BlobId;
 use serde_json::json;
 
+use super::evidence::thumbnail;
 use crate::{
-    Error, Report, Score,
-    blame::Blame,
-    compare::ErrorMap,
+    CaseResult, Error, Outcome, Report,
     picture::Output,
-    reference::{Provenance, png},
+    reference::{self, Reference},
 };
 
 const TEMPLATE: &str = include_str!("report.html");
-/// The most entities listed for one picture.
-const LISTED: usize = 50;
+/// The template puts each failure between these, with its key after the first. Users' text is escaped, so it has neither.
+const MARKS: (&str, &str) = ("<!--failure ", "<!--end-->");
 
-/// What the page shows of one failed output. Pictures are PNG in base 64.
-#[derive(Clone, Serialize)]
-pub(crate) struct Evidence {
-    output: String,
-    expected: Option<String>,
-    actual: String,
-    expected_driver: String,
-    actual_driver: String,
-    measured: Option<Measured>,
+/// Stands for a name or a path in the page, as plain letters and digits.
+fn key(text: &[u8]) -> String {
+    BlobId::of(text).to_string()[..16].to_owned()
 }
 
-#[derive(Clone, Serialize)]
-struct Measured {
-    heat_map: String,
-    mean: String,
-    region: String,
-    would_pass: String,
-    blamed: Vec<Blame>,
+/// The failures in a page, each from its key on.
+fn failures(page: &str) -> impl Iterator<Item = &str> {
+    page.split(MARKS.0).skip(1).filter_map(|rest| Some(rest.split_once(MARKS.1)?.0))
 }
 
-fn embed(picture: &RgbaImage) -> Result<String, Error> {
-    Ok(BASE64_STANDARD.encode(png(picture)?))
-}
-
-impl Evidence {
-    pub fn new(
-        output: Output,
-        expected: Option<&RgbaImage>,
-        actual: &RgbaImage,
-        made_by: Option<&Provenance>,
-        server: &Provenance,
-    ) -> Result<Self, Error> {
-        let driver = |by: &Provenance| format!("{}, {}", by.adapter, by.driver);
-        Ok(Self {
-            output: output.to_string(),
-            expected: expected.map(embed).transpose()?,
-            actual: embed(actual)?,
-            expected_driver: made_by.map_or_else(|| "driver not recorded".to_owned(), driver),
-            actual_driver: driver(server),
-            measured: None,
-        })
-    }
-
-    pub fn with_errors(
-        self,
-        errors: &ErrorMap,
-        score: Score,
-        limit: Score,
-        mut blamed: Vec<Blame>,
-    ) -> Result<Self, Error> {
-        blamed.truncate(LISTED);
-        let measured = Measured {
-            heat_map: embed(&errors.heat_map())?,
-            mean: format!("{:.4} of {}", score.mean, limit.mean),
-            region: format!("{:.3} of {}", score.region, limit.region),
-            would_pass: score.passing_tolerance(limit),
-            blamed,
+impl Report {
+    /// Brings the page up to date with this run. `names` are those of all the suite's cases, run or not.
+    pub(crate) fn save_html(&mut self, path: &Path, references: &Path, names: &BTreeSet<String>) -> Result<(), Error> {
+        let folder = fs::canonicalize(Path::new(".").join(self.suite.parent().unwrap_or(Path::new(""))));
+        let suite = folder.unwrap_or_default().join(self.suite.file_name().unwrap_or_default());
+        let suite = key(suite.as_os_str().as_encoded_bytes());
+        let key_of = |name: &str| format!("{suite}-{}", key(name.as_bytes()));
+        let mut not_run: BTreeSet<_> = names.iter().map(|name| key_of(name)).collect();
+        for case in &self.cases {
+            not_run.remove(&key_of(&case.name));
+        }
+        let old = fs::read_to_string(path).unwrap_or_default();
+        let stands = |failure: &&str| {
+            !failure.starts_with(&suite) || failure.split_once("-->").is_some_and(|(key, _)| not_run.contains(key))
         };
-        Ok(Self { measured: Some(measured), ..self })
+        let earlier: Vec<_> = failures(&old).filter(stands).collect();
+        match (self.passed(), earlier.len()) {
+            // Whatever is there, this run has cleared none of it.
+            (true, kept) if kept == failures(&old).count() => return Ok(()),
+            (true, 0) => return fs::remove_file(path).map_err(|error| Error::in_file(path, error)),
+            (passed, _) => self.html = (!passed).then(|| path.to_owned()),
+        }
+        let mut cases: Vec<_> = self.cases.iter().collect();
+        cases.sort_by_key(|case| case.passed());
+        let shown = |case: &CaseResult| {
+            let CaseResult { name, outcome, problems, approve, evidence, .. } = case;
+            json!({
+                "key": key_of(name), "name": name, "outcome": outcome, "passed": case.passed(), "problems": problems,
+                "approve": approve, "evidence": evidence, "thumbnail": thumbnail_of(case, references),
+            })
+        };
+        let values = json!({
+            "suite": self.suite.display().to_string(), "summary": self.summary(), "unused": self.unused,
+            "cases": Vec::from_iter(cases.into_iter().map(shown)), "earlier": earlier,
+        });
+        // The name's ending turns on escaping.
+        let page = Environment::new().render_named_str("report.html", TEMPLATE, Serde(values)).map_err(Error::new)?;
+        reference::write(path, page.as_bytes())
     }
 }
 
-impl std::fmt::Debug for Evidence {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Evidence").field("output", &self.output).finish_non_exhaustive()
+/// What a case drew, or its reference where that is as good.
+fn thumbnail_of(case: &CaseResult, references: &Path) -> Option<String> {
+    if case.outcome == Outcome::Error {
+        return None;
     }
-}
-
-pub(super) fn page(report: &Report) -> Result<String, Error> {
-    let cases: Vec<_> = (report.cases.iter().filter(|case| !case.passed()))
-        .map(|case| json!({"name": case.name, "outcome": case.outcome, "problems": case.problems, "evidence": case.evidence}))
-        .collect();
-    let values = json!({"suite": report.suite.display().to_string(), "summary": report.summary(), "cases": cases});
-    // The name's ending turns on escaping.
-    Environment::new().render_named_str("report.html", TEMPLATE, Serde(values)).map_err(Error::new)
-}
-
-/// A report of an earlier failure would mislead. Any other file at that path is left alone.
-pub(super) fn remove_stale(path: &Path) {
-    let mut start = [0; 96];
-    let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    if read.is_ok() && TEMPLATE.as_bytes().starts_with(&start) {
-        let _ = fs::remove_file(path);
-    }
+    let reference = Reference::new(references, &case.name);
+    let stored = || Output::ALL.into_iter().find_map(|output| reference.picture(output).ok()?);
+    case.evidence.first().map(|evidence| evidence.thumbnail.clone()).or_else(|| thumbnail(&stored()?).ok())
 }

@@ -1,5 +1,6 @@
 //! What a run found.
 
+mod evidence;
 mod html;
 mod junit;
 
@@ -9,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use html::Evidence;
+pub(crate) use evidence::Evidence;
+use serde_json::json;
 
 use crate::{Error, Score, reference};
 
@@ -27,6 +29,12 @@ pub enum Outcome {
     Error,
 }
 
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 /// What became of one case.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -41,6 +49,8 @@ pub struct CaseResult {
     pub score: Score,
     /// The entities that own the changed pixels of each failed output, most pixels first.
     pub entities: Vec<String>,
+    /// The command that would make what it drew its reference, if a picture is what failed.
+    pub approve: Option<String>,
     /// From its start to its verdict.
     pub time: Duration,
     pub(crate) evidence: Vec<Evidence>,
@@ -54,6 +64,7 @@ impl CaseResult {
             problems: Vec::new(),
             score: Score::default(),
             entities: Vec::new(),
+            approve: None,
             time: Duration::ZERO,
             evidence: Vec::new(),
         }
@@ -74,6 +85,8 @@ pub struct Report {
     pub suite: PathBuf,
     /// In the order of the file.
     pub cases: Vec<CaseResult>,
+    /// The names of references that belong to no case of any suite in its folder.
+    pub unused: Vec<String>,
     /// The whole run.
     pub time: Duration,
     /// The HTML report, which is written when a case did not pass.
@@ -81,17 +94,6 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(suite: &Path, cases: Vec<CaseResult>, time: Duration, html: &Path) -> Result<Self, Error> {
-        let mut report = Self { suite: suite.to_owned(), cases, time, html: None };
-        if report.passed() {
-            html::remove_stale(html);
-        } else {
-            reference::write(html, html::page(&report)?.as_bytes())?;
-            report.html = Some(html.to_owned());
-        }
-        Ok(report)
-    }
-
     /// Whether every case passed.
     pub fn passed(&self) -> bool {
         self.cases.iter().all(CaseResult::passed)
@@ -113,6 +115,28 @@ impl Report {
         reference::write(path.as_ref(), junit::xml(self)?.as_bytes())
     }
 
+    /// The results as JSON, with times in seconds.
+    pub fn to_json(&self) -> String {
+        let case = |case: &CaseResult| {
+            let CaseResult { name, outcome, problems, score, entities, approve, time, .. } = case;
+            json!({
+                "name": name, "outcome": outcome.to_string(), "problems": problems, "score": score, "entities": entities,
+                "approve": approve, "seconds": time.as_secs_f64(),
+            })
+        };
+        let results = json!({
+            "suite": self.suite.to_string_lossy(), "passed": self.passed(), "seconds": self.time.as_secs_f64(),
+            "cases": Vec::from_iter(self.cases.iter().map(case)), "unused": self.unused,
+            "report": self.html.as_ref().map(|path| path.to_string_lossy()),
+        });
+        format!("{results:#}")
+    }
+
+    /// Writes the results as JSON.
+    pub fn write_json(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        reference::write(path.as_ref(), (self.to_json() + "\n").as_bytes())
+    }
+
     fn summary(&self) -> String {
         let outcomes = [(Outcome::Updated, "updated"), (Outcome::Failed, "failed"), (Outcome::Error, "could not run")];
         let others = outcomes.into_iter().map(|(outcome, word)| (self.count(outcome), word)).filter(|&(n, _)| n > 0);
@@ -129,7 +153,9 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for case in &self.cases {
             case.problems.iter().try_for_each(|problem| writeln!(f, "{:?}: {problem}", case.name))?;
+            case.approve.iter().try_for_each(|command| writeln!(f, "  to approve it: {command}"))?;
         }
+        self.unused.iter().try_for_each(|name| writeln!(f, "{name:?}: there is a reference, but no case"))?;
         self.html.iter().try_for_each(|path| writeln!(f, "report: {}", path.display()))?;
         f.write_str(&self.summary())
     }
