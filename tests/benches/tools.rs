@@ -4,15 +4,15 @@ use std::{
     fmt::Write,
     fs,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use oriel_client::{Client, PrivateServer, View};
-use oriel_golden::Suite;
-use oriel_load::{CameraPath, Editors, Images, Report, Scenario, Viewers};
+use oriel_golden::{ErrorMap, Suite};
+use oriel_load::{CameraPath, Editors, Images, Report, Scenario, Threshold, Viewers};
 use oriel_tests::{
     Tour,
-    bench::{at_least, at_most, figure, median, resident_mib, selected, timed},
+    bench::{at_least, at_most, figure, median, milliseconds_since, resident_mib, selected, timed},
     shared,
 };
 
@@ -22,6 +22,12 @@ const LEVEL: &str = "data/levels/library.glb";
 async fn main() {
     if selected("golden") {
         golden().await;
+    }
+    if selected("compare") {
+        compare().await;
+    }
+    if selected("capacity") {
+        capacity().await;
     }
     if selected("overload") {
         overload().await;
@@ -65,6 +71,36 @@ async fn golden() {
     }
     figure("golden: 100 cases at 640x360", median(&suites), "ms");
     at_most("golden: over their draw time plus one import", median(&suites) / median(&floors), "x", 1.5);
+}
+
+/// A change of exposure touches every pixel, which is the comparison's worst case.
+async fn compare() {
+    let (tour, world) = (Tour::of("library"), oriel_tests::level("library").await);
+    let (mut draws, mut comparisons) = (Vec::new(), Vec::new());
+    for camera in tour.iter() {
+        let mut pictures = Vec::new();
+        for exposure in [1.0, 1.1] {
+            let frame =
+                world.render(View::new(camera.clone()).size(640, 360).color().exposure(exposure)).await.unwrap();
+            draws.push(f64::from(frame.timings().draw_ms));
+            pictures.extend(image::RgbaImage::from_raw(640, 360, frame.color().unwrap().into_vec().into_flattened()));
+        }
+        let start = Instant::now();
+        assert!(ErrorMap::of_color(&pictures[0], &pictures[1]).unwrap().score().mean > 0.0);
+        comparisons.push(milliseconds_since(start));
+    }
+    figure("compare: a 640x360 picture that differs everywhere", median(&comparisons), "ms");
+    at_most("compare: over drawing it", median(&comparisons) / median(&draws), "x", 2.0);
+}
+
+async fn capacity() {
+    let server = PrivateServer::start().await.unwrap();
+    let scenario = Scenario::in_scene(shared(LEVEL)).viewers(on_tour(1, 10.0).size(640, 360));
+    let scenario = scenario.duration(Duration::from_secs(5)).threshold(Threshold::FrameP99Ms, 250.0);
+    let report = scenario.find_capacity(Client::builder(server.url()), 1000, std::future::pending()).await.unwrap();
+    figure("capacity: viewers at 640x360 and 10 Hz, within a p99 of 250 ms", report.capacity.unwrap().users.into(), "");
+    let report = scenario.editors(Editors::new(1)).run(Client::builder(server.url())).await.unwrap();
+    figure("capacity: edit to pixel for one such viewer, p50", report.edit_to_pixel_ms.unwrap().p50, "ms");
 }
 
 fn on_tour(count: u32, rate: f64) -> Viewers {

@@ -6,19 +6,37 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use oriel_client::{Client, PrivateServer};
-use oriel_load::{CameraPath, Editors, Images, Scenario, Threshold, Viewers};
+use oriel_load::{CameraPath, Editors, Images, Report, Scenario, Threshold, Viewers};
 
 use crate::args::{Connection, value};
 use crate::terminal;
 
+/// What shells report for a command that Ctrl+C ended.
+const INTERRUPTED: u8 = 130;
+
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
     /// A scenario's TOML file, or a .glb or .gltf file for the users of the flags
     #[arg(required_unless_present = "world")]
     file: Option<PathBuf>,
     /// A world on the server, in place of a file
     #[arg(long, value_name = "ID", conflicts_with = "file")]
     world: Option<String>,
+    /// Deal the users out among this many worlds of the same content [default: 1]
+    #[arg(long, value_name = "COUNT")]
+    worlds: Option<u32>,
+    /// Run in worlds that are kept on disk, so that edits wait for it
+    #[arg(long)]
+    durable: bool,
+    /// Raise the number of users until a threshold breaks, and report how many fit
+    #[arg(long)]
+    find_capacity: bool,
+    /// End that search at this many users
+    #[arg(long, value_name = "COUNT", default_value_t = 100_000, requires = "find_capacity")]
+    max_users: u32,
     /// How long is measured [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
@@ -31,6 +49,9 @@ pub struct Args {
     /// Exit with 1 when the 99th percentile from camera to frame is above this
     #[arg(long, value_name = "MS")]
     frame_p99_ms: Option<f64>,
+    /// Exit with 1 when the 99th percentile from an edit to the frame that shows it is above this
+    #[arg(long, value_name = "MS")]
+    edit_to_pixel_p99_ms: Option<f64>,
     /// Exit with 1 when more requests than this fail [default: 0]
     #[arg(long, value_name = "COUNT")]
     max_errors: Option<u32>,
@@ -44,6 +65,27 @@ pub struct Args {
     users: Option<Users>,
     #[command(flatten)]
     connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the change between two JSON reports; exit with 1 when a figure is worse by more than the margin
+    Compare {
+        /// The earlier report
+        before: PathBuf,
+        /// The later report
+        after: PathBuf,
+        /// How much worse a figure may be
+        #[arg(long, value_name = "PERCENT", default_value = "10", value_parser = percentage)]
+        margin: f64,
+    },
+}
+
+/// As a share.
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').trim().parse::<f64>().ok();
+    let share = percent.filter(|percent| percent.is_finite() && *percent >= 0.0).map(|percent| percent / 100.0);
+    share.ok_or("expected a percentage of 0 or more, such as 10 or 2.5%")
 }
 
 #[derive(clap::Args, Default)]
@@ -114,8 +156,13 @@ impl Args {
         scenario = self.duration.into_iter().fold(scenario, Scenario::duration);
         scenario = self.warm_up.into_iter().fold(scenario, Scenario::warm_up);
         scenario = self.ramp.into_iter().fold(scenario, Scenario::ramp);
-        let limits =
-            [(Threshold::FrameP99Ms, self.frame_p99_ms), (Threshold::MaxErrors, self.max_errors.map(f64::from))];
+        scenario = self.worlds.into_iter().fold(scenario, Scenario::worlds);
+        scenario = if self.durable { scenario.durable(true) } else { scenario };
+        let limits = [
+            (Threshold::FrameP99Ms, self.frame_p99_ms),
+            (Threshold::EditToPixelP99Ms, self.edit_to_pixel_p99_ms),
+            (Threshold::MaxErrors, self.max_errors.map(f64::from)),
+        ];
         for (threshold, limit) in limits {
             scenario = limit.into_iter().fold(scenario, |scenario, limit| scenario.threshold(threshold, limit));
         }
@@ -123,15 +170,39 @@ impl Args {
     }
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let scenario = args.scenario()?.on_second(|second| eprintln!("{second}"));
-    let report = match args.connection.builder()? {
-        Some(server) => scenario.run(server).await?,
-        None => {
-            let server = PrivateServer::start().await?;
-            scenario.run(Client::builder(server.url())).await?
-        }
+/// Waits for Ctrl+C, or for the signal with which a CI job is cancelled.
+async fn interruption() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! { Ok(()) = tokio::signal::ctrl_c() => {}, _ = terminate.recv() => {} }
+        return;
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+async fn measure(args: &Args) -> anyhow::Result<Report> {
+    let scenario = args.scenario()?;
+    let (server, _private) = match args.connection.builder()? {
+        Some(server) => (server, None),
+        None => PrivateServer::start().await.map(|private| (Client::builder(private.url()), Some(private)))?,
     };
+    Ok(match args.find_capacity {
+        true => {
+            scenario.on_step(|step| eprintln!("{step}")).find_capacity(server, args.max_users, interruption()).await?
+        }
+        false => scenario.on_second(|second| eprintln!("{second}")).run_until(server, interruption()).await?,
+    })
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if let Some(Action::Compare { before, after, margin }) = &args.action {
+        let comparison = Report::open(before)?.compare(&Report::open(after)?, *margin);
+        terminal::print(terminal::plain(&comparison.to_string()))?;
+        return Ok(ExitCode::from(u8::from(!comparison.passed())));
+    }
+    let report = measure(&args).await?;
     let json_file = args.json.as_ref().filter(|path| *path != "-");
     terminal::print(if args.json.is_some() && json_file.is_none() { report.to_json() } else { report.to_string() })?;
     let files =
@@ -139,5 +210,5 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     for (path, text) in files.into_iter().flatten() {
         std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(ExitCode::from(u8::from(!report.passed())))
+    Ok(ExitCode::from(if report.interrupted { INTERRUPTED } else { u8::from(!report.passed()) }))
 }

@@ -16,6 +16,9 @@ use crate::{CameraPath, Editors, Error, Images, Scenario, Threshold, Viewers, pa
 struct ScenarioFile {
     scene: Option<PathBuf>,
     world: Option<String>,
+    worlds: Option<NonZeroU32>,
+    #[serde(default)]
+    durable: bool,
     duration: Option<Time>,
     warm_up: Option<Time>,
     ramp: Option<Time>,
@@ -40,12 +43,28 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
+/// It is read from a list, since TOML would fill a plain array from a longer one and drop the rest.
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<NonZeroU32>")]
+struct Size(u32, u32);
+
+impl TryFrom<Vec<NonZeroU32>> for Size {
+    type Error = String;
+
+    fn try_from(sides: Vec<NonZeroU32>) -> Result<Self, String> {
+        match sides[..] {
+            [width, height] => Ok(Self(width.get(), height.get())),
+            _ => Err(format!("expected 2 numbers, not {}", sides.len())),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ViewersTable {
     count: Option<u32>,
     rate: Option<f64>,
-    size: Option<[NonZeroU32; 2]>,
+    size: Option<Size>,
     images: Option<Images>,
     path: Option<Vec<Stop>>,
     tour: Option<PathBuf>,
@@ -76,13 +95,13 @@ impl ViewersTable {
     fn build(self, folder: &Path) -> Result<Viewers, Error> {
         let path = match (self.path, self.tour) {
             (Some(_), Some(_)) => return Err(Error::new("a group has both `path` and `tour`")),
-            (Some(stops), _) => Some(CameraPath::through(stops.iter().map(|at| (at.eye.into(), at.target.into())))?),
+            (Some(stops), _) => Some(CameraPath::through(stops.iter().map(|at| (at.eye.0, at.target.0)))?),
             (_, tour) => tour.map(|tour| CameraPath::tour(folder.join(tour))).transpose()?,
         };
         let mut viewers = Viewers::new(self.count.unwrap_or(1)).lockstep(self.lockstep).view(|view| {
             view.ambient_occlusion(self.ambient_occlusion).shadows(self.shadows).antialias(self.antialias)
         });
-        viewers = given(viewers, self.size, |viewers, [width, height]| viewers.size(width.get(), height.get()));
+        viewers = given(viewers, self.size, |viewers, Size(width, height)| viewers.size(width, height));
         Ok(given(given(given(viewers, self.rate, Viewers::rate), self.images, Viewers::images), path, Viewers::path))
     }
 }
@@ -103,6 +122,7 @@ fn parse(text: &str, folder: &Path) -> Result<Scenario, Error> {
         (None, Some(world)) => Scenario::in_world(world),
         _ => return Err(Error::new("give either a `scene` or a `world`")),
     };
+    scenario = given(scenario.durable(file.durable), file.worlds.map(NonZeroU32::get), Scenario::worlds);
     let times = [
         (file.duration, &mut scenario.duration),
         (file.warm_up, &mut scenario.warm_up),
@@ -141,6 +161,11 @@ mod tests {
             ("duration = 30", "line 2"),
             ("duration = 30", "like \"30s\""),
             ("[[viewers]]\ncuont = 2", "line 3"),
+            ("[[viewers]]\nsize = [1,280, 720]", "line 3"),
+            ("[[viewers]]\nsize = [1,280, 720]", "2 numbers, not 3"),
+            ("[[viewers]]\npath = [{ eye = [0, 0,5, 2], target = [0, 0, 0] }]", "line 3"),
+            ("[[viewers]]\npath = [{ eye = [0, 0,5, 2], target = [0, 0, 0] }]", "3 numbers, not 4"),
+            ("worlds = 0", "line 2"),
             ("[[viewers]]\nrate = 0", "`rate`"),
             ("[[viewers]]\npath = []", "at least one stop"),
             ("[thresholds]\nframe_p98_ms = 1", "frame_p99_ms"),

@@ -21,6 +21,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod capacity;
 mod error;
 mod file;
 mod path;
@@ -29,10 +30,15 @@ mod report;
 mod run;
 mod scenario;
 mod schedule;
+mod sightings;
 mod users;
+mod worlds;
 
 pub use error::Error;
 pub use path::CameraPath;
-pub use report::{Check, Latency, Operation, Report, Second, Threshold};
+pub use report::{
+    Bottleneck, Capacity, Change, Check, Comparison, Generator, Latency, Operation, Report, Second, Setup, Step,
+    Threshold,
+};
 pub use scenario::Scenario;
 pub use users::{Editors, Images, Viewers};

@@ -13,8 +13,23 @@ pub struct CameraPath(Arc<dyn Fn(u32, Duration) -> Camera + Send + Sync>);
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Stop {
-    pub eye: [f32; 3],
-    pub target: [f32; 3],
+    pub eye: Point,
+    pub target: Point,
+}
+
+/// It is read from a list, so that a decimal comma is an error and not another point.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Vec<f32>")]
+pub(crate) struct Point(pub Vec3);
+
+impl TryFrom<Vec<f32>> for Point {
+    type Error = String;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Self, String> {
+        (numbers.len() == 3)
+            .then(|| Self(Vec3::from_slice(&numbers)))
+            .ok_or(format!("expected 3 numbers, not {}", numbers.len()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -56,7 +71,7 @@ impl CameraPath {
         }
         Ok(Self::new(move |viewer, time| {
             let Stop { eye, target } = tour.cameras[(viewer as usize + time.as_secs() as usize) % tour.cameras.len()];
-            Camera::look_at(eye, target).fov_y(tour.fov_y_degrees.unwrap_or(60.0).to_radians())
+            Camera::look_at(eye.0, target.0).fov_y(tour.fov_y_degrees.unwrap_or(60.0).to_radians())
         }))
     }
 

@@ -1,13 +1,16 @@
 //! Tallies what the users see, in histograms whose size does not grow with the run.
 
-use std::{collections::BTreeMap, mem, time::Duration};
+use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use hdrhistogram::Histogram;
 use oriel_client::{Code, Frame};
 use parking_lot::Mutex;
-use tokio::time::Instant;
+use tokio::{
+    runtime::Handle,
+    time::{Instant, sleep_until},
+};
 
-use crate::{Latency, Operation, Report, Second, Threshold};
+use crate::{Generator, Latency, Operation, Report, Second, Setup, Threshold, sightings::Sighting};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
@@ -17,6 +20,9 @@ pub(crate) enum Kind {
 }
 
 const STAGES: [&str; 6] = ["queue", "extract", "cull", "field", "draw", "encode"];
+
+/// How often the generator's own punctuality is sampled.
+const PROBE_PERIOD: Duration = Duration::from_millis(10);
 
 /// In microseconds, to three significant digits.
 struct Times(Histogram<u64>);
@@ -58,7 +64,7 @@ impl Tally {
     fn operation(&self, seconds: f64) -> Operation {
         let Self { answers, superseded, errors, .. } = *self;
         Operation {
-            per_second: answers as f64 / seconds,
+            per_second: if seconds > 0.0 { answers as f64 / seconds } else { 0.0 },
             answers,
             superseded,
             errors,
@@ -78,6 +84,9 @@ struct State {
     second: Span,
     measured: Span,
     stages: [Times; STAGES.len()],
+    edit_to_pixel: Times,
+    lag: Times,
+    busy: f64,
     errors: BTreeMap<String, u64>,
     timeline: Vec<Second>,
 }
@@ -139,6 +148,29 @@ impl Recorder {
         }
     }
 
+    pub fn sighted(&self, sightings: Vec<Sighting>) {
+        for (due, shown) in sightings.into_iter().filter(|(due, _)| *due >= self.measured.start) {
+            self.state.lock().edit_to_pixel.add((shown - due).as_micros() as u64);
+        }
+    }
+
+    /// Keeps a schedule as a user does, but asks nothing of the server. So when it is late, the generator is.
+    pub async fn watch_generator(self: Arc<Self>) {
+        let runtime = Handle::current().metrics();
+        let workers = runtime.num_workers();
+        let work = || (0..workers).map(|worker| runtime.worker_total_busy_duration(worker)).sum::<Duration>();
+        let mut due = self.measured.start;
+        sleep_until(due).await;
+        let (began, work_before) = (Instant::now(), work());
+        while due < self.measured.end {
+            due += PROBE_PERIOD;
+            sleep_until(due).await;
+            let mut state = self.state.lock();
+            state.lag.add(due.elapsed().as_micros() as u64);
+            state.busy = ((work() - work_before).div_duration_f64(began.elapsed()) / workers as f64).min(1.0);
+        }
+    }
+
     pub fn close_second(&self) -> Second {
         let mut state = self.state.lock();
         let span = mem::take(&mut state.second);
@@ -150,13 +182,29 @@ impl Recorder {
         closed
     }
 
-    pub fn report(&self, thresholds: &BTreeMap<Threshold, f64>) -> Report {
-        let State { measured, stages, errors, timeline, .. } = mem::take(&mut *self.state.lock());
-        let seconds = (self.measured.end - self.measured.start).as_secs_f64();
+    pub fn report(&self, setup: Setup, thresholds: &BTreeMap<Threshold, f64>, interrupted: bool) -> Report {
+        let State { measured, stages, edit_to_pixel, lag, busy, errors, timeline, .. } =
+            mem::take(&mut *self.state.lock());
+        let end = if interrupted { self.measured.end.min(Instant::now()) } else { self.measured.end };
+        let seconds = (end - self.measured.start).as_millis() as f64 / 1e3;
         let [frames, renders, edits] = measured.kinds.each_ref().map(|tally| tally.operation(seconds));
         let stages = STAGES.iter().zip(&stages).filter_map(|(name, times)| Some((name.to_string(), times.latency()?)));
-        let (stages_ms, image_bytes, checks) = (stages.collect(), measured.bytes, Vec::new());
-        let report = Report { seconds, frames, renders, edits, stages_ms, image_bytes, errors, checks, timeline };
+        let report = Report {
+            seconds,
+            interrupted,
+            frames,
+            renders,
+            edits,
+            edit_to_pixel_ms: edit_to_pixel.latency(),
+            stages_ms: stages.collect(),
+            image_bytes: measured.bytes,
+            errors,
+            checks: Vec::new(),
+            generator: lag.latency().map(|lag_ms| Generator { lag_ms, busy }),
+            capacity: None,
+            setup: Some(setup),
+            timeline,
+        };
         let checks = thresholds.iter().map(|(threshold, &limit)| threshold.check(limit, &report)).collect();
         Report { checks, ..report }
     }

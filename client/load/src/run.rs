@@ -1,93 +1,178 @@
-//! Sets the world up, lets the users loose, and cleans up after them.
+//! Sets the worlds up, lets the users loose, and cleans up after them.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    future::pending,
+    pin::{Pin, pin},
+    sync::Arc,
+    time::Duration,
+};
 
-use oriel_client::{ClientBuilder, Edit, World};
+use oriel_client::{ClientBuilder, Edit, Viewpoint, World};
 use tokio::{
     task::JoinSet,
     time::{Instant, interval_at},
 };
 
-use crate::{CameraPath, Error, Report, Scenario, record::Recorder, scenario::Place, schedule::Schedule, users::User};
+use crate::{
+    CameraPath, Error, Report, Scenario, Setup, Viewers, record::Recorder, schedule::Schedule, sightings::Sightings,
+    users::User, worlds::Worlds,
+};
 
-impl Scenario {
-    /// Runs it. Every user has a connection of its own, and no request is retried.
-    pub async fn run(&self, server: ClientBuilder) -> Result<Report, Error> {
-        self.validate()?;
+/// What ends a run early.
+pub(crate) type Stop<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
+
+/// Worlds that are ready for a load.
+pub(crate) struct Site {
+    server: ClientBuilder,
+    info: oriel_client::v1::GetServerInfoResponse,
+    worlds: Vec<World>,
+    viewpoint: Viewpoint,
+}
+
+/// Does work that has nothing to report if it is stopped.
+pub(crate) async fn unless_stopped<T>(
+    stop: Stop<'_>,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    tokio::select! {
+        biased;
+        () = stop => Err(Error::new("stopped before the load began")),
+        done = work => done,
+    }
+}
+
+impl Site {
+    pub async fn prepare(scenario: &Scenario, server: ClientBuilder, worlds: &mut Worlds) -> Result<Self, Error> {
+        scenario.validate()?;
         let client = server.clone().connect().await?;
-        let world = match &self.place {
-            Place::World(id) => client.world(id).await?,
-            Place::Scene(file) => {
-                let world = client.temporary_world().await?;
-                world.import(file).await.map_err(|error| Error::in_file(file, error))?;
-                world
-            }
-        };
-        let run = uuid::Uuid::new_v4();
-        let props: Vec<_> = (0..self.editors.len()).map(|group| format!("load-{run}-{group}")).collect();
-        let report = self.load(&world, server.retry(false), &props).await;
-        // The server may be gone by now, which the report tells.
-        if matches!(self.place, Place::Scene(_)) {
-            let _ = world.delete().await;
-        } else {
-            for id in &props {
-                let _ = world.edit(Edit::new().despawn(id).remove_mesh(id)).await;
-            }
-        }
-        report
+        worlds.prepare(scenario, &client).await?;
+        let (info, viewpoint) = (client.info().await?, worlds.all[0].viewpoint(16.0 / 9.0).await?);
+        Ok(Self { server: server.retry(false), info, worlds: worlds.all.clone(), viewpoint })
     }
 
-    async fn load(&self, world: &World, server: ClientBuilder, props: &[String]) -> Result<Report, Error> {
-        let viewpoint = world.viewpoint(16.0 / 9.0).await?;
-        for edit in self.editors.iter().zip(props).filter_map(|(group, id)| group.set_up(id, viewpoint.target)) {
-            world.edit(edit).await?;
-        }
-        let counts = self.viewers.iter().chain(&self.renders).map(|group| group.count);
-        let mut worlds = Vec::new();
-        for _ in 0..counts.chain(self.editors.iter().map(|group| group.count)).sum() {
-            worlds.push(server.clone().connect().await?.world(world.id()).await?);
-        }
+    fn path(&self, group: &Viewers) -> CameraPath {
+        group.path.clone().unwrap_or_else(|| CameraPath::around(self.viewpoint))
+    }
 
-        let (start, length) = (Instant::now(), self.warm_up + self.duration);
-        let recorder = Arc::new(Recorder::new(start, self.warm_up, self.duration));
+    /// Has each world drawn once for each group, so that what only a first frame pays for is paid.
+    pub async fn prime(&self, scenario: &Scenario) -> Result<(), Error> {
+        for group in scenario.viewers.iter().chain(&scenario.renders).filter(|group| group.count > 0) {
+            for world in &self.worlds {
+                world.render(group.view_from(self.path(group).at(0, Duration::ZERO))).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the editors their boxes, and every user a connection. Users are dealt out to the worlds group by group.
+    async fn admit(&self, scenario: &Scenario, props: &[String]) -> Result<Vec<World>, Error> {
+        for (group, props) in scenario.editors.iter().zip(props) {
+            for (first, world) in (0..).zip(&self.worlds) {
+                let editors = (first..group.count).step_by(self.worlds.len());
+                if let Some(edit) = group.set_up(props, editors, self.viewpoint.target) {
+                    world.edit(edit).await?;
+                }
+            }
+        }
+        let mut connections = Vec::new();
+        for count in scenario.counts() {
+            for number in 0..count as usize {
+                let id = self.worlds[number % self.worlds.len()].id();
+                connections.push(self.server.clone().connect().await?.world(id).await?);
+            }
+        }
+        Ok(connections)
+    }
+
+    /// Takes the boxes of the last load away, for another.
+    pub async fn clear(&self, scenario: &Scenario) -> Result<(), Error> {
+        for (group, props) in scenario.editors.iter().zip(props(scenario)) {
+            for world in self.worlds.iter().take(if group.drags_boxes() { group.count as usize } else { 0 }) {
+                world.edit(Edit::new().despawn(&props).remove_mesh(&props)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn load(&self, scenario: &Scenario, mut stop: Stop<'_>) -> Result<Report, Error> {
+        let props = props(scenario);
+        let mut connections =
+            unless_stopped(stop.as_mut(), self.admit(scenario, &props)).await?.into_iter().enumerate();
+        let (start, length) = (Instant::now(), scenario.warm_up + scenario.duration);
+        let recorder = Arc::new(Recorder::new(start, scenario.warm_up, scenario.duration));
+        let sightings: Vec<Arc<Sightings>> = self.worlds.iter().map(|_| Arc::default()).collect();
         let mut users = |count: u32, rate: f64| -> Vec<User> {
-            let user = |(number, world)| User {
+            let user = |(number, (serial, world))| User {
                 number,
+                serial,
                 world,
-                schedule: Schedule::new(start, length, self.ramp, rate, number, count),
-                deadline: start + length + self.grace,
+                schedule: Schedule::new(start, length, scenario.ramp, rate, number, count),
+                deadline: start + length + scenario.grace,
                 recorder: recorder.clone(),
+                sightings: sightings[number as usize % sightings.len()].clone(),
             };
-            (0..count).zip(worlds.drain(..count as usize)).map(user).collect()
+            (0..count).zip(&mut connections).map(user).collect()
         };
-        let path = |given: &Option<CameraPath>| given.clone().unwrap_or_else(|| CameraPath::around(viewpoint));
         let mut tasks = JoinSet::new();
-        for group in &self.viewers {
+        for group in &scenario.viewers {
             for user in users(group.count, group.rate) {
-                tasks.spawn(group.clone().stream(path(&group.path), user));
+                tasks.spawn(group.clone().stream(self.path(group), user));
             }
         }
-        for group in &self.renders {
+        for group in &scenario.renders {
             for user in users(group.count, group.rate) {
-                tasks.spawn(group.clone().call(path(&group.path), user));
+                tasks.spawn(group.clone().call(self.path(group), user));
             }
         }
-        for (group, props) in self.editors.iter().zip(props) {
+        for (group, props) in scenario.editors.iter().zip(&props) {
             for user in users(group.count, group.rate) {
                 tasks.spawn(group.clone().stream(props.clone(), user));
             }
         }
+        let mut probe = JoinSet::new();
+        probe.spawn(recorder.clone().watch_generator());
 
         let second = Duration::from_secs(1);
         let mut seconds = interval_at(start + second, second);
-        loop {
+        let interrupted = loop {
             tokio::select! {
-                _ = seconds.tick() => (self.on_second)(&recorder.close_second()),
+                biased;
+                () = &mut stop => break true,
+                _ = seconds.tick() => (scenario.on_second)(&recorder.close_second()),
                 ended = tasks.join_next() => match ended {
                     Some(ended) => ended.map_err(Error::new)?,
-                    None => return Ok(recorder.report(&self.thresholds)),
+                    None => break false,
                 },
             }
-        }
+        };
+        let setup = Setup::new(scenario, self.worlds[0].client().url(), &self.info);
+        Ok(recorder.report(setup, &scenario.thresholds, interrupted))
+    }
+}
+
+/// The id of each group of editors' boxes.
+fn props(scenario: &Scenario) -> Vec<String> {
+    (0..scenario.editors.len()).map(|group| format!("load-{}-{group}", scenario.id)).collect()
+}
+
+impl Scenario {
+    /// Runs it. Every user has a connection of its own, and no request is retried.
+    pub async fn run(&self, server: ClientBuilder) -> Result<Report, Error> {
+        self.run_until(server, pending()).await
+    }
+
+    /// Runs it until its end, or until `stop` is ready. Then the report has what was measured so far.
+    pub async fn run_until(
+        &self,
+        server: ClientBuilder,
+        stop: impl Future<Output = ()> + Send,
+    ) -> Result<Report, Error> {
+        let (mut worlds, mut stop) = (Worlds::default(), pin!(stop));
+        let report = match unless_stopped(stop.as_mut(), Site::prepare(self, server, &mut worlds)).await {
+            Ok(site) => site.load(self, stop).await,
+            Err(error) => Err(error),
+        };
+        worlds.free().await;
+        report
     }
 }

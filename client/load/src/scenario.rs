@@ -1,8 +1,8 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
-use crate::{Editors, Error, Second, Threshold, Viewers};
+use crate::{Editors, Error, Second, Step, Threshold, Viewers};
 
-const MAX_USERS: u64 = 100_000;
+pub(crate) const MAX_USERS: u64 = 100_000;
 const MAX_LENGTH: Duration = Duration::from_secs(7 * 24 * 3600);
 
 #[derive(Clone)]
@@ -11,11 +11,15 @@ pub(crate) enum Place {
     World(String),
 }
 
-/// Who does what to one world, for how long, and what counts as a pass.
+/// Who does what in which worlds, for how long, and what counts as a pass.
 #[derive(Clone)]
 #[must_use]
 pub struct Scenario {
+    /// It sets the boxes apart from whatever the scene holds.
+    pub(crate) id: uuid::Uuid,
     pub(crate) place: Place,
+    pub(crate) worlds: u32,
+    pub(crate) durable: bool,
     pub(crate) viewers: Vec<Viewers>,
     pub(crate) renders: Vec<Viewers>,
     pub(crate) editors: Vec<Editors>,
@@ -25,12 +29,16 @@ pub struct Scenario {
     pub(crate) grace: Duration,
     pub(crate) thresholds: BTreeMap<Threshold, f64>,
     pub(crate) on_second: Arc<dyn Fn(&Second) + Send + Sync>,
+    pub(crate) on_step: Arc<dyn Fn(&Step) + Send + Sync>,
 }
 
 impl Scenario {
     fn new(place: Place) -> Self {
         Self {
+            id: uuid::Uuid::new_v4(),
             place,
+            worlds: 1,
+            durable: false,
             viewers: Vec::new(),
             renders: Vec::new(),
             editors: Vec::new(),
@@ -40,6 +48,7 @@ impl Scenario {
             grace: Duration::from_secs(10),
             thresholds: BTreeMap::from([(Threshold::MaxErrors, 0.0)]),
             on_second: Arc::new(|_| {}),
+            on_step: Arc::new(|_| {}),
         }
     }
 
@@ -48,9 +57,20 @@ impl Scenario {
         Self::new(Place::Scene(file.into()))
     }
 
-    /// In a world that is on the server already.
+    /// In a world that is on the server already. Editors that drag boxes would change it, so with them the run is in a
+    /// copy.
     pub fn in_world(id: impl Into<String>) -> Self {
         Self::new(Place::World(id.into()))
+    }
+
+    /// Makes this many worlds of the same content, and deals each group's users out among them. The default is 1.
+    pub fn worlds(self, worlds: u32) -> Self {
+        Self { worlds, ..self }
+    }
+
+    /// Runs in worlds of its own that are kept on disk, so that edits wait for it. By default they are in memory.
+    pub fn durable(self, durable: bool) -> Self {
+        Self { durable, ..self }
     }
 
     /// Adds viewers that each keep a stream open.
@@ -102,6 +122,22 @@ impl Scenario {
         Self { on_second: Arc::new(callback), ..self }
     }
 
+    /// Calls back as each step of a search for capacity ends.
+    pub fn on_step(self, callback: impl Fn(&Step) + Send + Sync + 'static) -> Self {
+        Self { on_step: Arc::new(callback), ..self }
+    }
+
+    /// The size of each group: viewers, renders, editors.
+    pub(crate) fn counts(&self) -> Vec<u32> {
+        let viewers = self.viewers.iter().chain(&self.renders).map(|group| group.count);
+        viewers.chain(self.editors.iter().map(|group| group.count)).collect()
+    }
+
+    pub(crate) fn makes_worlds(&self) -> bool {
+        let has_boxes = self.editors.iter().any(|group| group.count > 0 && group.drags_boxes());
+        matches!(self.place, Place::Scene(_)) || has_boxes || self.worlds > 1 || self.durable
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         let viewers = self.viewers.iter().chain(&self.renders).map(|group| (group.count, group.rate));
         let groups: Vec<_> = viewers.chain(self.editors.iter().map(|group| (group.count, group.rate))).collect();
@@ -110,6 +146,9 @@ impl Scenario {
             return Err(Error::new(format_args!(
                 "a scenario has 1 to {MAX_USERS} viewers, renders and editors, not {users}"
             )));
+        }
+        if self.worlds == 0 {
+            return Err(Error::new("a scenario has at least one world"));
         }
         if let Some((_, rate)) = groups.iter().find(|(_, rate)| !(0.001..=100_000.0).contains(rate)) {
             return Err(Error::new(format_args!("a `rate` is from 0.001 to 100000 a second, not {rate}")));

@@ -1,10 +1,15 @@
 //! `oriel load`, as a user runs it. Bounds on time are only ever lower bounds that a stall forces.
 
-use std::{fs, process::Command, time::Duration};
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+    time::Duration,
+};
 
-use oriel_client::{Client, Edit, Entity, PrivateServer};
+use oriel_client::{Client, Edit, Entity, Mesh, PrivateServer};
 use oriel_load::{Editors, Images, Scenario, Threshold, Viewers};
-use oriel_tests::binary;
+use oriel_tests::{binary, shapes::sphere};
 
 fn mixed(world: &str, seconds: u64) -> Scenario {
     let viewers = Viewers::new(2).rate(20.0).images(Images::None);
@@ -76,9 +81,75 @@ async fn the_command_reports_and_its_thresholds_set_the_exit_code() {
     assert!(bytes > 0 && bytes.is_multiple_of(64 * 36 * 4), "{report}");
     assert!(report["stages_ms"]["draw"]["p50"].as_f64().unwrap() > 0.0 && report["edits"]["latency_ms"].is_object());
     assert!(fs::read_to_string(folder.path().join("load.html")).unwrap().contains("<polyline"));
-    assert_eq!(world.info().await.unwrap().entities, 0, "the editors' boxes are gone");
+    assert_eq!(world.info().await.unwrap().entities, 0, "the editors' boxes went elsewhere");
 
     let flags = ["--world", world.id(), "--images", "none", "--duration", "1s", "--warm-up", "0s"];
     assert_eq!(run(&[&flags[..], &["--frame-p99-ms", "0"]].concat()).status.code(), Some(1));
     assert_eq!(run(&[&flags[..], &["--rate", "0"]].concat()).status.code(), Some(2));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn however_a_run_ends_the_world_is_as_it_was() {
+    let (server, folder) = (PrivateServer::start().await.unwrap(), tempfile::tempdir().unwrap());
+    let client = server.connect().await.unwrap();
+    let world = client.create_world("mine").await.unwrap();
+    world
+        .edit(Edit::new().put_mesh(Mesh::new("ball", sphere(1.0, 50))).spawn(Entity::new("ball").mesh("ball")))
+        .await
+        .unwrap();
+    let before = world.snapshot().await.unwrap();
+    for signal in ["INT", "TERM", "KILL"] {
+        let mut command = binary("oriel");
+        command.current_dir(&folder).args(["load", "--world", "mine", "--server", &server.url(), "--json", signal]);
+        command.args(["--editors", "2", "--viewers", "1", "--images", "none", "--duration", "5m", "--warm-up", "0s"]);
+        let mut run = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut seconds = BufReader::new(run.stderr.take().unwrap()).lines();
+        seconds.find(|second| second.as_ref().unwrap().contains("edits")).unwrap().unwrap();
+        let copy = client.worlds().await.unwrap().into_iter().find(|other| other.id != "mine").unwrap();
+        assert_eq!(copy.entities, 4, "the ball, and two boxes under their parent");
+        Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", run.id())).status().unwrap();
+        let code = run.wait().unwrap().code();
+        assert_eq!(world.snapshot().await.unwrap(), before);
+        if signal != "KILL" {
+            let report = oriel_load::Report::open(folder.path().join(signal)).unwrap();
+            assert!(code == Some(130) && report.interrupted && !report.passed(), "{report}");
+            assert!(report.edits.answers > 0 && (0.9..290.0).contains(&report.seconds), "{report}");
+            assert_eq!(client.worlds().await.unwrap().len(), 1, "the copy is gone");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_edit_is_timed_to_the_frame_that_shows_it() {
+    let world = oriel_tests::world().await;
+    let run = async |images| {
+        let scenario = Scenario::in_world(world.id()).viewers(Viewers::new(1).rate(0.8).size(16, 16).images(images));
+        let scenario = scenario.editors(Editors::new(1).rate(20.0)).duration(Duration::from_secs(5));
+        scenario.run(Client::builder(oriel_tests::server_url().await)).await.unwrap()
+    };
+    let (with_pixels, without) = tokio::join!(run(Images::Raw), run(Images::None));
+    // This viewer takes one frame a second, so an edit waits for one for anything up to a second.
+    let waited = with_pixels.edit_to_pixel_ms.unwrap();
+    assert!(waited.p50 > 300.0 && waited.max > 800.0 && waited.max > waited.p50 + 200.0, "{with_pixels}");
+    assert!(without.edit_to_pixel_ms.is_none(), "{without}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn users_are_dealt_out_among_many_worlds() {
+    let server = PrivateServer::start().await.unwrap();
+    let client = server.connect().await.unwrap();
+    client.create_world("w").await.unwrap();
+    let scenario = Scenario::in_world("w").worlds(3).editors(Editors::new(4)).duration(Duration::from_secs(90));
+    let mut boxes = Vec::new();
+    let all_are_edited = async {
+        while boxes.len() < 3 {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            let worlds = client.worlds().await.unwrap();
+            boxes = worlds.iter().filter(|world| world.revision > 10).map(|world| world.entities - 1).collect();
+        }
+    };
+    let report = scenario.run_until(Client::builder(server.url()), all_are_edited).await.unwrap();
+    boxes.sort();
+    assert!(report.interrupted && report.errors.is_empty(), "{report}");
+    assert_eq!((boxes, client.worlds().await.unwrap().len()), (vec![1, 1, 2], 1));
 }

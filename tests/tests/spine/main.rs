@@ -5,5 +5,6 @@ mod golden;
 mod golden_folder;
 mod library;
 mod load;
+mod load_capacity;
 mod own_goldens;
 mod refusals;

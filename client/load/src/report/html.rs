@@ -3,7 +3,7 @@
 use minijinja::{Environment, value::Serde};
 use serde_json::{Value, json};
 
-use super::{KINDS, Operation, Report, Second};
+use super::{KINDS, Operation, Report, Second, Setup};
 
 const PLOT: (f64, f64) = (600.0, 160.0);
 
@@ -33,7 +33,12 @@ impl Report {
         plots.push(self.plot("Images, MB a second", &[("received", &|s| Some(s.image_bytes as f64 / 1e6))]));
         let checks: Vec<_> = self.checks.iter().map(|c| json!({"passed": c.passed, "text": c.to_string()})).collect();
         let warm_up = self.x(self.timeline.iter().filter(|second| second.warm_up).count() as u64);
-        let values = json!({"report": self, "rows": rows, "plots": plots, "checks": checks, "warm_up": warm_up});
+        let steps = self.capacity.iter().flat_map(|capacity| &capacity.steps);
+        let steps: Vec<_> = steps.map(|step| json!({"passed": step.passed, "text": step.to_string()})).collect();
+        let values = json!({
+            "report": self, "rows": rows, "plots": plots, "checks": checks, "warm_up": warm_up, "steps": steps,
+            "remarks": self.remarks(), "setup": self.setup.as_ref().map(Setup::facts),
+        });
         let page = Environment::new().render_named_str("report.html", include_str!("report.html"), Serde(values));
         page.expect("the template fits the report")
     }

@@ -1,16 +1,24 @@
 //! What a run measured.
 
+mod capacity;
+mod compare;
 mod html;
+mod setup;
 mod text;
 mod threshold;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
-use serde::Serialize;
+pub use capacity::{Bottleneck, Capacity, Step};
+pub use compare::{Change, Comparison};
+use serde::{Deserialize, Serialize};
+pub use setup::Setup;
 pub use threshold::{Check, Threshold};
 
+use crate::Error;
+
 /// Percentiles, in milliseconds.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Latency {
     /// The median.
@@ -26,7 +34,7 @@ pub struct Latency {
 }
 
 /// The figures of one kind of request.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Operation {
     /// Requests that got an answer of their own.
@@ -48,7 +56,7 @@ impl Operation {
 }
 
 /// What ended within one second of a run. It displays as one line.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Second {
     /// Counts from 1.
@@ -65,19 +73,34 @@ pub struct Second {
     pub image_bytes: u64,
 }
 
+/// How the load generator itself fared.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Generator {
+    /// How late its timers fired. Every latency includes this.
+    pub lag_ms: Latency,
+    /// The share of the time for which its threads had work, from 0 to 1.
+    pub busy: f64,
+}
+
 /// The figures of a run, without its warm-up but for errors. It displays as a table.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 #[must_use = "a broken threshold is not an `Err`; call `passed`"]
 pub struct Report {
     /// How long was measured.
     pub seconds: f64,
+    /// It was stopped before its end.
+    #[serde(default)]
+    pub interrupted: bool,
     /// From camera to frame, on streams.
     pub frames: Operation,
     /// One-shot renders.
     pub renders: Operation,
     /// Edits.
     pub edits: Operation,
+    /// From when an edit was due until each viewer with images had a frame that shows it.
+    pub edit_to_pixel_ms: Option<Latency>,
     /// The server's own timings of the frames, by stage.
     pub stages_ms: BTreeMap<String, Latency>,
     /// The size of the images received.
@@ -86,14 +109,36 @@ pub struct Report {
     pub errors: BTreeMap<String, u64>,
     /// One for each threshold.
     pub checks: Vec<Check>,
+    /// The load generator's own figures.
+    pub generator: Option<Generator>,
+    /// What a search for capacity found.
+    pub capacity: Option<Capacity>,
+    /// What it was run with. A report that version 0.1.0 wrote has none.
+    pub setup: Option<Setup>,
     /// Every whole second, the warm-up included.
     pub timeline: Vec<Second>,
 }
 
 impl Report {
-    /// Whether every threshold held.
+    /// Reads a file that holds what [`to_json`](Self::to_json) gave.
+    pub fn open(file: impl AsRef<Path>) -> Result<Self, Error> {
+        let file = file.as_ref();
+        let text = std::fs::read_to_string(file).map_err(|error| Error::in_file(file, error))?;
+        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| Error::in_file(file, format_args!("not a report of `oriel load --json`: {error}")))
+    }
+
+    /// Whether it ran to its end, and every threshold held.
     pub fn passed(&self) -> bool {
-        self.checks.iter().all(|check| check.passed)
+        !self.interrupted && self.checks.iter().all(|check| check.passed)
+    }
+
+    /// Whether the generator had no time to spare, or its own lateness was most of the longest waits.
+    pub fn generator_was_the_limit(&self) -> bool {
+        let latencies = [&self.frames, &self.renders, &self.edits].map(|operation| operation.latency_ms);
+        let longest = latencies.iter().flatten().map(|latency| latency.p99).fold(0.0, f64::max);
+        // Timers are a millisecond or two late at the best of times.
+        self.generator.is_some_and(|own| own.busy > 0.9 || own.lag_ms.p99 > (longest / 2.0).max(10.0))
     }
 
     /// All of it as JSON, under the names of its fields.

@@ -19,10 +19,12 @@ pub enum Threshold {
     MinFramesPerSecond,
     /// The most requests that may fail.
     MaxErrors,
+    /// The highest 99th percentile from an edit to the frame that shows it.
+    EditToPixelP99Ms,
 }
 
 /// How a threshold fared.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Check {
     /// Which.
@@ -43,6 +45,7 @@ impl Threshold {
             Self::FrameP99Ms => p99(&report.frames),
             Self::RenderP99Ms => p99(&report.renders),
             Self::EditP99Ms => p99(&report.edits),
+            Self::EditToPixelP99Ms => report.edit_to_pixel_ms.map(|latency| latency.p99),
             Self::MinFramesPerSecond => Some(report.frames.per_second + report.renders.per_second),
             Self::MaxErrors => Some(report.errors.values().sum::<u64>() as f64),
         };

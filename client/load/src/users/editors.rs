@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use oriel_client::{Code, Edit, Entity, Mesh, Primitive, v1::PortalMode};
+use serde_json::{Value, json};
 use tokio::time::{sleep_until, timeout_at};
 
 use super::{Ledger, User};
@@ -20,7 +21,7 @@ pub struct Editors {
 }
 
 impl Editors {
-    /// By default each drags one small box, 60 times a second. The boxes are removed after the run.
+    /// By default each drags one small box, 60 times a second. The boxes only go into worlds that the run makes.
     pub fn new(count: u32) -> Self {
         Self { count, rate: 60.0, entities: 1, script: None }
     }
@@ -36,16 +37,34 @@ impl Editors {
     }
 
     /// Sends these edits in place of dragging boxes. It is given the editor's number in its group, and the edit's.
+    /// Unless the run makes its own worlds, they change the scenario's world for good.
     pub fn edits(self, edit: impl Fn(u32, u64) -> Edit + Send + Sync + 'static) -> Self {
         Self { script: Some(Arc::new(edit)), ..self }
     }
 
-    /// The edit that spawns the group's boxes under an entity and a mesh named `props`, unless it has its own edits.
-    pub(crate) fn set_up(&self, props: &str, centre: Vec3) -> Option<Edit> {
-        let ids = (0..self.count).flat_map(|editor| (0..self.entities).map(move |n| box_id(props, editor, n)));
+    pub(crate) fn drags_boxes(&self) -> bool {
+        self.script.is_none()
+    }
+
+    /// As a report records it, unless it is empty.
+    pub(crate) fn describe(&self) -> Option<Value> {
+        let Self { count, rate, entities, .. } = *self;
+        (count > 0)
+            .then(|| json!({"count": count, "rate": rate, "entities": entities, "scripted": !self.drags_boxes()}))
+    }
+
+    /// The edit that spawns these editors' boxes under an entity and a mesh named `props`, if they have any.
+    pub(crate) fn set_up(
+        &self,
+        props: &str,
+        editors: impl ExactSizeIterator<Item = u32>,
+        centre: Vec3,
+    ) -> Option<Edit> {
+        let has_boxes = self.drags_boxes() && editors.len() > 0;
+        let ids = editors.flat_map(|editor| (0..self.entities).map(move |n| box_id(props, editor, n)));
         let boxes = ids.map(|id| Entity::new(id).parent(props).mesh(props).portal_mode(PortalMode::Roaming));
         let edit = || Edit::new().put_mesh(Mesh::new(props, Primitive::cuboid([0.2; 3])));
-        self.script.is_none().then(|| edit().spawn(Entity::new(props).at(centre)).spawn_all(boxes))
+        has_boxes.then(|| edit().spawn(Entity::new(props).at(centre)).spawn_all(boxes))
     }
 
     fn edit(&self, props: &str, user: &User, request: u64) -> Edit {
@@ -81,7 +100,10 @@ impl Editors {
         let receive = async {
             while !ledger.is_settled() {
                 match receiver.next().await {
-                    Ok(Some(_)) => ledger.answer(ledger.next),
+                    Ok(Some(applied)) => {
+                        user.recorder.sighted(user.sightings.edited(applied.revision, user.schedule.due(ledger.next)));
+                        ledger.answer(ledger.next);
+                    }
                     Ok(None) => return Err(Code::Unavailable),
                     Err(error) if error.refused_sequence().is_some() => ledger.refuse(ledger.next, error.code()),
                     Err(error) => return Err(error.code()),

@@ -9,7 +9,7 @@ const CALLS_IN_FLIGHT: usize = 1024;
 
 impl Viewers {
     pub(crate) async fn call(self, path: CameraPath, user: User) {
-        let User { number, world, schedule, deadline, recorder } = &user;
+        let User { number, world, schedule, deadline, recorder, .. } = &user;
         let when_due = stream::iter(0..schedule.requests).then(|request| async move {
             sleep_until(schedule.due(request)).await;
             request

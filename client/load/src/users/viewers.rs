@@ -1,12 +1,13 @@
 use oriel_client::{Camera, Code, StreamOptions, View, v1::Encoding};
-use serde::Deserialize;
-use tokio::time::{sleep_until, timeout_at};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::{Ledger, User};
 use crate::{CameraPath, record::Kind};
 
 /// What a viewer receives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Images {
@@ -72,7 +73,20 @@ impl Viewers {
         Self { view: change(self.view), ..self }
     }
 
-    pub(super) fn view_from(&self, camera: Camera) -> View {
+    /// As a report records it, unless it is empty.
+    pub(crate) fn describe(&self) -> Option<Value> {
+        let Self { count, rate, images, lockstep, view, path } = self;
+        let size = [view.width.unwrap_or(1280), view.height.unwrap_or(720)];
+        let options = view.options.as_ref().map_or(json!({}), oriel_client::json::to_value);
+        (*count > 0).then(|| {
+            json!({
+                "count": count, "rate": rate, "size": size, "images": images, "lockstep": lockstep,
+                "options": options, "own_path": path.is_some(),
+            })
+        })
+    }
+
+    pub(crate) fn view_from(&self, camera: Camera) -> View {
         let view = self.view.clone().camera(camera);
         match self.images {
             Images::None => view,
@@ -116,6 +130,9 @@ impl Viewers {
                     Ok(frame) => {
                         let frame = frame.ok_or(Code::Unavailable)?;
                         user.recorder.frame(&frame);
+                        if frame.image_bytes() > 0 {
+                            user.recorder.sighted(user.sightings.shown(user.serial, frame.revision(), Instant::now()));
+                        }
                         ledger.answer(request(frame.sequence()));
                     }
                     Err(error) => ledger.refuse(request(error.refused_sequence().ok_or(error.code())?), error.code()),
