@@ -1,6 +1,6 @@
 //! `oriel view`: a file or a world in the browser.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
@@ -53,12 +53,11 @@ async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()>
     let start = start(args, world).await?;
     let file_name = args.source.file().and_then(|file| file.file_name());
     let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
-    let subject =
-        Subject { world: world.clone(), title, options: args.look.options(&start.camera()), start: start.into() };
+    let (options, model_flags) = (args.look.options(&start.camera()), args.source.model_flags());
+    let subject = Subject { world: world.clone(), title, options, model_flags, start: start.into() };
     terminal::print(format_args!("viewing at {}", viewer.url()))?;
-    if !args.no_open && std::io::stdout().is_terminal() {
-        open_browser(&viewer.url());
-    }
+    // On a machine without a browser, the printed address is all there is to do.
+    let _signpost = (!args.no_open && std::io::stdout().is_terminal()).then(|| open_browser(&viewer.url()));
     let keep_alive = async {
         loop {
             tokio::time::sleep(KEEP_ALIVE).await;
@@ -84,8 +83,11 @@ async fn start(args: &Args, world: &World) -> anyhow::Result<Viewpoint> {
     Ok(start)
 }
 
-/// On a machine without a browser, the printed address is all there is to do.
-fn open_browser(url: &str) {
+/// Other users can read a command's arguments, so the browser is given a private file that leads on to the address.
+fn open_browser(url: &str) -> std::io::Result<tempfile::NamedTempFile> {
+    let mut signpost = tempfile::Builder::new().prefix("oriel-view-").suffix(".html").tempfile()?;
+    write!(signpost, r#"<!doctype html><meta http-equiv="refresh" content="0; url={url}"><a href="{url}">Oriel</a>"#)?;
     let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    let _ = tokio::process::Command::new(opener).arg(url).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    tokio::process::Command::new(opener).arg(signpost.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    Ok(signpost)
 }

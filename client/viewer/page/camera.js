@@ -68,8 +68,11 @@ export function ray(pose, x, y, { width, height }) {
   return subtract(move(pose, [(x - width / 2) * metres, (height / 2 - y) * metres, 1]).eye, pose.eye);
 }
 
-/** The protocol's Camera. @type {(pose: Pose) => Message} */
+/** The protocol's Camera. @type {(pose: Pose) => Camera} */
 export function toMessage(pose) {
-  const lookAt = { eye: toPoint(pose.eye), target: toPoint(target(pose)) };
+  // Turning leaves dust such as 2e-16, which would clutter the flags.
+  const clean = (/** @type {Vector} */ point) =>
+    toPoint(/** @type {Vector} */ (point.map((x) => Number(x.toFixed(9)))));
+  const lookAt = { eye: clean(pose.eye), target: clean(target(pose)) };
   return { lookAt, projection: { fovY: pose.fovY, zNear: pose.near } };
 }

@@ -3,7 +3,7 @@
 /** @import { Selection } from "./selection.js" */
 import { pixelSize, project, ray } from "./camera.js";
 import { find, shape } from "./dom.js";
-import { add, dot, fromPoint, middle, subtract } from "./vector.js";
+import { add, dot, middle, subtract } from "./vector.js";
 
 const ARM_PIXELS = 84;
 /** An arm that points almost at the camera cannot be dragged with any precision. */
@@ -54,16 +54,24 @@ export function addGizmo(
     const [pose, size] = [picture.shown.pose, overlay.getBoundingClientRect()];
     const along = (/** @type {PointerEvent} */ { clientX, clientY }) =>
       nearestAlong(middle(box), AXES[index][1], pose.eye, ray(pose, clientX - size.left, clientY - size.top, size));
-    const moveTo = editor.drag(entity);
+    const { moveBy, end } = editor.drag(entity.id);
     handle.setPointerCapture(down.pointerId);
     handle.onpointermove = (event) => {
       let metres = along(event) - along(down);
       if (event.ctrlKey || event.metaKey) metres = Math.round(metres / SNAP_METRES) * SNAP_METRES;
       if (!Number.isFinite(metres)) return;
       picture.keepMoving();
-      moveTo(add(fromPoint(entity.transform?.translation), parent_from_world[index], metres));
+      moveBy(add([0, 0, 0], parent_from_world[index], metres));
     };
-    handle.onlostpointercapture = () => (handle.onpointermove = null);
+    // The handle can vanish in mid-drag, so the end is heard from the window. Later edits wait for it.
+    const listening = new AbortController();
+    const release = () => {
+      listening.abort();
+      handle.onpointermove = null;
+      end();
+    };
+    for (const type of ["pointerup", "pointercancel", "blur"])
+      addEventListener(type, release, { signal: listening.signal });
   }
 
   picture.painted.listen(draw);

@@ -2,7 +2,8 @@
 /** @import { Editor } from "./editor.js" */
 /** @import { Picture } from "./picture.js" */
 /** @import { Selection } from "./selection.js" */
-import { element, facts, find, icon, oneAtATime, toast } from "./dom.js";
+import { element, facts, find, icon, oneAtATime } from "./dom.js";
+import { NumberField } from "./field.js";
 import { fromPoint } from "./vector.js";
 
 const EXPLAIN_PAUSE_MS = 200;
@@ -20,37 +21,29 @@ const VERDICTS = {
 
 /** Shows the selection's place and components, with buttons that change it. */
 export function addInspector(/** @type {Selection} */ selection, /** @type {Editor} */ editor) {
-  const fields = ["x", "y", "z"].map((axis) => find(`position-${axis}`, HTMLInputElement));
-  const [hide, door] = [find("hide", HTMLButtonElement), find("door", HTMLButtonElement)];
-  /** @param {(entity: Entity) => unknown} act */
-  const withEntity = (act) => () => selection.current && act(selection.current.entity);
-
-  hide.onclick = withEntity(({ id, hidden }) => editor.hide(id, !hidden));
-  door.onclick = withEntity(({ id, portal }) => editor.close(id, !portal?.closed).catch(toast));
-  find("delete", HTMLButtonElement).onclick = withEntity(({ id }) => editor.remove(id));
-  find("focus", HTMLButtonElement).onclick = () => selection.focus();
-  fields.forEach((field, axis) => {
-    field.onchange = withEntity((entity) => {
-      const translation = fromPoint(entity.transform?.translation);
-      translation[axis] = field.valueAsNumber;
-      if (Number.isFinite(field.valueAsNumber)) editor.move(entity, translation);
+  const field = (/** @type {string} */ name, /** @type {number} */ axis) =>
+    new NumberField(find(`position-${name}`, HTMLInputElement), async (value) => {
+      if (selection.id !== null) await editor.setPosition(selection.id, axis, value);
+      if (editor.bridge.isLive) await selection.refresh();
     });
-  });
+  const fields = ["x", "y", "z"].map(field);
+  const [hide, door] = [find("hide", HTMLButtonElement), find("door", HTMLButtonElement)];
 
-  /** @type {Vector} */
-  let shown = [NaN, NaN, NaN];
+  hide.onclick = () => editor.toggleHidden(selection.chosen);
+  door.onclick = () => editor.togglePortal(selection.chosen);
+  find("delete", HTMLButtonElement).onclick = () => editor.remove(selection.chosen);
+  find("focus", HTMLButtonElement).onclick = () => selection.focus();
+
   selection.changed.listen(({ fresh }) => {
+    // What was being typed was meant for the entity that has gone.
+    if (fresh) for (const field of fields) field.cancel();
     find("nothing", HTMLElement).hidden = selection.current !== null;
     find("entity", HTMLElement).hidden = selection.current === null;
     if (!selection.current) return;
     const { entity, kind, label } = selection.current;
     find("name", HTMLElement).replaceChildren(icon(kind), element("span", { title: entity.id }, label));
     const position = fromPoint(entity.transform?.translation);
-    // A field that has not changed keeps what is being typed in it.
-    fields.forEach((field, axis) => {
-      if (fresh || position[axis] !== shown[axis]) field.value = String(Number(position[axis].toFixed(3)));
-    });
-    shown = position;
+    fields.forEach((field, axis) => field.show(position[axis]));
     hide.replaceChildren(icon(entity.hidden ? "seen" : "unseen"), entity.hidden ? "Show" : "Hide");
     door.hidden = !entity.portal;
     door.replaceChildren(icon(entity.portal?.closed ? "open" : "closed"), entity.portal?.closed ? "Open" : "Close");

@@ -14,16 +14,18 @@ import { Tree } from "./tree.js";
 const bridge = new Bridge();
 const notice = find("notice", HTMLElement);
 const status = find("status", HTMLElement);
+const banner = find("outage", HTMLElement);
 let started = false;
+let adapter = "";
 
 /** Builds the page on the first hello. After a lost connection it carries on as it was. @param {Hello} hello */
 function start(hello) {
   const picture = new Picture(bridge, startingPose(hello.start), hello.options);
   const navigation = new Navigation(picture, hello.start.fly);
   const selection = new Selection(bridge, picture);
-  const editor = new Editor(bridge);
+  const editor = new Editor(bridge, hello.uid);
   navigation.clicked.listen((at) => selection.pick(at).catch(toast));
-  picture.painted.listen(() => (notice.hidden = status.className === "live"));
+  picture.painted.listen(() => (notice.hidden = true));
   void new Tree(bridge, selection, editor);
   addGizmo(picture, selection, editor);
   addInspector(selection, editor);
@@ -31,14 +33,14 @@ function start(hello) {
   addWarnings(bridge, selection);
   addFigures(picture);
   addOptions(picture);
-  addCameraControls(picture, navigation);
+  addCameraControls(picture, navigation, hello.model_flags);
   addCommands(editor, selection);
 }
 
 bridge.opened.listen((hello) => {
   document.title = `${hello.title} – Oriel`;
   find("title", HTMLElement).textContent = hello.title;
-  Object.assign(status, { className: "live", textContent: hello.adapter?.name ?? "No adapter" });
+  adapter = hello.adapter?.name ?? "No adapter";
   notice.textContent = "Drawing the first frame…";
   if (!started) start(hello);
   started = true;
@@ -47,9 +49,19 @@ bridge.changed.listen(({ revision, entities }) => {
   find("revision", HTMLElement).textContent = `revision ${revision}`;
   find("entity-count", HTMLElement).textContent = entities.toLocaleString();
 });
-bridge.problem.listen((problem) => (notice.hidden ? toast(problem) : (notice.textContent = problem)));
-bridge.closed.listen((problem) => {
-  Object.assign(status, { className: "", textContent: "Disconnected" });
-  Object.assign(notice, { hidden: false, textContent: problem || "Waiting for oriel view to come back…" });
+bridge.problem.listen((problem) => {
+  // During an outage the banner gives the cause.
+  if (!bridge.isLive) return;
+  if (notice.hidden) toast(problem);
+  else notice.textContent = problem;
+});
+bridge.outage.listen((outage) => {
+  document.body.classList.toggle("away", outage !== null);
+  Object.assign(
+    status,
+    outage ? { className: "", textContent: "Disconnected" } : { className: "live", textContent: adapter },
+  );
+  banner.hidden = outage === null;
+  find("outage-cause", HTMLElement).textContent = outage;
 });
 bridge.connect();

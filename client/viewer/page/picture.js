@@ -10,7 +10,7 @@ const SETTLE_MS = [200, 250, 400, 600];
 const LONGEST_SIDE = 3840;
 const OUTPUTS = [{ kind: "OUTPUT_KIND_COLOR", encoding: "ENCODING_JPEG", quality: 85, restEncoding: "ENCODING_PNG" }];
 
-/** @typedef {{stamp: number, pose: Pose, scale: number, view: Message & {width: number, height: number}}} Asked */
+/** @typedef {{stamp: number, pose: Pose, scale: number, view: View}} Asked */
 
 /** Asks for the view that the camera and the options make, and paints its frames. */
 export class Picture {
@@ -40,6 +40,8 @@ export class Picture {
 
   /** @param {Pose} pose */
   look(pose) {
+    // Nobody can see where the camera goes during an outage, so it waits where it was.
+    if (!this.bridge.isLive) return;
     this.pose = pose;
     this.keepMoving();
     this.#refresh();

@@ -10,14 +10,16 @@ export class Selection {
   /** @type {(Description & {box: [Vector, Vector]}) | null} */
   current = null;
 
-  /** @type {string | null} */
-  #wanted = null;
+  /** @type {string | null} What was last selected. `current` follows once the bridge has described it. */
+  wanted = null;
+  /** @type {Promise<string | null>} The same, once a click that is on its way has found its entity. */
+  chosen = Promise.resolve(null);
 
   /** @param {Bridge} bridge @param {Picture} picture */
   constructor(bridge, picture) {
     this.bridge = bridge;
     this.picture = picture;
-    bridge.changed.listen(() => this.#wanted !== null && this.#reload());
+    bridge.changed.listen(() => this.wanted !== null && this.#reload());
   }
 
   get id() {
@@ -26,7 +28,8 @@ export class Selection {
 
   /** @param {string | null} id */
   select(id) {
-    this.#wanted = id;
+    this.wanted = id;
+    this.chosen = Promise.resolve(id);
     this.picture.change({ selection: id === null ? [] : [id] });
     return this.#reload();
   }
@@ -35,8 +38,20 @@ export class Selection {
   async pick({ x, y }) {
     if (!this.picture.shown) return;
     const { view } = this.picture.shown;
-    const hit = await this.bridge.ask("pick", { view, x: x * view.width, y: y * view.height });
-    await this.select(hit?.id ?? null);
+    const hit = this.bridge.ask("pick", { view, x: x * view.width, y: y * view.height });
+    const chosen = hit.then((hit) => hit?.id ?? null);
+    const mine = (this.chosen = chosen.catch(() => null));
+    const id = await chosen;
+    if (this.chosen === mine) await this.select(id);
+  }
+
+  /** Reads it again, as after an edit. The mirror may not have that yet, so the entity comes from the server. */
+  async refresh() {
+    const { id } = this;
+    const entity = id !== null && (await this.bridge.ask("latest", { id }).catch(() => null));
+    if (!entity || !this.current || this.id !== id) return;
+    this.current = { ...this.current, entity };
+    this.changed.emit({ fresh: false });
   }
 
   /** Moves the camera to show it. */
@@ -45,7 +60,7 @@ export class Selection {
   }
 
   #reload = oneAtATime(async () => {
-    const [id, before] = [this.#wanted, this.id];
+    const [id, before] = [this.wanted, this.id];
     const [description, box] =
       id === null ? [] : await Promise.all([this.bridge.ask("entity", { id }), this.bridge.ask("extent", { id })]);
     this.current = description ? { ...description, box: box ?? [description.origin, description.origin] } : null;

@@ -2,8 +2,9 @@
 /** @import { Navigation } from "./navigation.js" */
 /** @import { Picture } from "./picture.js" */
 /** @import { Selection } from "./selection.js" */
-import { target, toMessage } from "./camera.js";
+import { toMessage } from "./camera.js";
 import { find, isTyping, toast } from "./dom.js";
+import { toFlags } from "./flags.js";
 
 const SHADOWS = "SHADOWS_DISTANCE_FIELD";
 const button = (/** @type {string} */ id) => find(id, HTMLButtonElement);
@@ -41,8 +42,8 @@ export function addOptions(picture) {
   choice("culling-mode", options.culling, (culling) => picture.change({ culling }));
 }
 
-/** Wires the controls for the camera. @param {Picture} picture @param {Navigation} navigation */
-export function addCameraControls(picture, navigation) {
+/** Wires the controls for the camera. @param {Picture} picture @param {Navigation} navigation @param {string[]} modelFlags */
+export function addCameraControls(picture, navigation, modelFlags) {
   const home = picture.pose;
   const setFly = (/** @type {boolean} */ fly) => {
     navigation.fly = fly;
@@ -55,13 +56,8 @@ export function addCameraControls(picture, navigation) {
   button("home").onclick = () => picture.look(home);
 
   const flags = button("camera");
-  const triple = (/** @type {Vector} */ vector) => vector.map((value) => Number(value.toPrecision(4))).join(",");
   flags.onclick = () => navigator.clipboard.writeText(flags.textContent ?? "").catch(toast);
-  picture.painted.listen(() => {
-    const pose = picture.shown?.pose ?? picture.pose;
-    const fov = Number(((pose.fovY * 180) / Math.PI).toFixed(1));
-    flags.textContent = `--eye ${triple(pose.eye)} --target ${triple(target(pose))} --fov ${fov}`;
-  });
+  picture.painted.listen(() => picture.shown && (flags.textContent = toFlags(picture.shown.view, modelFlags)));
 }
 
 /** Wires undo, redo and the keyboard. @param {Editor} editor @param {Selection} selection */
@@ -77,7 +73,6 @@ export function addCommands(editor, selection) {
     "ctrl shift z": () => editor.redo(),
     "ctrl y": () => editor.redo(),
     delete: () => button("delete").click(),
-    backspace: () => button("delete").click(),
     h: () => button("hide").click(),
     f: () => selection.focus(),
     home: () => button("home").click(),
@@ -85,11 +80,13 @@ export function addCommands(editor, selection) {
     "/": () => find("filter", HTMLInputElement).focus(),
   };
   addEventListener("keydown", (event) => {
-    if (isTyping(event)) {
-      if (event.key === "Escape" && event.target instanceof HTMLElement) event.target.blur();
-      return;
-    }
+    const { target } = event;
     const modifiers = event.ctrlKey || event.metaKey ? `ctrl ${event.shiftKey ? "shift " : ""}` : "";
+    if (isTyping(event) && target instanceof HTMLElement) {
+      if (event.key === "Escape") target.blur();
+      // A field with nothing typed in it has no text to undo, so Ctrl+Z there is about the world.
+      if (!modifiers || target.dataset.settled === undefined) return;
+    }
     const shortcut = shortcuts[modifiers + event.key.toLowerCase()];
     if (!shortcut || event.altKey) return;
     event.preventDefault();

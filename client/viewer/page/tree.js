@@ -1,7 +1,7 @@
 /** @import { Bridge } from "./bridge.js" */
 /** @import { Editor } from "./editor.js" */
 /** @import { Selection } from "./selection.js" */
-import { element, find, icon, oneAtATime, toast } from "./dom.js";
+import { element, find, icon, oneAtATime } from "./dom.js";
 
 /** @typedef {Extract<Row, {row: "entity"}>} EntityRow */
 
@@ -80,10 +80,10 @@ export class Tree {
       element("span", {}, label),
     );
     if (kind === "portal") {
-      const toggle = () => this.editor.close(id, !closed).catch(toast);
+      const toggle = () => this.editor.togglePortal(id);
       item.append(closed ? action("closed", "Open the portal", toggle) : action("open", "Close the portal", toggle));
     }
-    item.append(action(hidden ? "unseen" : "seen", hidden ? "Show" : "Hide", () => this.editor.hide(id, !hidden)));
+    item.append(action(hidden ? "unseen" : "seen", hidden ? "Show" : "Hide", () => this.editor.toggleHidden(id)));
     return item;
   }
 
@@ -109,10 +109,10 @@ export class Tree {
   #key(event) {
     if (!event.key.startsWith("Arrow")) return;
     event.preventDefault();
-    const index = this.#rows.findIndex(({ id }) => id === this.selection.id);
+    const index = this.#rows.findIndex(({ id }) => id === this.selection.wanted);
     const row = this.#rows[index + Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp")];
     if (!row) return;
-    if (row.id !== this.selection.id) this.selection.select(row.id);
+    if (row.id !== this.selection.wanted) this.selection.select(row.id);
     else if (event.key === "ArrowRight") this.#setOpen(row.id, 0);
     else if (event.key === "ArrowLeft") this.#setOpen(row.id, null);
   }

@@ -8,6 +8,8 @@ type Message = Record<string, unknown>;
 
 interface Hello {
   title: string;
+  uid: string;
+  model_flags: string[];
   adapter: { name: string; driver: string; software: boolean } | null;
   options: RenderOptions;
   start: { eye: Vector; target: Vector; fov_y: number; near: number; fly: boolean };
@@ -20,7 +22,27 @@ interface RenderOptions {
   culling?: string;
   debugView?: string;
   selection?: string[];
-  cullingCamera?: Message;
+  cullingCamera?: Camera;
+  ambientOcclusionRadius?: number;
+  exposure?: number;
+  toneMapping?: string;
+  background?: { r?: number; g?: number; b?: number; a?: number };
+  showEnvironment?: boolean;
+  pixelError?: number;
+  fieldCenter?: Point;
+}
+
+interface Camera {
+  lookAt: { eye: Point; target: Point };
+  projection: { fovY: number; zNear: number };
+}
+
+interface View {
+  camera: Camera;
+  width: number;
+  height: number;
+  outputs: Message[];
+  options: RenderOptions;
 }
 
 interface Stats {
@@ -92,9 +114,10 @@ interface Explanation {
 interface Queries {
   rows: [{ open: Record<string, number>; filter: string; reveal: string | null }, Row[]];
   entity: [{ id: string }, Description | null];
+  latest: [{ id: string }, Entity];
   extent: [{ id: string }, [Vector, Vector] | null];
-  pick: [{ view: Message; x: number; y: number }, { id: string; position: Vector } | null];
-  explain: [{ view: Message; id: string }, Explanation];
+  pick: [{ view: View; x: number; y: number }, { id: string; position: Vector } | null];
+  explain: [{ view: View; id: string }, Explanation];
   warnings: [object, { warnings: { subject: string; message: string }[]; warning_count: number }];
 }
 

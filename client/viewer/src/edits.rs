@@ -14,7 +14,6 @@ const IN_FLIGHT: usize = 32;
 pub(crate) struct Asked {
     pub(crate) call: u64,
     pub(crate) ops: Vec<Value>,
-    pub(crate) want_undo: bool,
 }
 
 pub(crate) async fn relay(world: &World, mut asked: mpsc::Receiver<Asked>, outbox: &Outbox) -> Result<(), Failure> {
@@ -37,14 +36,14 @@ pub(crate) async fn relay(world: &World, mut asked: mpsc::Receiver<Asked>, outbo
                 }
             }
             edit = asked.recv(), if calls.len() < IN_FLIGHT => {
-                let Some(Asked { call, ops, want_undo }) = edit else { return Ok(()) };
+                let Some(Asked { call, ops }) = edit else { return Ok(()) };
                 let sent = async {
                     let ops = ops.iter().map(json::from_value).collect::<Result<Vec<v1::Op>, _>>()?;
                     let stream = match &mut stream {
                         Some(stream) => stream,
                         none => none.insert(world.edit_stream().await?),
                     };
-                    Ok(stream.send(Edit::from(ops).with(|edit| edit.want_undo = want_undo)).await?)
+                    Ok(stream.send(Edit::from(ops).want_undo()).await?)
                 };
                 match sent.await {
                     Ok(_) => calls.push_back(call),

@@ -8,6 +8,7 @@ mod extent;
 mod frames;
 mod message;
 mod origin;
+mod pulse;
 mod queries;
 mod session;
 mod tree;
@@ -39,18 +40,20 @@ const FILES: &[(&str, &str, &str)] = page! {
     "text/css; charset=utf-8": "layout.css" "controls.css" "panels.css";
     "image/svg+xml": "icons.svg" "logo.svg";
     "text/javascript; charset=utf-8":
-        "main.js" "bridge.js" "camera.js" "dom.js" "editor.js" "figures.js" "gizmo.js" "inspector.js" "navigation.js"
-        "picture.js" "selection.js" "toolbar.js" "tree.js" "vector.js";
+        "main.js" "bridge.js" "camera.js" "dom.js" "editor.js" "field.js" "figures.js" "flags.js" "gizmo.js"
+        "inspector.js" "navigation.js" "picture.js" "selection.js" "toolbar.js" "tree.js" "vector.js";
 };
 
 /// What a page shows when it opens.
 pub struct Subject {
-    /// The world.
+    /// The world. A page follows its name, should another world take it.
     pub world: World,
     /// What to call it.
     pub title: String,
     /// The render options to begin with.
     pub options: v1::RenderOptions,
+    /// The flags of `oriel render` that import and light the file in the same way.
+    pub model_flags: Vec<String>,
     /// The camera to begin with.
     pub start: Start,
 }
@@ -61,28 +64,32 @@ pub use message::Start;
 pub struct Viewer {
     listener: TcpListener,
     address: SocketAddr,
+    /// The first part of every path. Every user of the machine can reach the port, but only its owner is told this.
+    secret: Arc<str>,
 }
 
 impl Viewer {
     /// Listens on this port of 127.0.0.1, or on a free one for 0.
     pub async fn bind(port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-        Ok(Self { address: listener.local_addr()?, listener })
+        let secret = uuid::Uuid::new_v4().simple().to_string().into();
+        Ok(Self { address: listener.local_addr()?, listener, secret })
     }
 
-    /// The page's address.
+    /// The page's address, with the secret that lets a browser in.
     pub fn url(&self) -> String {
-        format!("http://{}/", self.address)
+        format!("http://{}/{}/", self.address, self.secret)
     }
 
     /// Serves until the future is dropped.
     pub async fn serve(self, subject: Subject) -> io::Result<()> {
-        let mut router = Router::new().route("/socket", get(upgrade));
+        let mut router = Router::new().route(&format!("/{}/socket", self.secret), get(upgrade));
         for &(path, content_type, text) in FILES {
-            let path = if path == "/index.html" { "/" } else { path };
-            router = router.route(path, get(move || async move { ([(CONTENT_TYPE, content_type)], text) }));
+            let path = format!("/{}{}", self.secret, path.trim_end_matches("index.html"));
+            router = router.route(&path, get(move || async move { ([(CONTENT_TYPE, content_type)], text) }));
         }
-        let router = router.layer(middleware::from_fn(origin::guard)).with_state(Arc::new(subject));
+        let router =
+            router.layer(middleware::from_fn_with_state(self.secret, origin::guard)).with_state(Arc::new(subject));
         // Cameras and acknowledgements are tiny, and must not wait for company.
         let listener = axum::serve::ListenerExt::tap_io(self.listener, |socket| drop(socket.set_nodelay(true)));
         axum::serve(listener, router).await

@@ -23,11 +23,10 @@ pub(crate) enum FromPage {
     },
     /// A frame is on screen.
     Painted,
-    /// Answered with the revision and, if asked for, the undo.
+    /// Answered with the revision and the undo.
     Edit {
         call: u64,
         ops: Vec<Value>,
-        want_undo: bool,
     },
     Query {
         call: u64,
@@ -45,6 +44,10 @@ pub(crate) enum Query {
         reveal: Option<String>,
     },
     Entity {
+        id: String,
+    },
+    /// An entity as the server has it now. The mirror may be behind.
+    Latest {
         id: String,
     },
     Extent {
@@ -67,6 +70,8 @@ pub(crate) enum Query {
 pub(crate) enum ToPage<'a> {
     Hello {
         title: &'a str,
+        uid: &'a str,
+        model_flags: &'a [String],
         adapter: Option<Value>,
         options: Value,
         start: &'a Start,
@@ -83,6 +88,12 @@ pub(crate) enum ToPage<'a> {
     Refusal {
         call: u64,
         message: String,
+        /// The name of its gRPC code, or nothing if the server had no part in it.
+        code: String,
+    },
+    /// The bridge is there. So is the server, unless this says why not.
+    Pulse {
+        outage: Option<String>,
     },
     /// A view could not be drawn, or the session is over.
     Problem {
@@ -94,7 +105,10 @@ impl ToPage<'_> {
     pub(crate) fn answer(call: u64, result: Result<Value, Failure>) -> Message {
         match result {
             Ok(result) => Self::Answer { call, result }.into(),
-            Err(failure) => Self::Refusal { call, message: failure.to_string() }.into(),
+            Err(failure) => {
+                let code = failure.downcast_ref::<oriel_client::Error>().map(|error| format!("{:?}", error.code()));
+                Self::Refusal { call, message: failure.to_string(), code: code.unwrap_or_default() }.into()
+            }
         }
     }
 }

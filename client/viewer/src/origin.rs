@@ -1,21 +1,30 @@
-//! Keeping other web sites out. The bridge holds the user's token, and any page in their browser can reach loopback.
+//! Keeping other users and other web sites out. The bridge holds the user's token, and all of them can reach loopback.
 
-use axum::extract::Request;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderMap, HeaderValue};
 use axum::http::{StatusCode, uri::Authority};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use subtle::ConstantTimeEq;
 
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub(crate) async fn guard(request: Request, next: Next) -> Response {
+pub(crate) async fn guard(State(secret): State<Arc<str>>, request: Request, next: Next) -> Response {
     if !is_own(request.headers()) {
         return (StatusCode::FORBIDDEN, "The viewer answers only its own page, on localhost.\n").into_response();
+    }
+    let given = request.uri().path().split('/').nth(1).unwrap_or_default();
+    if !bool::from(given.as_bytes().ct_eq(secret.as_bytes())) {
+        return (StatusCode::FORBIDDEN, "Open the whole address that `oriel view` printed. It is new in each run.\n")
+            .into_response();
     }
     let mut response = next.run(request).await;
     let headers = [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-cache"),
     ];
     response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));

@@ -59,6 +59,7 @@ fn start<'a>(
             filter => ready(Ok(json!(tree::matches(content, filter, &open)))).boxed(),
         },
         Query::Entity { id } => ready(Ok(describe(content, &id))).boxed(),
+        Query::Latest { id } => async move { Ok(json::to_value(&world.entity(&id).await?)) }.boxed(),
         Query::Extent { id } => {
             let parts = extent::parts(content, &id);
             async move { Ok(json!(extent::measure(parts, world, boxes).await?)) }.boxed()

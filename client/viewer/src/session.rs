@@ -1,4 +1,4 @@
-//! One open page: its socket, and the three loops that serve it.
+//! One open page: its socket, and the loops that serve it.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use oriel_client::{StreamOptions, json};
 use tokio::sync::{mpsc, watch};
 
 use crate::message::{Failure, FromPage, ToPage};
-use crate::{Subject, edits, frames, queries};
+use crate::{Subject, edits, frames, pulse, queries};
 
 const QUEUE: usize = 32;
 
@@ -35,12 +35,14 @@ pub(crate) async fn run(socket: WebSocket, subject: Arc<Subject>) {
 }
 
 async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox: &Outbox) -> Result<(), Failure> {
-    let Subject { world, title, options, start } = subject;
+    let Subject { world, title, options, model_flags, start } = subject;
+    let world = &world.client().world(world.id()).await?;
     let adapter = world.client().info().await?.adapter;
     // A second frame in flight hides the network's delay. Where drawing is what takes the time, it only adds to it.
     let window = if adapter.as_ref().is_some_and(|adapter| adapter.software) { 1 } else { 2 };
     let adapter = adapter.as_ref().map(json::to_report);
-    outbox.send(ToPage::Hello { title, adapter, options: json::to_value(options), start }.into()).await?;
+    let (uid, options) = (world.uid(), json::to_value(options));
+    outbox.send(ToPage::Hello { title, uid, model_flags, adapter, options, start }.into()).await?;
 
     let (views, wanted_view) = watch::channel(frames::Wanted::default());
     let (paints, painted) = watch::channel(0);
@@ -54,9 +56,7 @@ async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox:
                     views.send(frames::Wanted { view: json::from_value(&view)?, stamp })?
                 }
                 FromPage::Painted => paints.send_modify(|count| *count += 1),
-                FromPage::Edit { call, ops, want_undo } => {
-                    edit_queue.send(edits::Asked { call, ops, want_undo }).await?
-                }
+                FromPage::Edit { call, ops } => edit_queue.send(edits::Asked { call, ops }).await?,
                 FromPage::Query { call, query } => query_queue.send((call, query)).await?,
             }
         }
@@ -64,6 +64,7 @@ async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox:
     };
     tokio::select! {
         end = dispatch => end,
+        end = pulse::send(world.client(), outbox) => end,
         end = frames::relay(world, StreamOptions::latest().window(window), wanted_view, painted, outbox) => end,
         end = edits::relay(world, edits, outbox) => end,
         end = queries::answer(world, queries, outbox) => end,

@@ -1,15 +1,12 @@
 // Uses the page as a person would: node browser.js URL. The world that it expects is in tests/tests/client/viewer.rs.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
+import { hands, openWindow, until } from "./support.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const url = process.argv[2];
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
-const context = await browser.newContext({ viewport: { width: 1100, height: 620 } });
-context.setDefaultTimeout(60_000);
-after(() => browser.close());
+const context = await openWindow();
 
 const complaints = [];
 context.on("weberror", (error) => complaints.push(error.error().message));
@@ -18,20 +15,11 @@ context.on("request", (request) => request.url().startsWith(url) || complaints.p
 const page = await context.newPage();
 await page.goto(url);
 
-const shows = (selector, text, on = page) => on.locator(selector, { hasText: text }).waitFor();
-const row = (name) => page.getByRole("treeitem").filter({ has: page.getByText(name, { exact: true }) });
+const { shows, row, drag } = hands(page);
 const picture = await page.locator("#picture").boundingBox();
 const middle = { x: picture.x + picture.width / 2, y: picture.y + picture.height / 2 };
 /** At the cube, 4 m from a camera of 60 degrees. */
 const pixelsAMetre = picture.height / (2 * 4 * Math.tan(Math.PI / 6));
-
-async function until(read, holds) {
-  for (const deadline = Date.now() + 60_000; ; await page.waitForTimeout(25)) {
-    const value = await read();
-    if (holds(value)) return value;
-    assert.ok(Date.now() < deadline, `still ${JSON.stringify(value)}`);
-  }
-}
 
 /** Whether the middle of the picture is the cube's red. */
 const seesCube = () =>
@@ -46,13 +34,6 @@ const seesCube = () =>
 async function camera() {
   const [, eye, , target] = (await page.textContent("#camera")).split(" ");
   return { eye: eye.split(",").map(Number), target: target.split(",").map(Number) };
-}
-
-async function drag(from, x, y) {
-  await page.mouse.move(from.x, from.y);
-  await page.mouse.down();
-  await page.mouse.move(from.x + x, from.y + y, { steps: 8 });
-  await page.mouse.up();
 }
 
 async function goHome() {

@@ -96,6 +96,18 @@ impl Source {
         self.file.as_deref()
     }
 
+    /// The flags that import and light the file in this way, to repeat in another command.
+    pub fn model_flags(&self) -> Vec<String> {
+        let model = &self.model;
+        let mut flags: Vec<_> =
+            model.allow_folder.iter().map(|at| format!("--allow-folder={}", at.display())).collect();
+        flags.extend(model.scene.map(|index| format!("--scene={index}")));
+        flags.extend(model.environment.as_ref().map(|file| format!("--environment={}", file.display())));
+        flags.extend(model.environment_intensity.map(|factor| format!("--environment-intensity={factor}")));
+        flags.extend(model.environment_rotation.map(|degrees| format!("--environment-rotation={degrees}")));
+        flags
+    }
+
     /// Connects, and finds the world or imports the file into a new one.
     pub async fn open(&self) -> anyhow::Result<Opened> {
         let opened = self.open_quietly().await?;
