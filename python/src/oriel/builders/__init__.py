@@ -1,0 +1,1 @@
+"""Builders for the messages of the protocol. They take tuples, lists and NumPy arrays."""

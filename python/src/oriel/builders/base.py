@@ -1,0 +1,57 @@
+"""What the builders share."""
+
+from collections.abc import Sequence
+from copy import copy, deepcopy
+from typing import Any, Generic, Self, TypeAlias, TypeVar
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+from oriel import v1
+
+Vector: TypeAlias = Sequence[float] | NDArray[Any]
+Wrapped = TypeVar("Wrapped", bound=Message)
+
+
+class Builder(Generic[Wrapped]):
+    """A message with methods. Each method returns a changed copy, so one builder can be the start of many."""
+
+    def __init__(self, message: Wrapped) -> None:
+        self.message = message
+
+    def with_fields(self, **fields: object) -> Self:
+        """Replaces any fields of the message, by the protocol's names."""
+        changed = copy(self)
+        changed.message = deepcopy(self.message)
+        for name in fields:
+            changed.message.ClearField(name)
+        changed.message.MergeFrom(type(self.message)(**fields))
+        return changed
+
+    def _within(self, field: str, **fields: object) -> Self:
+        """Replaces fields of the message that is in one of its fields."""
+        return self.with_fields(**{field: Builder(getattr(self.message, field)).with_fields(**fields).message})
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({' '.join(str(self.message).split())[:400]})"
+
+
+def unwrap(value: Builder[Wrapped] | Wrapped) -> Wrapped:
+    return value.message if isinstance(value, Builder) else value
+
+
+def numbers(value: Vector, name: str, *lengths: int) -> list[float]:
+    if np.shape(value) not in [(length,) for length in lengths]:
+        raise ValueError(f"`{name}` takes {' or '.join(map(str, lengths))} numbers, not {value!r}")
+    return [float(number) for number in value]
+
+
+def vec3(value: Vector, name: str) -> v1.Vec3:
+    x, y, z = numbers(value, name, 3)
+    return v1.Vec3(x=x, y=y, z=z)
+
+
+def color(value: Vector, name: str) -> v1.Color:
+    r, g, b, *alpha = numbers(value, name, 3, 4)
+    return v1.Color(r=r, g=g, b=b, a=alpha[0] if alpha else None)

@@ -1,0 +1,166 @@
+"""A handle on one world: editing it, reading it, and asking what is seen in it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from google.protobuf.message import Message
+
+from oriel import model, v1
+from oriel.builders.base import Vector, unwrap, vec3
+from oriel.builders.edit import Edit
+from oriel.builders.view import View
+from oriel.error import translated
+from oriel.frame import Frame
+from oriel.stream import ViewStream
+
+if TYPE_CHECKING:
+    from oriel.client import Client
+
+CHUNK_BYTES = 1 << 20
+# An edit larger than the first has its buffers above the second uploaded apart.
+MESSAGE_BYTES, INLINE_BYTES = 2 << 20, 1 << 10
+RAYS_PER_CALL = 8192
+
+
+def buffers_in(message: Message) -> Iterator[v1.Buffer]:
+    if isinstance(message, v1.Buffer):
+        yield message
+    for field, value in message.ListFields():
+        if field.message_type and not field.message_type.GetOptions().map_entry:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from buffers_in(part)
+
+
+class World:
+    """A world on a server.
+
+    It remembers the world's uid, so its edits and streams never reach a later world of the same name.
+    """
+
+    def __init__(self, client: "Client", summary: v1.World) -> None:
+        self.client = client
+        self.id = summary.id
+        self.uid = summary.uid
+        self.metadata = client.connection.metadata(self.id)
+        """What a call through `client.connection` must carry."""
+        self._services = client.connection
+
+    def describe(self) -> v1.GetWorldResponse:
+        """Its summary, and its first 100 warnings."""
+        with translated():
+            return self._services.worlds.GetWorld(v1.GetWorldRequest(world=self.id), metadata=self.metadata)
+
+    def info(self) -> v1.World:
+        """Its revision, size and bounds now."""
+        return self.describe().world
+
+    def delete(self) -> None:
+        """Deletes it and ends its streams."""
+        with translated():
+            self._services.worlds.DeleteWorld(v1.DeleteWorldRequest(world=self.id), metadata=self.metadata)
+
+    def edit(self, edit: Edit | Iterable[v1.Op]) -> v1.EditResponse:
+        """Applies all of the ops or none. Large buffers go up as blobs first, so meshes may have any size."""
+        request = v1.EditRequest(world=self.id, world_uid=self.uid)
+        request.MergeFrom((edit if isinstance(edit, Edit) else Edit().ops(edit)).message)
+        if request.ByteSize() > MESSAGE_BYTES:
+            for buffer in buffers_in(request):
+                if len(buffer.data) > INLINE_BYTES:
+                    buffer.blob = self.upload(buffer.data)
+        with translated():
+            return self._services.worlds.Edit(request, metadata=self.metadata)
+
+    def import_model(
+        self,
+        path: str | PathLike[str],
+        *,
+        root: str | None = None,
+        scene: int | None = None,
+        allow_folders: Iterable[str | PathLike[str]] = (),
+    ) -> v1.EditResponse:
+        """Imports a `.glb` or `.gltf` with the files that it names. Nodes become `ROOT/NAME`.
+
+        The root is the file's stem by default. Nothing is read from outside the model's folder and the allowed ones.
+        """
+        file, allowed = Path(path), [Path(folder) for folder in allow_folders]
+        content = file.read_bytes()
+        named = {uri: model.locate(file, uri, allowed) for uri in model.external_uris(content)}
+        files = {uri: self.upload(found.read_bytes()) for uri, found in named.items()}
+        op = v1.GltfImport(
+            root=file.stem if root is None else root, blob=self.upload(content), files=files, scene=scene
+        )
+        return self.edit([v1.Op(import_gltf=op)])
+
+    def upload(self, data: bytes) -> str:
+        """Uploads bytes of any size, unless the server has them, and returns their name."""
+        name = hashlib.sha256(data).hexdigest()
+        starts = range(0, max(len(data), 1), CHUNK_BYTES)
+        pieces = (v1.UploadRequest(world="" if at else self.id, data=data[at : at + CHUNK_BYTES]) for at in starts)
+        blobs = self._services.blobs
+        with translated():
+            if blobs.FindMissing(v1.FindMissingRequest(world=self.id, blobs=[name]), metadata=self.metadata).blobs:
+                blobs.Upload(pieces, metadata=self.metadata)
+        return name
+
+    def entity(self, id: str) -> v1.Entity:
+        """Reads one entity."""
+        request = v1.GetEntitiesRequest(world=self.id, ids=[id])
+        with translated():
+            return self._services.worlds.GetEntities(request, metadata=self.metadata).entities[0]
+
+    def snapshot(self) -> list[v1.Op]:
+        """The ops that rebuild it as it stands. Large buffers in them are the names of blobs."""
+        with translated():
+            parts = self._services.worlds.Snapshot(v1.SnapshotRequest(world=self.id), metadata=self.metadata)
+            return [op for part in parts for op in part.ops]
+
+    def watch(self, after_revision: int) -> Iterator[v1.WatchResponse]:
+        """Every later edit, whole and in order. It waits for the next until the iterator is closed or dropped."""
+        request = v1.WatchRequest(world=self.id, world_uid=self.uid, after_revision=after_revision)
+        parts = self._services.worlds.Watch(request, metadata=self.metadata)
+        try:
+            with translated():
+                edit = v1.WatchResponse()
+                for part in parts:
+                    edit.MergeFrom(part)
+                    edit.more = part.more
+                    if not edit.more:
+                        yield edit
+                        edit = v1.WatchResponse()
+        finally:
+            parts.cancel()
+
+    def render(self, view: View | v1.View) -> Frame:
+        """Draws one complete frame, which shows every edit answered so far."""
+        request = v1.RenderRequest(world=self.id, view=unwrap(view))
+        with translated():
+            return Frame([answer.part for answer in self._services.renders.Render(request, metadata=self.metadata)])
+
+    def stream(self, view: View | v1.View, *, lockstep: bool = False, max_fps: float | None = None) -> ViewStream:
+        """Opens a stream of frames that follow the camera and the world, or in lockstep one for each camera."""
+        pacing = v1.PACING_LOCKSTEP if lockstep else v1.PACING_LATEST
+        first = v1.StreamViewRequest(world=self.id, world_uid=self.uid, view=unwrap(view), pacing=pacing)
+        first.MergeFrom(v1.StreamViewRequest(window=0 if lockstep else 2, max_fps=max_fps))
+        return ViewStream(self, first)
+
+    def explain(self, view: View | v1.View, entity: str) -> v1.ExplainResponse:
+        """Says why an entity is drawn in this view, or is not."""
+        request = v1.ExplainRequest(world=self.id, view=unwrap(view), entity=entity)
+        with translated():
+            return self._services.renders.Explain(request, metadata=self.metadata)
+
+    def raycast(self, rays: Iterable[tuple[Vector, Vector]]) -> list[v1.Hit | None]:
+        """Finds the first surface along each `(origin, direction)`. A miss is `None`."""
+        asked = [v1.Ray(origin=vec3(origin, "origin"), direction=vec3(along, "direction")) for origin, along in rays]
+        hits: list[v1.Hit] = []
+        for first in range(0, len(asked), RAYS_PER_CALL):
+            request = v1.RaycastRequest(world=self.id, rays=asked[first : first + RAYS_PER_CALL])
+            with translated():
+                hits += self._services.renders.Raycast(request, metadata=self.metadata).hits
+        return [hit if hit.entity else None for hit in hits]
+
+    def __repr__(self) -> str:
+        return f"World({self.id!r} on {self.client.url})"
