@@ -77,7 +77,8 @@ impl ErrorMap {
 
     /// The pictures have one size.
     pub(crate) fn new(output: Output, expected: &RgbaImage, actual: &RgbaImage) -> Self {
-        let pairs = expected.pixels().zip(actual.pixels()).map(|(a, b)| (a.0, b.0));
+        let [before, after] = [expected, actual].map(|picture| picture.as_raw().as_chunks::<4>().0);
+        let pairs = before.iter().copied().zip(after.iter().copied());
         let errors = match output {
             Output::Id => pairs.map(|(a, b)| f32::from(a != b)).collect(),
             Output::Depth => {
@@ -105,13 +106,16 @@ impl ErrorMap {
                 sums[(y + 1) * stride + x + 1] = sums[y * stride + x + 1] + along;
             }
         }
-        let mean_of = |x: usize, y: usize, across: usize, down: usize| {
-            let (top, bottom) = (y * stride + x, (y + down) * stride + x);
-            ((sums[bottom + across] - sums[bottom] - sums[top + across] + sums[top]) / (across * down) as f64) as f32
-        };
         let (across, down) = (REGION.min(width), REGION.min(height));
-        let regions = (0..=height - down).flat_map(|y| (0..=width - across).map(move |x| mean_of(x, y, across, down)));
-        Score { mean: mean_of(0, 0, width, height), region: regions.fold(0.0, f32::max) }
+        let mut worst = 0.0;
+        for (top, bottom) in sums.chunks(stride).zip(sums.chunks(stride).skip(down)) {
+            for (left, right) in top.iter().zip(bottom).zip(top[across..].iter().zip(&bottom[across..])) {
+                let region = (right.1 - right.0) - (left.1 - left.0);
+                worst = if region > worst { region } else { worst };
+            }
+        }
+        let mean = sums[sums.len() - 1] / (width * height) as f64;
+        Score { mean: mean as f32, region: (worst / (across * down) as f64) as f32 }
     }
 
     /// From black for no error, through purple and orange, to pale yellow.

@@ -50,7 +50,8 @@ impl Project {
     }
 
     async fn check(&self, lines: &str) -> Report {
-        self.suite(lines).await.check().await.unwrap()
+        let suite = self.suite(lines).await;
+        tokio::spawn(async move { suite.check().await }).await.unwrap().unwrap()
     }
 }
 

@@ -1,6 +1,9 @@
 //! Separable filters over one tile.
 
-use std::array;
+use std::{
+    array,
+    ops::{Add, Sub},
+};
 
 use wide::f32x8;
 
@@ -9,33 +12,67 @@ pub(super) const TILE: usize = 64;
 /// How far the widest filter reaches: three deviations of the blue and yellow channel's.
 pub(super) const RADIUS: usize = 10;
 pub(super) const LANES: usize = 8;
-const RUNS: usize = TILE / LANES;
 /// The sums that are kept in registers together.
 const BLOCK: usize = 4;
+const BLOCKS: usize = TILE / LANES / BLOCK;
 
-/// Weights by their offset from the start of the window, without those too small to show in a sum.
-pub(super) struct Kernel(Vec<(usize, f32)>);
+type Block = [f32x8; BLOCK];
+
+/// The weights of a filter that is the same on both sides, or the same but for their sign.
+pub(super) struct Kernel {
+    /// From the centre outwards, without those too small to show in a sum.
+    weights: Vec<f32>,
+    is_odd: bool,
+}
 
 impl Kernel {
-    /// From the weight at each signed distance, which peaks at about 1.
-    pub fn new(weight: impl Fn(f32) -> f32) -> Self {
-        let taps = (0..=2 * RADIUS).map(|offset| (offset, weight(offset as f32 - RADIUS as f32)));
-        Self(taps.filter(|(_, weight)| weight.abs() > 1e-8).collect())
+    /// From the weight at each distance, which peaks at about 1.
+    pub fn even(weight: impl Fn(f32) -> f32) -> Self {
+        let mut weights: Vec<_> = (0..=RADIUS).map(|distance| weight(distance as f32)).collect();
+        while weights.pop_if(|weight| weight.abs() < 1e-7).is_some() {}
+        Self { weights, is_odd: false }
+    }
+
+    pub fn odd(weight: impl Fn(f32) -> f32) -> Self {
+        Self { is_odd: true, ..Self::even(weight) }
+    }
+
+    /// The weights of both sides.
+    fn all(&self) -> impl Iterator<Item = f32> {
+        let mirrored = self.weights[1..].iter().map(|&weight| if self.is_odd { -weight } else { weight });
+        self.weights.iter().copied().chain(mirrored)
     }
 
     pub fn sum(&self) -> f32 {
-        self.0.iter().map(|(_, weight)| weight).sum()
+        self.all().sum()
     }
 
     pub fn scaled(self, factor: f32) -> Self {
-        Self(self.0.into_iter().map(|(offset, weight)| (offset, weight * factor)).collect())
+        Self { weights: self.weights.iter().map(|weight| weight * factor).collect(), ..self }
     }
 
     /// The positive weights come to sum to 1, and the negative ones, if there are any, to -1.
     pub fn normalized(self) -> Self {
-        let of_sign =
-            |like: f32| self.0.iter().map(|(_, weight)| weight).filter(|w| **w * like > 0.0).sum::<f32>().abs();
-        Self(self.0.iter().map(|&(offset, weight)| (offset, weight / of_sign(weight.signum()))).collect())
+        let of_sign = |sign: f32| self.all().filter(|weight| weight * sign > 0.0).sum::<f32>().abs();
+        Self { weights: self.weights.iter().map(|weight| weight / of_sign(weight.signum())).collect(), ..self }
+    }
+
+    /// The weighted sum of the blocks that `read` gives at each offset from the start of the window.
+    #[inline(always)]
+    fn apply(&self, read: impl Fn(usize) -> Block) -> Block {
+        if self.is_odd { self.sum_pairs(read, Sub::sub) } else { self.sum_pairs(read, Add::add) }
+    }
+
+    #[inline(always)]
+    fn sum_pairs(&self, read: impl Fn(usize) -> Block, pair: impl Fn(f32x8, f32x8) -> f32x8) -> Block {
+        let mut sums = read(RADIUS).map(|centre| centre * self.weights[0]);
+        // The constant bound lets the compiler unroll this, and drop the checks of the offsets.
+        for distance in 1..RADIUS + 1 {
+            let Some(&weight) = self.weights.get(distance) else { break };
+            let (after, before) = (read(RADIUS + distance), read(RADIUS - distance));
+            sums = array::from_fn(|run| sums[run] + pair(after[run], before[run]) * weight);
+        }
+        sums
     }
 }
 
@@ -43,7 +80,7 @@ impl Kernel {
 pub(super) struct Plane(Vec<[f32; TILE + 2 * RADIUS]>);
 
 /// A plane that has been filtered across, so it has a margin only above and below.
-pub(super) struct Filtered(Vec<[f32x8; RUNS]>);
+pub(super) struct Filtered(Vec<[Block; BLOCKS]>);
 
 impl Plane {
     pub fn new(rows: usize) -> Self {
@@ -55,38 +92,26 @@ impl Plane {
     }
 
     pub fn across(&self, kernel: &Kernel) -> Filtered {
-        let filter = |row: &[f32; TILE + 2 * RADIUS]| {
-            weigh(kernel, |offset, first| {
-                let (runs, _) = row[first * LANES + offset..][..BLOCK * LANES].as_chunks();
-                array::from_fn(|run| f32x8::from_array(runs[run]))
-            })
-        };
-        Filtered(self.0.iter().map(filter).collect())
+        let mut filtered = vec![[[f32x8::ZERO; BLOCK]; BLOCKS]; self.0.len()];
+        for (row, blocks) in self.0.iter().zip(&mut filtered) {
+            for (window, block) in
+                row.array_windows::<{ BLOCK * LANES + 2 * RADIUS }>().step_by(BLOCK * LANES).zip(blocks)
+            {
+                let run = |start: usize| f32x8::from_array(array::from_fn(|lane| window[start + lane]));
+                *block = kernel.apply(|offset| array::from_fn(|number| run(offset + number * LANES)));
+            }
+        }
+        Filtered(filtered)
     }
 }
 
 impl Filtered {
     /// The tile's values, row by row.
     pub fn down(&self, kernel: &Kernel) -> Vec<f32x8> {
-        let filter =
-            |rows: &[[f32x8; RUNS]]| weigh(kernel, |offset, first| array::from_fn(|run| rows[offset][first + run]));
-        self.0.windows(2 * RADIUS + 1).map(filter).collect::<Vec<_>>().into_flattened()
-    }
-}
-
-/// One row of weighted sums. `read` gives a block of runs at a tap's offset, from the number of the block's first run.
-#[inline(always)]
-fn weigh(kernel: &Kernel, read: impl Fn(usize, usize) -> [f32x8; BLOCK]) -> [f32x8; RUNS] {
-    let mut row = [f32x8::ZERO; RUNS];
-    for first in (0..RUNS).step_by(BLOCK) {
-        let mut sums = [f32x8::ZERO; BLOCK];
-        for &(offset, weight) in &kernel.0 {
-            let (values, weight) = (read(offset, first), f32x8::splat(weight));
-            for run in 0..BLOCK {
-                sums[run] += values[run] * weight;
-            }
+        let mut values = Vec::with_capacity(self.0.len() * BLOCKS);
+        for rows in self.0.array_windows::<{ 2 * RADIUS + 1 }>() {
+            values.extend((0..BLOCKS).map(|block| kernel.apply(|offset| rows[offset][block])));
         }
-        row[first..first + BLOCK].copy_from_slice(&sums);
+        values.into_flattened()
     }
-    row
 }

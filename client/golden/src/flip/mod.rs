@@ -42,13 +42,16 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         [0.019_330_62, 0.119_197_16, 0.950_372_6],
     ];
     let xyz_from_rgb = Mat3::from_cols_array_2d(&rows.map(|row| (Vec3::from(row) / row.iter().sum::<f32>()).into()));
-    let sensitivity = |b: f32| Kernel::new(move |x| (-(PI * x / PIXELS_PER_DEGREE).powi(2) / b).exp());
+    let sensitivity = |b: f32| Kernel::even(move |x| (-(PI * x / PIXELS_PER_DEGREE).powi(2) / b).exp());
     let blue_yellow = [(34.1, 0.04), (13.5, 0.025)].map(|(a, b): (f32, f32)| (a * (PI / b).sqrt(), sensitivity(b)));
     let volume: f32 = blue_yellow.iter().map(|(height, kernel)| height * kernel.sum().powi(2)).sum();
     let sigma = FEATURE_WIDTH * PIXELS_PER_DEGREE / 2.0;
     let gaussian = move |x: f32| if x.abs() <= (3.0 * sigma).ceil() { (-(x / sigma).powi(2) / 2.0).exp() } else { 0.0 };
-    let features: [&dyn Fn(f32) -> f32; 3] =
-        [&gaussian, &|x| -x * gaussian(x), &|x| ((x / sigma).powi(2) - 1.0) * gaussian(x)];
+    let features = [
+        Kernel::even(gaussian),
+        Kernel::odd(|x| x * gaussian(x)),
+        Kernel::even(|x| ((x / sigma).powi(2) - 1.0) * gaussian(x)),
+    ];
     Model {
         linear_from_srgb: array::from_fn(|byte| match byte as f32 / 255.0 {
             dark @ ..=0.04045 => dark / 12.92,
@@ -59,7 +62,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         luminance: sensitivity(0.0047).normalized(),
         red_green: sensitivity(0.0053).normalized(),
         blue_yellow: blue_yellow.map(|(height, kernel)| kernel.scaled((height / volume).sqrt())),
-        features: features.map(|weight| Kernel::new(weight).normalized()),
+        features: features.map(Kernel::normalized),
     }
 });
 
@@ -147,10 +150,20 @@ fn hunt_lab(model: &Model, rgb: [f32x8; 3]) -> [f32x8; 3] {
     const DELTA: f32 = 6.0 / 29.0;
     let [x, y, z] = transform(&model.xyz_from_rgb, rgb).map(|t| {
         let is_dark = t.simd_lt(f32x8::splat(DELTA * DELTA * DELTA));
-        is_dark.select(t * (1.0 / (3.0 * DELTA * DELTA)) + 4.0 / 29.0, t.cbrt())
+        is_dark.select(t * (1.0 / (3.0 * DELTA * DELTA)) + 4.0 / 29.0, cube_root(t))
     });
     let lightness = y * 116.0 - 16.0;
     [lightness, lightness * (x - y) * 5.0, lightness * (y - z) * 2.0]
+}
+
+/// For values from 0.008 to 1, which is all that CIELAB needs.
+#[inline(always)]
+fn cube_root(value: f32x8) -> f32x8 {
+    // A least-squares mix of the fourth root and the square root is within 0.5%, and Halley's step triples the digits.
+    let square_root = value.sqrt();
+    let guess = square_root.sqrt() * 0.7269 + square_root * 0.3245 - 0.0475;
+    let cube = guess * guess * guess;
+    guess * (cube + value + value) / (cube + cube + value)
 }
 
 /// The HyAB distance: city-block in lightness, Euclidean in colour.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::evidence::thumbnail;
 use crate::{
-    CaseResult, Error, Outcome, Report,
+    CaseResult, Error, Outcome, Report, file,
     picture::Output,
     reference::{self, Reference},
 };
@@ -30,8 +30,10 @@ fn failures(page: &str) -> impl Iterator<Item = &str> {
 impl Report {
     /// Brings the page up to date with this run. `names` are those of all the suite's cases, run or not.
     pub(crate) fn save_html(&mut self, path: &Path, references: &Path, names: &BTreeSet<String>) -> Result<(), Error> {
-        let folder = fs::canonicalize(Path::new(".").join(self.suite.parent().unwrap_or(Path::new(""))));
-        let suite = folder.unwrap_or_default().join(self.suite.file_name().unwrap_or_default());
+        // The folder of a lone view is not there until something is written to it.
+        let folder = Path::new(".").join(file::folder_of(&self.suite));
+        let folder = fs::canonicalize(&folder).or_else(|_| std::path::absolute(&folder)).map_err(Error::new)?;
+        let suite = folder.join(self.suite.file_name().unwrap_or_default());
         let suite = key(suite.as_os_str().as_encoded_bytes());
         let key_of = |name: &str| format!("{suite}-{}", key(name.as_bytes()));
         let mut not_run: BTreeSet<_> = names.iter().map(|name| key_of(name)).collect();
