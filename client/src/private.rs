@@ -158,6 +158,9 @@ impl PrivateServerBuilder {
             command.arg("--no-env");
         }
         command.arg("--exit-with-stdin").args(self.arguments).envs(self.environment);
+        // Ctrl+C goes to a whole process group, and the server must last until its owner has wound up.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.log.unwrap_or_else(Stdio::inherit));
         command
     }

@@ -126,7 +126,10 @@ impl Scenario {
         let fitting = self.resized(best.as_ref().map_or(0, |(size, _)| *size));
         capacity.users = fitting.users();
         capacity.viewers = fitting.viewers.iter().chain(&fitting.renders).map(|group| group.count).sum();
-        capacity.bottleneck = broken.as_ref().map(|(_, report)| Bottleneck::of(report));
+        // Each user needs a file descriptor of this process's. The client gives the cause only as text.
+        let lacks_files = capacity.cut_short.as_ref().is_some_and(|error| error.contains("Too many open files"));
+        capacity.bottleneck =
+            broken.as_ref().map(|(_, report)| Bottleneck::of(report)).or(lacks_files.then_some(Bottleneck::Generator));
         let (_, report) = best.or(broken).expect("a step has run");
         Ok(Report { capacity: Some(capacity), interrupted, ..report })
     }

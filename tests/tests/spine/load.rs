@@ -59,7 +59,8 @@ async fn every_scripted_edit_is_sent_once_and_refusals_are_counted() {
     let editors = Editors::new(1).rate(40.0).edits(|_, n| Edit::new().spawn(Entity::new((n / 2).to_string())));
     let scenario =
         Scenario::in_world(world.id()).editors(editors).warm_up(Duration::ZERO).duration(Duration::from_secs(1));
-    let report = scenario.run(Client::builder(oriel_tests::server_url().await)).await.unwrap();
+    let server = Client::builder(oriel_tests::server_url().await);
+    let report = tokio::spawn(async move { scenario.run(server).await }).await.unwrap().unwrap();
     assert_eq!(Vec::from_iter(report.errors), [("AlreadyExists".to_owned(), 20)]);
     assert_eq!(world.info().await.unwrap().entities, 20);
 }
@@ -117,6 +118,21 @@ async fn however_a_run_ends_the_world_is_as_it_was() {
             assert_eq!(client.worlds().await.unwrap().len(), 1, "the copy is gone");
         }
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ctrl_c_in_a_terminal_does_not_count_as_errors_of_the_private_server() {
+    use std::os::unix::process::CommandExt;
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("empty.gltf"), r#"{"asset": {"version": "2.0"}, "scenes": [{}]}"#).unwrap();
+    let mut command = binary("oriel");
+    command.current_dir(&folder).args("load empty.gltf --editors 8 --edit-rate 200 --duration 5m --json -".split(' '));
+    let mut run = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut seconds = BufReader::new(run.stderr.take().unwrap()).lines();
+    seconds.find(|second| second.as_ref().unwrap().contains("edits")).unwrap().unwrap();
+    Command::new("sh").arg("-c").arg(format!("kill -INT -{}", run.id())).status().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();
+    assert!(report["interrupted"] == true && report["errors"] == serde_json::json!({}), "{report}");
 }
 
 #[tokio::test]

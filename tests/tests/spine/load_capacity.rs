@@ -84,3 +84,14 @@ async fn a_report_records_its_set_up_and_a_comparison_fails_past_its_margin() {
     save("other.json", &json!({"cameras": []}));
     assert_eq!([run("compare b.json unmeasured.json").0, run("compare b.json other.json").0], [1, 2]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_generator_that_runs_out_of_files_says_that_it_was_the_limit() {
+    let world = oriel_tests::world().await;
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 48 && exec "$0" "$@""#]).arg(binary("oriel").get_program());
+    limited.args(["load", "--find-capacity", "--world", world.id(), "--server", world.client().url()]);
+    let flags = "--viewers 16 --rate 2 --images none --duration 1s --warm-up 0s --frame-p99-ms 60000";
+    let report = String::from_utf8(limited.args(flags.split(' ')).output().unwrap().stdout).unwrap();
+    assert!(report.contains("users fit; the load generator itself was the limit"), "{report}");
+}

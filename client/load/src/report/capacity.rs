@@ -14,7 +14,7 @@ pub struct Capacity {
     pub users: u32,
     /// How many of those were viewers, with a stream or with calls.
     pub viewers: u32,
-    /// What ran out at the smallest step that failed. There is none if no step did.
+    /// What ran out at the smallest step that failed, or could not be set up for want of files.
     pub bottleneck: Option<Bottleneck>,
     /// The error that ended the search, if a step could not be set up.
     pub cut_short: Option<String>,
@@ -110,9 +110,10 @@ impl Display for Capacity {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let fit = if self.users == 1 { "1 user fits".to_owned() } else { format!("{} users fit", self.users) };
         let failed_at = self.steps.iter().filter(|step| !step.passed).map(|step| step.users).min();
-        match failed_at.zip(self.bottleneck.as_ref()) {
-            Some((users, bottleneck)) => write!(f, "{fit}; with {users}, {bottleneck}")?,
-            None => write!(f, "at least {fit}; no threshold broke")?,
+        match (failed_at, &self.bottleneck) {
+            (Some(users), Some(bottleneck)) => write!(f, "{fit}; with {users}, {bottleneck}")?,
+            (None, Some(bottleneck)) => write!(f, "at least {fit}; {bottleneck}")?,
+            (_, None) => write!(f, "at least {fit}; no threshold broke")?,
         }
         self.cut_short.iter().try_for_each(|error| write!(f, ". The next step could not be set up: {error}"))
     }
