@@ -2,7 +2,9 @@
 
 mod determinism;
 mod golden;
+mod golden_folder;
 mod library;
 mod load;
+mod load_capacity;
 mod own_goldens;
 mod refusals;
