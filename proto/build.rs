@@ -9,7 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     compiler.include_source_info(true).include_imports(true).open_files(SERVICES)?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     let mut messages = tonic_prost_build::Config::new();
-    messages.enable_type_names().bytes(["."]).btree_map(["."]);
+    messages.enable_type_names().bytes(["."]).btree_map(["."]).boxed(".oriel.v1.Entity.file");
     tonic_prost_build::configure().compile_fds_with_config(compiler.file_descriptor_set(), messages)?;
     Ok(())
 }

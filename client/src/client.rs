@@ -91,11 +91,11 @@ impl Client {
     /// Not repeated: a second attempt could not tell its own world from someone else's.
     async fn create(&self, name: &str, idle_ttl: Option<prost_types::Duration>) -> Result<World> {
         let client = if name.is_empty() { self } else { &self.routed_to(name) };
-        let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl };
+        let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl, ..Default::default() };
         self.handle(answer(client.world_service().create_world(request).await)?.world)
     }
 
-    /// Finds a world by its id.
+    /// Finds a world by its id, or a version of one as `NAME/VERSION`.
     pub async fn world(&self, id: &str) -> Result<World> {
         self.handle(self.routed_to(id).get_world(id).await?.world)
     }
@@ -116,7 +116,11 @@ impl Client {
 
     /// Deletes a world and ends its streams.
     pub async fn delete_world(&self, id: &str) -> Result<()> {
-        let request = v1::DeleteWorldRequest { world: id.to_owned() };
+        self.delete(id, "").await
+    }
+
+    pub(crate) async fn delete(&self, id: &str, uid: &str) -> Result<()> {
+        let request = v1::DeleteWorldRequest { world: id.to_owned(), world_uid: uid.to_owned() };
         answer(self.routed_to(id).world_service().delete_world(request).await).map(drop)
     }
 
@@ -153,10 +157,12 @@ impl Client {
     }
 
     fn routed_to(&self, route: &str) -> Self {
-        Self { metadata: self.metadata.routed_to(route), ..self.clone() }
+        // A version lives where its world does.
+        let (name, node) = crate::versions::split_id(route);
+        Self { metadata: self.metadata.routed_to(&format!("{name}{node}")), ..self.clone() }
     }
 
-    fn handle(&self, world: Option<v1::World>) -> Result<World> {
+    pub(crate) fn handle(&self, world: Option<v1::World>) -> Result<World> {
         let world = world.ok_or_else(|| Error::protocol("it has no world"))?;
         Ok(World { client: self.routed_to(&world.id), id: world.id.into(), uid: world.uid.into() })
     }

@@ -78,7 +78,7 @@ impl Content {
             Some(Kind::RemoveMaterial(id)) => drop(self.materials.remove(&id)),
             Some(Kind::RemoveTexture(id)) => drop(self.textures.remove(&id)),
             Some(Kind::SetSettings(settings)) => self.settings.apply(&settings),
-            Some(Kind::ImportGltf(_)) | None => {
+            _ => {
                 return Err(Error::protocol("it has an op that this client cannot mirror"));
             }
         }

@@ -58,10 +58,18 @@ impl World {
             }
             model => model?,
         };
-        let Import { root, scene, .. } = import;
+        let Import { root, scene, replace, keep_ids, .. } = import;
         let blobs = self.upload_all([model.bytes].into_iter().chain(model.files.values().cloned()).collect()).await?;
         let files = model.files.into_keys().zip(blobs[1..].iter().map(ToString::to_string)).collect();
-        Ok(v1::op::Kind::ImportGltf(v1::GltfImport { root, blob: blobs[0].to_string(), files, scene }).into())
+        Ok(v1::op::Kind::ImportGltf(v1::GltfImport {
+            root,
+            blob: blobs[0].to_string(),
+            files,
+            scene,
+            replace,
+            keep_ids,
+        })
+        .into())
     }
 
     /// Addresses an edit, names it if it may be sent twice, and makes it small enough to send.

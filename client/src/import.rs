@@ -17,6 +17,8 @@ pub struct Import {
     source: Source,
     pub(crate) root: String,
     pub(crate) scene: Option<u32>,
+    pub(crate) replace: bool,
+    pub(crate) keep_ids: bool,
     allowed_folders: Vec<PathBuf>,
 }
 
@@ -38,18 +40,33 @@ impl Import {
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let root = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Self { source: Source::File(path.to_owned()), root, scene: None, allowed_folders: Vec::new() }
+        Self::new(Source::File(path.to_owned()), root)
     }
 
     /// A self-contained model in memory.
     pub fn bytes(root: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
-        let source = Source::Memory(Model { bytes: bytes.into(), files: BTreeMap::new() });
-        Self { source, root: root.into(), scene: None, allowed_folders: Vec::new() }
+        Self::new(Source::Memory(Model { bytes: bytes.into(), files: BTreeMap::new() }), root.into())
     }
 
-    /// Names the root entity. Nodes become `ROOT/NAME`, and importing a root again replaces it.
+    fn new(source: Source, root: String) -> Self {
+        Self { source, root, scene: None, replace: false, keep_ids: false, allowed_folders: Vec::new() }
+    }
+
+    /// Names the root entity. Nodes become `ROOT/NAME`, and importing a root again merges the file's changes.
     pub fn root(mut self, root: impl Into<String>) -> Self {
         self.root = root.into();
+        self
+    }
+
+    /// Deletes what the root holds first, with all that people did to it, in place of merging.
+    pub fn replace(mut self) -> Self {
+        self.replace = true;
+        self
+    }
+
+    /// Gives what an Oriel export holds the ids that it had, with no root above it, if none of them is taken.
+    pub fn keep_ids(mut self) -> Self {
+        self.keep_ids = true;
         self
     }
 

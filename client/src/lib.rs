@@ -30,11 +30,13 @@ mod framing;
 mod import;
 mod mirror;
 mod private;
+mod queries;
 mod retry;
 mod stream;
+mod versions;
 mod world;
 
-pub use build::{Camera, Edit, Entity, Light, Material, Mesh, Portal, Primitive, View};
+pub use build::{Camera, Edit, Entity, Light, Material, Mesh, Portal, Primitive, Query, View};
 pub use bytes::Bytes;
 pub use client::Client;
 pub use connect::{ClientBuilder, Metadata, Transport};
@@ -45,7 +47,7 @@ pub use framing::Viewpoint;
 pub use glam;
 pub use import::Import;
 pub use mirror::{Mirror, MirrorEvent, Snapshot};
-pub use oriel_proto::{BlobId, json, v1};
+pub use oriel_proto::{BlobId, json, user_data, v1};
 pub use private::{PrivateServer, PrivateServerBuilder};
 pub use stream::{
     Change, EditReceiver, EditSender, EditStream, StreamOptions, ViewReceiver, ViewSender, ViewStream, Watch,

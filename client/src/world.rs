@@ -86,7 +86,7 @@ impl World {
 
     /// Deletes it and ends its streams.
     pub async fn delete(&self) -> Result<()> {
-        self.client.delete_world(&self.id).await
+        self.client.delete(&self.id, &self.uid).await
     }
 
     /// Reads one entity.

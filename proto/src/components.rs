@@ -17,6 +17,14 @@ pub enum UpdateError {
 macro_rules! components {
     ($($name:ident),+) => {
         impl v1::Entity {
+            /// The names of the components: every field but `id`.
+            pub const COMPONENTS: &[&str] = &[$(stringify!($name)),+];
+
+            /// The names of the components that it has.
+            pub fn components(&self) -> impl Iterator<Item = &'static str> + use<> {
+                [$(self.$name.is_some().then_some(stringify!($name))),+].into_iter().flatten()
+            }
+
             /// Applies an update to this entity. On an error it may be partly changed.
             pub fn apply(&mut self, update: &v1::EntityUpdate) -> Result<(), UpdateError> {
                 // The exhaustive pattern stops a new component from being forgotten here.
@@ -38,13 +46,29 @@ macro_rules! components {
 }
 
 components!(
-    parent, transform, hidden, instance, lod_switch, cull, room, room_group, portal, occluder, light, camera, notifier
+    parent,
+    transform,
+    hidden,
+    instance,
+    lod_switch,
+    cull,
+    room,
+    room_group,
+    portal,
+    occluder,
+    light,
+    camera,
+    notifier,
+    name,
+    user_data,
+    file,
+    original_id
 );
 
 impl v1::WorldSettings {
-    /// Replaces each section that `change` has.
+    /// Replaces each section that `change` has. The records of imports are no section, and are left alone.
     pub fn apply(&mut self, change: &Self) {
-        let Self { extraction, lod, field, environment } = change.clone();
+        let Self { extraction, lod, field, environment, imports: _ } = change.clone();
         self.extraction = extraction.or(self.extraction.take());
         self.lod = lod.or(self.lod);
         self.field = field.or(self.field);

@@ -74,6 +74,12 @@ impl v1::Buffer {
 
 impl From<v1::op::Kind> for v1::Op {
     fn from(kind: v1::op::Kind) -> Self {
+        Self { kind: Some(kind), ..Self::default() }
+    }
+}
+
+impl From<v1::asset_ref::Kind> for v1::AssetRef {
+    fn from(kind: v1::asset_ref::Kind) -> Self {
         Self { kind: Some(kind) }
     }
 }

@@ -1,10 +1,14 @@
 //! Protobuf's JSON mapping for the protocol's messages.
 
+mod ops_file;
+
 use std::{any::type_name, sync::LazyLock};
 
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, SerializeOptions};
 use serde_json::Value;
+
+pub use self::ops_file::{OpsFile, OpsFileError};
 
 static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
     DescriptorPool::decode(crate::FILE_DESCRIPTOR_SET).expect("the build script wrote the descriptors")
@@ -24,14 +28,20 @@ fn descriptor<M: prost::Name>() -> MessageDescriptor {
     POOL.get_message_by_name(&M::full_name()).unwrap_or_else(|| panic!("{} is not in the protocol", type_name::<M>()))
 }
 
-fn typed<M: Message + Default>(message: &DynamicMessage) -> M {
+pub(crate) fn typed<M: Message + Default>(message: &DynamicMessage) -> M {
     message.transcode_to().expect("the type and the descriptor come from one file")
 }
 
-fn serialize<M: prost::Name>(message: &M, options: &SerializeOptions) -> Value {
+pub(crate) fn dynamic<M: prost::Name>(message: &M) -> DynamicMessage {
     let mut dynamic = DynamicMessage::new(descriptor::<M>());
     dynamic.transcode_from(message).expect("the type and the descriptor come from one file");
-    dynamic.serialize_with_options(serde_json::value::Serializer, options).expect("every message has a JSON form")
+    dynamic
+}
+
+fn serialize<M: prost::Name>(message: &M, options: &SerializeOptions) -> Value {
+    dynamic(message)
+        .serialize_with_options(serde_json::value::Serializer, options)
+        .expect("every message has a JSON form")
 }
 
 /// Parses a message. Unknown fields are errors; a byte-order mark is skipped.

@@ -6,11 +6,15 @@
 mod blob;
 mod components;
 mod convert;
+mod fields;
+mod framing;
 pub mod json;
 mod references;
+pub mod user_data;
 
 pub use blob::{BlobId, InvalidBlobId};
 pub use components::UpdateError;
+pub use fields::{Fields, Merge, UnknownField};
 pub use references::Reference;
 
 /// The package `oriel.v1`.

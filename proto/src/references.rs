@@ -3,7 +3,7 @@
 use crate::v1::{self, environment_settings::Source, op::Kind};
 
 /// The id of something else in the same world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Reference<'a> {
     /// An entity.
@@ -16,6 +16,14 @@ pub enum Reference<'a> {
     Texture(&'a str),
 }
 
+impl<'a> Reference<'a> {
+    /// The id, whatever it is of.
+    pub fn id(self) -> &'a str {
+        let (Self::Entity(id) | Self::Mesh(id) | Self::Material(id) | Self::Texture(id)) = self;
+        id
+    }
+}
+
 fn named<'a>(
     ids: impl IntoIterator<Item = &'a String>,
     kind: fn(&'a str) -> Reference<'a>,
@@ -23,7 +31,84 @@ fn named<'a>(
     ids.into_iter().filter(|id| !id.is_empty()).map(move |id| kind(id))
 }
 
+impl v1::AssetRef {
+    /// The asset that it names, if it names one.
+    pub fn reference(&self) -> Option<Reference<'_>> {
+        Some(match self.kind.as_ref()? {
+            v1::asset_ref::Kind::Mesh(id) => Reference::Mesh(id),
+            v1::asset_ref::Kind::Material(id) => Reference::Material(id),
+            v1::asset_ref::Kind::Texture(id) => Reference::Texture(id),
+        })
+    }
+}
+
 impl v1::Op {
+    /// The entity or asset that this op creates or replaces whole.
+    pub fn subject(&self) -> Option<Reference<'_>> {
+        match self.kind.as_ref()? {
+            Kind::Spawn(entity) | Kind::Put(entity) => Some(Reference::Entity(&entity.id)),
+            Kind::PutMesh(mesh) => Some(Reference::Mesh(&mesh.id)),
+            Kind::PutMaterial(material) => Some(Reference::Material(&material.id)),
+            Kind::PutTexture(texture) => Some(Reference::Texture(&texture.id)),
+            _ => None,
+        }
+    }
+
+    /// Replaces its subject and its references wherever `new_id` gives an id, and says whether it did anywhere.
+    pub fn replace_ids(&mut self, new_id: impl Fn(Reference<'_>) -> Option<String>) -> bool {
+        let mut is_changed = false;
+        let mut visit = |id: &mut String, kind: fn(&str) -> Reference<'_>| {
+            if let Some(new) = new_id(kind(id)).filter(|new| new != id) {
+                (*id, is_changed) = (new, true);
+            }
+        };
+        let [entity_id, mesh_id, material_id, texture_id]: [fn(&str) -> Reference<'_>; 4] = [
+            |id| Reference::Entity(id),
+            |id| Reference::Mesh(id),
+            |id| Reference::Material(id),
+            |id| Reference::Texture(id),
+        ];
+        match &mut self.kind {
+            Some(Kind::Spawn(entity) | Kind::Put(entity)) => {
+                let linked_room = entity.portal.iter_mut().map(|portal| &mut portal.linked_room);
+                entity.parent.iter_mut().chain(linked_room).chain([&mut entity.id]).for_each(|id| visit(id, entity_id));
+                if let Some(instance) = &mut entity.instance {
+                    visit(&mut instance.mesh, mesh_id);
+                    instance.materials.iter_mut().for_each(|id| visit(id, material_id));
+                }
+            }
+            Some(Kind::PutMesh(mesh)) => {
+                visit(&mut mesh.id, mesh_id);
+                let primitives = mesh.levels.iter_mut().flat_map(|level| &mut level.primitives);
+                primitives.for_each(|primitive| visit(&mut primitive.material, material_id));
+            }
+            Some(Kind::PutMaterial(material)) => {
+                visit(&mut material.id, material_id);
+                let maps = [
+                    &mut material.base_color_texture,
+                    &mut material.metallic_roughness_texture,
+                    &mut material.normal_texture,
+                    &mut material.occlusion_texture,
+                    &mut material.emissive_texture,
+                ];
+                maps.into_iter().flatten().for_each(|map| visit(&mut map.texture, texture_id));
+            }
+            Some(Kind::PutTexture(texture)) => visit(&mut texture.id, texture_id),
+            Some(Kind::SetSettings(settings)) => {
+                if let Some(extraction) = &mut settings.extraction {
+                    visit(&mut extraction.fallback_material, material_id);
+                }
+                if let Some(v1::EnvironmentSettings { source: Some(Source::Texture(id)), .. }) =
+                    &mut settings.environment
+                {
+                    visit(id, texture_id);
+                }
+            }
+            _ => {}
+        }
+        is_changed
+    }
+
     /// The entities and assets named by what this op creates or sets.
     pub fn references(&self) -> Vec<Reference<'_>> {
         match &self.kind {
@@ -63,7 +148,7 @@ impl v1::Op {
         }
     }
 
-    /// Every buffer of the asset that this op puts.
+    /// Every buffer of the asset or the import records that this op puts.
     pub fn buffers_mut(&mut self) -> Vec<&mut v1::Buffer> {
         match &mut self.kind {
             Some(Kind::PutMesh(mesh)) => {
@@ -76,6 +161,9 @@ impl v1::Op {
                     .collect()
             }
             Some(Kind::PutTexture(texture)) => texture.image.iter_mut().collect(),
+            Some(Kind::SetSettings(settings)) => {
+                settings.imports.iter_mut().flat_map(|record| &mut record.base).collect()
+            }
             _ => Vec::new(),
         }
     }

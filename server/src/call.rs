@@ -56,16 +56,33 @@ impl Call {
 
     /// The world with this id, if the caller may use it. A `uid` that is not empty must be its own.
     pub fn world(&self, id: &str, uid: &str) -> Result<Lease, Error> {
+        match self.find(id, uid)? {
+            (world, None) => Ok(world),
+            (_, Some(_)) => Err(Error::ReadOnly(id.into())),
+        }
+    }
+
+    /// The same for a call that only reads, whose id may also name a version.
+    pub async fn world_or_version(&self, id: &str, uid: &str) -> Result<Lease, Error> {
+        match self.find(id, uid)? {
+            (world, None) => Ok(world),
+            (world, Some(version)) => world.open_version(version).await,
+        }
+    }
+
+    /// The world in an id, and the name of its version if the id has one.
+    pub fn find<'a>(&self, id: &'a str, uid: &str) -> Result<(Lease, Option<&'a str>), Error> {
         if id.is_empty() {
             return Err(Error::invalid("world", "is required"));
         }
         let name = self.node.worlds.name_in(id)?;
+        let (name, version) = name.split_once('/').map_or((name, None), |(name, version)| (name, Some(version)));
         self.grant.check(name)?;
         let world = self.node.worlds.lease(name).ok_or_else(|| Error::NoWorld(id.into()))?;
         if !uid.is_empty() && uid != world.uid {
             return Err(Error::WrongUid { world: id.into(), expected: uid.into(), actual: world.uid.clone() });
         }
-        Ok(world)
+        Ok((world, version))
     }
 
     /// Starts a task that feeds a stream, and is dropped when the client goes, the deadline passes or the server stops.

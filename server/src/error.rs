@@ -29,6 +29,8 @@ pub(crate) enum Error {
     Deleted(String),
     #[error("the world {world:?} has the uid {actual}, not {expected:?}: it has been deleted and made again")]
     WrongUid { world: String, expected: String, actual: String },
+    #[error("{0:?} is a version, which can only be read; restore it, or fork a world from it")]
+    ReadOnly(String),
     #[error("the call is for the node {wanted:?}, and reached {}", node_name(this.as_deref()))]
     WrongNode { wanted: String, this: Option<String> },
     #[error("the world is at revision {actual}, not {expected}")]
@@ -86,13 +88,16 @@ impl Error {
                 ErrorKind::NotFound => Code::NotFound,
                 ErrorKind::AlreadyExists => Code::AlreadyExists,
                 ErrorKind::Precondition => Code::FailedPrecondition,
+                ErrorKind::Conflict => Code::Aborted,
                 ErrorKind::Limit(_) => Code::ResourceExhausted,
                 ErrorKind::Cancelled => Code::Cancelled,
                 ErrorKind::Internal => Code::Internal,
             },
             Self::NoWorld(_) | Self::Deleted(_) | Self::NoBlob(_) => Code::NotFound,
             Self::WorldExists(_) => Code::AlreadyExists,
-            Self::WrongUid { .. } | Self::WrongNode { .. } | Self::NoAdapter(_) => Code::FailedPrecondition,
+            Self::WrongUid { .. } | Self::WrongNode { .. } | Self::NoAdapter(_) | Self::ReadOnly(_) => {
+                Code::FailedPrecondition
+            }
             Self::WrongRevision { .. } => Code::Aborted,
             Self::OutOfHistory { .. } => Code::OutOfRange,
             Self::Exceeded(_) | Self::Backlog(_) => Code::ResourceExhausted,

@@ -15,6 +15,9 @@ const RESPONSE_BYTES: (&str, u64) = ("response_bytes", 3 << 20);
 /// The most rays, pixels or points of one call, so that their answers fit one message.
 const POINTS_PER_CALL: (&str, u64) = ("points_per_call", 1 << 16);
 
+/// The most versions of one world, so that their list fits one message.
+const VERSIONS: (&str, u64) = ("versions", 4096);
+
 /// The most warnings that a response lists.
 pub(crate) const WARNINGS: usize = 100;
 
@@ -22,7 +25,8 @@ pub(crate) const WARNINGS: usize = 100;
 const ENTRY_OVERHEAD: usize = 4;
 
 /// The limits that follow from the size of a message, and so cannot be configured.
-pub(crate) const FIXED_LIMITS: [(&str, u64); 5] = [
+pub(crate) const FIXED_LIMITS: [(&str, u64); 6] = [
+    VERSIONS,
     RESPONSE_BYTES,
     POINTS_PER_CALL,
     ("id_bytes", oriel_scene::Limits::ID_BYTES),
@@ -41,6 +45,10 @@ pub(crate) fn check_response_bytes(bytes: usize) -> Result<(), Exceeded> {
 
 pub(crate) fn check_points(count: usize) -> Result<(), Exceeded> {
     check(POINTS_PER_CALL, count)
+}
+
+pub(crate) fn check_versions(count: usize) -> Result<(), Exceeded> {
+    check(VERSIONS, count)
 }
 
 /// The bytes that `entry` takes as an element of a repeated field.
@@ -89,7 +97,7 @@ impl PackedOps {
     }
 
     pub fn unpack(&self) -> Result<Vec<v1::Op>, prost::DecodeError> {
-        Ok(Ops::decode(self.0.clone())?.ops)
+        Ok(v1::OpList::decode(self.0.clone())?.ops)
     }
 
     pub fn bytes(&self) -> usize {
@@ -97,18 +105,12 @@ impl PackedOps {
     }
 }
 
-#[derive(Message)]
-struct Ops {
-    #[prost(message, repeated, tag = 1)]
-    ops: Vec<v1::Op>,
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn despawns(lengths: impl IntoIterator<Item = usize>) -> Vec<v1::Op> {
-        lengths.into_iter().map(|length| v1::Op { kind: Some(v1::op::Kind::Despawn("x".repeat(length))) }).collect()
+        lengths.into_iter().map(|length| v1::op::Kind::Despawn("x".repeat(length)).into()).collect()
     }
 
     #[test]
@@ -119,7 +121,7 @@ mod tests {
             assert_eq!(runs.concat(), ops);
             assert_eq!(runs.len(), 6);
             for ops in runs {
-                assert!(ops.len() == 1 || Ops { ops }.encoded_len() <= PART_BYTES);
+                assert!(ops.len() == 1 || v1::OpList { ops }.encoded_len() <= PART_BYTES);
             }
         }
     }

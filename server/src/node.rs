@@ -84,6 +84,7 @@ impl Node {
             loop {
                 tokio::time::sleep(COLLECT_PERIOD).await;
                 for world in self.worlds.all() {
+                    world.close_idle_versions();
                     world.checkpoint_if_due().await;
                 }
                 let store = self.store.clone();

@@ -19,6 +19,12 @@ const LONGEST_NAME: usize = 63;
 /// The random hex digits of a generated name.
 const RANDOM_DIGITS: usize = 12;
 
+/// Checks the name of a world or a version.
+pub(crate) fn check_name(field: &str, name: &str) -> Result<(), Error> {
+    let refusal = || Error::invalid(field, format!("{name:?} does not match [a-z0-9][a-z0-9._-]{{0,62}}"));
+    config::is_name(name).then_some(()).ok_or_else(refusal)
+}
+
 pub(crate) struct Worlds {
     shared: Shared,
     by_name: Mutex<BTreeMap<String, Arc<World>>>,
@@ -59,9 +65,7 @@ impl Worlds {
     }
 
     pub async fn create(self: &Arc<Self>, name: String, idle_ttl: Option<Duration>) -> Result<Lease, Error> {
-        if !config::is_name(&name) {
-            return Err(Error::invalid("name", format!("{name:?} does not match [a-z0-9][a-z0-9._-]{{0,62}}")));
-        }
+        check_name("name", &name)?;
         let worlds = self.clone();
         blocking(move || {
             let (_creating, limits) = (worlds.creating.lock(), &worlds.shared.config.limits);

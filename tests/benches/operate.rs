@@ -1,4 +1,4 @@
-//! What durability costs, how fast a world reopens, and whether memory stays flat.
+//! What durability costs, how fast a world reopens, what work on a level costs, and whether memory stays flat.
 //!
 //! Data goes under the target folder, since the temporary folder may be in memory. `ORIEL_SOAK_FRAMES` shortens the
 //! soak, which takes minutes.
@@ -9,6 +9,9 @@ use oriel_client::{Camera, Edit, Entity, Mesh, Primitive, PrivateServer, StreamO
 use oriel_tests::bench::{at_least, at_most, figure, median, resident_mib, selected, timed};
 use tempfile::TempDir;
 
+#[path = "operate/editing.rs"]
+mod editing;
+
 #[tokio::main]
 async fn main() {
     if selected("editors") {
@@ -16,6 +19,9 @@ async fn main() {
     }
     if selected("reopen") {
         reopen().await;
+    }
+    if selected("level") {
+        editing::run().await;
     }
     if selected("soak") {
         soak().await;

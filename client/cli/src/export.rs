@@ -20,9 +20,10 @@ pub struct Args {
     source: Source,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let named_as_text = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
     anyhow::ensure!(!named_as_text, "an export is binary glTF, so name it .glb, not {}", args.output.display());
+    args.source.keep_ids = args.entity.is_none();
     let opened = args.source.open().await?;
     let spinner = terminal::busy("exporting");
     let exported = match &args.entity {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use oriel_client::{Client, Code, Import, World};
 
-use crate::args::{Connection, ModelArgs};
+use crate::args::{Connection, EditArgs, ModelArgs};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -16,9 +16,15 @@ pub struct Args {
     /// The world to import into, which is created if it is not there [default: a new one]. Its id is printed
     #[arg(long, value_name = "ID")]
     world: Option<String>,
-    /// The id of the entity that holds the file's scene. Importing a root again replaces it [default: the file's stem]
+    /// The id of the entity that holds the file's scene. Importing a root again merges the file's changes [default:
+    /// the file's stem, though an Oriel export keeps its own ids]
     #[arg(long, value_name = "ID")]
     root: Option<String>,
+    /// Delete what the root holds first, with all that people did to it, in place of merging
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    edit: EditArgs,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
@@ -28,8 +34,12 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.connection.connect_named().await?;
     let (world, created) = find_or_create(&client, args.world.as_deref()).await?;
-    let import = args.root.iter().fold(Import::file(&args.file), Import::root);
-    let imported = args.model.import(&world, import).await;
+    let import = Import::file(&args.file);
+    let import = if let Some(root) = &args.root { import.root(root) } else { import.keep_ids() };
+    let import = if args.replace { import.replace() } else { import };
+    let spinner = terminal::busy(format_args!("importing {}", import.root_id()));
+    let imported = async { args.edit.apply(&world, args.model.upload(&world, import).await?).await }.await;
+    drop(spinner);
     // A failed import leaves no empty world behind.
     if imported.is_err() && created && world.info().await.is_ok_and(|info| info.revision == 0) {
         let _ = world.delete().await;

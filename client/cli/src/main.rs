@@ -1,6 +1,7 @@
 //! The `oriel` command. Each subcommand is a module with its `Args` and its `run`.
 
 mod args;
+mod assets;
 mod check;
 mod demo;
 mod edit;
@@ -11,8 +12,10 @@ mod import;
 mod info;
 mod load;
 mod planes;
+mod query;
 mod render;
 mod terminal;
+mod versions;
 mod view;
 mod worlds;
 
@@ -48,7 +51,13 @@ enum Command {
     Export(export::Args),
     /// Apply ops, written in protobuf JSON, to a world
     Edit(edit::Args),
-    /// List, create or delete a server's worlds
+    /// Find a world's entities by parent, name, component, asset or place
+    Query(query::Args),
+    /// List a world's assets, or draw one
+    Assets(assets::Args),
+    /// List, save, restore or delete a world's versions
+    Versions(versions::Args),
+    /// List, create, fork or delete a server's worlds
     Worlds(worlds::Args),
     /// Describe a server or a world
     Info(info::Args),
@@ -74,6 +83,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Import(args) => import::run(args).await,
         Command::Export(args) => export::run(args).await,
         Command::Edit(args) => edit::run(args).await,
+        Command::Query(args) => query::run(args).await,
+        Command::Assets(args) => assets::run(args).await,
+        Command::Versions(args) => versions::run(args).await,
         Command::Worlds(args) => worlds::run(args).await,
         Command::Info(args) => info::run(args).await,
         Command::Golden(args) => golden::run(args).await,

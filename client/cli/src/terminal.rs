@@ -9,6 +9,8 @@ use indicatif::{ProgressBar, ProgressFinish};
 use oriel_client::v1;
 
 const WARNINGS_SHOWN: usize = 5;
+/// One long cell does not push every row apart.
+const WIDEST_COLUMN: usize = 80;
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 pub fn write(bytes: &[u8]) -> anyhow::Result<()> {
@@ -30,6 +32,23 @@ pub fn plain(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+/// Writes rows to standard output in columns, under a heading.
+pub fn print_table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> anyhow::Result<()> {
+    let escaped = rows.into_iter().map(|row| row.map(|cell| plain(&cell).replace('\n', "\\n")));
+    let rows: Vec<[String; N]> = [heading.map(String::from)].into_iter().chain(escaped).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).fold(0, usize::max));
+    let line = |row: &[String; N]| {
+        let cells: Vec<String> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:0$}", width.min(WIDEST_COLUMN))).collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    write(rows.iter().map(line).collect::<String>().as_bytes())
+}
+
 /// One warning as a line.
 pub fn warning(warning: &v1::Warning) -> String {
     let v1::Warning { code, subject, message } = warning;
@@ -37,12 +56,15 @@ pub fn warning(warning: &v1::Warning) -> String {
     plain(&format!("warning: {about}{message} [{code}]"))
 }
 
-/// Shows the first few warnings of an edit.
+/// Shows the first few warnings of an edit, and all those of a merge, which cannot be looked up later.
 pub fn warn(edit: &v1::EditResponse) {
-    for shown in edit.warnings.iter().take(WARNINGS_SHOWN) {
+    let is_shown =
+        |(index, warning): &(usize, &v1::Warning)| *index < WARNINGS_SHOWN || warning.code.starts_with("import_");
+    let shown: Vec<_> = edit.warnings.iter().enumerate().filter(is_shown).collect();
+    for (_, shown) in &shown {
         eprintln!("{}", warning(shown));
     }
-    if let more @ 1.. = (edit.warning_count as usize).saturating_sub(WARNINGS_SHOWN) {
+    if let more @ 1.. = (edit.warning_count as usize).saturating_sub(shown.len()) {
         eprintln!("warning: and {more} more");
     }
 }

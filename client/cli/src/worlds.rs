@@ -1,4 +1,4 @@
-//! `oriel worlds`: list, create and delete.
+//! `oriel worlds`: list, create, fork and delete.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -34,6 +34,13 @@ enum Action {
         #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
         idle_ttl: Option<Duration>,
     },
+    /// Make a world that starts with the content of another, and print its id
+    Fork {
+        /// The world to copy, or its version as WORLD/VERSION
+        source: String,
+        /// The new world's name [default: generated]
+        name: Option<String>,
+    },
     /// Delete worlds for good
     Delete {
         /// Their ids
@@ -52,6 +59,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
                 None => client.create_world(&name).await?,
             };
             terminal::print(world.id())?;
+        }
+        Some(Action::Fork { source, name }) => {
+            terminal::print(client.world(&source).await?.fork(&name.unwrap_or_default()).await?.id())?;
         }
         Some(Action::Delete { ids }) => {
             for id in ids {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use oriel_proto::Reference;
 use oriel_proto::v1::{self, op::Kind};
 
 use crate::Error;
@@ -41,16 +40,6 @@ fn entity_of(op: &v1::Op) -> Option<&v1::Entity> {
     }
 }
 
-/// What an op defines.
-fn subject(op: &v1::Op) -> Option<Reference<'_>> {
-    match op.kind.as_ref()? {
-        Kind::PutMesh(mesh) => Some(Reference::Mesh(&mesh.id)),
-        Kind::PutMaterial(material) => Some(Reference::Material(&material.id)),
-        Kind::PutTexture(texture) => Some(Reference::Texture(&texture.id)),
-        _ => entity_of(op).map(|entity| Reference::Entity(&entity.id)),
-    }
-}
-
 /// Keeps the ops of one entity and its descendants, and of all that those refer to.
 ///
 /// An ancestor or a linked room only frames what was asked for, so it keeps its place and its hull, and shows nothing.
@@ -67,8 +56,10 @@ pub(crate) fn narrow_to_entity(mut ops: Vec<v1::Op>, id: &str) -> Result<Vec<v1:
     for op in &mut ops {
         match &mut op.kind {
             Some(Kind::Spawn(entity) | Kind::Put(entity)) if !subtree.contains(&entity.id) => {
-                let v1::Entity { id, parent, transform, hidden, room, room_group, .. } = std::mem::take(entity);
-                *entity = v1::Entity { id, parent, transform, hidden, room, room_group, ..Default::default() };
+                let v1::Entity { id, parent, transform, hidden, room, room_group, name, file, .. } =
+                    std::mem::take(entity);
+                *entity =
+                    v1::Entity { id, parent, transform, hidden, room, room_group, name, file, ..Default::default() };
             }
             Some(Kind::SetSettings(settings)) => {
                 *settings = v1::WorldSettings { extraction: settings.extraction.take(), ..Default::default() };
@@ -84,10 +75,13 @@ pub(crate) fn drop_unused_assets(ops: Vec<v1::Op>) -> Vec<v1::Op> {
     keep_reachable(ops, |op| entity_of(op).is_some())
 }
 
-fn keep_reachable(ops: Vec<v1::Op>, is_wanted: impl Fn(&v1::Op) -> bool) -> Vec<v1::Op> {
-    let places: BTreeMap<_, _> = ops.iter().enumerate().filter_map(|(place, op)| Some((subject(op)?, place))).collect();
+fn keep_reachable(mut ops: Vec<v1::Op>, is_wanted: impl Fn(&v1::Op) -> bool) -> Vec<v1::Op> {
+    // The records of imports are no part of what a world shows.
+    ops.retain(|op| !matches!(&op.kind, Some(Kind::SetSettings(settings)) if !settings.imports.is_empty()));
+    let places: BTreeMap<_, _> =
+        ops.iter().enumerate().filter_map(|(place, op)| Some((op.subject()?, place))).collect();
     let mut pending: Vec<_> =
-        (0..ops.len()).filter(|&place| is_wanted(&ops[place]) || subject(&ops[place]).is_none()).collect();
+        (0..ops.len()).filter(|&place| is_wanted(&ops[place]) || ops[place].subject().is_none()).collect();
     let mut kept = vec![false; ops.len()];
     while let Some(place) = pending.pop() {
         if !std::mem::replace(&mut kept[place], true) {

@@ -43,14 +43,16 @@ impl Document {
         self.required.insert(extension);
     }
 
-    pub fn into_glb(mut self, extras: Value) -> Result<Vec<u8>, Error> {
+    pub fn into_glb(mut self, mut asset: Value, extras: Value) -> Result<Vec<u8>, Error> {
         if !self.binary.is_empty() {
             self.push("buffers", json!({ "byteLength": self.binary.len() }));
         }
         let lights = self.lists.remove("lights").map(|lights| json!({ "lights": lights }));
         let extensions = self.extensions([("KHR_lights_punctual", lights)]);
+        asset["version"] = "2.0".into();
+        asset["generator"] = concat!("Oriel ", env!("CARGO_PKG_VERSION")).into();
         let mut root = pruned(json!({
-            "asset": { "version": "2.0", "generator": concat!("Oriel ", env!("CARGO_PKG_VERSION")) },
+            "asset": asset,
             "scene": 0,
             "extensionsUsed": self.used,
             "extensionsRequired": self.required,
@@ -75,14 +77,15 @@ impl Document {
     }
 }
 
-/// glTF allows neither `null` nor an empty list, so members that are either are left out.
+/// glTF allows neither `null` nor an empty list, so members that are either are left out. What `extras` holds is
+/// not glTF's, and stays as it is.
 fn pruned(value: Value) -> Value {
     let is_absent = |member: &Value| member.is_null() || member.as_array().is_some_and(Vec::is_empty);
     match value {
         Value::Object(members) => members
             .into_iter()
             .filter(|(_, member)| !is_absent(member))
-            .map(|(name, member)| (name, pruned(member)))
+            .map(|(name, member)| if name == "extras" { (name, member) } else { (name, pruned(member)) })
             .collect(),
         Value::Array(items) => items.into_iter().map(pruned).collect(),
         other => other,

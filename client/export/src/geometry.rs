@@ -20,6 +20,10 @@ pub(crate) fn bytes_of(buffer: &Option<v1::Buffer>) -> &[u8] {
     }
 }
 
+pub(crate) fn draws_something(primitive: &v1::Primitive) -> bool {
+    !bytes_of(if primitive.indices.is_some() { &primitive.indices } else { &primitive.positions }).is_empty()
+}
+
 /// A primitive's accessors, which every choice of material shares.
 pub(crate) struct Accessors {
     attributes: BTreeMap<&'static str, usize>,
@@ -31,7 +35,7 @@ pub(crate) struct Accessors {
 impl Accessors {
     /// `None` for a primitive that draws nothing.
     pub fn write(document: &mut Document, primitive: &v1::Primitive) -> Option<Self> {
-        if primitive.indices.is_some() && bytes_of(&primitive.indices).is_empty() {
+        if !draws_something(primitive) {
             return None;
         }
         let floats = |buffer| bytemuck::pod_collect_to_vec::<u8, f32>(bytes_of(buffer));
@@ -40,6 +44,12 @@ impl Accessors {
         let (min, max) = (points.clone().reduce(Vec3::min)?, points.reduce(Vec3::max)?);
         let mut attributes = BTreeMap::from([("POSITION", write_floats(document, &positions, 3, Some([min, max])))]);
 
+        // Texture coordinates come last and in order, as the zeros that fill in for them do, so that the file is the
+        // same once those have been imported.
+        let vertex_count = positions.len() / 3;
+        let indices = write_indices(document, bytes_of(&primitive.indices), vertex_count);
+        let (mut uvs, uvs1) = (floats(&primitive.uvs), floats(&primitive.uvs1));
+        uvs.resize(uvs.len().max(uvs1.len()), 0.0);
         let mut normals = floats(&primitive.normals);
         normals.chunks_exact_mut(3).for_each(make_unit);
         let mut tangents = if normals.is_empty() { Vec::new() } else { floats(&primitive.tangents) };
@@ -52,8 +62,8 @@ impl Accessors {
             ("NORMAL", normals, 3),
             ("TANGENT", tangents, 4),
             ("COLOR_0", colors, 4),
-            ("TEXCOORD_0", floats(&primitive.uvs), 2),
-            ("TEXCOORD_1", floats(&primitive.uvs1), 2),
+            ("TEXCOORD_0", uvs, 2),
+            ("TEXCOORD_1", uvs1, 2),
         ];
         for (name, values, width) in optional.into_iter().filter(|(_, values, _)| !values.is_empty()) {
             attributes.insert(name, write_floats(document, &values, width, None));
@@ -63,19 +73,12 @@ impl Accessors {
             Topology::Lines => 1,
             _ => 4,
         };
-        let vertex_count = positions.len() / 3;
-        Some(Self {
-            attributes,
-            indices: write_indices(document, bytes_of(&primitive.indices), vertex_count),
-            mode,
-            vertex_count,
-        })
+        Some(Self { attributes, indices, mode, vertex_count })
     }
 
-    /// `uv_sets` is how many the material reads. glTF wants those, and no gap below set 1, so zeros fill in.
+    /// `uv_sets` is how many the material reads. glTF wants those, so zeros fill in.
     pub fn primitive(&mut self, document: &mut Document, material: Option<usize>, uv_sets: usize) -> Value {
-        let needed = if self.attributes.contains_key("TEXCOORD_1") { 2 } else { uv_sets };
-        for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(needed) {
+        for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(uv_sets) {
             self.attributes
                 .entry(name)
                 .or_insert_with(|| write_floats(document, &vec![0.0; 2 * self.vertex_count], 2, None));

@@ -16,15 +16,16 @@
 mod attachments;
 mod contents;
 mod document;
+mod extras;
 mod geometry;
 mod materials;
 mod meshes;
 mod nodes;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use oriel_client::World;
+use oriel_client::{Bytes, World};
 use oriel_proto::v1::{self, buffer::Source};
 
 use crate::contents::Contents;
@@ -51,6 +52,9 @@ pub enum Error {
     /// The world has no entity of this id.
     #[error("the world has no entity {0:?}")]
     NoSuchEntity(String),
+    /// [`Selection::write`] was not given a blob that the selection names.
+    #[error("the blob {0} is missing")]
+    MissingBlob(String),
     /// A `.glb` states its length in 32 bits.
     #[error("the export would take {bytes} bytes, and a .glb holds less than 4 GiB: export it entity by entity")]
     TooLarge {
@@ -61,28 +65,53 @@ pub enum Error {
 
 /// Exports every entity of the world's current revision, the assets in use, and the settings.
 pub async fn world(world: &World) -> Result<Glb, Error> {
-    write(world, contents::drop_unused_assets(world.snapshot().await?.ops)).await
+    download_and_write(world, Selection::world(world.snapshot().await?.ops)).await
 }
 
 /// Exports an entity and its descendants, with the assets that they use.
 ///
 /// Its ancestors, and the rooms that its portals link to, come along as bare transforms and hulls.
 pub async fn entity(world: &World, id: &str) -> Result<Glb, Error> {
-    write(world, contents::narrow_to_entity(world.snapshot().await?.ops, id)?).await
+    download_and_write(world, Selection::entity(world.snapshot().await?.ops, id)?).await
 }
 
-async fn write(world: &World, mut ops: Vec<v1::Op>) -> Result<Glb, Error> {
-    let mut by_blob: BTreeMap<String, Vec<&mut v1::Buffer>> = BTreeMap::new();
-    for buffer in ops.iter_mut().flat_map(v1::Op::buffers_mut) {
-        if let Some(Source::Blob(blob)) = &buffer.source {
-            by_blob.entry(blob.clone()).or_default().push(buffer);
-        }
-    }
-    let blobs: Vec<String> = by_blob.keys().cloned().collect();
+async fn download_and_write(world: &World, mut selection: Selection) -> Result<Glb, Error> {
     let download = |blob: String| async move { world.download(&blob).await.map(|bytes| (blob, bytes)) };
-    let mut downloads = stream::iter(blobs).map(download).buffer_unordered(PARALLEL_DOWNLOADS);
-    while let Some((blob, bytes)) = downloads.try_next().await? {
-        by_blob.remove(&blob).into_iter().flatten().for_each(|buffer| *buffer = v1::Buffer::inline(bytes.clone()));
+    let downloads = stream::iter(selection.blobs()).map(download).buffer_unordered(PARALLEL_DOWNLOADS);
+    selection.write(&downloads.try_collect().await?)
+}
+
+/// The part of a snapshot that an export holds, for a program that has the ops and the blobs at hand.
+#[derive(Debug)]
+pub struct Selection(Vec<v1::Op>);
+
+impl Selection {
+    /// What [`world`] exports.
+    pub fn world(snapshot: Vec<v1::Op>) -> Self {
+        Self(contents::drop_unused_assets(snapshot))
     }
-    nodes::write(&Contents::new(ops))
+
+    /// What [`entity`] exports.
+    pub fn entity(snapshot: Vec<v1::Op>, id: &str) -> Result<Self, Error> {
+        contents::narrow_to_entity(snapshot, id).map(Self)
+    }
+
+    /// The names of the blobs that it needs.
+    pub fn blobs(&mut self) -> BTreeSet<String> {
+        let blobs = self.0.iter_mut().flat_map(v1::Op::buffers_mut).filter_map(|buffer| match &buffer.source {
+            Some(Source::Blob(blob)) => Some(blob.clone()),
+            _ => None,
+        });
+        blobs.collect()
+    }
+
+    /// Writes the file, given the bytes of those blobs.
+    pub fn write(mut self, blobs: &BTreeMap<String, Bytes>) -> Result<Glb, Error> {
+        for buffer in self.0.iter_mut().flat_map(v1::Op::buffers_mut) {
+            if let Some(Source::Blob(blob)) = &buffer.source {
+                *buffer = v1::Buffer::inline(blobs.get(blob).ok_or_else(|| Error::MissingBlob(blob.clone()))?.clone());
+            }
+        }
+        nodes::write(&Contents::new(self.0))
+    }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::contents::Contents;
 use crate::document::Document;
+use crate::extras;
 use crate::geometry::bytes_of;
 
 /// An asset that the world is still waiting for, as "kind id".
@@ -29,7 +30,7 @@ pub(crate) struct Written {
 pub(crate) struct Materials<'a> {
     contents: &'a Contents,
     materials: HashMap<&'a str, Written>,
-    /// The members of a glTF texture that say where its image is.
+    /// The members of a glTF texture that do not depend on its sampler.
     images: HashMap<&'a str, Value>,
     textures: HashMap<(&'a str, Option<v1::Sampler>), usize>,
 }
@@ -62,7 +63,8 @@ impl<'a> Materials<'a> {
             _ => "OPAQUE",
         };
         let mut written = json!({
-            "name": id,
+            "name": extras::name(&material.name, id),
+            "extras": extras::of(material.user_data.as_ref(), json!({ "id": id })),
             "pbrMetallicRoughness": {
                 "baseColorFactor": material.base_color.map(|color| Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE).to_array()),
                 "baseColorTexture": map(&material.base_color_texture, None)?,
@@ -125,19 +127,24 @@ pub(crate) fn within_unit(color: Vec3) -> (Vec3, f32) {
 fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
     let bytes = bytes_of(&texture.image);
     let view = document.push_view(bytes, None);
+    let name = extras::name(&texture.name, &texture.id);
+    let labelled = |view: Option<usize>| json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), json!({ "id": texture.id, "bufferView": view })) });
     let media_type = match bytes {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, ..] => "image/jpeg",
         [b'R', b'I', b'F', b'F', ..] => "image/webp",
         // glTF has no HDR images.
-        _ => return json!({ "extras": { "oriel": { "bufferView": view } } }),
+        _ => return labelled(Some(view)),
     };
-    let source = json!({ "source": document.push("images", json!({ "name": texture.id, "bufferView": view, "mimeType": media_type })) });
-    if media_type != "image/webp" {
-        return source;
+    let source = document.push("images", json!({ "name": name, "bufferView": view, "mimeType": media_type }));
+    let mut written = labelled(None);
+    if media_type == "image/webp" {
+        document.require("EXT_texture_webp");
+        written["extensions"] = json!(document.extensions([("EXT_texture_webp", Some(json!({ "source": source })))]));
+    } else {
+        written["source"] = source.into();
     }
-    document.require("EXT_texture_webp");
-    json!({ "extensions": document.extensions([("EXT_texture_webp", Some(source))]) })
+    written
 }
 
 /// The numbers are OpenGL's.

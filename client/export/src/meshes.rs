@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use oriel_proto::{json::to_value, v1};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::contents::Contents;
 use crate::document::Document;
-use crate::geometry::Accessors;
+use crate::extras;
+use crate::geometry::{Accessors, draws_something};
 use crate::materials::{Materials, Missing};
 
 /// The glTF mesh of each level, finest first. `None`: the level draws nothing.
@@ -28,14 +29,35 @@ impl<'a> Meshes<'a> {
     }
 
     pub fn levels(&mut self, document: &mut Document, instance: &'a v1::Instance) -> Result<Levels, Missing> {
-        let key = (instance.mesh.as_str(), instance.materials.as_slice());
-        if let Some(levels) = self.written.get(&key) {
+        let mesh = self.contents.meshes.get(&instance.mesh).ok_or_else(|| Missing::new("mesh", &instance.mesh))?;
+        let primitives = mesh.levels.iter().map(|level| level.primitives.len()).max().unwrap_or_default();
+        let in_use =
+            instance.materials.iter().take(primitives).rposition(|id| !id.is_empty()).map_or(0, |last| last + 1);
+        self.overridden(document, mesh, &instance.materials[..in_use])
+    }
+
+    fn overridden(
+        &mut self,
+        document: &mut Document,
+        mesh: &'a v1::Mesh,
+        overrides: &'a [String],
+    ) -> Result<Levels, Missing> {
+        if let Some(levels) = self.written.get(&(mesh.id.as_str(), overrides)) {
             return Ok(levels.clone());
         }
-        let mesh = self.contents.meshes.get(key.0).ok_or_else(|| Missing::new("mesh", key.0))?;
-        let levels = (0..mesh.levels.len()).map(|level| self.level(document, mesh, level, key.1));
-        let levels: Levels = levels.collect::<Result<_, _>>()?;
-        self.written.insert(key, levels.clone());
+        // Overrides go by a primitive's place, so they can come back as such only if every primitive is written.
+        let is_whole = mesh.levels.iter().flat_map(|level| &level.primitives).all(draws_something);
+        let plain = (is_whole && !overrides.is_empty()).then(|| self.overridden(document, mesh, &[]).ok()).flatten();
+        let index =
+            |id: &'a String| (!id.is_empty()).then(|| Ok(self.materials.material(document, id)?.index)).transpose();
+        let indices: Vec<Option<usize>> = overrides.iter().map(index).collect::<Result<_, Missing>>()?;
+        let level = |level: usize| {
+            let mut notes = to_value(&v1::Mesh { id: mesh.id.clone(), detail: mesh.detail, ..Default::default() });
+            notes["variantOf"] = json!(plain.as_ref().and_then(|plain| plain[level]).map(|plain| (plain, &indices)));
+            self.level(document, mesh, level, overrides, notes)
+        };
+        let levels: Levels = (0..mesh.levels.len()).map(level).collect::<Result<_, _>>()?;
+        self.written.insert((&mesh.id, overrides), levels.clone());
         Ok(levels)
     }
 
@@ -45,6 +67,7 @@ impl<'a> Meshes<'a> {
         mesh: &'a v1::Mesh,
         level: usize,
         overrides: &'a [String],
+        notes: Value,
     ) -> Result<Option<usize>, Missing> {
         let fallback = self.contents.settings.extraction.as_ref().map(|extraction| &extraction.fallback_material);
         let mut primitives = Vec::new();
@@ -57,11 +80,14 @@ impl<'a> Meshes<'a> {
             let accessors =
                 self.accessors.entry((&mesh.id, level, place)).or_insert_with(|| Accessors::write(document, primitive));
             let (index, uv_sets) = material.map_or((None, 0), |material| (Some(material.index), material.uv_sets));
-            primitives.extend(accessors.as_mut().map(|accessors| accessors.primitive(document, index, uv_sets)));
+            if let Some(accessors) = accessors {
+                let mut written = accessors.primitive(document, index, uv_sets);
+                written["extras"] = extras::plain(primitive.user_data.as_ref());
+                primitives.push(written);
+            }
         }
-        let detail = v1::Mesh { detail: mesh.detail, ..Default::default() };
-        let extras = (detail != v1::Mesh::default()).then(|| json!({ "oriel": to_value(&detail) }));
-        let write = || document.push("meshes", json!({ "name": mesh.id, "primitives": primitives, "extras": extras }));
+        let (name, extras) = (extras::name(&mesh.name, &mesh.id), extras::of(mesh.user_data.as_ref(), notes));
+        let write = || document.push("meshes", json!({ "name": name, "primitives": primitives, "extras": extras }));
         Ok((!primitives.is_empty()).then(write))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::{Quat, Vec3};
 use oriel_proto::json::to_value;
+use oriel_proto::user_data::Struct;
 use oriel_proto::v1::{self, environment_settings::Source};
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use crate::contents::Contents;
 use crate::document::Document;
 use crate::materials::Missing;
 use crate::meshes::{Levels, Meshes};
-use crate::{Error, Glb, attachments};
+use crate::{Error, Glb, attachments, extras};
 
 pub(crate) fn write(contents: &Contents) -> Result<Glb, Error> {
     let mut writer = Writer {
@@ -34,9 +35,15 @@ pub(crate) fn write(contents: &Contents) -> Result<Glb, Error> {
     for mesh in std::mem::take(&mut writer.coarser) {
         writer.document.push("nodes", json!({ "mesh": mesh }));
     }
-    writer.document.push("scenes", json!({ "nodes": children.get("") }));
-    let extras = json!({ "oriel": { "explicit": true, "settings": writer.settings() } });
-    Ok(Glb { bytes: writer.document.into_glb(extras)?, warnings: writer.warnings })
+    let file = extras::merged_file_info(&contents.entities);
+    writer
+        .document
+        .push("scenes", json!({ "nodes": children.get(""), "extras": extras::plain(file.scene_extras.as_ref()) }));
+    let copyright = Some(&file.copyright).filter(|copyright| !copyright.is_empty());
+    let asset = json!({ "copyright": copyright, "extras": extras::plain(file.asset_extras.as_ref()) });
+    let extras =
+        extras::of(file.extras.as_ref(), json!({ "explicit": true, "ids": true, "settings": writer.settings() }));
+    Ok(Glb { bytes: writer.document.into_glb(asset, extras)?, warnings: writer.warnings })
 }
 
 struct Writer<'a> {
@@ -51,7 +58,8 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn node(&mut self, entity: &'a v1::Entity) -> Value {
-        let mut rest = v1::Entity { id: String::new(), parent: None, ..entity.clone() };
+        let mut rest =
+            v1::Entity { id: String::new(), parent: None, user_data: None, original_id: None, ..entity.clone() };
         let transform = rest.transform.take().unwrap_or_default();
         let levels = self.levels(entity);
         let stages = rest.instance.take().map(|instance| instance.stages).filter(|stages| !stages.is_empty());
@@ -64,8 +72,19 @@ impl<'a> Writer<'a> {
         }
         let coarser: Vec<usize> = levels.iter().skip(1).map(|&mesh| self.coarser_node(mesh)).collect();
 
-        let camera = self.attach("cameras", &mut rest.camera, attachments::camera);
-        let light = self.attach("lights", &mut rest.light, attachments::light);
+        let file = entity.file.as_deref();
+        let camera = self.attach(
+            "cameras",
+            &mut rest.camera,
+            file.and_then(|file| file.camera_extras.as_ref()),
+            attachments::camera,
+        );
+        let light = self.attach(
+            "lights",
+            &mut rest.light,
+            file.and_then(|file| file.light_extras.as_ref()),
+            attachments::light,
+        );
         let extensions = self.document.extensions([
             ("KHR_lights_punctual", light.map(|light| json!({ "light": light }))),
             ("KHR_node_visibility", entity.hidden().then(|| json!({ "visible": false }))),
@@ -80,7 +99,7 @@ impl<'a> Writer<'a> {
             "mesh": levels.first(),
             "camera": camera,
             "extensions": extensions,
-            "extras": (rest != v1::Entity::default()).then(|| json!({ "oriel": to_value(&rest) })),
+            "extras": extras::of(entity.user_data.as_ref(), to_value(&rest)),
         })
     }
 
@@ -106,9 +125,11 @@ impl<'a> Writer<'a> {
         &mut self,
         list: &'static str,
         component: &mut Option<T>,
+        user_data: Option<&Struct>,
         convert: fn(&T) -> (Value, bool),
     ) -> Option<usize> {
-        let (written, complete) = convert(component.as_ref()?);
+        let (mut written, complete) = convert(component.as_ref()?);
+        written["extras"] = extras::plain(user_data);
         component.take_if(|_| complete);
         Some(self.document.push(list, written))
     }

@@ -45,6 +45,56 @@ impl Edit {
         self.op(Kind::Update(v1::EntityUpdate { set: Some(entity.into()), clear: Vec::new() }))
     }
 
+    /// Sets only these fields, such as `"transform.scale"`, to what `entity` has there. Those that it lacks are reset.
+    pub fn update_fields(
+        self,
+        entity: impl Into<v1::Entity>,
+        paths: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let update = v1::EntityUpdate { set: Some(entity.into()), clear: Vec::new() };
+        self.masked(Kind::Update(update), paths)
+    }
+
+    /// Adds an op that changes only these fields of its entity or asset, or of the settings.
+    pub fn masked(self, op: impl Into<v1::Op>, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.op(v1::Op { mask: strings(paths), ..op.into() })
+    }
+
+    /// Fails with `Aborted` unless, after the ops so far, these fields of an entity are as in `entity`. With no
+    /// fields, all of it must be.
+    pub fn expect_fields(
+        self,
+        entity: impl Into<v1::Entity>,
+        paths: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let entity = entity.into();
+        // A condition belongs to an op, so it gets one that changes nothing.
+        let set = Some(v1::Entity { id: entity.id.clone(), ..Default::default() });
+        let subject = Some(v1::condition::Subject::Entity(entity));
+        let expect = vec![v1::Condition { subject, fields: strings(paths), ..Default::default() }];
+        self.op(v1::Op { expect, ..Kind::Update(v1::EntityUpdate { set, clear: Vec::new() }).into() })
+    }
+
+    /// Copies an entity with its descendants, to a sibling of this id.
+    pub fn duplicate(self, entity: impl Into<String>, id: impl Into<String>) -> Self {
+        self.op(Kind::Duplicate(v1::Duplicate { entity: entity.into(), id: id.into() }))
+    }
+
+    /// Gives an entity another id. Its children and the portals that link to it follow.
+    pub fn rename(self, entity: impl Into<String>, id: impl Into<String>) -> Self {
+        self.op(Kind::Rename(v1::Rename { entity: entity.into(), id: id.into() }))
+    }
+
+    /// Gives an entity another parent, or with `""` none, and keeps its place in the world.
+    pub fn reparent(self, entity: impl Into<String>, parent: impl Into<String>) -> Self {
+        self.op(Kind::Reparent(v1::Reparent { entity: entity.into(), parent: parent.into() }))
+    }
+
+    /// Makes the world's content that of one of its versions.
+    pub fn restore_version(self, name: impl Into<String>) -> Self {
+        self.op(Kind::RestoreVersion(name.into()))
+    }
+
     /// Removes components from an entity, by their field names.
     pub fn clear(self, id: impl Into<String>, components: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let set = Some(v1::Entity { id: id.into(), ..Default::default() });
@@ -68,7 +118,11 @@ impl Edit {
 
     /// Creates or replaces a texture, from the bytes of a PNG, JPEG, WebP or Radiance HDR file.
     pub fn put_texture(self, id: impl Into<String>, file: impl Into<Bytes>) -> Self {
-        self.op(Kind::PutTexture(v1::Texture { id: id.into(), image: Some(v1::Buffer::inline(file)) }))
+        self.op(Kind::PutTexture(v1::Texture {
+            id: id.into(),
+            image: Some(v1::Buffer::inline(file)),
+            ..Default::default()
+        }))
     }
 
     /// Deletes a mesh.
@@ -101,7 +155,12 @@ impl Edit {
         self.with(|edit| edit.request_id = id.into())
     }
 
-    /// Asks for the ops that undo it.
+    /// Tells watchers who makes it.
+    pub fn author(self, author: impl Into<String>) -> Self {
+        self.with(|edit| edit.author = author.into())
+    }
+
+    /// Asks for the ops that revert the fields that it changes. They are `Aborted` if those have changed since.
     pub fn want_undo(self) -> Self {
         self.with(|edit| edit.want_undo = true)
     }

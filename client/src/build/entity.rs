@@ -14,6 +14,17 @@ impl Entity {
         Self(v1::Entity { id: id.into(), ..Default::default() })
     }
 
+    /// Names it for people.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        self.with(|entity| entity.name = Some(name.into()))
+    }
+
+    /// Sets one key of its user data.
+    pub fn data(self, key: impl Into<String>, value: impl Into<serde_json::Value>) -> Self {
+        let value = oriel_proto::user_data::value_from_json(value.into());
+        self.with(|entity| _ = entity.user_data.get_or_insert_default().fields.insert(key.into(), value))
+    }
+
     /// Makes its transform relative to this entity.
     pub fn parent(self, parent: impl Into<String>) -> Self {
         self.with(|entity| entity.parent = Some(parent.into()))
@@ -24,7 +35,7 @@ impl Entity {
         self.with(|entity| entity.transform = Some(transform.into()))
     }
 
-    /// Sets the translation. An update replaces the transform whole, so repeat any rotation and scale there.
+    /// Sets the translation. An update replaces the transform whole, unless it names its fields.
     pub fn at(self, translation: impl Into<Vec3>) -> Self {
         self.with(|entity| entity.transform.get_or_insert_default().translation = Some(point(translation)))
     }

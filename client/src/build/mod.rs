@@ -57,6 +57,7 @@ mod camera;
 mod component;
 mod edit;
 mod entity;
+mod query;
 mod view;
 
 pub use asset::{Material, Mesh, Primitive};
@@ -64,6 +65,7 @@ pub use camera::Camera;
 pub use component::{Light, Portal};
 pub use edit::Edit;
 pub use entity::Entity;
+pub use query::Query;
 pub use view::View;
 
 use glam::Vec3;

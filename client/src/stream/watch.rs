@@ -30,7 +30,9 @@ pub struct Change {
     pub revision: u64,
     /// The request id that its editor gave it.
     pub request_id: String,
-    /// Its ops, with imports expanded.
+    /// Who its editor said it was.
+    pub author: String,
+    /// The plain ops that it came to.
     pub ops: Vec<v1::Op>,
 }
 
@@ -70,7 +72,12 @@ impl Watch {
                         self.link.delivered();
                         self.revision = part.revision;
                         let ops = std::mem::take(&mut self.ops);
-                        return Ok(Change { revision: part.revision, request_id: part.request_id, ops });
+                        return Ok(Change {
+                            revision: part.revision,
+                            request_id: part.request_id,
+                            author: part.author,
+                            ops,
+                        });
                     }
                 }
                 Err(error) => {

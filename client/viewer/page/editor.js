@@ -57,14 +57,19 @@ export class Editor {
     /** @type {Vector | null} */
     let waiting = null;
     let inFlight = 0;
+    /** Each step's undo expects the place that the step left, so they are taken back last first. @type {Message[]} */
+    const undos = [];
     let started = false;
     const send = () => {
       if (!waiting || inFlight === DRAG_EDITS_IN_FLIGHT) return;
       const first = !started;
-      const edit = this.bridge.edit([moveOp(entity, waiting)], first);
+      const edit = this.bridge.edit([moveOp(entity, waiting)], true);
       [waiting, started, inFlight] = [null, true, inFlight + 1];
       const done = edit
-        .then(({ undo }) => (first ? this.#record(undo) : undefined), toast)
+        .then(({ undo = [] }) => {
+          undos.unshift(...undo);
+          if (first) this.#record(undos);
+        }, toast)
         .then(() => (inFlight--, send()));
       this.#step(() => done);
     };

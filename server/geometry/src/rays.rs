@@ -95,7 +95,22 @@ impl TriangleTree {
 
     /// The nearest hit. `positions` and `indices` are those that the tree was built from.
     pub fn cast(&self, positions: &[Vec3], indices: &[u32], ray: &Ray, faces: Faces) -> Option<TriangleHit> {
-        let hit = |triangle| intersect(corners(positions, indices, triangle), ray, faces);
+        self.cast_where(positions, indices, ray, faces, |_, _| true)
+    }
+
+    /// The nearest hit that `is_solid` accepts, given the triangle's number and the weights of its corners there.
+    pub fn cast_where(
+        &self,
+        positions: &[Vec3],
+        indices: &[u32],
+        ray: &Ray,
+        faces: Faces,
+        is_solid: impl Fn(usize, DVec3) -> bool,
+    ) -> Option<TriangleHit> {
+        let hit = |triangle| {
+            let (t, normal, weights) = intersect(corners(positions, indices, triangle), ray, faces)?;
+            is_solid(triangle, weights).then_some((t, normal))
+        };
         self.0.nearest(ray, hit).map(|(_, t, normal)| TriangleHit { t, normal })
     }
 }
@@ -105,7 +120,7 @@ fn corners(positions: &[Vec3], indices: &[u32], triangle: usize) -> [Vec3; 3] {
 }
 
 /// Solves `origin + t * direction = a + u * ab + v * ac` by Cramer's rule.
-fn intersect(corners: [Vec3; 3], ray: &Ray, faces: Faces) -> Option<(f64, DVec3)> {
+fn intersect(corners: [Vec3; 3], ray: &Ray, faces: Faces) -> Option<(f64, DVec3, DVec3)> {
     let [a, b, c] = corners.map(|corner| corner.as_dvec3());
     let (ab, ac, from_a) = (b - a, c - a, ray.origin - a);
     let normal = ab.cross(ac);
@@ -116,7 +131,7 @@ fn intersect(corners: [Vec3; 3], ray: &Ray, faces: Faces) -> Option<(f64, DVec3)
     let swept = from_a.cross(ray.direction);
     let (t, u, v) = (from_a.dot(normal) / facing, ac.dot(swept) / facing, -ab.dot(swept) / facing);
     let inside = u >= -EDGE_SLACK && v >= -EDGE_SLACK && u + v <= 1.0 + EDGE_SLACK;
-    (inside && ray.span.contains(&t)).then(|| (t, normal * facing.signum()))
+    (inside && ray.span.contains(&t)).then(|| (t, normal * facing.signum(), DVec3::new(1.0 - u - v, u, v)))
 }
 
 #[cfg(test)]

@@ -32,14 +32,40 @@ pub fn components(extras: &Extras) -> Result<Option<v1::Entity>> {
     oriel(extras, json::from_value)
 }
 
-/// Of a mesh: its `detail`.
-pub fn mesh_detail(extras: &Extras) -> Result<i32> {
-    Ok(oriel(extras, json::from_value::<v1::Mesh>)?.unwrap_or_default().detail)
+/// Of a mesh, a material or a texture.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AssetNotes {
+    /// Its id in the world that it was exported from.
+    pub id: String,
+    /// User data that has a key `oriel` of its own.
+    pub user_data: Option<Value>,
+    /// The buffer view that holds a texture's HDR image, which glTF's images cannot be.
+    pub buffer_view: Option<Int>,
+    /// The mesh is the one of this index, with these overrides of its materials written into it.
+    pub variant_of: Option<(Int, Vec<Option<Int>>)>,
 }
 
-/// Of a texture: the buffer view that holds an HDR image, which glTF's images cannot be.
+impl AssetNotes {
+    /// Those that cannot be read are of no use, and no reason to refuse a file.
+    pub fn read(extras: &Extras) -> Self {
+        oriel(extras, |value| Self::deserialize(value)).ok().flatten().unwrap_or_default()
+    }
+}
+
+/// Of a mesh: its `detail`.
+pub fn mesh_detail(extras: &Extras) -> Result<i32> {
+    let read = |value: &Value| {
+        let mut mesh = value.clone();
+        mesh.as_object_mut().map(|members| members.remove("variantOf"));
+        json::from_value::<v1::Mesh>(&mesh)
+    };
+    Ok(oriel(extras, read)?.unwrap_or_default().detail)
+}
+
+/// Of a texture: [`AssetNotes::buffer_view`].
 pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
-    oriel(extras, |value| Int::deserialize(&value["bufferView"]))
+    Ok(oriel(extras, |value| AssetNotes::deserialize(value))?.and_then(|notes| notes.buffer_view))
 }
 
 /// Of the document. An export writes it.
@@ -48,6 +74,8 @@ pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
 pub struct Directions {
     /// The file says all that it means: no rooms come from names, no switches from `MSFT_lod`, and no tangents.
     pub explicit: bool,
+    /// The file is an export: its nodes are named by their ids, and its [`AssetNotes`] hold.
+    pub ids: bool,
     settings: Option<Value>,
 }
 

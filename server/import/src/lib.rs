@@ -5,14 +5,18 @@
 
 mod budget;
 mod error;
+mod exported;
 mod extras;
 mod file;
 mod geometry;
 mod ids;
+mod labels;
 mod materials;
 mod meshes;
 mod nodes;
 mod warnings;
+
+use std::collections::BTreeMap;
 
 use oriel_proto::v1::{self, environment_settings::Source, op::Kind};
 use oriel_scene::{At, BlobSource, Expansion, Limits};
@@ -33,6 +37,7 @@ struct Context<'a> {
     tree: Tree,
     /// See [`Directions::explicit`].
     explicit: bool,
+    variants: BTreeMap<usize, exported::Variant>,
 }
 
 impl Context<'_> {
@@ -60,18 +65,21 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
     let file = File::open(&blobs.read(&request.blob)?, &read_uri, Budget::new(limits), &warnings)?;
     let tree = Tree::new(&file.document, request.scene)?;
     let directions = Directions::read(&file.document.extras)?;
-    let context = Context { file, root, tree, explicit: directions.explicit };
+    let variants = if directions.ids { exported::variants(&file.document, root)? } else { BTreeMap::new() };
+    let context = Context { file, root, tree, explicit: directions.explicit, variants };
     warn_of_still_pose(&context);
 
     let mut ops = Vec::new();
     let mut settings = directions.settings()?;
     let needs = materials::import(&context.file, root, settings.as_mut().and_then(environment_texture), &mut ops)?;
-    nodes::import(&context, &needs, &mut ops)?;
+    let top = v1::Entity { id: root.0.into(), file: context.file.info(request.scene, root.0)?, ..Default::default() };
+    nodes::import(&context, &needs, top, &mut ops)?;
     if let Some(settings) = settings {
         warnings.add("gltf_settings_applied", root.0, "the file holds a world's settings, which replace this world's");
         ops.push(Kind::SetSettings(settings).into());
     }
-    Ok(Expansion { ops, warnings: warnings.take() })
+    let exported_ids = if directions.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
+    Ok(Expansion { ops, exported_ids, warnings: warnings.take() })
 }
 
 fn environment_texture(settings: &mut v1::WorldSettings) -> Option<&mut String> {

@@ -85,7 +85,10 @@ impl Converter<'_> {
 
         let fraction = |value: f32| value.clamp(0.0, 1.0);
         let emissive_strength = material.extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
+        let (name, user_data) = self.file.labels(&material.name, &material.extras, &id)?;
         let converted = v1::Material {
+            name,
+            user_data,
             base_color: pbr.base_color_factor.map(|rgba| Vec4::from(rgba.map(fraction)).into()),
             unlit,
             double_sided: material.double_sided,
@@ -162,9 +165,27 @@ impl Converter<'_> {
         };
         let (id, bytes) = (self.root.asset(index), bytes.at_item("textures", index)?);
         self.file.budget.emit(bytes.len())?;
-        self.ops.push(Kind::PutTexture(v1::Texture { id: id.clone(), image: Some(v1::Buffer::inline(bytes)) }).into());
+        let texture = self.labelled(index, image, &id)?;
+        self.ops.push(Kind::PutTexture(v1::Texture { image: Some(v1::Buffer::inline(bytes)), ..texture }).into());
         self.textures.insert(image, id.clone());
         Ok(Some(id))
+    }
+
+    /// A texture with the names and extras of glTF's texture and its image, and no pixels yet.
+    fn labelled(&self, index: usize, image: Image, id: &str) -> Result<v1::Texture> {
+        let texture = &self.file.document.textures[index];
+        let (mut name, mut user_data) = self.file.labels(&texture.name, &texture.extras, id)?;
+        if let Image::Listed(Int(image)) = image {
+            let image = &self.file.document.images[image];
+            if name.is_empty() {
+                (name, _) = self.file.labels(&image.name, &texture.extras, id)?;
+            }
+            if let Some(mut data) = self.file.user_data(&image.extras, id)? {
+                data.fields.extend(user_data.take().into_iter().flat_map(|own| own.fields));
+                user_data = Some(data);
+            }
+        }
+        Ok(v1::Texture { id: id.into(), name, user_data, image: None })
     }
 }
 

@@ -52,7 +52,14 @@ pub fn import<'a>(
     let details: Vec<_> = details.collect::<Result<_>>()?;
     let count = details.len();
     let mut used = vec![false; count];
-    recipes.clone().flatten().flatten().map(|part| part.mesh).chain(markers).for_each(|mesh| used[mesh] = true);
+    recipes
+        .clone()
+        .flatten()
+        .flatten()
+        .map(|part| part.mesh)
+        .chain(markers)
+        .chain(context.variants.keys().copied())
+        .for_each(|mesh| used[mesh] = true);
     let spare: Vec<Recipe> = (0..count).filter(|&mesh| !used[mesh]).map(plain).collect();
 
     // A mesh as the file has it comes first for its own index. Variants that find it taken are numbered past the end.
@@ -69,7 +76,10 @@ pub fn import<'a>(
         let id = context.root.asset(own.or_else(|| past_the_end.next()).unwrap_or_default());
         let (levels, radius) = Builder { context, needs, id: &id }.levels(recipe)?;
         let detail = first_mesh(recipe).map(|mesh| details[mesh]).unwrap_or_default();
-        ops.push(Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail }).into());
+        let source = first_mesh(recipe).map(|mesh| &context.document().meshes[mesh]);
+        let labels = source.map(|mesh| context.file.labels(&mesh.name, &mesh.extras, &id));
+        let (name, user_data) = labels.transpose()?.unwrap_or_default();
+        ops.push(Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail, name, user_data }).into());
         built.insert(recipe.clone(), Built { id, radius });
     }
     Ok(built)
@@ -93,13 +103,15 @@ impl Builder<'_> {
         for parts in recipe {
             let mut primitives = Vec::new();
             for part in parts {
-                for (geometry, material) in self.part(part)? {
+                for (geometry, primitive) in self.part(part)? {
                     for &point in geometry.points().iter().take_while(|_| recipe.len() > 1) {
                         (low, high) = (low.min(point), high.max(point));
                     }
-                    primitives.push(
-                        geometry.into_primitive(material, &self.context.file.budget).at_item("meshes", part.mesh)?,
-                    );
+                    let Context { file, root, .. } = self.context;
+                    let material = primitive.material.map(|index| root.asset(index.0)).unwrap_or_default();
+                    let converted = geometry.into_primitive(material, &file.budget).at_item("meshes", part.mesh)?;
+                    let (_, user_data) = file.labels(&None, &primitive.extras, self.id)?;
+                    primitives.push(v1::Primitive { user_data, ..converted });
                 }
             }
             levels.push(v1::MeshLevel { primitives });
@@ -107,8 +119,8 @@ impl Builder<'_> {
         Ok((levels, (high - low).max(Vec3::ZERO).length() / 2.0))
     }
 
-    /// Each primitive that has something to draw, with its material's id.
-    fn part(&self, part: &Part) -> Result<Vec<(Geometry, String)>> {
+    /// Each primitive that has something to draw.
+    fn part(&self, part: &Part) -> Result<Vec<(Geometry, &Primitive)>> {
         let document = self.context.document();
         let mesh = &document.meshes[part.mesh];
         self.context.file.budget.charge(mesh.primitives.len(), size_of::<v1::Primitive>())?;
@@ -127,8 +139,7 @@ impl Builder<'_> {
                 self.warn("gltf_primitive_skipped", format!("{place} has no positions, or too few to draw"));
                 continue;
             };
-            drawn
-                .push((geometry, primitive.material.map(|index| self.context.root.asset(index.0)).unwrap_or_default()));
+            drawn.push((geometry, primitive));
         }
         Ok(drawn)
     }

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use oriel_proto::v1;
+use oriel_proto::{Reference, v1};
+use oriel_scene::SubjectKind;
 
 use crate::error::shortened;
 
@@ -16,8 +17,18 @@ impl Warnings {
         self.0.borrow_mut().entry((code, subject.to_owned())).or_insert_with(|| shortened(message.into()));
     }
 
-    pub fn take(&self) -> Vec<v1::Warning> {
-        let warning = |((code, subject), message): ((&str, _), _)| v1::Warning { code: code.into(), subject, message };
+    pub fn take(&self) -> Vec<(v1::Warning, SubjectKind)> {
+        let warning = |((code, subject), message): ((&str, _), _)| {
+            (v1::Warning { code: code.into(), subject, message }, subject_kind(code))
+        };
         self.0.take().into_iter().map(warning).collect()
+    }
+}
+
+fn subject_kind(code: &str) -> SubjectKind {
+    match code {
+        "gltf_primitive_skipped" | "gltf_vertices_mended" => |id| Reference::Mesh(id),
+        "gltf_texture_skipped" | "gltf_alpha_mode_unknown" => |id| Reference::Material(id),
+        _ => |id| Reference::Entity(id),
     }
 }

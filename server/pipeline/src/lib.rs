@@ -7,9 +7,11 @@
 mod extraction;
 mod frame;
 mod lod;
+mod mask;
 mod pipeline;
 mod plan;
 mod prepare;
+mod query;
 mod raycast;
 mod sample;
 

@@ -116,13 +116,13 @@ impl Pipeline {
     /// The first `most` warnings about the world as it is, and how many there are.
     pub fn warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
         self.settle();
-        self.visibility.warnings(most)
+        joined(self.extraction.warnings(&self.world, most), self.visibility.warnings(most), most)
     }
 
     /// Likewise for the warnings that the edits before the latest [`Self::settle`] raised.
     pub fn new_warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
         self.settle();
-        self.visibility.new_warnings(most)
+        joined(self.extraction.new_warnings(&self.world, most), self.visibility.new_warnings(most), most)
     }
 
     /// The rooms that have a hull, in id order.
@@ -134,4 +134,9 @@ impl Pipeline {
     pub(crate) fn field_job(&mut self, center: Vec3) -> FieldJob {
         self.field.job(&self.world, center, |key| self.extraction.is_ready(key))
     }
+}
+
+/// Two lists of the first warnings, each with how many there are in all, as one.
+fn joined(first: (Vec<v1::Warning>, u32), second: (Vec<v1::Warning>, u32), most: usize) -> (Vec<v1::Warning>, u32) {
+    (first.0.into_iter().chain(second.0).take(most).collect(), first.1 + second.1)
 }

@@ -8,9 +8,9 @@ use oriel_geometry::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
 use oriel_proto::v1;
 use oriel_scene::{Aabb, At, EntityKey, Error, PortalMode, Stages, View};
 
-use crate::Pipeline;
 use crate::extraction::{Model, Part};
 use crate::sample::check_point;
+use crate::{Pipeline, mask};
 
 /// Rays, with the instances whose boxes they cross.
 pub struct RaycastTask {
@@ -139,7 +139,9 @@ fn invert(matrix: DAffine3) -> Option<DAffine3> {
 
 fn cast(part: &Part, positions: &[Vec3], tree: &TriangleTree, ray: &Ray) -> Option<TriangleHit> {
     let faces = if part.surface.material.double_sided { Faces::Both } else { Faces::Front };
-    tree.cast(positions, part.shape.geometry.triangles().as_flattened(), ray, faces)
+    let geometry = &part.shape.geometry;
+    let is_solid = |triangle: usize, weights: DVec3| mask::covers(&part.surface, geometry, triangle, weights.as_vec3());
+    tree.cast_where(positions, geometry.triangles().as_flattened(), ray, faces, is_solid)
 }
 
 fn nearest(hits: impl Iterator<Item = Option<TriangleHit>>) -> Option<TriangleHit> {

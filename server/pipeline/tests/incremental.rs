@@ -29,7 +29,7 @@ fn random_mesh(random: &mut Rng) -> v1::Mesh {
         v1::Primitive { positions, material: optional_material(random), ..Default::default() }
     });
     let levels = vec![v1::MeshLevel { primitives: primitives.collect() }];
-    v1::Mesh { id: name(random, "mesh", 5), levels, detail: random.i32(0..3) }
+    v1::Mesh { id: name(random, "mesh", 5), levels, detail: random.i32(0..3), ..Default::default() }
 }
 
 fn random_entity(random: &mut Rng) -> v1::Entity {

@@ -3,9 +3,9 @@
 use std::{fmt::Display, ops::RangeInclusive};
 
 use glam::{Quat, Vec2, Vec3, Vec4};
-use oriel_proto::v1;
+use oriel_proto::{user_data, v1};
 
-use crate::{At, Error, Limits};
+use crate::{Aabb, At, Error, Limits};
 
 pub fn finite(value: f32) -> Result<f32, Error> {
     if value.is_finite() { Ok(value) } else { Err(Error::invalid(format_args!("{value} is not a finite number"))) }
@@ -97,4 +97,17 @@ pub fn each<'a, T, U>(
     mut parse: impl FnMut(&'a T) -> Result<U, Error>,
 ) -> Result<Vec<U>, Error> {
     items.iter().enumerate().map(|(index, item)| parse(item).at(format_args!("{name}[{index}]"))).collect()
+}
+
+pub fn user_data(data: Option<&user_data::Struct>) -> Result<(), Error> {
+    data.map_or(Ok(()), user_data::check).map_err(Error::invalid)
+}
+
+pub fn bounds(source: v1::Bounds) -> Result<Aabb, Error> {
+    let corner = |point: Option<v1::Vec3>| vec3(point.unwrap_or_default());
+    let bounds = Aabb::new(corner(source.min).at("min")?, corner(source.max).at("max")?);
+    if bounds.is_empty() {
+        return Err(Error::invalid(format_args!("{} is below min, {}", bounds.max, bounds.min)).at("max"));
+    }
+    Ok(bounds)
 }

@@ -13,7 +13,8 @@ use crate::{
 pub struct Entity {
     pub(crate) id: Arc<str>,
     parent: Option<Arc<str>>,
-    transform: Option<v1::Transform>,
+    name: Option<Box<str>>,
+    pub(crate) transform: Option<v1::Transform>,
     hidden: Option<bool>,
     pub(crate) instance: Option<Arc<Instance>>,
     lod_switch: Option<Arc<LodSwitch>>,
@@ -35,25 +36,23 @@ struct Rare {
 
 impl Rare {
     fn parse(source: v1::Entity) -> Result<Self, Error> {
+        check::user_data(source.user_data.as_ref()).at("user_data")?;
+        for extras in source.file.iter().flat_map(|file| {
+            [&file.asset_extras, &file.extras, &file.scene_extras, &file.camera_extras, &file.light_extras]
+        }) {
+            check::user_data(extras.as_ref()).at("file")?;
+        }
+        check::reference(source.original_id()).at("original_id")?;
         Ok(Self {
             room: source.room.as_ref().map(Room::parse).transpose().at("room")?,
             portal: source.portal.as_ref().map(Portal::parse).transpose().at("portal")?,
             occluder: source.occluder.as_ref().map(Occluder::parse).transpose().at("occluder")?,
             light: source.light.as_ref().map(Light::parse).transpose().at("light")?,
             camera: source.camera.as_ref().map(Projection::parse).transpose().at("camera")?,
-            notifier: source.notifier.map(parse_bounds).transpose().at("notifier")?,
+            notifier: source.notifier.map(check::bounds).transpose().at("notifier")?,
             source,
         })
     }
-}
-
-fn parse_bounds(source: v1::Bounds) -> Result<Aabb, Error> {
-    let corner = |point: Option<v1::Vec3>| check::vec3(point.unwrap_or_default());
-    let bounds = Aabb::new(corner(source.min).at("min")?, corner(source.max).at("max")?);
-    if bounds.is_empty() {
-        return Err(Error::invalid(format_args!("{} is below min, {}", bounds.max, bounds.min)).at("max"));
-    }
-    Ok(bounds)
 }
 
 /// Takes a neighbour's copy of a component when it is equal, since a million instances mostly repeat a few.
@@ -71,6 +70,9 @@ fn shared<S: PartialEq, T>(
 }
 
 impl Entity {
+    pub(crate) const COMMON_COMPONENTS: [&str; 7] =
+        ["parent", "name", "transform", "hidden", "instance", "lod_switch", "cull"];
+
     /// Validates what can be validated without a world. Parts equal to those of `like` share its memory.
     pub fn parse(source: v1::Entity, like: Option<&Self>) -> Result<Self, Error> {
         check::id(&source.id).at("id")?;
@@ -94,6 +96,7 @@ impl Entity {
         Ok(Self {
             id,
             parent,
+            name: source.name.take().map(Into::into),
             transform: source.transform.take(),
             hidden: source.hidden.take(),
             instance: shared(source.instance.take(), instance, Instance::source, Instance::parse).at("instance")?,
@@ -109,6 +112,7 @@ impl Entity {
         v1::Entity {
             id: self.id.to_string(),
             parent: self.parent.as_deref().map(str::to_owned),
+            name: self.name.as_deref().map(str::to_owned),
             transform: self.transform,
             hidden: self.hidden,
             instance: self.instance().map(|instance| instance.source().clone()),
@@ -138,6 +142,34 @@ impl Entity {
 
     pub fn id(&self) -> &Arc<str> {
         &self.id
+    }
+
+    /// Its name for people, which may be empty.
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn original_id(&self) -> Option<&str> {
+        self.rare.as_ref()?.source.original_id.as_deref()
+    }
+
+    /// The names of the components that it has and that most entities lack.
+    pub(crate) fn rare_components(&self) -> impl Iterator<Item = &'static str> {
+        self.rare.iter().flat_map(|rare| rare.source.components())
+    }
+
+    pub(crate) fn has_component(&self, name: &str) -> bool {
+        let common = [
+            self.parent().is_some(),
+            self.name.is_some(),
+            self.transform.is_some(),
+            self.hidden(),
+            self.instance.is_some(),
+            self.lod_switch.is_some(),
+            self.cull.is_some(),
+        ];
+        let place = Self::COMMON_COMPONENTS.iter().position(|common| *common == name);
+        place.map_or_else(|| self.rare_components().any(|own| own == name), |place| common[place])
     }
 
     /// The parent's id.

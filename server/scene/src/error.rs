@@ -18,6 +18,8 @@ pub enum ErrorKind {
     AlreadyExists,
     /// The request is well formed, but needs something that is not there yet, such as a blob.
     Precondition,
+    /// The world is not in the state that a condition asks for.
+    Conflict,
     /// Past the limit of this name.
     Limit(&'static str),
     Cancelled,
@@ -38,7 +40,7 @@ impl Error {
         Self::new(ErrorKind::Limit(name), format_args!("{wanted} is past the server's limit `{name}` of {allowed}"))
     }
 
-    pub(crate) fn not_found(what: &str, id: &str) -> Self {
+    pub fn not_found(what: &str, id: &str) -> Self {
         Self::new(ErrorKind::NotFound, format_args!("there is no {what} {id:?}"))
     }
 

@@ -24,7 +24,9 @@ pub use asset::{
 pub use component::{
     Cull, Instance, Light, LightKind, LodBand, LodBoundary, LodSwitch, Occluder, Portal, PortalMode, Room, Stages,
 };
-pub use edit::{Applied, BlobSource, EditContext, Expansion, Importer, PreparedEdit};
+pub use edit::{
+    Applied, BlobSource, EditContext, Expansion, Importer, PreparedEdit, SubjectKind, recover_import_records,
+};
 pub use entity::Entity;
 pub use error::{At, Error, ErrorKind};
 pub use limits::Limits;
@@ -33,4 +35,4 @@ pub use view::{
     Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,
     Projection, ToneMapping, View,
 };
-pub use world::{Changed, Changes, EntityKey, ModelKey, Snapshot, World};
+pub use world::{Changed, Changes, EntityKey, ModelKey, Page, Query, Snapshot, World};

@@ -22,7 +22,7 @@ impl Limits {
     pub const ID_BYTES: u64 = 4096;
     /// The encoded size of one entity or asset, without its bulk data.
     pub const OP_BYTES: u64 = 2 << 20;
-    /// The encoded size of an edit's undo.
+    /// The encoded size past which an edit's undo becomes a blob.
     pub const UNDO_BYTES: u64 = 3 << 20;
     /// Coordinates and scale factors up to this can be multiplied, then squared, within an `f32`.
     pub const COORDINATE: f32 = 1e9;

@@ -40,6 +40,18 @@ pub enum EnvironmentSource {
 }
 
 impl Settings {
+    /// An absent section changes nothing when it is set, so this gives each default as an empty one.
+    pub(crate) fn every_section(source: &v1::WorldSettings) -> v1::WorldSettings {
+        let v1::WorldSettings { extraction, lod, field, environment, imports: _ } = source.clone();
+        v1::WorldSettings {
+            extraction: Some(extraction.unwrap_or_default()),
+            lod: Some(lod.unwrap_or_default()),
+            field: Some(field.unwrap_or_default()),
+            environment: Some(environment.unwrap_or_default()),
+            imports: Vec::new(),
+        }
+    }
+
     pub(crate) fn parse(source: v1::WorldSettings) -> Result<Self, Error> {
         let extraction = source.extraction.clone().unwrap_or_default();
         let fallback = check::reference(&extraction.fallback_material).at("extraction.fallback_material")?;

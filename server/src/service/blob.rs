@@ -51,7 +51,7 @@ async fn upload(call: Call, mut input: Streaming<v1::UploadRequest>) -> Result<v
 }
 
 async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v1::DownloadResponse>, Error> {
-    let world = call.world(&request.world, "")?;
+    let (world, _) = call.find(&request.world, "")?;
     let id: BlobId = request.blob.parse().map_err(|error| Error::invalid("blob", error))?;
     let (blobs, scope) = (call.node.store.blobs().clone(), call.grant.prefix().to_owned());
     let mut data = cancellable(move |_| blobs.get(&scope, id)?.ok_or(Error::NoBlob(id))).await?;

@@ -68,7 +68,8 @@ async fn answer_all(
 }
 
 pub(super) async fn watch(call: Call, request: v1::WatchRequest) -> Result<Messages<v1::WatchResponse>, Error> {
-    let (world, mut revision) = (call.world(&request.world, &request.world_uid)?, request.after_revision);
+    let (world, mut revision) =
+        (call.world_or_version(&request.world, &request.world_uid).await?, request.after_revision);
     let mut revisions = world.revisions();
     world.edit_after(revision)?;
     call.stream(|outlet| async move {

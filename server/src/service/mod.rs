@@ -2,7 +2,12 @@
 
 mod blob;
 mod edits;
+mod export;
+mod queries;
 mod render;
+mod thumbnail;
+mod versions;
+mod viewpoint;
 mod world;
 
 use std::sync::Arc;

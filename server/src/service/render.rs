@@ -10,10 +10,11 @@ use oriel_proto::v1::render_service_server::RenderService;
 use prost::Message;
 use tonic::{Request, Streaming};
 
-use super::Services;
+use super::{Services, thumbnail, viewpoint};
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
+use crate::world::Lease;
 use crate::{message, stream};
 
 #[tonic::async_trait]
@@ -43,14 +44,29 @@ impl RenderService for Services {
         Call::answer(&self.0, request, sample_field).await
     }
 
+    async fn get_viewpoint(&self, request: Request<v1::GetViewpointRequest>) -> Answer<v1::GetViewpointResponse> {
+        Call::answer(&self.0, request, viewpoint::get_viewpoint).await
+    }
+
+    async fn get_thumbnail(&self, request: Request<v1::GetThumbnailRequest>) -> Answer<v1::GetThumbnailResponse> {
+        Call::answer(&self.0, request, thumbnail::get_thumbnail).await
+    }
+
     async fn get_server_info(&self, request: Request<v1::GetServerInfoRequest>) -> Answer<v1::GetServerInfoResponse> {
         Call::answer(&self.0, request, get_server_info).await
     }
 }
 
 async fn render(call: Call, request: v1::RenderRequest) -> Result<Messages<v1::RenderResponse>, Error> {
+    render_in(call.world_or_version(&request.world, "").await?, &call, request).await
+}
+
+pub(super) async fn render_in(
+    world: Lease,
+    call: &Call,
+    request: v1::RenderRequest,
+) -> Result<Messages<v1::RenderResponse>, Error> {
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
-    let world = call.world(&request.world, "")?;
     let spec = Arc::new(Spec::parse(request.view, limits)?);
     let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
     let maker = Maker::one_shot(node.gpu.clone(), world.clone(), need);
@@ -74,13 +90,13 @@ async fn render(call: Call, request: v1::RenderRequest) -> Result<Messages<v1::R
 }
 
 async fn explain(call: Call, request: v1::ExplainRequest) -> Result<v1::ExplainResponse, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     let view = parse_view(request.view.as_ref(), &call.node.config.limits)?;
     fitting(world.turn(move |pipeline| Ok(pipeline.explain(&view, &request.entity)?)).await?)
 }
 
 async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastResponse, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.rays.len() + request.pixels.len())?;
     let view = request.view.as_ref().map(|view| parse_view(Some(view), &call.node.config.limits)).transpose()?;
     let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request.rays, view.as_ref(), &request.pixels)?)).await?;
@@ -88,7 +104,7 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
 }
 
 async fn sample_field(call: Call, request: v1::SampleFieldRequest) -> Result<v1::SampleFieldResponse, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.points.len())?;
     let (center, points) =
         (request.center.unwrap_or_default().into(), request.points.into_iter().map(Into::into).collect());
@@ -107,7 +123,7 @@ async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::
             .chain(message::FIXED_LIMITS)
             .map(|(name, value)| (name.to_owned(), value))
             .collect(),
-        features: cfg!(feature = "h264").then(|| "h264".to_owned()).into_iter().collect(),
+        features: cfg!(feature = "h264").then_some("h264").into_iter().chain(["editing"]).map(str::to_owned).collect(),
         node: config.node.clone().unwrap_or_default(),
         nodes: config.nodes.clone(),
     })

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use oriel_proto::v1;
 use oriel_proto::v1::world_service_server::WorldService;
-use oriel_scene::ErrorKind;
 use prost::Message;
 use tonic::{Request, Streaming};
 
-use super::{Services, edits};
+use super::{Services, edits, export, queries, versions};
 use crate::call::{Answer, Call, Messages, Outlet};
 use crate::error::Error;
 use crate::message;
@@ -23,6 +22,7 @@ impl WorldService for Services {
     type StreamEditsStream = Messages<v1::StreamEditsResponse>;
     type GetRoomsStream = Messages<v1::GetRoomsResponse>;
     type SnapshotStream = Messages<v1::SnapshotResponse>;
+    type ExportStream = Messages<v1::ExportResponse>;
     type WatchStream = Messages<v1::WatchResponse>;
 
     async fn create_world(&self, request: Request<v1::CreateWorldRequest>) -> Answer<v1::CreateWorldResponse> {
@@ -53,7 +53,7 @@ impl WorldService for Services {
     }
 
     async fn get_entities(&self, request: Request<v1::GetEntitiesRequest>) -> Answer<v1::GetEntitiesResponse> {
-        Call::answer(&self.0, request, get_entities).await
+        Call::answer(&self.0, request, queries::get_entities).await
     }
 
     async fn get_rooms(&self, request: Request<v1::GetRoomsRequest>) -> Answer<Self::GetRoomsStream> {
@@ -67,6 +67,30 @@ impl WorldService for Services {
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
         Call::answer(&self.0, request, edits::watch).await
     }
+
+    async fn query_entities(&self, request: Request<v1::QueryEntitiesRequest>) -> Answer<v1::QueryEntitiesResponse> {
+        Call::answer(&self.0, request, queries::query_entities).await
+    }
+
+    async fn list_assets(&self, request: Request<v1::ListAssetsRequest>) -> Answer<v1::ListAssetsResponse> {
+        Call::answer(&self.0, request, queries::list_assets).await
+    }
+
+    async fn export(&self, request: Request<v1::ExportRequest>) -> Answer<Self::ExportStream> {
+        Call::answer(&self.0, request, export::export).await
+    }
+
+    async fn save_version(&self, request: Request<v1::SaveVersionRequest>) -> Answer<v1::SaveVersionResponse> {
+        Call::answer(&self.0, request, versions::save).await
+    }
+
+    async fn list_versions(&self, request: Request<v1::ListVersionsRequest>) -> Answer<v1::ListVersionsResponse> {
+        Call::answer(&self.0, request, versions::list).await
+    }
+
+    async fn delete_version(&self, request: Request<v1::DeleteVersionRequest>) -> Answer<v1::DeleteVersionResponse> {
+        Call::answer(&self.0, request, versions::delete).await
+    }
 }
 
 async fn create_world(call: Call, request: v1::CreateWorldRequest) -> Result<v1::CreateWorldResponse, Error> {
@@ -79,12 +103,16 @@ async fn create_world(call: Call, request: v1::CreateWorldRequest) -> Result<v1:
         let refusal = || Error::invalid("idle_ttl", format_args!("must be above 0, not {ttl}"));
         Duration::try_from(ttl).ok().filter(|ttl| !ttl.is_zero()).ok_or_else(refusal)
     };
-    let world = call.node.worlds.create(name, request.idle_ttl.map(positive).transpose()?).await?;
-    Ok(v1::CreateWorldResponse { world: Some(world.identity()) })
+    let idle_ttl = request.idle_ttl.map(positive).transpose()?;
+    let world = match request.source.as_str() {
+        "" => call.node.worlds.create(name, idle_ttl).await?.identity(),
+        source => versions::fork(call, source, name, idle_ttl).await?,
+    };
+    Ok(v1::CreateWorldResponse { world: Some(world) })
 }
 
 async fn get_world(call: Call, request: v1::GetWorldRequest) -> Result<v1::GetWorldResponse, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     let described = world.clone();
     let read = world.turn(move |pipeline| {
         let (warnings, warning_count) = pipeline.warnings(message::WARNINGS);
@@ -115,32 +143,14 @@ async fn list_worlds(call: Call, request: v1::ListWorldsRequest) -> Result<v1::L
 }
 
 async fn delete_world(call: Call, request: v1::DeleteWorldRequest) -> Result<v1::DeleteWorldResponse, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world(&request.world, &request.world_uid)?;
     call.node.worlds.delete(&world).await?;
     call.node.gpu.trim();
     Ok(v1::DeleteWorldResponse {})
 }
 
-async fn get_entities(call: Call, request: v1::GetEntitiesRequest) -> Result<v1::GetEntitiesResponse, Error> {
-    let world = call.world(&request.world, "")?;
-    let read = world.turn(move |pipeline| {
-        let (world, mut bytes) = (pipeline.world(), 0);
-        let entity = |(index, id): (usize, &String)| {
-            let unknown = || oriel_scene::Error::new(ErrorKind::NotFound, format_args!("there is no entity {id:?}"));
-            let entity =
-                world.entity(world.key(id).ok_or_else(|| unknown().at(format_args!("ids[{index}]")))?).to_proto();
-            bytes += message::entry_bytes(&entity);
-            message::check_response_bytes(bytes)?;
-            Ok(entity)
-        };
-        let entities = request.ids.iter().enumerate().map(entity).collect::<Result<_, Error>>()?;
-        Ok(v1::GetEntitiesResponse { revision: world.revision(), entities })
-    });
-    read.await
-}
-
 async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<v1::GetRoomsResponse>, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     let (revision, rooms) = world.turn(|pipeline| Ok((pipeline.world().revision(), pipeline.rooms()))).await?;
     call.stream(|outlet| {
         send_in_runs(world, rooms.into_iter(), outlet, move |rooms| v1::GetRoomsResponse { revision, rooms })
@@ -148,7 +158,7 @@ async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<
 }
 
 async fn snapshot(call: Call, request: v1::SnapshotRequest) -> Result<Messages<v1::SnapshotResponse>, Error> {
-    let world = call.world(&request.world, "")?;
+    let world = call.world_or_version(&request.world, "").await?;
     let snapshot = world.turn(|pipeline| Ok(pipeline.world().snapshot())).await?;
     let (world_uid, revision) = (world.uid.clone(), snapshot.revision);
     let wrap = move |ops| v1::SnapshotResponse { world_uid: world_uid.clone(), revision, ops };

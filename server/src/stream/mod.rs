@@ -42,7 +42,7 @@ pub(crate) async fn serve(
     outlet: Outlet<v1::StreamViewResponse>,
 ) -> Result<(), Error> {
     let Some(first) = input.message().await? else { return Ok(()) };
-    let world = call.world(&first.world, &first.world_uid)?;
+    let world = call.world_or_version(&first.world, &first.world_uid).await?;
     call.node.config.limits.check_memory(0)?;
     let mut stream = Stream::new(&call.node, &world, &first, input).await?;
     stream.receive(first);

@@ -30,6 +30,7 @@ pub(super) struct Queued {
     pub ready: Result<Ready, Error>,
     pub expected_revision: Option<u64>,
     pub request_id: String,
+    pub author: String,
     pub want_undo: bool,
     pub abandoned: Abandoned,
     pub reply: Reply,
@@ -110,7 +111,7 @@ impl World {
                 // Leases them for an hour, as if the undo had just been uploaded.
                 blobs.find_missing(&self.name, &edit.applied.released_blobs);
             }
-            let entry = Entry::new(edit.request_id.clone(), &edit.applied, blobs);
+            let entry = Entry::new(edit.request_id.clone(), edit.author.clone(), &edit.applied, blobs);
             self.log.lock().push(entry);
         }
         self.revision.send_replace(last.applied.revision);

@@ -1,5 +1,6 @@
 //! An edit's way to the queue: parsed, checked against the limits and expanded, all without the world.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use oriel_proto::v1::op::Kind;
 use oriel_proto::{BlobId, v1};
 use oriel_scene::{EditContext, ErrorKind, PreparedEdit};
 use oriel_store::Blobs;
+use parking_lot::Mutex;
 use prost::Message;
 use tokio::sync::oneshot;
 
@@ -17,7 +19,8 @@ use crate::error::Error;
 use crate::telemetry::memory;
 use crate::work::{Caller, blocking};
 
-const REQUEST_ID_BYTES: usize = 256;
+/// The longest request id or author.
+const LABEL_BYTES: usize = 256;
 /// An edit of up to this size, and without bulk data, takes less time than a trip to another thread.
 const TINY_EDIT_BYTES: usize = 4 << 10;
 /// Asking the system about memory takes longer than a tiny edit does, so those ask only this often.
@@ -30,6 +33,15 @@ pub(crate) enum Abandoned {
     /// For the edits of a stream, of which none may be applied without those before it.
     Apply,
 }
+
+/// Where the op `restore_version` reads from.
+enum Versions {
+    Own,
+    /// For a fork, whose one op takes these.
+    Given(Mutex<Vec<v1::Op>>),
+}
+
+pub(super) type DecodedImages = BTreeMap<BlobId, Arc<oriel_scene::Texture>>;
 
 /// The answer to an edit that is in the queue.
 pub(crate) struct Receipt {
@@ -51,20 +63,33 @@ impl World {
         scope: &str,
         abandoned: Abandoned,
     ) -> Result<Receipt, Error> {
-        let v1::EditRequest { ops, expected_revision, request_id, want_undo, .. } = request;
-        if request_id.len() > REQUEST_ID_BYTES {
-            let cause = format_args!("has {} bytes, and may have {REQUEST_ID_BYTES}", request_id.len());
-            return Err(Error::invalid("request_id", cause));
-        }
+        self.submit_from(Versions::Own, request, scope, abandoned).await
+    }
+
+    /// Gives a new world the content that `ops` rebuild, as its first edit.
+    pub async fn fill(self: &Arc<Self>, ops: Vec<v1::Op>, scope: &str) -> Result<v1::EditResponse, Error> {
+        let request = v1::EditRequest { ops: vec![Kind::RestoreVersion(String::new()).into()], ..Default::default() };
+        self.submit_from(Versions::Given(Mutex::new(ops)), request, scope, Abandoned::Apply).await?.answer().await
+    }
+
+    async fn submit_from(
+        self: &Arc<Self>,
+        versions: Versions,
+        request: v1::EditRequest,
+        scope: &str,
+        abandoned: Abandoned,
+    ) -> Result<Receipt, Error> {
+        let v1::EditRequest { ops, expected_revision, request_id, author, want_undo, .. } = request;
+        check_label("request_id", &request_id).and(check_label("author", &author))?;
         // A refusal is queued too: if the edit is a retry, it is owed its first answer instead.
-        let ready = self.make_ready(ops, scope).await;
+        let ready = self.make_ready(ops, versions, scope).await;
         let (reply, answer) = oneshot::channel();
-        let queued = Queued { ready, expected_revision, request_id, want_undo, abandoned, reply };
+        let queued = Queued { ready, expected_revision, request_id, author, want_undo, abandoned, reply };
         self.edits.send(queued).await.map_err(|_| self.why_ended())?;
         Ok(Receipt { world: self.clone(), answer })
     }
 
-    async fn make_ready(self: &Arc<Self>, ops: Vec<v1::Op>, scope: &str) -> Result<Ready, Error> {
+    async fn make_ready(self: &Arc<Self>, ops: Vec<v1::Op>, versions: Versions, scope: &str) -> Result<Ready, Error> {
         let (limits, bytes) = (&self.shared.config.limits, ops.iter().map(Message::encoded_len).sum::<usize>());
         let share = self.queued_edit_bytes.take(bytes as u64, limits)?;
         let is_light = PreparedEdit::is_light(&ops);
@@ -75,8 +100,11 @@ impl World {
             *self.had_memory.lock() = outcome.is_ok().then(Instant::now);
             outcome?;
         }
+        let brings_known_images =
+            ops.iter().any(|op| matches!(op.kind, Some(Kind::ImportGltf(_) | Kind::RestoreVersion(_))));
+        let decoded = if brings_known_images { self.decoded_images().await? } else { BTreeMap::new() };
         let (world, scope) = (self.clone(), scope.to_owned());
-        let prepare = move |caller: &Caller| world.prepare_edit(ops, &scope, is_light, caller);
+        let prepare = move |caller: &Caller| world.prepare_edit(ops, &scope, &versions, &decoded, caller);
         let edit = match (is_tiny, is_light) {
             (true, _) => prepare(&Caller::default()),
             (_, true) => blocking(move || prepare(&Caller::default())).await,
@@ -85,22 +113,42 @@ impl World {
         Ok(Ready { edit, bytes, is_tiny, _share: share })
     }
 
+    pub(super) async fn decoded_images(&self) -> Result<DecodedImages, Error> {
+        self.turn(|pipeline| Ok(pipeline.world().textures_by_blob())).await
+    }
+
     fn prepare_edit(
         &self,
         ops: Vec<v1::Op>,
         scope: &str,
-        is_light: bool,
+        versions: &Versions,
+        decoded: &DecodedImages,
         caller: &Caller,
     ) -> Result<PreparedEdit, Error> {
         let _span = tracing::debug_span!("prepare", ops = ops.len()).entered();
-        let memory_in_use = if is_light { 0 } else { memory::resident().unwrap_or(0) };
+        let memory_in_use = if PreparedEdit::is_light(&ops) { 0 } else { memory::resident().unwrap_or(0) };
         let context = EditContext {
             blobs: &blob_reader(self.shared.store.blobs(), scope),
             importer: oriel_import::import,
+            versions: &|name| match versions {
+                Versions::Own => self.read_version(name).map_err(|error| match error {
+                    Error::Field(error) => error,
+                    other => oriel_scene::Error::new(ErrorKind::Internal, other),
+                }),
+                Versions::Given(ops) => Ok(std::mem::take(&mut ops.lock())),
+            },
+            decoded: &|blob| decoded.get(&blob).cloned(),
             limits: &oriel_scene::Limits { memory_in_use, ..scene_limits(&self.shared.config.limits) },
             cancelled: &|| caller.has_gone(),
         };
         Ok(PreparedEdit::new(ops, context)?)
+    }
+}
+
+pub(super) fn check_label(field: &str, label: &str) -> Result<(), Error> {
+    match label.len() {
+        0..=LABEL_BYTES => Ok(()),
+        bytes => Err(Error::invalid(field, format_args!("has {bytes} bytes, and may have {LABEL_BYTES}"))),
     }
 }
 

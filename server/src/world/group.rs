@@ -22,6 +22,7 @@ const SETTLING_APART: Duration = Duration::from_millis(2);
 pub(super) struct Tentative {
     pub applied: Applied,
     pub request_id: String,
+    pub author: String,
     pub response: v1::EditResponse,
     /// Its own, then those of retries in the same group.
     pub replies: Vec<Reply>,
@@ -29,14 +30,14 @@ pub(super) struct Tentative {
 }
 
 impl Tentative {
-    fn new(mut applied: Applied, request_id: String, reply: Reply) -> Self {
+    fn new(mut applied: Applied, request_id: String, author: String, reply: Reply) -> Self {
         let response = v1::EditResponse {
             revision: applied.revision,
             warning_count: applied.warnings.len() as u32,
             warnings: message::listed(std::mem::take(&mut applied.warnings)),
             undo: std::mem::take(&mut applied.undo),
         };
-        Self { applied, request_id, response, replies: vec![reply], is_settled: false }
+        Self { applied, request_id, author, response, replies: vec![reply], is_settled: false }
     }
 
     /// Adds what the later stages have to say. The edit stands even if they fail.
@@ -60,7 +61,7 @@ impl Tentative {
 pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journal) -> Vec<Tentative> {
     let (mut tentative, mut by_request_id) = (Vec::<Tentative>::new(), BTreeMap::<String, usize>::new());
     let started = Instant::now();
-    for Queued { ready, expected_revision, request_id, want_undo, abandoned, reply } in group {
+    for Queued { ready, expected_revision, request_id, author, want_undo, abandoned, reply } in group {
         if abandoned == Abandoned::Skip && reply.is_closed() {
             continue;
         }
@@ -82,7 +83,7 @@ pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journ
         match outcome.and_then(|ready| guarded(|| Ok(world.apply(ready.edit, want_undo)?))) {
             Ok(applied) => {
                 by_request_id.insert(request_id.clone(), tentative.len());
-                tentative.push(Tentative::new(applied, request_id, reply));
+                tentative.push(Tentative::new(applied, request_id, author, reply));
             }
             Err(error) => _ = reply.send(Err(error)),
         }
@@ -100,8 +101,9 @@ pub(crate) fn check_revision(expected: Option<u64>, actual: u64) -> Result<(), E
 }
 
 pub(super) fn append(group: &[Tentative], journal: &mut Journal) -> Result<(), Error> {
-    let commits = group.iter().map(|Tentative { applied, request_id, response, .. }| Commit {
+    let commits = group.iter().map(|Tentative { applied, request_id, author, response, .. }| Commit {
         request_id,
+        author,
         response,
         ops: &applied.ops,
         made_blobs: &applied.new_blobs,

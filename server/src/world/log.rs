@@ -11,7 +11,7 @@ use oriel_store::Blobs;
 use crate::error::Error;
 use crate::message::PackedOps;
 
-/// About what an entry takes beside its ops and its request id.
+/// About what an entry takes beside its ops, its request id and its author.
 const ENTRY_BYTES: usize = 160;
 /// The most, and the longest, that blobs which the world no longer uses are kept for its watchers.
 const RELEASED_BYTES: u64 = 256 << 20;
@@ -22,6 +22,7 @@ const RELEASED_AGE: Duration = Duration::from_secs(300);
 pub(crate) struct Entry {
     revision: u64,
     request_id: String,
+    author: String,
     packs: Vec<PackedOps>,
     /// The blobs that it took out of the world, which a watcher who is further back may still ask for.
     released: Vec<BlobId>,
@@ -30,12 +31,13 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub fn new(request_id: String, edit: &Applied, blobs: &Blobs) -> Self {
+    pub fn new(request_id: String, author: String, edit: &Applied, blobs: &Blobs) -> Self {
         let released = edit.released_blobs.clone();
         let released_bytes = released.iter().map(|&blob| blobs.size(blob)).sum();
         Self {
             revision: edit.revision,
             request_id,
+            author,
             packs: PackedOps::pack(&edit.ops),
             released,
             released_bytes,
@@ -49,6 +51,7 @@ impl Entry {
             Ok(v1::WatchResponse {
                 revision: self.revision,
                 request_id: self.request_id.clone(),
+                author: self.author.clone(),
                 ops: pack.unpack()?,
                 more,
             })
@@ -58,7 +61,7 @@ impl Entry {
     fn bytes(&self) -> u64 {
         let ops: usize = self.packs.iter().map(PackedOps::bytes).sum();
         let blobs = size_of_val(self.released.as_slice());
-        (ENTRY_BYTES + self.request_id.len() + ops + blobs) as u64
+        (ENTRY_BYTES + self.request_id.len() + self.author.len() + ops + blobs) as u64
     }
 }
 
@@ -131,10 +134,11 @@ mod tests {
     use super::*;
 
     fn entry(revision: u64, ops: usize) -> Entry {
-        let op = v1::Op { kind: Some(v1::op::Kind::Despawn("x".repeat(1000))) };
+        let op = v1::Op::from(v1::op::Kind::Despawn("x".repeat(1000)));
         Entry {
             revision,
             request_id: format!("request {revision}"),
+            author: String::new(),
             packs: PackedOps::pack(&vec![op; ops]),
             released: Vec::new(),
             released_bytes: 0,

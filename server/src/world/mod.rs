@@ -11,7 +11,9 @@ mod lease;
 mod log;
 mod pace;
 mod reopen;
+mod versions;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -54,6 +56,10 @@ pub(crate) struct Shared {
 impl Shared {
     pub fn new(config: Arc<Config>, metrics: Metrics, store: Store) -> Self {
         Self { config, metrics, store, caches: Caches::default() }
+    }
+
+    fn empty_pipeline(&self) -> Pipeline {
+        Pipeline::new(oriel_scene::World::default(), self.caches.clone(), self.config.limits.geometry_bytes)
     }
 }
 
@@ -99,6 +105,8 @@ pub(crate) struct World {
     slow_jobs: Crew,
     preparations: Crew,
     usage: Mutex<Usage>,
+    /// The versions that calls have read lately, by name.
+    open_versions: Mutex<BTreeMap<String, Arc<World>>>,
     ended: CancellationToken,
     why_ended: OnceLock<Error>,
 }
@@ -113,7 +121,26 @@ impl World {
             Err(error) => (None, Log::new(0), Some(Error::Reopen { world: id.clone(), cause: error.to_string() })),
         };
         let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
-        let world = Arc::new(Self {
+        let world = Self::new(id, journal, pipeline, log, edits, shared);
+        match fault {
+            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
+            Some(error) => {
+                tracing::error!(%error, "a world is out of service");
+                world.end_calls(error);
+            }
+        }
+        world
+    }
+
+    fn new(
+        id: String,
+        journal: Journal,
+        pipeline: Option<Pipeline>,
+        log: Log,
+        edits: mpsc::Sender<commit::Queued>,
+        shared: &Shared,
+    ) -> Arc<Self> {
+        Arc::new(Self {
             name: journal.name().to_owned(),
             uid: journal.uid().to_owned(),
             id,
@@ -135,15 +162,8 @@ impl World {
             usage: Mutex::default(),
             ended: CancellationToken::new(),
             why_ended: OnceLock::new(),
-        });
-        match fault {
-            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
-            Some(error) => {
-                tracing::error!(%error, "a world is out of service");
-                world.end_calls(error);
-            }
-        }
-        world
+            open_versions: Mutex::default(),
+        })
     }
 
     async fn take<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
@@ -221,7 +241,10 @@ impl World {
     }
 
     fn end_calls(&self, why: Error) {
-        self.why_ended.get_or_init(|| why);
+        let why = self.why_ended.get_or_init(|| why);
+        std::mem::take(&mut *self.open_versions.lock())
+            .into_values()
+            .for_each(|version| version.end_calls(why.clone()));
         self.ended.cancel();
     }
 

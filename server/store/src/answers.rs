@@ -86,7 +86,7 @@ mod tests {
     use super::*;
 
     fn response(revision: u64, undo_bytes: usize) -> v1::EditResponse {
-        let undo = (undo_bytes > 0).then(|| v1::Op { kind: Some(v1::op::Kind::Despawn("x".repeat(undo_bytes))) });
+        let undo = (undo_bytes > 0).then(|| v1::op::Kind::Despawn("x".repeat(undo_bytes)).into());
         v1::EditResponse { revision, undo: undo.into_iter().collect(), ..Default::default() }
     }
 

@@ -30,8 +30,12 @@ impl Backlog {
             )
         };
         if !ops.iter().all(is_blobless) {
-            self.assets_changed.get_or_insert((now, now)).1 = now;
+            self.note_unused_blobs(now);
         }
+    }
+
+    pub fn note_unused_blobs(&mut self, now: Instant) {
+        self.assets_changed.get_or_insert((now, now)).1 = now;
     }
 
     pub fn is_due(&self, checkpoint_bytes: u64, kept_blob_bytes: u64, now: Instant) -> bool {
@@ -57,11 +61,11 @@ mod tests {
         let start = Instant::now();
         let minute = |minutes: u64| start + Duration::from_secs(minutes * 60);
         let mut backlog = Backlog::default();
-        backlog.note(&[v1::Op { kind: Some(Kind::Despawn("a".into())) }], start);
+        backlog.note(&[Kind::Despawn("a".into()).into()], start);
         assert!(!backlog.is_due(0, 1, minute(60)));
 
         for at in [0, 5] {
-            backlog.note(&[v1::Op { kind: Some(Kind::RemoveMesh("a".into())) }], minute(at));
+            backlog.note(&[Kind::RemoveMesh("a".into()).into()], minute(at));
         }
         assert!(!backlog.is_due(0, 0, minute(60)), "a world without blobs has none to free");
         let due = (0..60).filter(|&at| {

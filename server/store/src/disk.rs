@@ -8,9 +8,10 @@ use parking_lot::{Mutex, RwLock};
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTransaction};
 
 use crate::Error;
+use crate::acknowledged::Acknowledged;
 use crate::folder::{Folder, unopened};
 use crate::reserve::Reserve;
-use crate::schema::{self, CHUNKS, TRANSACTIONS};
+use crate::schema::{self, CHUNKS, TRANSACTIONS, VERSIONS};
 
 /// Worlds are read once and then live in memory, so the cache need hold little more than the branches of the trees.
 const CACHE_BYTES: usize = 2 << 20;
@@ -26,6 +27,7 @@ pub(crate) struct Disk {
     database: RwLock<Option<Database>>,
     opener: Opener,
     reserve: Option<Reserve>,
+    acknowledged: Option<Acknowledged>,
     /// At most one change for each blocked thread.
     waiting: Mutex<Vec<(Change, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
@@ -36,7 +38,8 @@ pub(crate) struct Disk {
 
 impl Disk {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let folder = Folder::claim(path)?;
+        let folder = Arc::new(Folder::claim(path)?);
+        let claimed = folder.clone();
         let opener = move || {
             let mut builder = Database::builder();
             let database =
@@ -45,9 +48,12 @@ impl Disk {
             Ok(database)
         };
         let disk = Self::with_opener(Box::new(opener)).map_err(|error| unopened(path, error))?;
+        let acknowledged = Acknowledged::check(path, *disk.transactions.lock());
+        let acknowledged = Some(acknowledged.map_err(|error| unopened(path, error))?);
+        claimed.mark_current().map_err(|error| unopened(path, error))?;
         let reserve = Reserve::in_folder(path);
         reserve.fill();
-        Ok(Self { reserve: Some(reserve), ..disk })
+        Ok(Self { reserve: Some(reserve), acknowledged, ..disk })
     }
 
     pub fn with_opener(opener: Opener) -> Result<Self, redb::Error> {
@@ -56,9 +62,10 @@ impl Disk {
             Err(redb::TableError::TableDoesNotExist(_)) => None,
             table => table?.get(())?.map(|count| count.value()),
         };
-        if saved.is_none() {
+        // This is the newest table, which a database of format 1 lacks.
+        if database.begin_read()?.open_table(VERSIONS).is_err() {
             let transaction = database.begin_write()?;
-            transaction.open_table(TRANSACTIONS)?.insert((), 0)?;
+            transaction.open_table(TRANSACTIONS)?.insert((), saved.unwrap_or(0))?;
             schema::create_tables(&transaction)?;
             transaction.commit()?;
         }
@@ -66,6 +73,7 @@ impl Disk {
             database: RwLock::new(Some(database)),
             opener,
             reserve: None,
+            acknowledged: None,
             waiting: Mutex::default(),
             transactions: Mutex::new(saved.unwrap_or(0)),
             garbage: Mutex::default(),
@@ -129,6 +137,7 @@ impl Disk {
         match committed {
             Ok(true) => {
                 *transactions += 1;
+                self.acknowledged.iter().for_each(|acknowledged| acknowledged.note(*transactions));
                 Ok(())
             }
             Ok(false) => Err(Error::Diverged),

@@ -15,7 +15,8 @@ use crate::disk::Disk;
 use crate::ledger::Place;
 use crate::replay::{Replay, Replayed};
 use crate::schema::{
-    self, CHUNK_BYTES, CHUNKS, Checkpoint, LOG, LogRow, LoggedEdit, REFERENCES, SavedWorld, WORLDS, WorldRow,
+    self, CHUNK_BYTES, CHUNKS, Checkpoint, LOG, LogRow, LoggedEdit, REFERENCES, SavedWorld, VERSIONS, VersionRow,
+    WORLDS, WorldRow,
 };
 use crate::{Error, Store};
 
@@ -23,6 +24,8 @@ use crate::{Error, Store};
 pub struct Commit<'a> {
     /// Empty if the edit has none.
     pub request_id: &'a str,
+    /// Empty if the edit names none.
+    pub author: &'a str,
     /// The answer, with the world's new revision.
     pub response: &'a v1::EditResponse,
     /// Ops that repeat the edit exactly.
@@ -35,7 +38,7 @@ pub struct Commit<'a> {
 
 /// The record of one world. Dropping that of a world in memory lets its blobs go.
 pub struct Journal {
-    store: Store,
+    pub(crate) store: Store,
     pub(crate) disk: Option<Arc<Disk>>,
     name: Arc<str>,
     pub(crate) row: WorldRow,
@@ -44,6 +47,7 @@ pub struct Journal {
     pub(crate) backlog: Backlog,
     blobs: BTreeSet<BlobId>,
     kept_blob_bytes: u64,
+    pub(crate) versions: BTreeMap<String, VersionRow>,
 }
 
 impl Journal {
@@ -53,7 +57,8 @@ impl Journal {
             let (name, row) = (name.to_owned(), row.clone());
             disk.write(move |transaction| put_world(transaction, &name, &row))?;
         }
-        let world = SavedWorld { name: name.into(), row, next_row: 0, blobs: BTreeSet::new() };
+        let world =
+            SavedWorld { name: name.into(), row, next_row: 0, blobs: BTreeSet::new(), versions: BTreeMap::new() };
         let mut journal = Self::saved(store, world);
         journal.disk = disk;
         Ok(journal)
@@ -73,6 +78,7 @@ impl Journal {
             answers: Answers::default(),
             backlog: Backlog::default(),
             blobs: world.blobs,
+            versions: world.versions,
         }
     }
 
@@ -103,16 +109,23 @@ impl Journal {
 
     /// Records all of `commits` or none, with one sync. After a failure the journal is as it was.
     pub fn append(&mut self, commits: &[Commit]) -> Result<(), Error> {
-        let (new_blobs, now) = (self.new_blobs(commits), answers::now());
-        let ids: Vec<BlobId> = new_blobs.keys().copied().collect();
-        if let Err(error) = self.keep_blobs(new_blobs).and_then(|()| self.write_row(commits, ids.clone(), now)) {
-            self.release(ids);
-            return Err(error);
+        if commits.is_empty() {
+            return Ok(());
         }
-        for id in ids {
-            self.backlog.blob_bytes += self.store.blobs.ledger().size(id);
-            self.blobs.insert(id);
-        }
+        let named = commits.iter().flat_map(|commit| commit.named_blobs).map(|id| (*id, None));
+        let made = commits.iter().flat_map(|commit| commit.made_blobs).map(|(id, data)| (*id, Some(data)));
+        let (mut blobs, now) = (BTreeMap::new(), answers::now());
+        blobs.extend(named.chain(made));
+        let row = self
+            .is_durable()
+            .then(|| LogRow { written_at: now, edits: commits.iter().map(logged).collect() }.encode_to_vec());
+        let (key, row) = ((self.row.key, self.next_row), row.unwrap_or_default());
+        let bytes = row.len() as u64;
+        self.write_with_blobs(blobs, move |transaction| {
+            Ok(transaction.open_table(LOG)?.insert(key, &row[..]).map(drop)?)
+        })?;
+        self.next_row += 1;
+        self.backlog.log_bytes += bytes;
         for commit in commits {
             self.answers.insert(commit.request_id, commit.response, now);
             self.backlog.note(commit.ops, Instant::now());
@@ -120,12 +133,37 @@ impl Journal {
         Ok(())
     }
 
-    fn new_blobs<'a>(&self, commits: &[Commit<'a>]) -> BTreeMap<BlobId, Option<&'a Bytes>> {
-        let named = commits.iter().flat_map(|commit| commit.named_blobs).map(|id| (*id, None));
-        let made = commits.iter().flat_map(|commit| commit.made_blobs).map(|(id, data)| (*id, Some(data)));
-        let mut blobs = BTreeMap::new();
-        blobs.extend(named.chain(made).filter(|(id, _)| !self.blobs.contains(id)));
-        blobs
+    /// Stores blobs that the next checkpoint will name, and that no edit made.
+    pub fn add_blobs(&mut self, blobs: &[(BlobId, Bytes)]) -> Result<(), Error> {
+        self.write_with_blobs(blobs.iter().map(|(id, data)| (*id, Some(data))).collect(), |_| Ok(()))
+    }
+
+    /// Makes a change and keeps the blobs that it needs, or does neither. A blob that may be new comes with its bytes.
+    pub(crate) fn write_with_blobs(
+        &mut self,
+        mut blobs: BTreeMap<BlobId, Option<&Bytes>>,
+        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
+    ) -> Result<(), Error> {
+        blobs.retain(|id, _| !self.blobs.contains(id));
+        let ids: Vec<BlobId> = blobs.keys().copied().collect();
+        let (world, referred) = (self.row.key, ids.clone());
+        let write = move |transaction: &WriteTransaction| {
+            for id in referred {
+                transaction.open_table(REFERENCES)?.insert((world, id.0), ())?;
+            }
+            change(transaction)
+        };
+        if let Err(error) =
+            self.keep_blobs(blobs).and_then(|()| self.disk.as_ref().map_or(Ok(()), |disk| disk.write(write)))
+        {
+            self.release(ids);
+            return Err(error);
+        }
+        for id in ids {
+            self.backlog.blob_bytes += self.store.blobs.ledger().size(id);
+            self.blobs.insert(id);
+        }
+        Ok(())
     }
 
     /// Refers to each blob, having put it where this world needs it.
@@ -148,29 +186,14 @@ impl Journal {
         self.store.blobs.save_all(disk, unsaved, |ledger, id| _ = ledger.refer(self.row.key, &self.name, id))
     }
 
-    fn write_row(&mut self, commits: &[Commit], new_blobs: Vec<BlobId>, now: u64) -> Result<(), Error> {
-        let Some(disk) = self.disk.as_ref().filter(|_| !commits.is_empty()) else { return Ok(()) };
-        let row = LogRow { written_at: now, edits: commits.iter().map(logged).collect() }.encode_to_vec();
-        let (world, number, bytes) = (self.row.key, self.next_row, row.len() as u64);
-        disk.write(move |transaction| {
-            transaction.open_table(LOG)?.insert((world, number), &row[..])?;
-            for id in new_blobs {
-                transaction.open_table(REFERENCES)?.insert((world, id.0), ())?;
-            }
-            Ok(())
-        })?;
-        self.next_row += 1;
-        self.backlog.log_bytes += bytes;
-        Ok(())
-    }
-
     /// Whether it is time for [`checkpoint`](Self::checkpoint). Ask after edits, and now and then without.
     pub fn wants_checkpoint(&self) -> bool {
         let checkpoint_bytes = self.row.checkpoint.map_or(0, |checkpoint| checkpoint.bytes);
         self.backlog.is_due(checkpoint_bytes, self.kept_blob_bytes, Instant::now())
     }
 
-    /// Replaces the log with `ops`, which rebuild the world at `revision`, and lets go of all blobs but `blobs`.
+    /// Replaces the log with `ops`, which rebuild the world at `revision`, and lets go of all blobs but `blobs` and
+    /// those of its versions.
     ///
     /// A world in memory leaves `ops` unread. A failure loses nothing, and puts off the next attempt.
     pub fn checkpoint(
@@ -180,7 +203,7 @@ impl Journal {
         blobs: impl IntoIterator<Item = BlobId>,
     ) -> Result<(), Error> {
         self.backlog.restart(Instant::now());
-        let kept: BTreeSet<BlobId> = blobs.into_iter().collect();
+        let kept: BTreeSet<BlobId> = blobs.into_iter().chain(self.blobs_of_versions()).collect();
         let unused: Vec<BlobId> = self.blobs.difference(&kept).copied().collect();
         if let Some(disk) = &self.disk {
             let (run, mut row) = (self.store.keys.next(), self.row.clone());
@@ -209,6 +232,7 @@ impl Journal {
             transaction.open_table(WORLDS)?.remove(&*name)?;
             transaction.open_table(LOG)?.retain_in(schema::all_of(key), |_, _| false)?;
             transaction.open_table(REFERENCES)?.retain_in(schema::references_of(key), |_, ()| false)?;
+            transaction.open_table(VERSIONS)?.retain_in(schema::versions_of(key), |_, _| false)?;
             checkpoint.map_or(Ok(()), |checkpoint| schema::remove_run(transaction, checkpoint.run))
         })?;
         self.disk = None;
@@ -236,11 +260,17 @@ fn logged(commit: &Commit) -> LoggedEdit {
         "" => v1::EditResponse { revision: commit.response.revision, ..Default::default() },
         _ => commit.response.clone(),
     };
-    LoggedEdit { request_id: commit.request_id.into(), response, ops: ops.into() }
+    LoggedEdit {
+        request_id: commit.request_id.into(),
+        response,
+        ops: ops.into(),
+        author: commit.author.into(),
+        records_imports: true,
+    }
 }
 
 /// Encodes whole ops into chunks.
-fn pack(ops: impl Iterator<Item = v1::Op>) -> impl Iterator<Item = Bytes> {
+pub(crate) fn pack(ops: impl Iterator<Item = v1::Op>) -> impl Iterator<Item = Bytes> {
     let mut ops = ops.fuse();
     std::iter::from_fn(move || {
         let mut chunk = Vec::new();

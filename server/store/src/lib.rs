@@ -3,6 +3,7 @@
 //! A world is a checkpoint and a log of the edits since, both plain ops, so reopening it is applying them. Every call
 //! blocks, and what it wrote is durable when it returns. A store without a folder has the same API and keeps no ops.
 
+mod acknowledged;
 mod answers;
 mod backlog;
 mod blobs;
@@ -14,6 +15,7 @@ mod ledger;
 mod replay;
 mod reserve;
 mod schema;
+mod versions;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,6 +26,7 @@ pub use blobs::Blobs;
 pub use error::Error;
 pub use journal::{Commit, Journal};
 pub use replay::Replayed;
+pub use versions::SavedVersion;
 
 use disk::Disk;
 

@@ -14,7 +14,7 @@ use crate::{Error, Journal};
 const READ_BYTES: usize = 1 << 20;
 
 /// Ops to apply as one edit.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Replayed {
     /// The revision of the world after these ops, or after the whole checkpoint that they are part of.
     pub revision: u64,
@@ -22,6 +22,10 @@ pub struct Replayed {
     pub ops: Vec<v1::Op>,
     /// The id of the edit, if it had one.
     pub request_id: String,
+    /// Its author, if it named one.
+    pub author: String,
+    /// Whether it was written in format 1, in which an import left no record of itself.
+    pub lacks_import_records: bool,
     /// Whether this is part of a checkpoint, and so not an edit that a client made.
     pub from_checkpoint: bool,
 }
@@ -47,7 +51,7 @@ impl<'a> Replay<'a> {
             };
             self.next_chunk += 1;
             let revision = checkpoint.revision;
-            return Ok(Some(Replayed { revision, ops, request_id: String::new(), from_checkpoint: true }));
+            return Ok(Some(Replayed { revision, ops, from_checkpoint: true, ..Replayed::default() }));
         }
         while self.edits.is_empty() && self.next_row < self.journal.next_row {
             self.read_rows(disk)?;
@@ -59,6 +63,8 @@ impl<'a> Replay<'a> {
             revision: edit.response.revision,
             ops,
             request_id: edit.request_id,
+            author: edit.author,
+            lacks_import_records: !edit.records_imports,
             from_checkpoint: false,
         }))
     }

@@ -1,7 +1,10 @@
-//! Format 1: the tables and their rows. Ops are stored as the protocol encodes them.
+//! Format 2: the tables and their rows. Ops are stored as the protocol encodes them.
+//!
+//! It adds versions, authors, and fields of ops that a server of format 1 would drop. All that format 1 wrote is
+//! valid in it, so a folder is upgraded by making the new table.
 
-use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Range, RangeInclusive};
 
 use bytes::Bytes;
 use oriel_proto::{BlobId, v1};
@@ -21,8 +24,10 @@ pub(crate) const CHUNKS: TableDefinition<(u64, u64), &[u8]> = TableDefinition::n
 pub(crate) const BLOBS: TableDefinition<u64, ([u8; 32], u64)> = TableDefinition::new("blobs");
 /// The confined scopes that uploaded the blob in a run.
 pub(crate) const UPLOADS: TableDefinition<(u64, &str), ()> = TableDefinition::new("uploads");
-/// The blobs that a world's checkpoint and log refer to.
+/// The blobs that a world's checkpoint, log and versions refer to.
 pub(crate) const REFERENCES: TableDefinition<(u64, [u8; 32]), ()> = TableDefinition::new("references");
+/// A [`VersionRow`] for each world and name.
+pub(crate) const VERSIONS: TableDefinition<(u64, &str), &[u8]> = TableDefinition::new("versions");
 
 /// redb rounds a value up to a power of two, with its own header.
 pub(crate) const CHUNK_BYTES: usize = (1 << 20) - 4096;
@@ -71,6 +76,23 @@ pub(crate) struct LoggedEdit {
     /// Length-delimited ops, left encoded for readers that want only the answer.
     #[prost(bytes = "bytes", tag = "3")]
     pub ops: Bytes,
+    #[prost(string, tag = "4")]
+    pub author: String,
+    /// Whether an import among the ops left a record of itself, which none did in format 1.
+    #[prost(bool, tag = "5")]
+    pub records_imports: bool,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct VersionRow {
+    #[prost(message, required, tag = "1")]
+    pub version: v1::Version,
+    /// The names of the blobs that hold its length-delimited ops, one after another.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub parts: Bytes,
+    /// Likewise for the blobs that those ops name.
+    #[prost(bytes = "bytes", tag = "3")]
+    pub blobs: Bytes,
 }
 
 pub(crate) fn encode_op(op: &v1::Op, encoded: &mut Vec<u8>) {
@@ -99,6 +121,10 @@ pub(crate) fn references_of(world: u64) -> RangeInclusive<(u64, [u8; 32])> {
     (world, [0; 32])..=(world, [u8::MAX; 32])
 }
 
+pub(crate) fn versions_of(world: u64) -> Range<(u64, &'static str)> {
+    (world, "")..(world + 1, "")
+}
+
 pub(crate) fn create_tables(transaction: &WriteTransaction) -> Result<(), redb::Error> {
     transaction.open_table(WORLDS)?;
     transaction.open_table(LOG)?;
@@ -106,6 +132,7 @@ pub(crate) fn create_tables(transaction: &WriteTransaction) -> Result<(), redb::
     transaction.open_table(BLOBS)?;
     transaction.open_table(UPLOADS)?;
     transaction.open_table(REFERENCES)?;
+    transaction.open_table(VERSIONS)?;
     Ok(())
 }
 
@@ -130,6 +157,7 @@ pub(crate) struct SavedWorld {
     pub row: WorldRow,
     pub next_row: u64,
     pub blobs: BTreeSet<BlobId>,
+    pub versions: BTreeMap<String, VersionRow>,
 }
 
 pub(crate) struct SavedBlob {
@@ -160,7 +188,13 @@ fn read_worlds(transaction: &ReadTransaction) -> Result<Vec<SavedWorld>, redb::E
         let after_log = log.range(all_of(row.key))?.next_back().transpose()?.map(|(key, _)| key.value().1 + 1);
         let next_row = after_log.max(row.checkpoint.map(|checkpoint| checkpoint.next_row)).unwrap_or(0);
         let blobs = references.range(references_of(row.key))?.map(|entry| entry.map(|(key, _)| BlobId(key.value().1)));
+        let mut versions = BTreeMap::new();
+        for entry in transaction.open_table(VERSIONS)?.range(versions_of(row.key))? {
+            let (key, version) = entry?;
+            versions.insert(key.value().1.to_owned(), decode(version.value())?);
+        }
         worlds.push(SavedWorld {
+            versions,
             name: name.value().to_owned(),
             next_row,
             blobs: blobs.collect::<Result<_, _>>()?,

@@ -3,6 +3,7 @@
 mod blobs;
 mod failures;
 mod format;
+mod versions;
 mod worlds;
 
 use std::path::Path;
@@ -17,7 +18,7 @@ fn open(folder: &Path) -> (Store, Vec<Journal>) {
 }
 
 fn spawn(id: &str) -> v1::Op {
-    v1::Op { kind: Some(v1::op::Kind::Spawn(v1::Entity { id: id.into(), ..Default::default() })) }
+    v1::op::Kind::Spawn(v1::Entity { id: id.into(), ..Default::default() }).into()
 }
 
 fn response(revision: u64) -> v1::EditResponse {
@@ -34,11 +35,18 @@ fn blob(seed: u64, size: usize) -> (BlobId, Bytes) {
 /// Appends an edit that spawns `id`, with `id` as its request id too.
 fn append(journal: &mut Journal, revision: u64, id: &str) -> Result<(), Error> {
     let ops = &[spawn(id)];
-    journal.append(&[Commit { request_id: id, response: &response(revision), ops, made_blobs: &[], named_blobs: &[] }])
+    journal.append(&[Commit {
+        request_id: id,
+        author: "",
+        response: &response(revision),
+        ops,
+        made_blobs: &[],
+        named_blobs: &[],
+    }])
 }
 
 fn append_blobs(journal: &mut Journal, made_blobs: &[(BlobId, Bytes)], named_blobs: &[BlobId]) -> Result<(), Error> {
-    journal.append(&[Commit { request_id: "", response: &response(1), ops: &[], made_blobs, named_blobs }])
+    journal.append(&[Commit { request_id: "", author: "", response: &response(1), ops: &[], made_blobs, named_blobs }])
 }
 
 /// The last revision, and all ops.

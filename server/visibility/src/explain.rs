@@ -1,5 +1,6 @@
 //! Why an entity is drawn, or is not.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::fmt::Write;
 
@@ -15,22 +16,37 @@ use crate::view::{Lens, ViewVolume, Window};
 use crate::warnings::Role;
 
 impl Visibility {
-    /// Leaves `level` at 0. An entity without an instance is judged as the light, room or portal that it is.
+    /// Leaves `level` at 0. An entity without an instance is judged as the light, room, portal or group that it is.
     pub fn explain(&self, world: &World, camera: &Camera, culling: Culling, entity: EntityKey) -> v1::ExplainResponse {
         let lens = Lens::new(camera);
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling);
-        let inquiry = Inquiry { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling };
+        let shadows = self.occluders.shadows(&lens);
+        let occluder_of = &|bounds: &Aabb| {
+            let hiding = shadows.iter().filter(|(_, shadow)| shadow.hides(&lens, bounds));
+            hiding.map(|&(key, _)| key).min_by_key(|&key| world.id(key))
+        };
+        let inquiry =
+            Inquiry { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling, occluder_of };
         let facts = self.objects.facts(entity);
         let doorway = self.graph.portals.get(&entity).and_then(|portal| portal.doorway.as_ref());
         let rooms: Vec<EntityKey> = match (facts, doorway) {
-            (Some(_), _) => self.objects.get(entity).map(|object| object.rooms.to_vec()).unwrap_or_default(),
+            (Some(_), _) => inquiry.rooms_of(entity).to_vec(),
             (None, Some(doorway)) => doorway.rooms().collect(),
             (None, None) => self.graph.rooms.contains_key(&entity).then_some(entity).into_iter().collect(),
         };
         let (verdict, mut detail) = match facts {
-            Some(facts) => inquiry.judge_object(entity, facts, &rooms),
-            None if world.entity(entity).light().is_some() => inquiry.judge_light(entity, camera),
-            None => inquiry.judge_structure(&rooms),
+            Some(facts) => inquiry.explain_object(entity, facts),
+            None if world.is_hidden(entity) => (Verdict::Hidden, inquiry.why_hidden(entity)),
+            None => {
+                let own = match world.entity(entity).light() {
+                    Some(_) => inquiry.judge_light(entity, camera),
+                    None => inquiry.judge_structure(&rooms),
+                };
+                inquiry
+                    .judge_descendants(entity)
+                    .filter(|below| below.0 > own.0 || own.0 == Verdict::Hidden)
+                    .unwrap_or(own)
+            }
         };
         if matches!(trace, Err(PortalFallback::CameraOutside)) {
             detail.push_str("; the camera is in no room, so portals are not used");
@@ -53,10 +69,43 @@ struct Inquiry<'a> {
     lens: &'a Lens,
     trace: Option<&'a Trace<'a>>,
     culling: Culling,
+    /// An occluder that a box is wholly behind.
+    occluder_of: &'a dyn Fn(&Aabb) -> Option<EntityKey>,
 }
 
 impl Inquiry<'_> {
-    fn judge_object(&self, key: EntityKey, facts: &Facts, rooms: &[EntityKey]) -> (Verdict, String) {
+    fn rooms_of(&self, key: EntityKey) -> &[EntityKey] {
+        self.visibility.objects.get(key).map_or(&[], |object| &object.rooms)
+    }
+
+    /// The best verdict among the instances below an entity, if it has any.
+    fn judge_descendants(&self, top: EntityKey) -> Option<(Verdict, String)> {
+        let instances =
+            self.world.subtree(top).into_iter().filter_map(|key| Some((key, self.visibility.objects.facts(key)?)));
+        let judged: Vec<_> = instances.map(|(key, facts)| (self.judge_object(key, facts).0, key, facts)).collect();
+        let &(verdict, best, facts) =
+            judged.iter().min_by_key(|&&(verdict, key, _)| (Reverse(verdict), self.world.id(key)))?;
+        let drawn = judged.iter().filter(|(verdict, ..)| *verdict == Verdict::Visible).count();
+        let (all, id, why) = (judged.len(), self.world.id(best), self.explain_object(best, facts).1);
+        Some((
+            verdict,
+            format!(
+                "it draws nothing itself, and {drawn} of the {all} instances below it are drawn; as for {id:?}, {why}"
+            ),
+        ))
+    }
+
+    fn explain_object(&self, key: EntityKey, facts: &Facts) -> (Verdict, String) {
+        match (self.judge_object(key, facts), self.trace) {
+            ((Verdict::Unreached, _), Some(trace)) => {
+                (Verdict::Unreached, self.why_unreached(trace, self.rooms_of(key)))
+            }
+            (judgement, _) => judgement,
+        }
+    }
+
+    /// It does not say why a room is unreached, which takes a search of the level.
+    fn judge_object(&self, key: EntityKey, facts: &Facts) -> (Verdict, String) {
         let bounds = match (facts.status, &facts.bounds) {
             (Status::Hidden, _) => return (Verdict::Hidden, self.why_hidden(key)),
             (Status::Drawable, Some(bounds)) => bounds,
@@ -65,13 +114,12 @@ impl Inquiry<'_> {
         if self.culling == Culling::None {
             return (Verdict::Visible, "culling is switched off".into());
         }
-        let (verdict, detail) = self.judge_box(bounds, rooms);
-        if verdict == Verdict::Visible && self.culling == Culling::Full {
-            let shadows = self.visibility.occluders.shadows(self.lens);
-            let hiding = shadows.iter().filter(|(_, shadow)| shadow.hides(self.lens, bounds));
-            if let Some(occluder) = hiding.map(|&(key, _)| self.world.id(key)).min() {
-                return (Verdict::Occluded, format!("it is wholly behind the occluder {occluder:?}"));
-            }
+        let (verdict, detail) = self.judge_box(bounds, self.rooms_of(key));
+        if verdict == Verdict::Visible
+            && self.culling == Culling::Full
+            && let Some(occluder) = (self.occluder_of)(bounds)
+        {
+            return (Verdict::Occluded, format!("it is wholly behind the occluder {:?}", self.world.id(occluder)));
         }
         (verdict, detail)
     }
@@ -89,7 +137,7 @@ impl Inquiry<'_> {
         } else if self.shows(bounds, &trace.beyond) {
             (Verdict::Visible, "its box is where the view leaves the rooms, and everything there is drawn".into())
         } else if visits().next().is_none() {
-            (Verdict::Unreached, self.why_unreached(trace, rooms))
+            (Verdict::Unreached, String::new())
         } else if in_frustum {
             (Verdict::Outside, "its room is seen, but its box is outside the view through the portals".into())
         } else {
@@ -98,9 +146,7 @@ impl Inquiry<'_> {
     }
 
     fn judge_light(&self, key: EntityKey, camera: &Camera) -> (Verdict, String) {
-        if self.world.is_hidden(key) {
-            (Verdict::Hidden, self.why_hidden(key))
-        } else if self.visibility.cull(self.world, camera, self.culling).lights.contains(&key) {
+        if self.visibility.cull(self.world, camera, self.culling).lights.contains(&key) {
             (Verdict::Visible, "the light may touch something visible".into())
         } else {
             (Verdict::Outside, "the light can touch nothing visible".into())

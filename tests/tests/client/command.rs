@@ -105,6 +105,51 @@ async fn flags_choose_the_scene_the_light_and_the_options() {
 }
 
 #[tokio::test]
+async fn a_level_is_versioned_merged_queried_and_forked() {
+    let shell = Shell::new(Some(server_url().await));
+    let write = |text: &str| std::fs::write(shell.path("ops.json"), text).unwrap();
+    shell.run("import model.gltf --world team");
+    write(
+        r#"{"spawn": {"id": "lamp", "parent": "model/Wall", "transform": {"scale": [0, 2, 0]}, "userData": {"watts": 60}}}"#,
+    );
+    shell.run("edit ops.json --world team --author first");
+    shell.run("import model.gltf --world team");
+    assert!(shell.run("versions save v1 --world team --author first").contains("first"));
+    shell.run("import model.gltf --world team --replace --undo replace.json");
+    let children = |world: &str| shell.run(&format!("query --world {world} --parent model/Wall"));
+    assert_eq!([children("team"), children("team/v1")], ["", "lamp\n"]);
+    shell.run("edit replace.json --world team");
+    write(r#"{"despawn": "lamp"}"#);
+    shell.run("edit ops.json --world team");
+    assert_eq!(shell.run("versions restore v1 --world team --undo restore.json"), "7\n");
+    assert_eq!(shell.json("query --world team --has user_data --json")[0]["user_data"]["watts"], 60.0);
+    shell.run("edit restore.json --world team");
+    assert_eq!(shell.run("worlds fork team/v1 branch"), "branch\n");
+    assert_eq!([children("team"), children("branch")], ["", "lamp\n"]);
+
+    for line in
+        ["export --world team/v1 -o a.glb", "import a.glb --world team-again", "export --world team-again -o b.glb"]
+    {
+        shell.run(line);
+    }
+    assert_eq!(std::fs::read(shell.path("a.glb")).unwrap(), std::fs::read(shell.path("b.glb")).unwrap());
+    assert_eq!(
+        shell.run("query --world team --box -1,-1,-1,0,0,0 --rectangle 0,0,1280,720 --mesh model/0"),
+        "model/Wall\n"
+    );
+    assert_eq!(shell.run("assets --world team").lines().count(), 3);
+    shell.run("assets --world team/v1 --mesh model/0 -o wall.png --size 16");
+    assert_eq!(shell.picture("wall.png").dimensions(), (16, 16));
+    shell.run("versions delete v1 --world team");
+    assert_eq!(shell.json("versions --world team --json"), json!([]));
+
+    write("{\"despawn\": \"model\"}\n{\"spawn\": {\"id\": \"x\",\n\"parent\": \"nobody\"}}");
+    assert!(shell.fail("edit ops.json --world team").contains("ops.json, on line 3: ops[1].spawn.parent"));
+    write(r#"{"spawn": {"id": "x", "transform": {"scale": {"y": 2}}}}"#);
+    assert!(shell.fail("edit ops.json --world team").contains("ops[0].spawn.transform.scale, on line 1"));
+}
+
+#[tokio::test]
 async fn a_world_is_imported_edited_undone_and_deleted() {
     let server = PrivateServer::start().await.unwrap();
     let shell = Shell::new(Some(server.url()));

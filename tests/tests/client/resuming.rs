@@ -30,7 +30,10 @@ async fn an_edit_whose_answer_was_lost_applies_once() {
     let (applied, ()) = tokio::join!(soon(world.edit(spawn("a").want_undo())), mend);
     let applied = applied.unwrap();
     assert_eq!((applied.revision, direct.info().await.unwrap().revision), (1, 1));
-    assert_eq!(applied.undo, Edit::new().despawn("a").ops);
+    assert_eq!(
+        Vec::from_iter(applied.undo.into_iter().map(|op| op.kind)),
+        [Some(oriel_client::v1::op::Kind::Despawn("a".into()))]
+    );
 }
 
 #[tokio::test]

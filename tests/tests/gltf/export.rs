@@ -5,9 +5,12 @@ use std::io::Cursor;
 use glam::{Quat, Vec2, Vec3};
 use image::ImageFormat;
 use oriel_client::v1::{self, LodBand, PortalMode, Stage, Topology};
-use oriel_client::{Camera, Edit, Entity, Light, Material, Mesh, Portal, Primitive, View, World};
+use oriel_client::{Camera, Edit, Entity, Import, Light, Material, Mesh, Portal, Primitive, View, World};
 use oriel_tests::shapes::{quad, sphere};
 
+use serde_json::json;
+
+use crate::model::Model;
 use crate::picture::{coverage, difference, load, load_glb, quadrants};
 use crate::tools::validation_errors;
 
@@ -87,6 +90,7 @@ async fn gallery() -> World {
         lod: Some(v1::LodSettings { reference_fov_y: Some(1.0) }),
         field: Some(v1::FieldSettings { levels: Some(2), resolution: Some(32), cell_size: None }),
         environment: Some(v1::EnvironmentSettings { source: sky, intensity: Some(0.7), rotation: 1.0 }),
+        ..Default::default()
     };
     let world = oriel_tests::world().await;
     world.edit(assets().spawn_all(entities).settings(settings)).await.unwrap();
@@ -130,6 +134,99 @@ async fn components_that_gltf_lacks_survive() {
     assert_eq!(again.entity("m/door").await.unwrap().portal.unwrap().linked_room, "m/back");
 }
 
+/// Exports a world, imports that into another, and checks that its export is the same file of the same ids.
+async fn assert_round_trip(world: &World, import: impl FnOnce(Vec<u8>) -> Import, name: &str) -> serde_json::Value {
+    let (first, again) = (oriel_export::world(world).await.unwrap().bytes, oriel_tests::world().await);
+    again.import(import(first.clone())).await.unwrap();
+    let second = oriel_export::world(&again).await.unwrap().bytes;
+    let [document, other] = [&first, &second].map(|glb| Import::bytes("", glb.clone()).document().unwrap());
+    assert_eq!(document, other, "{name}");
+    assert!(first == second, "{name}");
+    let [before, after] =
+        [world.snapshot().await, again.snapshot().await].map(|ops| ops.unwrap().into_content().unwrap());
+    let links = |content: &oriel_client::Content| {
+        let of = |entity: &v1::Entity| {
+            (entity.id.clone(), entity.parent.clone(), entity.name.clone(), entity.instance.clone())
+        };
+        Vec::from_iter(content.entities().values().map(of))
+    };
+    assert_eq!(links(&before), links(&after), "{name}");
+    assert!(after.materials().iter().all(|(id, material)| before.materials()[id].name == material.name), "{name}");
+    document
+}
+
+#[tokio::test]
+async fn an_export_comes_back_with_its_ids_and_exports_to_the_same_bytes_as_the_server_does() {
+    let world = gallery().await;
+    assert_round_trip(&world, |glb| Import::bytes("any name", glb).keep_ids(), "gallery").await;
+    let request = v1::ExportRequest { world: world.id().into(), ..Default::default() };
+    let (mut parts, mut glb) = (world.client().world_service().export(request).await.unwrap().into_inner(), Vec::new());
+    while let Some(part) = parts.message().await.unwrap() {
+        glb.extend(part.data);
+    }
+    assert!(glb == oriel_export::world(&world).await.unwrap().bytes);
+    // Where its ids are taken it is a copy under its root, and takes nothing over.
+    world.import(Import::bytes("copy", glb).keep_ids()).await.unwrap();
+    assert_eq!(world.entity("copy/door").await.unwrap().portal.unwrap().linked_room, "copy/back");
+}
+
+#[tokio::test]
+async fn names_extras_and_the_copyright_are_where_the_file_had_them() {
+    let mut model = Model::triangle();
+    let image = model.view(&quadrants(ImageFormat::Png));
+    let odd = json!({ "count": 3, "share": 0.25, "none": null, "empty": [], "é.b": [{ "deep": true }] });
+    model.push("images", json!({ "bufferView": image, "name": "Print" }));
+    model.push("textures", json!({ "source": 0 }));
+    model.push("materials", json!({ "name": "Oak", "emissiveTexture": { "index": 0 } }));
+    model.push("cameras", json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 1 } }));
+    model.push("scenes", json!({ "nodes": [0] }));
+    let kept = [
+        ("/asset/copyright", json!("© 2026 A \"studio\"")),
+        ("/asset/extras", json!({ "license": "CC0" })),
+        ("/scenes/0/extras", json!("not an object")),
+        ("/meshes/0/name", json!("Plank")),
+        ("/meshes/0/primitives/0/material", json!(0)),
+        ("/meshes/0/primitives/0/extras", odd.clone()),
+        ("/cameras/0/extras", odd.clone()),
+    ];
+    let beside_notes = ["/extras", "/meshes/0/extras", "/materials/0/extras", "/textures/0/extras", "/nodes/0/extras"];
+    let model = kept
+        .iter()
+        .cloned()
+        .chain(beside_notes.map(|place| (place, odd.clone())))
+        .fold(model, |model, (place, value)| model.with(place, value));
+    let world = load_glb(model.with("/nodes/0/camera", json!(0)).glb()).await;
+    world.edit(Edit::new().spawn(Entity::new("own").mesh("m/0").data("oriel", 1))).await.unwrap();
+    let mut document = assert_round_trip(&world, |glb| Import::bytes("m", glb), "labelled").await;
+    for (place, value) in
+        kept.into_iter().chain([("/materials/0/name", json!("Oak")), ("/images/0/name", json!("Print"))])
+    {
+        assert_eq!(document.pointer(place), Some(&value), "{place}");
+    }
+    for place in beside_notes {
+        let extras = document.pointer_mut(&place.replace("nodes/0", "nodes/2")).unwrap();
+        extras.as_object_mut().unwrap().remove("oriel");
+        assert_eq!(*extras, odd, "{place}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared/data"]
+async fn real_files_export_import_and_export_to_the_same_bytes() {
+    let samples =
+        std::fs::read_dir(oriel_tests::shared("data/gltf/samples")).unwrap().map(|sample| sample.unwrap().path());
+    let files = samples
+        .filter_map(|sample| sample.join("glTF-Binary").read_dir().ok())
+        .flatten()
+        .map(|file| file.unwrap().path());
+    let files: Vec<_> =
+        files.chain(["library", "zdm2"].map(|name| oriel_tests::shared(&format!("data/levels/{name}.glb")))).collect();
+    assert!(files.len() > 10);
+    for path in files {
+        assert_round_trip(&load(&path).await, |glb| Import::bytes("m", glb), &path.display().to_string()).await;
+    }
+}
+
 #[tokio::test]
 async fn an_entity_comes_with_what_it_refers_to_and_no_more() {
     let world = gallery().await;
@@ -169,7 +266,7 @@ async fn exports_pass_the_validator() {
         .spawn(Entity::new("odd").mesh("odd").scale(Vec3::ZERO).light(Light::spot(1.0, 0.0, 0.0)))
         .spawn(Entity::new("wide").light(Light::spot(1.0, 1.571, 1.571)).camera(Default::default()));
     odd.edit(edit).await.unwrap();
-    let mut files = vec![("broken on purpose".to_owned(), crate::model::Model::triangle().glb())];
+    let mut files = vec![("broken on purpose".to_owned(), Model::triangle().glb())];
     for (name, world) in [("gallery", &world), ("empty", &empty), ("odd", &odd)] {
         files.push((name.into(), oriel_export::world(world).await.unwrap().bytes));
     }

@@ -114,9 +114,9 @@ async fn a_refused_import_names_its_cause_and_leaves_the_last_one_standing() {
 }
 
 #[tokio::test]
-async fn importing_a_root_again_leaves_nothing_of_the_last() {
+async fn replacing_a_root_leaves_nothing_of_the_last() {
     let world = load_glb(embedded_poster(&quadrants(ImageFormat::Png)).glb()).await;
-    world.import(Import::bytes("m", Model::triangle().glb())).await.unwrap();
+    world.import(Import::bytes("m", Model::triangle().glb()).replace()).await.unwrap();
     let fresh = load_glb(Model::triangle().glb()).await;
     assert_eq!(world.snapshot().await.unwrap().ops, fresh.snapshot().await.unwrap().ops);
 }

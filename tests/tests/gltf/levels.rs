@@ -46,8 +46,7 @@ async fn real_levels_import_without_a_word_and_cull_alike_after_an_export() {
         for camera in Tour::of(name).iter().step_by(16) {
             let view = View::new(camera).size(64, 36).color();
             let (before, after) = (world.render(view.clone()).await.unwrap(), again.render(view).await.unwrap());
-            let renamed = v1::CullStats { camera_room: format!("m/{}", before.cull().camera_room), ..before.cull() };
-            assert_eq!((after.cull(), difference(&before, &after, 0)), (renamed, 0.0), "{name}");
+            assert_eq!((after.cull(), difference(&before, &after, 0)), (before.cull(), 0.0), "{name}");
         }
         exports.push((name.to_owned(), glb));
     }

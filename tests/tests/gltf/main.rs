@@ -8,6 +8,7 @@ mod files;
 mod generator;
 mod levels;
 mod marks;
+mod merge;
 #[allow(dead_code)]
 #[path = "../../../server/import/tests/import/model.rs"]
 mod model;

@@ -217,8 +217,14 @@ async fn a_world_that_cannot_be_rebuilt_says_why_until_it_is_deleted_and_the_oth
         let (store, _) = oriel_store::Store::open(folder.path(), 0).unwrap();
         for (name, edit) in [("broken", Edit::new().despawn("ghost")), ("sound", cube())] {
             let response = &v1::EditResponse { revision: 1, ..Default::default() };
-            let commit =
-                oriel_store::Commit { request_id: "", response, ops: &edit.ops, made_blobs: &[], named_blobs: &[] };
+            let commit = oriel_store::Commit {
+                request_id: "",
+                author: "",
+                response,
+                ops: &edit.ops,
+                made_blobs: &[],
+                named_blobs: &[],
+            };
             store.create_world(name, name, true).unwrap().append(&[commit]).unwrap();
         }
     }

@@ -10,7 +10,8 @@ const READER: &str = "reader-8d2e6b4a1c7f";
 const RED: &str = "red-team-3a9f5d1e7c";
 const BLUE: &str = "blue-team-6c4b8e2a9d";
 const UNKNOWN: &str = "unknown-1b7d3f9c5e";
-const WRITES: [&str; 6] = ["CreateWorld", "DeleteWorld", "Edit", "FindMissing", "StreamEdits", "Upload"];
+const WRITES: [&str; 8] =
+    ["CreateWorld", "DeleteVersion", "DeleteWorld", "Edit", "FindMissing", "SaveVersion", "StreamEdits", "Upload"];
 
 struct Guarded {
     server: PrivateServer,

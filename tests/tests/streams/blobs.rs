@@ -42,7 +42,11 @@ async fn absent_blobs_and_what_is_no_name_are_refused() {
     assert_eq!(world.download("/etc/passwd").await.unwrap_err().code(), Code::InvalidArgument);
     let image = v1::Buffer { source: Some(v1::buffer::Source::Blob(absent.to_string())) };
     let error = world
-        .edit(Edit::new().op(v1::op::Kind::PutTexture(v1::Texture { id: "t".into(), image: Some(image) })))
+        .edit(Edit::new().op(v1::op::Kind::PutTexture(v1::Texture {
+            id: "t".into(),
+            image: Some(image),
+            ..Default::default()
+        })))
         .await
         .unwrap_err();
     assert_eq!((error.code(), error.op()), (Code::FailedPrecondition, Some(0)));

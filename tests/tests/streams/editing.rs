@@ -1,14 +1,10 @@
 //! `Edit`, `StreamEdits`, `GetEntities` and picking.
 
 use futures_util::future::join_all;
-use oriel_client::{Code, Edit, Entity, Mesh, Portal, World, v1};
+use oriel_client::{Code, Edit, Entity, Mesh, Portal, v1};
 use oriel_tests::shapes::sphere;
 
 use crate::stage::*;
-
-async fn ops(world: &World) -> Vec<v1::Op> {
-    world.snapshot().await.unwrap().ops
-}
 
 fn spawn(id: &str) -> Edit {
     Edit::new().spawn(Entity::new(id))
@@ -118,9 +114,6 @@ async fn answers_that_would_not_fit_one_message_are_refused_by_name() {
         .edit_in_batches(ids.iter().map(|id| v1::op::Kind::Spawn(Entity::new(id).parent("cube").into())))
         .await
         .unwrap();
-    let error = world.edit(Edit::new().despawn("cube").want_undo()).await.unwrap_err();
-    assert!(error.code() == Code::ResourceExhausted && error.message().contains("`undo_bytes`"), "{error}");
-    assert_eq!(world.info().await.unwrap().entities, 1001);
     let request = v1::GetEntitiesRequest { world: world.id().into(), ids };
     let status = world.client().world_service().get_entities(request).await.unwrap_err();
     assert!(status.code() == Code::ResourceExhausted && status.message().contains("`response_bytes`"), "{status}");

@@ -31,6 +31,10 @@ pub fn cube() -> Edit {
         .spawn(Entity::new("cube").mesh("cube").material("paint"))
 }
 
+pub async fn ops(world: &World) -> Vec<oriel_client::v1::Op> {
+    world.snapshot().await.unwrap().ops
+}
+
 pub fn paint_green() -> Edit {
     Edit::new().put_material(Material::new("paint").color([0.0, 1.0, 0.0]).unlit())
 }

@@ -12,7 +12,7 @@ async fn names_are_checked_unique_and_generated_when_empty() {
     client.create_world("a.b_c-1").await.unwrap();
     assert_eq!(client.create_world("a.b_c-1").await.unwrap_err().code(), Code::AlreadyExists);
     for name in ["Upper", "-dash", "sp ace", "../up", "é", &"a".repeat(64), &"a".repeat(100_000)] {
-        let request = v1::CreateWorldRequest { name: name.into(), idle_ttl: None };
+        let request = v1::CreateWorldRequest { name: name.into(), ..Default::default() };
         let status = client.world_service().create_world(request).await.unwrap_err();
         assert!(status.code() == Code::InvalidArgument && status.message().starts_with("name: "), "{status}");
     }

@@ -1,12 +1,16 @@
 //! Arguments that several subcommands share.
 
+mod asset;
 mod camera;
 mod connection;
+mod editor;
 mod source;
 pub mod value;
 mod view;
 
+pub use asset::AssetArgs;
 pub use camera::CameraArgs;
 pub use connection::Connection;
+pub use editor::{Author, EditArgs};
 pub use source::{ModelArgs, Opened, Source};
 pub use view::{Look, ViewArgs};

@@ -30,18 +30,17 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
-    /// Imports a model with its environment in one edit.
-    pub async fn import(&self, world: &World, import: Import) -> anyhow::Result<v1::EditResponse> {
+    /// Uploads a model, and gives the edit that imports it with its environment.
+    pub async fn upload(&self, world: &World, import: Import) -> anyhow::Result<Edit> {
         let import = self.allow_folder.iter().fold(import, Import::allow_folder);
         let import = self.scene.into_iter().fold(import, Import::scene);
-        let _spinner = terminal::busy(format_args!("importing {}", import.root_id()));
         let model = world.upload_model(import).await.map_err(|error| match error.code() {
             oriel_client::Code::PermissionDenied if error.message().contains("model's folder") => {
                 anyhow::anyhow!("{error} (--allow-folder FOLDER)")
             }
             _ => error.into(),
         })?;
-        Ok(world.edit(self.light(Edit::new().op(model))?).await?)
+        self.light(Edit::new().op(model))
     }
 
     fn light(&self, mut edit: Edit) -> anyhow::Result<Edit> {
@@ -69,13 +68,16 @@ pub struct Source {
     /// A .glb or .gltf file, which goes into a temporary world
     #[arg(required_unless_present = "world")]
     file: Option<PathBuf>,
-    /// A world on the server, in place of a file
+    /// A world on the server, or its version as WORLD/VERSION, in place of a file
     #[arg(long, value_name = "ID", conflicts_with_all = ["file", "ModelArgs"])]
     world: Option<String>,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
     pub connection: Connection,
+    /// Whether a file that is an export keeps its ids.
+    #[arg(skip)]
+    pub keep_ids: bool,
 }
 
 /// The world that a [`Source`] names.
@@ -110,11 +112,12 @@ impl Source {
             let world = client.world(self.world.as_deref().unwrap_or_default()).await?;
             return Ok(Opened { world, root: None, file: None, import: None });
         };
-        let import = Import::file(file);
+        let import = if self.keep_ids { Import::file(file).keep_ids() } else { Import::file(file) };
         let root = Some(import.root_id().to_owned());
         let world = self.connection.connect().await?.temporary_world().await?;
         let opened = Opened { world, root, file: Some(file.to_owned()), import: None };
-        match self.model.import(&opened.world, import).await {
+        let _spinner = terminal::busy(format_args!("importing {}", import.root_id()));
+        match async { anyhow::Ok(opened.world.edit(self.model.upload(&opened.world, import).await?).await?) }.await {
             Ok(import) => Ok(Opened { import: Some(import), ..opened }),
             Err(error) => {
                 opened.close().await;

@@ -26,6 +26,9 @@ impl<'de> Deserialize<'de> for Int {
 /// Application data, which may have any shape, so it is parsed only when looked at.
 pub type Extras = Option<Box<RawValue>>;
 
+/// Words for people. A file is not refused for having something else there.
+pub type Text = Option<Box<RawValue>>;
+
 /// Semantic to accessor.
 pub type Attributes = BTreeMap<String, Int>;
 
@@ -50,6 +53,7 @@ pub struct Asset {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
+    pub asset: Credits,
     pub accessors: Vec<Accessor>,
     pub animations: Vec<IgnoredAny>,
     pub buffers: Vec<Buffer>,
@@ -65,6 +69,14 @@ pub struct Document {
     pub skins: Vec<Skin>,
     pub textures: Vec<Texture>,
     pub extensions: DocumentExtensions,
+    pub extras: Extras,
+}
+
+/// What `asset` says for people.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Credits {
+    pub copyright: Text,
     pub extras: Extras,
 }
 
@@ -161,6 +173,7 @@ pub struct SparsePart {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Mesh {
+    pub name: Text,
     pub primitives: Vec<Primitive>,
     pub weights: Vec<f32>,
     pub extras: Extras,
@@ -175,6 +188,7 @@ pub struct Primitive {
     pub mode: Option<Int>,
     pub targets: Vec<Attributes>,
     pub extensions: PrimitiveExtensions,
+    pub extras: Extras,
 }
 
 #[derive(Default, Deserialize)]
@@ -202,6 +216,7 @@ pub struct Skin {
 #[serde(default)]
 pub struct Scene {
     pub nodes: Vec<Int>,
+    pub extras: Extras,
 }
 
 #[derive(Default, Deserialize)]
@@ -270,6 +285,7 @@ pub struct Lod {
 pub struct Camera {
     pub perspective: Option<Lens>,
     pub orthographic: Option<Lens>,
+    pub extras: Extras,
 }
 
 #[derive(Deserialize)]
@@ -295,6 +311,7 @@ pub struct Light {
     pub intensity: Option<f32>,
     pub range: Option<f32>,
     pub spot: Spot,
+    pub extras: Extras,
 }
 
 #[derive(Default, Deserialize)]
@@ -307,6 +324,8 @@ pub struct Spot {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Material {
+    pub name: Text,
+    pub extras: Extras,
     pub pbr_metallic_roughness: MetallicRoughness,
     pub normal_texture: Option<TextureInfo>,
     pub occlusion_texture: Option<TextureInfo>,
@@ -374,6 +393,7 @@ pub struct TextureTransform {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Texture {
+    pub name: Text,
     pub sampler: Option<Int>,
     pub source: Option<Int>,
     pub extensions: TextureExtensions,
@@ -394,6 +414,8 @@ pub struct TextureSource {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Image {
+    pub name: Text,
+    pub extras: Extras,
     pub uri: Option<String>,
     pub buffer_view: Option<Int>,
 }

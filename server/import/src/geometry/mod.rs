@@ -100,6 +100,7 @@ impl Geometry {
         };
         let [uvs, uvs1] = self.uvs;
         Ok(v1::Primitive {
+            user_data: None,
             positions: buffer(self.positions.into_bytes())?,
             normals: buffer(self.normals.into_bytes())?,
             tangents: buffer(self.tangents.into_bytes())?,

@@ -20,6 +20,8 @@ const NEVER_REACHED: f32 = 1e9;
 
 pub struct Drawing {
     pub recipe: Recipe,
+    /// The ids of the materials that replace its own.
+    pub overrides: Vec<String>,
     /// The screen coverage at which each level but the last ends.
     coverages: Vec<f32>,
 }
@@ -67,10 +69,17 @@ fn drawing(context: &Context, owner: usize, undrawn: &mut [bool]) -> Result<Opti
     if recipe.iter().all(Vec::is_empty) {
         return Ok(None);
     }
+    let mut overrides = Vec::new();
+    for part in recipe.iter_mut().flatten() {
+        if let Some(variant) = context.variants.get(&part.mesh) {
+            context.file.budget.charge(variant.overrides.len(), size_of::<String>() + context.root.0.len())?;
+            (part.mesh, overrides) = (variant.plain, variant.overrides.clone());
+        }
+    }
     let coverages = if context.explicit || recipe.len() == 1 { Vec::new() } else { coverages(node, recipe.len()) };
     // A hint for the last level says when to draw nothing.
     recipe.resize(recipe.len().max(coverages.len() + 1), Vec::new());
-    Ok(Some(Drawing { recipe, coverages }))
+    Ok(Some(Drawing { recipe, overrides, coverages }))
 }
 
 fn coverages(node: &Node, levels: usize) -> Vec<f32> {

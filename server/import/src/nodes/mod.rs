@@ -30,7 +30,7 @@ struct Entities<'a> {
 }
 
 /// Appends the ops that put meshes, then those that spawn the root and its descendants, parents first.
-pub fn import(context: &Context, needs: &[Needs], ops: &mut Vec<v1::Op>) -> Result<()> {
+pub fn import(context: &Context, needs: &[Needs], root: v1::Entity, ops: &mut Vec<v1::Op>) -> Result<()> {
     let (nodes, order) = (&context.document().nodes, &context.tree.order);
     context.file.budget.spawn(order.len() + 1)?;
     context.file.budget.charge(nodes.len(), size_of::<v1::Op>() + 2 * context.root.0.len())?;
@@ -46,7 +46,7 @@ pub fn import(context: &Context, needs: &[Needs], ops: &mut Vec<v1::Op>) -> Resu
     let recipes = drawings.iter().flatten().map(|drawing| &drawing.recipe);
     let meshes = meshes::import(context, needs, recipes, marker_meshes.iter().map(|mesh| mesh.0), ops)?;
 
-    ops.push(Kind::Spawn(v1::Entity { id: context.root.0.into(), ..Default::default() }).into());
+    ops.push(Kind::Spawn(root).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };
     for &node in order {
         let shown = drawings[node].as_ref().map(|drawing| Shown { drawing, mesh: &meshes[&drawing.recipe] });
@@ -55,7 +55,7 @@ pub fn import(context: &Context, needs: &[Needs], ops: &mut Vec<v1::Op>) -> Resu
     Ok(())
 }
 
-/// What `extras.oriel` says, and beside it the node's camera and light.
+/// What `extras.oriel` says, and beside it the node's labels, camera and light.
 fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result<v1::Entity> {
     let (document, warnings) = (context.document(), context.file.warnings);
     let node = &document.nodes[index];
@@ -63,6 +63,10 @@ fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result
     if !entity.id.is_empty() || entity.parent.is_some() {
         warnings.add("gltf_extras_ignored", ids.of(index), "the node gives the id and the parent, not extras.oriel");
     }
+    // An export names its nodes by their ids, and has their names for people in `extras.oriel`.
+    entity.name = entity.name.or_else(|| node.name.clone().filter(|name| !name.is_empty() && !context.explicit));
+    entity.user_data = entity.user_data.or(context.file.user_data(&node.extras, ids.of(index))?);
+    entity.file = entity.file.or(context.file.attachment_info(node, ids.of(index))?);
     if let Some(portal) = &mut entity.portal
         && let Some(room) = ids.named(&portal.linked_room)
     {
@@ -126,6 +130,9 @@ impl Spawner<'_> {
             let instance = entity.instance.get_or_insert_default();
             if instance.mesh.is_empty() {
                 instance.mesh.clone_from(&shown.mesh.id);
+            }
+            if instance.materials.is_empty() {
+                instance.materials.clone_from(&shown.drawing.overrides);
             }
             if let Some(instancing) = &node.extensions.instancing {
                 return self.instanced(index, entity, shown, instancing).at("EXT_mesh_gpu_instancing");

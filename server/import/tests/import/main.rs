@@ -27,7 +27,8 @@ fn expand(file: &[u8], files: &[(&str, &[u8])], scene: Option<u32>, limits: &Lim
     let contents = files.iter().map(|(_, bytes)| *bytes).chain([file]);
     let blobs: BTreeMap<_, _> = contents.map(|bytes| (BlobId::of(bytes), Bytes::copy_from_slice(bytes))).collect();
     let files = files.iter().map(|(uri, bytes)| (uri.to_string(), BlobId::of(bytes).to_string())).collect();
-    let request = v1::GltfImport { root: "m".into(), blob: BlobId::of(file).to_string(), files, scene };
+    let request =
+        v1::GltfImport { root: "m".into(), blob: BlobId::of(file).to_string(), files, scene, ..Default::default() };
     oriel_import::import(&request, &|id| Ok(blobs.get(&id).cloned()), limits)
 }
 
@@ -44,9 +45,9 @@ struct Imported {
 impl Imported {
     /// Also checks that a world takes the ops, and that parents come first.
     fn new(expansion: Result<Expansion, Error>) -> Self {
-        let Expansion { ops, warnings } = expansion.unwrap();
+        let Expansion { ops, warnings, .. } = expansion.unwrap();
         World::default().apply_inline(ops.clone()).unwrap();
-        let warnings = warnings.into_iter().map(|warning| (warning.code, warning.subject)).collect();
+        let warnings = warnings.into_iter().map(|(warning, _)| (warning.code, warning.subject)).collect();
         let mut all = Self { warnings, ..Self::default() };
         for op in ops {
             match op.kind.unwrap() {

@@ -88,6 +88,7 @@ fn every_member_of_a_material_carries_over() {
         occlusion_texture: Some(v1::TextureInfo { tex_coord: 1, ..map.clone() }),
         occlusion_strength: Some(0.25),
         emissive_texture: Some(map),
+        ..Default::default()
     };
     assert_eq!(imported.materials["m/0"], expected);
     assert_eq!(imported.textures, ["m/0"]);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use oriel_proto::v1;
 use oriel_scene::{EntityKey, EnvironmentSource, World};
 
 use super::model::AssetId;
@@ -36,6 +37,33 @@ impl Extraction {
             list(refused).map(|list| format!("dropped, past the geometry budget of {budget} bytes: {list}")),
         ];
         gaps.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    /// The first `most` warnings of entities that wait for an asset, and how many there are.
+    pub fn warnings(&self, world: &World, most: usize) -> (Vec<v1::Warning>, u32) {
+        self.warn_of(world, self.models.waiting().flat_map(|model| world.model_users(model)).copied().collect(), most)
+    }
+
+    /// Likewise for those that began to wait in the last update.
+    pub fn new_warnings(&self, world: &World, most: usize) -> (Vec<v1::Warning>, u32) {
+        self.warn_of(world, self.began_to_wait.clone(), most)
+    }
+
+    fn warn_of(&self, world: &World, mut waiting: Vec<EntityKey>, most: usize) -> (Vec<v1::Warning>, u32) {
+        let count = waiting.len() as u32;
+        if waiting.len() > most {
+            waiting.select_nth_unstable_by_key(most, |&key| world.id(key));
+            waiting.truncate(most);
+        }
+        waiting.sort_unstable_by_key(|&key| world.id(key));
+        let warning = |key| {
+            let message = format!(
+                "it is not drawn, as the world lacks {}",
+                list(self.models.missing(world, world.model_of(key)?))?
+            );
+            Some(v1::Warning { code: "asset_missing".into(), subject: world.id(key).to_string(), message })
+        };
+        (waiting.into_iter().filter_map(warning).collect(), count)
     }
 
     /// Why an entity with an instance is not ready.

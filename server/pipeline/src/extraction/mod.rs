@@ -77,6 +77,8 @@ pub(crate) struct Extraction {
     ledger: Ledger,
     /// The point and spot lights that are not hidden.
     local_lights: BTreeSet<EntityKey>,
+    /// The entities that began to wait in the last update, or wait with another instance since.
+    began_to_wait: Vec<EntityKey>,
 }
 
 impl Extraction {
@@ -89,6 +91,7 @@ impl Extraction {
             totals: Totals::default(),
             ledger: Ledger::default(),
             local_lights: BTreeSet::new(),
+            began_to_wait: Vec::new(),
         }
     }
 
@@ -98,6 +101,7 @@ impl Extraction {
         self.meshes.update(world, &changes.meshes);
         let changed_models = self.models.update(world, changes, &self.meshes, budget);
 
+        self.began_to_wait = Vec::new();
         let mut round = self.ledger.begin();
         let mut readiness_changed = Vec::new();
         self.records.resize(world.key_capacity(), Record::default());
@@ -133,6 +137,9 @@ impl Extraction {
         }
         if changed.contains(Changed::LOD_SWITCH) {
             new.has_lod_switch = world.entity(key).lod_switch().is_some();
+        }
+        if state == State::Waiting && (old.state != state || changed.contains(Changed::INSTANCE)) {
+            self.began_to_wait.push(key);
         }
         self.totals.replace(&old, &new);
         self.records[key.index()] = new;

@@ -179,6 +179,19 @@ pub struct Mesh {
 
 impl Mesh {
     pub(crate) fn parse(source: &v1::Mesh, read: ReadBuffer<'_>) -> Result<Self, Error> {
+        Self::assemble(source, |primitive| Geometry::parse(primitive, read).map(Arc::new))
+    }
+
+    /// The mesh of a message that differs from this one's in anything but its geometry, which is shared.
+    pub(crate) fn with_same_geometry(&self, source: &v1::Mesh) -> Result<Self, Error> {
+        let mut own = self.levels.iter().flat_map(|level| &level.primitives);
+        Self::assemble(source, |_| Ok(own.next().expect("both have the same primitives").geometry.clone()))
+    }
+
+    fn assemble(
+        source: &v1::Mesh,
+        mut geometry_of: impl FnMut(&v1::Primitive) -> Result<Arc<Geometry>, Error>,
+    ) -> Result<Self, Error> {
         if source.levels.is_empty() {
             return Err(Error::invalid("a mesh needs at least one level").at("levels"));
         }
@@ -190,8 +203,9 @@ impl Mesh {
         let levels = check::each("levels", &source.levels, |level| {
             let primitives = check::each("primitives", &level.primitives, |primitive| {
                 let material = check::reference(&primitive.material).at("material")?;
+                check::user_data(primitive.user_data.as_ref()).at("user_data")?;
                 let material = (!material.is_empty()).then(|| material.to_owned());
-                Ok(Primitive { geometry: Arc::new(Geometry::parse(primitive, read)?), material })
+                Ok(Primitive { geometry: geometry_of(primitive)?, material })
             })?;
             Ok(Level { primitives })
         })?;

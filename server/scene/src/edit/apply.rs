@@ -1,38 +1,37 @@
 use std::{
     mem,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::Arc,
 };
 
 use bytes::Bytes;
 use oriel_proto::{
-    BlobId,
+    BlobId, Fields,
     v1::{self, op::Kind},
 };
 use prost::Message;
 
 use super::{
     EditContext, Origin, PreparedEdit,
-    buffers::Asset,
-    journal::{Before, Journal, Slot},
-    prepare::{Import, Step},
-    verify::{self, Written},
+    change::{Change, copy_masked},
+    condition,
+    journal::Journal,
+    op_list,
+    prepare::{Parsed, Step},
+    undo, verify,
 };
-use crate::{
-    At, Entity, Error, ErrorKind, Limits, Settings, World,
-    world::{Assets, Stored},
-};
+use crate::asset::AssetKind;
+use crate::{At, Error, ErrorKind, Limits, World, check};
 
 /// An edit that is in the world.
 pub struct Applied {
     pub revision: u64,
     /// Plain ops that have the same effect on the revision before: what is stored and watched.
     pub ops: Vec<v1::Op>,
-    /// Inline data that `ops` name as blobs. They must be stored with the edit.
+    /// Inline data that `ops` name as blobs, and an undo that is too large for a message. They must be stored with the edit.
     pub new_blobs: Vec<(BlobId, Bytes)>,
     /// Every blob that `ops` name.
     pub named_blobs: Vec<BlobId>,
-    /// The blobs of assets that it replaced or removed. Its undo and slow watchers still name them.
+    /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name them.
     pub released_blobs: Vec<BlobId>,
     /// From imports.
     pub warnings: Vec<v1::Warning>,
@@ -44,18 +43,19 @@ pub struct Applied {
 impl World {
     /// Applies all of an edit, or leaves the world's content and revision as they were, even if it panics.
     pub fn apply(&mut self, edit: PreparedEdit, want_undo: bool) -> Result<Applied, Error> {
-        let PreparedEdit { ops, steps, imports, limits, new_blobs, named_blobs, warnings } = edit;
-        let mut change = Change { world: self, limits: &limits, journal: Journal::default(), written: Vec::new() };
+        let PreparedEdit { parsed, origins, limits } = edit;
+        let mut change = Change::new(self, &limits);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let ops = change.run(ops, steps, &imports)?;
+            let ops = change.run(parsed, &origins)?;
             verify::hierarchy_and_components(change.world, &change.written, &limits)?;
-            Ok((ops, if want_undo { change.undo()? } else { Vec::new() }))
+            Ok((ops, if want_undo { change.undo() } else { Default::default() }))
         }));
-        let journal = change.journal;
+        let Change { journal, new_blobs, named_blobs, warnings, .. } = change;
         match outcome {
-            Ok(Ok((ops, undo))) => {
+            Ok(Ok((ops, (undo, undo_blob)))) => {
                 self.revision += 1;
-                let (revision, released_blobs) = (self.revision, journal.released_blobs());
+                let (revision, mut released_blobs) = (self.revision, journal.released_blobs());
+                released_blobs.extend(undo_blob);
                 Ok(Applied { revision, ops, new_blobs, named_blobs, released_blobs, warnings, undo, journal })
             }
             Ok(Err(error)) => {
@@ -82,120 +82,121 @@ impl World {
     }
 }
 
-/// An edit under way.
-struct Change<'a> {
-    world: &'a mut World,
-    limits: &'a Limits,
-    journal: Journal,
-    written: Vec<Written>,
-}
-
 impl Change<'_> {
-    /// Returns `ops`, with those that clear the way for each import put before it.
-    fn run(&mut self, ops: Vec<v1::Op>, steps: Vec<(Origin, Step)>, imports: &[Import]) -> Result<Vec<v1::Op>, Error> {
-        let mut imports = imports.iter().peekable();
-        let mut clearings = Vec::new();
-        for (index, (op, (origin, step))) in ops.iter().zip(steps).enumerate() {
-            while let Some(import) = imports.next_if(|import| import.first_op == index) {
-                let clearing = self.ops_that_clear(&import.root);
-                clearing.iter().try_for_each(|op| self.step(op, Step::AsWritten, origin)).at(origin)?;
-                clearings.push((index, clearing));
+    /// Returns the ops, with each that is not plain replaced by what it came to.
+    fn run(&mut self, Parsed { mut ops, steps }: Parsed, origins: &[Origin]) -> Result<Vec<v1::Op>, Error> {
+        let mut expansions = Vec::new();
+        for (index, ((op, step), &origin)) in ops.iter_mut().zip(steps).zip(origins).enumerate() {
+            let conditions = mem::take(&mut op.expect);
+            let met = check::each("expect", &conditions, |expected| condition::check(self.world, expected));
+            met.at(format_args!("ops[{}]", origin.index))?;
+            (self.origin, self.expansion) = (origin, (!is_plain(op)).then(Vec::new));
+            self.step(op, step).at(origin)?;
+            expansions.extend(self.expansion.take().map(|expansion| (index, expansion)));
+        }
+        if expansions.is_empty() {
+            return Ok(ops);
+        }
+        let (mut plain, mut expansions) = (Vec::new(), expansions.into_iter().peekable());
+        for (index, op) in ops.into_iter().enumerate() {
+            match expansions.next_if(|(place, _)| *place == index) {
+                Some((_, expansion)) if plain.is_empty() => plain = expansion,
+                Some((_, expansion)) => plain.extend(expansion),
+                None => plain.push(op),
             }
-            self.step(op, step, origin).at(origin)?;
         }
-        let mut ops = ops;
-        for (index, clearing) in clearings.into_iter().rev() {
-            ops.splice(index..index, clearing);
-        }
-        Ok(ops)
+        Ok(plain)
     }
 
-    fn ops_that_clear(&self, root: &str) -> Vec<v1::Op> {
-        let removals =
-            |ids: Vec<Arc<str>>, kind: fn(String) -> Kind| ids.into_iter().map(move |id| kind(id.to_string()));
-        (self.world.key(root).map(|_| Kind::Despawn(root.to_owned())).into_iter())
-            .chain(removals(self.world.meshes.imported_under(root), Kind::RemoveMesh))
-            .chain(removals(self.world.materials.imported_under(root), Kind::RemoveMaterial))
-            .chain(removals(self.world.textures.imported_under(root), Kind::RemoveTexture))
-            .map(v1::Op::from)
-            .collect()
+    fn step(&mut self, op: &v1::Op, step: Step) -> Result<(), Error> {
+        if op.mask.iter().any(|path| ["id", "imports"].contains(&path.as_str())) {
+            return Err(Error::invalid("a mask cannot name `id` or `imports`"));
+        }
+        match (step, &op.kind) {
+            (Step::Entity(entity), Some(Kind::Spawn(_))) => {
+                self.check_free(&entity.id).at("id").and_then(|()| self.put(entity))
+            }
+            (Step::Entity(entity), _) => self.put(entity),
+            (Step::Import(import), Some(Kind::ImportGltf(request))) => self.import(request, *import),
+            (Step::Restore(version), _) => self.restore(*version),
+            (_, Some(Kind::Update(update))) => self.update(update, &op.mask),
+            (_, Some(Kind::Despawn(id))) => {
+                self.despawn(id).then_some(()).ok_or_else(|| Error::not_found("entity", id))
+            }
+            (_, Some(Kind::Duplicate(request))) => self.duplicate(request),
+            (_, Some(Kind::Rename(request))) => self.rename(request),
+            (_, Some(Kind::Reparent(request))) => self.reparent(request),
+            (_, Some(Kind::SetSettings(given))) if !op.mask.is_empty() => self.patch_settings(given, &op.mask),
+            (_, Some(Kind::SetSettings(sections))) if sections.imports.is_empty() => self.set_settings(sections),
+            (step, _) => self.asset_step(op, step),
+        }
     }
 
-    fn step(&mut self, op: &v1::Op, step: Step, origin: Origin) -> Result<(), Error> {
-        let world = &mut *self.world;
-        let before = match (step, &op.kind) {
-            (Step::Spawn(entity), _) if world.key(&entity.id).is_some() => {
-                return Err(Error::new(ErrorKind::AlreadyExists, format_args!("{:?} is taken", entity.id)).at("id"));
+    fn asset_step(&mut self, op: &v1::Op, step: Step) -> Result<(), Error> {
+        if let Some((kind, id)) = AssetKind::removed_by(op) {
+            return self.remove_asset(kind, id).then_some(()).ok_or_else(|| Error::not_found(kind.noun(), id));
+        }
+        let (kind, id) = AssetKind::put_by(op).expect("every other op has been handled");
+        let incoming = match step {
+            Step::Asset(incoming) if op.mask.is_empty() => {
+                self.put_asset(*incoming);
+                return Ok(());
             }
-            (Step::Spawn(entity) | Step::Put(entity), _) => return self.put(entity, origin),
-            (Step::PutAsset(asset), _) => match *asset {
-                Asset::Mesh(mesh) => Before::Mesh(put_asset(&mut world.meshes, mesh)),
-                Asset::Material(material) => Before::Material(put_asset(&mut world.materials, material)),
-                Asset::Texture(texture) => Before::Texture(put_asset(&mut world.textures, texture)),
-            },
-            (_, Some(Kind::Update(update))) => return self.update(update, origin),
-            (_, Some(Kind::Despawn(id))) => return self.despawn(id),
-            (_, Some(Kind::RemoveMesh(id))) => Before::Mesh(remove_asset(&mut world.meshes, "mesh", id)?),
-            (_, Some(Kind::RemoveMaterial(id))) => {
-                Before::Material(remove_asset(&mut world.materials, "material", id)?)
-            }
-            (_, Some(Kind::RemoveTexture(id))) => Before::Texture(remove_asset(&mut world.textures, "texture", id)?),
-            (_, Some(Kind::SetSettings(sections))) => {
-                let mut source = world.settings.source.clone();
-                source.apply(sections);
-                world.settings_changed = true;
-                Before::Settings(Box::new(mem::replace(&mut world.settings, Settings::parse(source)?)))
-            }
-            _ => unreachable!("every other op was prepared into a step of its own"),
+            Step::Asset(incoming) => Some(*incoming),
+            _ => None,
         };
-        self.journal.push(before);
-        Ok(())
+        let old = self.world.assets.get(kind, id).ok_or_else(|| Error::not_found(kind.noun(), id).at("id"))?.clone();
+        self.patch_asset(&old, op, &op.mask, incoming)
     }
 
-    fn put(&mut self, entity: Arc<Entity>, origin: Origin) -> Result<(), Error> {
-        let (key, old) = self.world.tree.put(entity.clone());
-        let relinked = old.as_ref().is_none_or(|old| old.parent() != entity.parent());
-        self.written.push(Written { key, origin, relinked, is_new: old.is_none() });
-        let is_new = old.is_none();
-        self.journal.push(old.map_or(Before::NoEntity(entity), Before::Entity));
-        if is_new { Limits::check("entities", self.limits.entities, self.world.entity_count() as u64) } else { Ok(()) }
+    pub(super) fn check_free(&self, id: &str) -> Result<(), Error> {
+        self.world
+            .key(id)
+            .map_or(Ok(()), |_| Err(Error::new(ErrorKind::AlreadyExists, format_args!("{id:?} is taken"))))
     }
 
-    fn update(&mut self, update: &v1::EntityUpdate, origin: Origin) -> Result<(), Error> {
-        let id = update.set.as_ref().map_or("", |set| &set.id);
-        let old = self.world.entity(self.world.key(id).ok_or_else(|| Error::not_found("entity", id).at("set.id"))?);
-        let mut source = old.to_proto();
-        source.apply(update).map_err(|error| Error::invalid(error).about(id).at("clear"))?;
-        let entity = Entity::parse(source, Some(old)).at("set")?;
-        self.put(Arc::new(entity), Origin { field: "update.set", ..origin })
-    }
-
-    fn despawn(&mut self, id: &str) -> Result<(), Error> {
-        let root = self.world.key(id).ok_or_else(|| Error::not_found("entity", id))?;
-        for key in self.world.subtree(root).into_iter().rev() {
-            self.journal.push(Before::Entity(self.world.tree.remove(key)));
+    fn update(&mut self, update: &v1::EntityUpdate, mask: &[String]) -> Result<(), Error> {
+        let set = update.set.as_ref().expect("its id has been checked");
+        let mut source =
+            self.world.find(&set.id).ok_or_else(|| Error::not_found("entity", &set.id).at("set.id"))?.to_proto();
+        let in_clear = |cause: &dyn std::fmt::Display| Error::invalid(cause).about(&set.id).at("clear");
+        if mask.is_empty() {
+            source.apply(update).map_err(|error| in_clear(&error))?;
+        } else {
+            let is_masked = |name: &&String| mask.iter().any(|path| path.split('.').next() == Some(name));
+            if let Some(name) = update.clear.iter().find(|name| !is_masked(name)) {
+                return Err(in_clear(&format_args!("{name:?} is outside the op's mask; name it there to reset it")));
+            }
+            let mut fields = Fields::of(&source);
+            copy_masked(&mut fields, &Fields::of(set), mask)?;
+            source = fields.to_message();
         }
-        Ok(())
+        self.origin.field = "update.set";
+        self.write(source).at("set")
     }
 
-    fn undo(&self) -> Result<Vec<v1::Op>, Error> {
-        let mut bytes = 0;
-        let within_limit = |op: v1::Op| {
+    /// The undo, and the blob that holds it if it does not fit a message.
+    fn undo(&mut self) -> (Vec<v1::Op>, Option<BlobId>) {
+        let (mut ops, mut first, mut bytes) = (undo::ops(&self.journal, self.world), Vec::new(), 0);
+        while bytes <= Limits::UNDO_BYTES {
+            let Some(op) = ops.next() else { return (first, None) };
             let size = op.encoded_len();
             bytes += (1 + prost::length_delimiter_len(size) + size) as u64;
-            Limits::check("undo_bytes", Limits::UNDO_BYTES, bytes).at("want_undo").map(|()| op)
-        };
-        self.journal.undo(self.world).map(within_limit).collect()
+            first.push(op);
+        }
+        let encoded = op_list::encode(first.into_iter().chain(ops));
+        let blob = BlobId::of(&encoded);
+        self.new_blobs.push((blob, encoded));
+        (vec![Kind::ApplyBlob(blob.to_string()).into()], Some(blob))
     }
 }
 
-fn put_asset<T>(assets: &mut Assets<T>, asset: Stored<T>) -> Box<Slot<T>> {
-    let id = asset.id.clone();
-    Box::new(Slot { asset: assets.set(&id, Some(asset)), id })
-}
-
-fn remove_asset<T>(assets: &mut Assets<T>, what: &str, id: &str) -> Result<Box<Slot<T>>, Error> {
-    assets.get(id).ok_or_else(|| Error::not_found(what, id))?;
-    let id = id.into();
-    Ok(Box::new(Slot { asset: assets.set(&id, None), id }))
+/// Whether the op can be stored and watched as it is, since what it does depends on nothing that a copy of the world
+/// would have to work out.
+fn is_plain(op: &v1::Op) -> bool {
+    let expands = matches!(
+        op.kind,
+        Some(Kind::ImportGltf(_) | Kind::Duplicate(_) | Kind::Rename(_) | Kind::Reparent(_) | Kind::RestoreVersion(_))
+    );
+    !expands && op.mask.is_empty()
 }

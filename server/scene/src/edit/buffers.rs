@@ -10,20 +10,21 @@ use oriel_proto::{
     BlobId,
     v1::{self, buffer::Source, op::Kind},
 };
-use prost::Message;
 
 use super::EditContext;
-use crate::{At, Error, Limits, Material, Mesh, Texture, check, world::Stored};
+use crate::asset::{AssetKind, Content, Stored};
+use crate::{At, Error, Mesh, Texture, check};
 
 /// Longer buffers are stored as blobs.
 const INLINE_BUFFER_BYTES: usize = 64 << 10;
 /// So are the buffers that follow this much inline data in one op.
 const INLINE_OP_BYTES: usize = 512 << 10;
 
-pub(super) enum Asset {
-    Mesh(Stored<Mesh>),
-    Material(Stored<Material>),
-    Texture(Stored<Texture>),
+/// An asset on its way into a world.
+pub(super) struct Incoming {
+    pub asset: Stored,
+    /// Inline data that its op now names as blobs.
+    pub new_blobs: Vec<(BlobId, Bytes)>,
 }
 
 pub(super) struct AssetParser<'a> {
@@ -32,49 +33,49 @@ pub(super) struct AssetParser<'a> {
     expanded_bytes: AtomicU64,
 }
 
-pub(super) type NewBlobs = Vec<(BlobId, Bytes)>;
-
 impl<'a> AssetParser<'a> {
     pub fn new(context: EditContext<'a>) -> Self {
         Self { context, expanded_bytes: AtomicU64::new(0) }
     }
 
-    /// `None` for an op that puts no asset. Otherwise the op is left in its stored form.
-    pub fn parse(&self, op: &mut v1::Op) -> Result<Option<(Asset, NewBlobs)>, Error> {
-        let id: Arc<str> = match &op.kind {
-            Some(
-                Kind::PutMesh(v1::Mesh { id, .. })
-                | Kind::PutMaterial(v1::Material { id, .. })
-                | Kind::PutTexture(v1::Texture { id, .. }),
-            ) => check::id(id).at("id")?.into(),
-            _ => return Ok(None),
-        };
+    /// `None` for an op that brings no asset. Otherwise the op is left in its stored form.
+    pub fn parse(&self, op: &mut v1::Op) -> Result<Option<Incoming>, Error> {
+        let Some((kind, id)) = AssetKind::put_by(op) else { return Ok(None) };
+        let id = check::id(id).at("id")?.to_owned();
+        // What a mask leaves out need not be valid, so such an op is checked once it has met the world's asset.
+        if !op.mask.is_empty() && !op.mask.iter().any(|path| Some(path.as_str()) == kind.bulk_field()) {
+            return Ok(None);
+        }
         self.context.check_cancelled()?;
-        self.parse_named(&id, op).map_err(|error| error.about(&id))
+        self.parse_content(op).map(Some).map_err(|error| error.about(&id))
     }
 
-    fn parse_named(&self, id: &Arc<str>, op: &mut v1::Op) -> Result<Option<(Asset, NewBlobs)>, Error> {
-        let mut new_blobs = Vec::new();
-        let asset = match &op.kind {
-            Some(Kind::PutMesh(source)) => {
-                let mesh = Mesh::parse(source, &mut |buffer| {
-                    let bytes = self.read(buffer)?;
-                    self.reserve(bytes.len() as u64).map(|()| bytes)
-                })?;
-                Asset::Mesh(store(id, mesh.bytes, mesh, op, &mut new_blobs)?)
-            }
-            Some(Kind::PutMaterial(source)) => {
-                Asset::Material(store(id, 0, Material::parse(source)?, op, &mut new_blobs)?)
-            }
-            Some(Kind::PutTexture(source)) => {
-                let file = source.image.as_ref().ok_or_else(check::missing).and_then(|image| self.read(image));
-                let decode = |file: Bytes| Texture::decode(&file, self.context.limits, |bytes| self.reserve(bytes));
-                let texture = file.and_then(decode).at("image")?;
-                Asset::Texture(store(id, texture.bytes(), texture, op, &mut new_blobs)?)
-            }
-            _ => return Ok(None),
+    fn parse_content(&self, op: &mut v1::Op) -> Result<Incoming, Error> {
+        let given = op.clone();
+        let (blobs, new_blobs) = to_stored_form(op);
+        let read = |buffer: &v1::Buffer| {
+            let bytes = self.read(buffer)?;
+            self.reserve(bytes.len() as u64).map(|()| bytes)
         };
-        Ok(Some((asset, new_blobs)))
+        let content = match &given.kind {
+            Some(Kind::PutMesh(source)) => Content::Mesh(Arc::new(Mesh::parse(source, &mut &read)?)),
+            Some(Kind::PutMaterial(source)) => Content::material(source)?,
+            Some(Kind::PutTexture(source)) => {
+                let known = blobs.first().and_then(|&blob| (self.context.decoded)(blob));
+                Content::Texture(known.map_or_else(|| self.decode(source), Ok).at("image")?)
+            }
+            Some(Kind::SetSettings(v1::WorldSettings { imports, .. })) => {
+                let base = imports[0].base.as_ref().ok_or_else(check::missing).and_then(read);
+                Content::Import(Bytes::copy_from_slice(&base.at("imports.base")?))
+            }
+            _ => unreachable!("the op puts an asset"),
+        };
+        Ok(Incoming { asset: Stored::new(op, content, blobs)?, new_blobs })
+    }
+
+    fn decode(&self, source: &v1::Texture) -> Result<Arc<Texture>, Error> {
+        let file = self.read(source.image.as_ref().ok_or_else(check::missing)?)?;
+        Texture::decode(&file, self.context.limits, |bytes| self.reserve(bytes)).map(Arc::new)
     }
 
     fn read(&self, buffer: &v1::Buffer) -> Result<Bytes, Error> {
@@ -91,14 +92,10 @@ impl<'a> AssetParser<'a> {
     }
 }
 
-fn store<T>(
-    id: &Arc<str>,
-    payload_bytes: u64,
-    value: T,
-    op: &mut v1::Op,
-    new_blobs: &mut NewBlobs,
-) -> Result<Stored<T>, Error> {
-    let mut blobs = Vec::new();
+/// Returns the blobs that the op then names, and the content of those that were inline. A name that is no blob's is
+/// refused when it is read.
+pub(super) fn to_stored_form(op: &mut v1::Op) -> (Vec<BlobId>, Vec<(BlobId, Bytes)>) {
+    let (mut blobs, mut new_blobs) = (Vec::new(), Vec::new());
     let mut inline_bytes = 0;
     for buffer in op.buffers_mut() {
         match &mut buffer.source {
@@ -114,10 +111,9 @@ fn store<T>(
                     *buffer = v1::Buffer::blob(blob);
                 }
             }
-            Some(Source::Blob(name)) => blobs.push(name.parse().map_err(Error::invalid)?),
+            Some(Source::Blob(name)) => blobs.extend(name.parse::<BlobId>()),
             None => {}
         }
     }
-    Limits::check("op_bytes", Limits::OP_BYTES, op.encoded_len() as u64)?;
-    Ok(Stored { id: id.clone(), value: Arc::new(value), op: Arc::new(op.clone()), blobs, payload_bytes })
+    (blobs, new_blobs)
 }

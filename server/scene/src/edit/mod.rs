@@ -2,18 +2,28 @@
 
 mod apply;
 mod buffers;
+mod change;
+mod condition;
 mod journal;
+mod merge;
+mod op_list;
 mod prepare;
+mod restore;
+mod restructure;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod verify;
+
+use std::sync::Arc;
 
 pub use apply::Applied;
 use bytes::Bytes;
-use oriel_proto::{BlobId, v1};
+pub use merge::recover_import_records;
+use oriel_proto::{BlobId, Reference, v1};
 pub use prepare::PreparedEdit;
 
-use crate::{Error, Limits};
+use crate::{Error, Limits, Texture};
 
 /// Where blobs are read from.
 pub trait BlobSource: Sync {
@@ -37,11 +47,15 @@ impl<F: Fn(BlobId) -> Result<Option<Bytes>, Error> + Sync> BlobSource for F {
 /// What an import expands to.
 #[derive(Debug, Default)]
 pub struct Expansion {
-    /// Plain ops. Assets must be named "ROOT/INDEX", and entities be ROOT or under it, for the next import of that
-    /// root to replace them.
+    /// The ops of a first import: assets named "ROOT/INDEX", then ROOT and the entities under it, parents first.
     pub ops: Vec<v1::Op>,
-    pub warnings: Vec<v1::Warning>,
+    /// For an export: by place in `ops`, the id that the entity or asset had in the world that it came from.
+    pub exported_ids: Vec<(usize, String)>,
+    pub warnings: Vec<(v1::Warning, SubjectKind)>,
 }
+
+/// Says what kind of thing a warning's subject is the id of, since a mesh and a material may share one.
+pub type SubjectKind = fn(&str) -> Reference<'_>;
 
 /// Expands an import. Its errors name fields from the `GltfImport` message down.
 pub type Importer = fn(&v1::GltfImport, &dyn BlobSource, &Limits) -> Result<Expansion, Error>;
@@ -51,6 +65,10 @@ pub type Importer = fn(&v1::GltfImport, &dyn BlobSource, &Limits) -> Result<Expa
 pub struct EditContext<'a> {
     pub blobs: &'a dyn BlobSource,
     pub importer: Importer,
+    /// The ops that rebuild the world's version of this name.
+    pub versions: &'a (dyn Fn(&str) -> Result<Vec<v1::Op>, Error> + Sync),
+    /// The pixels of the image in a blob, if they are at hand.
+    pub decoded: &'a (dyn Fn(BlobId) -> Option<Arc<Texture>> + Sync),
     pub limits: &'a Limits,
     /// Asked now and then; true stops the work.
     pub cancelled: &'a (dyn Fn() -> bool + Sync),
@@ -61,6 +79,8 @@ impl EditContext<'static> {
     pub const INLINE: Self = Self {
         blobs: &|_| Ok(None),
         importer: |_, _, _| Err(Error::invalid("cannot be expanded here")),
+        versions: &|name| Err(Error::not_found("version", name)),
+        decoded: &|_| None,
         limits: &Limits::NONE,
         cancelled: &|| false,
     };

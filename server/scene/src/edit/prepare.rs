@@ -1,46 +1,42 @@
 //! The slow part of an edit, which needs no world: expanding imports, reading blobs, decoding and validating.
 
+use std::mem;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use oriel_proto::{
-    BlobId,
-    v1::{self, op::Kind},
-};
+use oriel_proto::v1::{self, op::Kind};
 use rayon::prelude::*;
 
 use super::{
     EditContext, Origin,
-    buffers::{Asset, AssetParser},
+    buffers::{AssetParser, Incoming},
+    merge::Import,
+    op_list,
 };
+use crate::asset::{AssetKind, hashed};
 use crate::{At, Entity, Error, ErrorKind, Limits, Settings, check};
 
 /// What is left to do for an op once the world is at hand.
 pub(super) enum Step {
-    Spawn(Arc<Entity>),
-    Put(Arc<Entity>),
-    PutAsset(Box<Asset>),
+    Entity(Arc<Entity>),
+    Asset(Box<Incoming>),
+    Import(Box<Import>),
+    Restore(Box<Parsed>),
     /// The op itself says it all.
     AsWritten,
 }
 
-/// An import, which first clears what an earlier one of the same root made.
-pub(super) struct Import {
-    pub root: String,
-    /// Where its ops begin.
-    pub first_op: usize,
+/// Ops in their stored form, each with its step.
+pub(super) struct Parsed {
+    pub ops: Vec<v1::Op>,
+    pub steps: Vec<Step>,
 }
 
 /// An edit whose ops are valid on their own.
 pub struct PreparedEdit {
-    /// With imports expanded, and large buffers replaced by blobs.
-    pub(super) ops: Vec<v1::Op>,
-    pub(super) steps: Vec<(Origin, Step)>,
-    pub(super) imports: Vec<Import>,
+    pub(super) parsed: Parsed,
+    /// Where each op came from.
+    pub(super) origins: Vec<Origin>,
     pub(super) limits: Limits,
-    pub(super) new_blobs: Vec<(BlobId, Bytes)>,
-    pub(super) named_blobs: Vec<BlobId>,
-    pub(super) warnings: Vec<v1::Warning>,
 }
 
 impl EditContext<'_> {
@@ -50,121 +46,177 @@ impl EditContext<'_> {
 }
 
 impl PreparedEdit {
-    /// Whether these ops can be prepared in a moment, since they carry no bulk data.
+    /// Whether these ops can be prepared in a moment, since they neither carry nor expand to bulk data.
     pub fn is_light(ops: &[v1::Op]) -> bool {
-        !ops.iter().any(|op| matches!(op.kind, Some(Kind::PutMesh(_) | Kind::PutTexture(_) | Kind::ImportGltf(_))))
+        ops.iter().all(|op| match &op.kind {
+            Some(Kind::PutMesh(_) | Kind::PutTexture(_) | Kind::Duplicate(_) | Kind::ApplyBlob(_)) => false,
+            Some(Kind::ImportGltf(_) | Kind::RestoreVersion(_)) => false,
+            Some(Kind::SetSettings(settings)) => settings.imports.is_empty(),
+            _ => true,
+        })
     }
 
     /// Errors name fields from the request down, as in `ops[2].spawn.transform`.
     pub fn new(ops: Vec<v1::Op>, context: EditContext<'_>) -> Result<Self, Error> {
         Limits::check("ops_per_edit", context.limits.ops_per_edit, ops.len() as u64).at("ops")?;
-        let is_light = Self::is_light(&ops);
-        let mut edit = Self {
-            ops,
-            steps: Vec::new(),
-            imports: Vec::new(),
-            limits: context.limits.clone(),
-            new_blobs: Vec::new(),
-            named_blobs: Vec::new(),
-            warnings: Vec::new(),
-        };
-        let origins = edit.expand_imports(context)?;
-        let parser = AssetParser::new(context);
-        let parse = |op: &mut v1::Op| parser.parse(op).map(|parsed| parsed.map(Box::new)).map_err(Box::new);
-        let assets: Vec<_> = match is_light {
-            true => edit.ops.iter_mut().map(parse).collect(),
-            false => edit.ops.par_iter_mut().map(parse).collect(),
-        };
-        let mut last_entity = None;
-        for ((op, origin), asset) in edit.ops.iter().zip(origins).zip(assets) {
-            let step = match asset.map_err(|error| error.at(origin))?.map(|parsed| *parsed) {
-                Some((asset, new_blobs)) => {
-                    edit.new_blobs.extend(new_blobs);
-                    edit.named_blobs.extend(asset.blobs());
-                    Step::PutAsset(Box::new(asset))
-                }
-                None => parse_step(op, &mut last_entity).at(origin)?,
-            };
-            edit.steps.push((origin, step));
-        }
+        let (ops, origins) = unpack(ops, context)?;
+        let mut preparer = Preparer { context, assets: AssetParser::new(context), expanded_entities: 0 };
+        let parsed = preparer.parse(ops).map_err(|(index, error)| error.at(origins[index]))?;
         context.check_cancelled()?;
-        Ok(edit)
-    }
-
-    /// Returns where each of the resulting ops came from.
-    fn expand_imports(&mut self, context: EditContext<'_>) -> Result<Vec<Origin>, Error> {
-        let origin = |(index, op): (usize, &v1::Op)| {
-            let kind = op.kind.as_ref().ok_or_else(|| Error::invalid("is empty, or of a kind that this server lacks"));
-            Ok(Origin { index: index as u32, field: field_name(kind.at(format_args!("ops[{index}]"))?) })
-        };
-        let given = self.ops.iter().enumerate().map(origin).collect::<Result<Vec<_>, Error>>()?;
-        if !self.ops.iter().any(|op| matches!(op.kind, Some(Kind::ImportGltf(_)))) {
-            return Ok(given);
-        }
-        let mut origins = Vec::new();
-        for (op, origin) in std::mem::take(&mut self.ops).into_iter().zip(given) {
-            if let Some(Kind::ImportGltf(import)) = op.kind {
-                context.check_cancelled()?;
-                check::id(&import.root).at("root").at(origin)?;
-                let expansion = (context.importer)(&import, context.blobs, context.limits).at(origin)?;
-                self.imports.push(Import { root: import.root, first_op: self.ops.len() });
-                self.ops.extend(expansion.ops);
-                self.warnings.extend(expansion.warnings);
-                // Several imports that each fit must not add up without bound.
-                let spawned = self.ops.iter().filter(|op| matches!(op.kind, Some(Kind::Spawn(_)))).count();
-                Limits::check("entities", context.limits.entities, spawned as u64).at(origin)?;
-            } else {
-                self.ops.push(op);
-            }
-            origins.resize(self.ops.len(), origin);
-        }
-        Ok(origins)
+        Ok(Self { parsed, origins, limits: context.limits.clone() })
     }
 }
 
-impl Asset {
-    fn blobs(&self) -> &[BlobId] {
-        match self {
-            Self::Mesh(mesh) => &mesh.blobs,
-            Self::Material(material) => &material.blobs,
-            Self::Texture(texture) => &texture.blobs,
-        }
-    }
-}
-
-fn parse_step(op: &v1::Op, last_entity: &mut Option<Arc<Entity>>) -> Result<Step, Error> {
-    let mut entity = |source: &v1::Entity| {
-        let entity = Arc::new(Entity::parse(source.clone(), last_entity.as_deref())?);
-        Ok::<_, Error>(last_entity.insert(entity).clone())
+/// Replaces each op that holds others by those, and returns where each of the resulting ops came from.
+fn unpack(ops: Vec<v1::Op>, context: EditContext<'_>) -> Result<(Vec<v1::Op>, Vec<Origin>), Error> {
+    let origin = |(index, op): (usize, &v1::Op)| {
+        let field = check_kind(op).at(format_args!("ops[{index}]"))?;
+        Ok(Origin { index: index as u32, field })
     };
-    match &op.kind {
-        Some(Kind::Spawn(source)) => return entity(source).map(Step::Spawn),
-        Some(Kind::Put(source)) => return entity(source).map(Step::Put),
-        Some(Kind::Update(update)) => {
-            check::id(update.set.as_ref().map_or("", |set| &set.id)).at("set.id")?;
-        }
-        Some(Kind::Despawn(id) | Kind::RemoveMesh(id) | Kind::RemoveMaterial(id) | Kind::RemoveTexture(id)) => {
-            check::id(id)?;
-        }
-        Some(Kind::SetSettings(settings)) => _ = Settings::parse(settings.clone())?,
-        _ => return Err(Error::new(ErrorKind::Internal, "the import expanded to an op that is not plain")),
+    let given = ops.iter().enumerate().map(origin).collect::<Result<Vec<_>, Error>>()?;
+    let holds_others = |op: &v1::Op| match &op.kind {
+        Some(Kind::SetSettings(settings)) => !settings.imports.is_empty(),
+        kind => matches!(kind, Some(Kind::ApplyBlob(_))),
+    };
+    if !ops.iter().any(holds_others) {
+        return Ok((ops, given));
     }
-    Ok(Step::AsWritten)
+    let (mut unpacked, mut origins) = (Vec::new(), Vec::new());
+    for (mut op, origin) in ops.into_iter().zip(given) {
+        let mut held = match &op.kind {
+            Some(Kind::ApplyBlob(blob)) => read_list(blob, context).at(origin)?,
+            _ => Vec::new(),
+        };
+        match (&op.kind, held.first_mut()) {
+            (_, Some(first)) => _ = first.expect.splice(..0, mem::take(&mut op.expect)),
+            (Some(Kind::ApplyBlob(_)), None) => return Err(Error::invalid("the blob holds no ops").at(origin)),
+            _ => held.push(op),
+        }
+        unpacked.extend(held.into_iter().flat_map(one_record_each));
+        context.limits.check_expansion(size_of_val(&unpacked[..]) as u64).at(origin)?;
+        origins.resize(unpacked.len(), origin);
+    }
+    Ok((unpacked, origins))
 }
 
-fn field_name(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Spawn(_) => "spawn",
-        Kind::Put(_) => "put",
-        Kind::Update(_) => "update",
-        Kind::Despawn(_) => "despawn",
-        Kind::PutMesh(_) => "put_mesh",
-        Kind::PutMaterial(_) => "put_material",
-        Kind::PutTexture(_) => "put_texture",
-        Kind::RemoveMesh(_) => "remove_mesh",
-        Kind::RemoveMaterial(_) => "remove_material",
-        Kind::RemoveTexture(_) => "remove_texture",
-        Kind::SetSettings(_) => "set_settings",
-        Kind::ImportGltf(_) => "import_gltf",
+fn read_list(blob: &str, context: EditContext<'_>) -> Result<Vec<v1::Op>, Error> {
+    let ops = op_list::decode(context.blobs.read(blob)?, context.limits)?;
+    check::each("ops", &ops, |op| match op.kind {
+        Some(Kind::ApplyBlob(_)) => Err(Error::invalid("a blob of ops cannot name another")),
+        _ => check_kind(op),
+    })?;
+    Ok(ops)
+}
+
+/// Gives each record of an import an op of its own, as an asset has.
+fn one_record_each(mut op: v1::Op) -> Vec<v1::Op> {
+    let Some(Kind::SetSettings(settings)) = &mut op.kind else { return vec![op] };
+    let mut ops: Vec<v1::Op> = mem::take(&mut settings.imports).into_iter().map(AssetKind::record_op).collect();
+    match ops.first_mut().filter(|_| *settings == v1::WorldSettings::default() && op.mask.is_empty()) {
+        Some(first) => first.expect = op.expect,
+        None => ops.insert(0, op),
     }
+    ops
+}
+
+struct Preparer<'a> {
+    context: EditContext<'a>,
+    assets: AssetParser<'a>,
+    /// Several imports that each fit must not add up without bound.
+    expanded_entities: u64,
+}
+
+impl Preparer<'_> {
+    /// An error comes with the place of its op.
+    fn parse(&mut self, mut ops: Vec<v1::Op>) -> Result<Parsed, (usize, Error)> {
+        let parse = |op: &mut v1::Op| self.assets.parse(op).map(|parsed| parsed.map(Box::new)).map_err(Box::new);
+        let assets: Vec<_> = match PreparedEdit::is_light(&ops) {
+            true => ops.iter_mut().map(parse).collect(),
+            false => ops.par_iter_mut().map(parse).collect(),
+        };
+        let (mut steps, mut last_entity) = (Vec::with_capacity(ops.len()), None);
+        for (index, (op, asset)) in ops.iter().zip(assets).enumerate() {
+            steps.push(match asset.map_err(|error| (index, *error))? {
+                Some(asset) => Step::Asset(asset),
+                None => self.step(op, &mut last_entity).map_err(|error| (index, error))?,
+            });
+        }
+        Ok(Parsed { ops, steps })
+    }
+
+    fn step(&mut self, op: &v1::Op, last_entity: &mut Option<Arc<Entity>>) -> Result<Step, Error> {
+        match &op.kind {
+            Some(Kind::Spawn(source) | Kind::Put(source)) => {
+                let entity = Arc::new(Entity::parse(source.clone(), last_entity.as_deref())?);
+                return Ok(Step::Entity(last_entity.insert(entity).clone()));
+            }
+            Some(Kind::ImportGltf(request)) => {
+                return self.import(request).map(|import| Step::Import(Box::new(import)));
+            }
+            Some(Kind::RestoreVersion(name)) => {
+                return self
+                    .parse_expansion((self.context.versions)(name)?)
+                    .map(|parsed| Step::Restore(Box::new(parsed)));
+            }
+            Some(Kind::Update(update)) => _ = check::id(update.set.as_ref().map_or("", |set| &set.id)).at("set.id")?,
+            Some(Kind::Despawn(id) | Kind::RemoveMesh(id) | Kind::RemoveMaterial(id) | Kind::RemoveTexture(id)) => {
+                check::id(id)?;
+            }
+            Some(Kind::Duplicate(v1::Duplicate { entity, id }) | Kind::Rename(v1::Rename { entity, id })) => {
+                check::id(entity).at("entity").and(check::id(id).at("id"))?;
+            }
+            Some(Kind::Reparent(v1::Reparent { entity, parent })) => {
+                check::id(entity).at("entity").and(check::reference(parent).at("parent"))?;
+            }
+            Some(Kind::SetSettings(settings)) if op.mask.is_empty() => _ = Settings::parse(settings.clone())?,
+            _ => {}
+        }
+        Ok(Step::AsWritten)
+    }
+
+    fn import(&mut self, request: &v1::GltfImport) -> Result<Import, Error> {
+        self.context.check_cancelled()?;
+        check::id(&request.root).at("root")?;
+        let expansion = (self.context.importer)(request, self.context.blobs, self.context.limits)?;
+        let mut file = self.parse_expansion(expansion.ops)?;
+        file.ops.par_iter_mut().filter(|op| AssetKind::put_by(op).is_some()).for_each(|op| *op = hashed(op));
+        Ok(Import { file, exported_ids: expansion.exported_ids, warnings: expansion.warnings })
+    }
+
+    fn parse_expansion(&mut self, ops: Vec<v1::Op>) -> Result<Parsed, Error> {
+        self.expanded_entities += ops.iter().filter(|op| matches!(op.kind, Some(Kind::Spawn(_)))).count() as u64;
+        Limits::check("entities", self.context.limits.entities, self.expanded_entities)?;
+        self.parse(ops).map_err(|(_, error)| error)
+    }
+}
+
+/// The name of the op's kind.
+fn check_kind(op: &v1::Op) -> Result<&'static str, Error> {
+    let (name, takes_mask) = match op.kind {
+        None => return Err(Error::invalid("is empty, or of a kind that this server lacks")),
+        Some(Kind::Spawn(_)) => ("spawn", false),
+        Some(Kind::Put(_)) => ("put", false),
+        Some(Kind::Update(_)) => ("update", true),
+        Some(Kind::Despawn(_)) => ("despawn", false),
+        Some(Kind::PutMesh(_)) => ("put_mesh", true),
+        Some(Kind::PutMaterial(_)) => ("put_material", true),
+        Some(Kind::PutTexture(_)) => ("put_texture", true),
+        Some(Kind::RemoveMesh(_)) => ("remove_mesh", false),
+        Some(Kind::RemoveMaterial(_)) => ("remove_material", false),
+        Some(Kind::RemoveTexture(_)) => ("remove_texture", false),
+        Some(Kind::SetSettings(_)) => ("set_settings", true),
+        Some(Kind::ImportGltf(_)) => ("import_gltf", false),
+        Some(Kind::Duplicate(_)) => ("duplicate", false),
+        Some(Kind::Rename(_)) => ("rename", false),
+        Some(Kind::Reparent(_)) => ("reparent", false),
+        Some(Kind::RestoreVersion(_)) => ("restore_version", false),
+        Some(Kind::ApplyBlob(_)) => ("apply_blob", false),
+    };
+    if !takes_mask && !op.mask.is_empty() {
+        return Err(Error::invalid(format_args!(
+            "`{name}` takes no mask; to change fields of an entity, use `update`"
+        ))
+        .at("mask"));
+    }
+    Ok(name)
 }

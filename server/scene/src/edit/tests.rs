@@ -1,5 +1,7 @@
 mod model;
 mod refusals;
+mod restructure;
+mod team;
 
 use glam::Vec3;
 use oriel_proto::v1::{self, op::Kind};
@@ -23,7 +25,11 @@ fn buffer<T: bytemuck::Pod>(values: &[T]) -> Option<v1::Buffer> {
 }
 
 fn mesh_of(id: &str, primitive: v1::Primitive) -> Kind {
-    Kind::PutMesh(v1::Mesh { id: id.into(), levels: vec![v1::MeshLevel { primitives: vec![primitive] }], detail: 0 })
+    Kind::PutMesh(v1::Mesh {
+        id: id.into(),
+        levels: vec![v1::MeshLevel { primitives: vec![primitive] }],
+        ..Default::default()
+    })
 }
 
 fn triangle(id: &str, size: f32) -> Kind {
@@ -75,13 +81,13 @@ fn large_inline_data_is_stored_as_a_blob() {
 }
 
 #[test]
-fn importing_again_replaces_that_root_alone() {
+fn importing_again_keeps_the_ids_of_assets_and_touches_that_root_alone() {
     let context = EditContext {
         importer: |import, _, _| {
             let mesh = triangle(&format!("r/{}", import.scene()), 1.0);
             let child = entity(&format!("r/node{}", import.scene()), "r");
             let ops = [mesh, Kind::Spawn(entity("r", "")), Kind::Spawn(child)].map(Into::into).into();
-            Ok(Expansion { ops, warnings: Vec::new() })
+            Ok(Expansion { ops, ..Default::default() })
         },
         ..EditContext::INLINE
     };
@@ -91,7 +97,7 @@ fn importing_again_replaces_that_root_alone() {
         replica.apply_inline(apply(&mut world, ops, context).unwrap().ops).unwrap();
     }
     let kept = ["r/1", "r/2", "r/mine"].map(|id| world.mesh(id).is_some());
-    assert_eq!((kept, world.key("r/node1"), world.entity_count()), ([false, true, true], None, 2));
+    assert_eq!((kept, world.key("r/node1"), world.entity_count()), ([true, false, true], None, 2));
     assert_eq!(content(&replica), content(&world));
 }
 
@@ -116,7 +122,7 @@ fn an_edit_that_panics_halfway_leaves_nothing_of_itself() {
     let ops = [Kind::Despawn("old".into()), Kind::Spawn(entity("new", "")), Kind::Despawn("new".into())];
     let mut edit = PreparedEdit::new(ops.map(Into::into).into(), EditContext::INLINE).unwrap();
     // Preparing lets no empty op through, so applying one is a fault.
-    edit.ops[2].kind = None;
+    edit.parsed.ops[2].kind = None;
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.apply(edit, false).is_ok())).is_err());
     assert_eq!((content(&world), world.revision()), (before, 1));
 }

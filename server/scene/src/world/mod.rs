@@ -1,23 +1,30 @@
 mod assets;
 mod changes;
+mod index;
 mod models;
+mod query;
 mod settle;
 mod snapshot;
 mod tree;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-pub(crate) use assets::{Assets, Stored};
+pub(crate) use assets::Assets;
 pub use changes::{Changed, Changes};
 use glam::Affine3A;
 pub use models::ModelKey;
 use models::Models;
-use oriel_proto::BlobId;
+use oriel_proto::{BlobId, Reference, v1};
+pub use query::{Page, Query};
 use settle::Placement;
 pub use snapshot::Snapshot;
 pub use tree::EntityKey;
 use tree::Tree;
 
+use crate::asset::{AssetKind, Content};
 use crate::{Aabb, Entity, Instance, Material, Mesh, Settings, Texture};
 
 /// Entities, assets and settings.
@@ -28,9 +35,7 @@ use crate::{Aabb, Entity, Instance, Material, Mesh, Settings, Texture};
 pub struct World {
     pub(crate) revision: u64,
     pub(crate) tree: Tree,
-    pub(crate) meshes: Assets<Mesh>,
-    pub(crate) materials: Assets<Material>,
-    pub(crate) textures: Assets<Texture>,
+    pub(crate) assets: Assets,
     pub(crate) settings: Settings,
     pub(crate) settings_changed: bool,
     placements: Vec<Placement>,
@@ -53,15 +58,38 @@ impl World {
     }
 
     pub fn mesh(&self, id: &str) -> Option<&Arc<Mesh>> {
-        self.meshes.get(id)
+        self.assets.mesh(id)
     }
 
     pub fn material(&self, id: &str) -> Option<&Arc<Material>> {
-        self.materials.get(id)
+        let Content::Material(material) = &self.assets.get(AssetKind::Material, id)?.content else { return None };
+        Some(material)
     }
 
     pub fn texture(&self, id: &str) -> Option<&Arc<Texture>> {
-        self.textures.get(id)
+        let Content::Texture(texture) = &self.assets.get(AssetKind::Texture, id)?.content else { return None };
+        Some(texture)
+    }
+
+    /// The decoded images by the blobs of their files, which an edit that brings them again need not decode.
+    pub fn textures_by_blob(&self) -> BTreeMap<BlobId, Arc<Texture>> {
+        let textures = self.assets.after(AssetKind::Texture, "");
+        textures.filter_map(|asset| Some((*asset.blobs.first()?, self.texture(&asset.id)?.clone()))).collect()
+    }
+
+    /// The op that puts an asset as it is now.
+    pub fn asset_op(&self, asset: Reference<'_>) -> Option<&v1::Op> {
+        let (kind, id) = AssetKind::named_by(asset)?;
+        Some(&self.assets.get(kind, id)?.op)
+    }
+
+    pub fn has_import_record(&self, root: &str) -> bool {
+        self.assets.get(AssetKind::Import, root).is_some()
+    }
+
+    /// The entity of this id, if there is one.
+    pub(crate) fn find(&self, id: &str) -> Option<&Arc<Entity>> {
+        Some(self.tree.entity(self.key(id)?))
     }
 
     pub fn entity_count(&self) -> usize {
@@ -162,11 +190,11 @@ impl World {
 
     /// The size of all vertices, indices and decoded pixels.
     pub fn payload_bytes(&self) -> u64 {
-        self.meshes.payload_bytes() + self.textures.payload_bytes()
+        self.assets.payload_bytes()
     }
 
     /// The blobs that its snapshot names.
     pub fn referenced_blobs(&self) -> BTreeSet<BlobId> {
-        self.meshes.blobs().chain(self.textures.blobs()).collect()
+        self.assets.all().flat_map(|asset| &asset.blobs).copied().collect()
     }
 }

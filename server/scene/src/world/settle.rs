@@ -5,7 +5,7 @@ use std::mem;
 use glam::{Affine3A, Vec3A};
 
 use super::{Changed, Changes, EntityKey, World};
-use crate::{Aabb, Limits};
+use crate::{Aabb, Limits, asset::AssetKind};
 
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
@@ -24,9 +24,9 @@ impl World {
     /// Slots are recycled here, so call it after edits even when no frame is drawn.
     pub fn settle(&mut self) -> Changes {
         let mut changes = Changes {
-            meshes: self.meshes.take_changed(),
-            materials: self.materials.take_changed(),
-            textures: self.textures.take_changed(),
+            meshes: self.assets.take_changed(AssetKind::Mesh),
+            materials: self.assets.take_changed(AssetKind::Material),
+            textures: self.assets.take_changed(AssetKind::Texture),
             settings: mem::take(&mut self.settings_changed),
             ..Changes::default()
         };
@@ -78,7 +78,7 @@ impl World {
             }
             let model = self.models.of(*key);
             if model != last.0 {
-                let mesh = model.and_then(|model| self.meshes.get(self.models.instance(model).mesh()));
+                let mesh = model.and_then(|model| self.assets.mesh(self.models.instance(model).mesh()));
                 last = (model, mesh.map_or(Aabb::EMPTY, |mesh| mesh.bounds));
             }
             let placement = &mut self.placements[key.index()];

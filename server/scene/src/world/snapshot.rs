@@ -22,7 +22,7 @@ impl World {
             generations.push(keys.iter().map(|&key| self.tree.entity(key).clone()).collect());
             keys = keys.iter().flat_map(|&key| self.children(key)).collect();
         }
-        let assets = self.textures.ops().chain(self.materials.ops()).chain(self.meshes.ops()).collect();
+        let assets = self.assets.all().map(|asset| asset.op.clone()).collect();
         Snapshot { revision: self.revision, settings: self.settings.source.clone(), assets, generations }
     }
 }

@@ -7,7 +7,7 @@ use std::{hash::BuildHasher, iter, mem, num::NonZeroU32, sync::Arc};
 use foldhash::{HashMap, fast::RandomState};
 use hashbrown::HashTable;
 
-use super::Changed;
+use super::{Changed, index::Index};
 use crate::Entity;
 
 /// An entity's slot. Keys depend on history, so nothing that a client sees may be ordered by them.
@@ -47,6 +47,8 @@ pub(crate) struct Tree {
     orphans: HashMap<Arc<str>, EntityKey>,
     free: Vec<EntityKey>,
     changed: Vec<EntityKey>,
+    /// Built when it is first asked for, so that a world which nobody queries does not pay for it.
+    index: Option<Index>,
 }
 
 impl Tree {
@@ -101,9 +103,24 @@ impl Tree {
         keys
     }
 
+    /// Takes time for the whole tree the first time, and none after that.
+    pub fn build_index(&mut self) {
+        if self.index.is_none() {
+            self.index = Some(self.nodes.iter().filter_map(|node| node.entity.as_deref()).collect());
+        }
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        self.index.as_ref().expect("the index has been built")
+    }
+
     /// Creates or replaces an entity, and returns the one that was there.
     pub fn put(&mut self, entity: Arc<Entity>) -> (EntityKey, Option<Arc<Entity>>) {
-        let Some(key) = self.key(&entity.id) else { return (self.insert(entity), None) };
+        let key = self.key(&entity.id);
+        if let Some(index) = &mut self.index {
+            index.replace(key.and_then(|key| self.nodes[key.index()].entity.as_deref()), Some(&entity));
+        }
+        let Some(key) = key else { return (self.insert(entity), None) };
         let changed = entity.differences(self.entity(key));
         let moves = changed.contains(Changed::PARENT);
         if moves {
@@ -137,6 +154,9 @@ impl Tree {
         self.unlink(key);
         self.mark(key, Changed::REMOVED);
         let entity = self.entity(key).clone();
+        if let Some(index) = &mut self.index {
+            index.replace(Some(&entity), None);
+        }
         let node = mem::replace(&mut self.nodes[key.index()], Node { changed: Changed::REMOVED, ..Node::default() });
         if let Ok(entry) = self.keys.find_entry(self.hasher.hash_one(&*entity.id), |&(_, other)| other == key) {
             entry.remove();

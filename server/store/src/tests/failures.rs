@@ -89,13 +89,22 @@ fn fail_at_every_write(attempt: impl Fn(&mut Journal) -> Result<(), Error>) {
 fn a_full_disk_fails_an_edit_whole_and_the_next_succeeds() {
     fail_at_every_write(|journal| {
         let (response, ops, made_blobs) = (&response(3), &[spawn("failed")], &[blob(2, 200_000), blob(3, 10)]);
-        journal.append(&[Commit { request_id: "failed", response, ops, made_blobs, named_blobs: &[] }])
+        journal.append(&[Commit { request_id: "failed", author: "", response, ops, made_blobs, named_blobs: &[] }])
     });
 }
 
 #[test]
 fn a_full_disk_fails_a_checkpoint_and_the_log_stands() {
     fail_at_every_write(|journal| journal.checkpoint(2, [spawn("failed")].into_iter(), []));
+}
+
+#[test]
+fn a_full_disk_fails_a_version_and_the_world_stands() {
+    fail_at_every_write(|journal| {
+        let saved = journal.save_version(v1::Version::default(), [spawn("failed")].into_iter(), []);
+        assert_eq!(journal.versions().len(), usize::from(saved.is_ok()));
+        saved
+    });
 }
 
 #[test]

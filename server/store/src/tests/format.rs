@@ -10,9 +10,9 @@ fn files(folder: &Path) -> [Vec<u8>; 2] {
 fn a_newer_format_is_refused_untouched() {
     let folder = tempfile::tempdir().unwrap();
     open(folder.path()).0.create_world("w", "", true).unwrap();
-    fs::write(folder.path().join("format"), "2\n").unwrap();
+    fs::write(folder.path().join("format"), "3\n").unwrap();
     let before = files(folder.path());
-    assert!(matches!(Store::open(folder.path(), 1), Err(Error::NewerFormat { found: 2, known: 1, .. })));
+    assert!(matches!(Store::open(folder.path(), 1), Err(Error::NewerFormat { found: 3, known: 2, .. })));
     assert!(files(folder.path()) == before);
 }
 
@@ -36,6 +36,45 @@ fn damage_is_refused_and_never_read_as_a_world() {
     assert!(matches!(Store::open(folder.path(), 1), Err(Error::Open { .. })));
 }
 
+#[test]
+fn a_database_that_is_gone_or_empty_or_behind_is_refused_every_time() {
+    type Damage = fn(&Path, Vec<u8>) -> std::io::Result<()>;
+    let cases: [(Damage, &str); 3] = [
+        (|database, _| fs::remove_file(database), "missing or empty"),
+        (|database, _| fs::write(database, ""), "missing or empty"),
+        (|database, earlier| fs::write(database, earlier), "lacks the last 1 of"),
+    ];
+    for (damage, cause) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        open(folder.path()).0.create_world("w", "", true).unwrap();
+        let [_, earlier] = files(folder.path());
+        append(&mut open(folder.path()).1[0], 1, "acknowledged").unwrap();
+        damage(&folder.path().join("oriel.redb"), earlier).unwrap();
+        for _ in 0..2 {
+            let error = Store::open(folder.path(), 1).err().unwrap().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_the_last_commit_before_a_crash_is_refused() {
+    let [folder, crashed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let mut journal = open(folder.path()).0.create_world("w", "", true).unwrap();
+    append(&mut journal, 1, "landmark").unwrap();
+    // A copy of a folder that is open is what a killed server leaves.
+    for name in ["format", "oriel.redb", "acknowledged"] {
+        let mut bytes = fs::read(folder.path().join(name)).unwrap();
+        if let Some(found) = bytes.windows(8).position(|window| window == b"landmark") {
+            bytes[found] ^= 1;
+        }
+        fs::write(crashed.path().join(name), bytes).unwrap();
+    }
+    assert!(Store::open(crashed.path(), 1).err().unwrap().to_string().contains("lacks the last 1 of"));
+    fs::remove_file(crashed.path().join("acknowledged")).unwrap();
+    assert_eq!(replayed(&mut open(crashed.path()).1[0]), (0, vec![]));
+}
+
 /// The files in `format-1` stand for folders that users have, and are never written again.
 #[test]
 fn a_folder_of_format_1_is_read_and_can_be_added_to() {
@@ -52,4 +91,14 @@ fn a_folder_of_format_1_is_read_and_can_be_added_to() {
         assert_eq!(store.blobs().get(scope, BlobId::of(content.as_bytes())).unwrap().unwrap(), content);
     }
     append(&mut journals[0], 4, "added").unwrap();
+    journals[0]
+        .save_version(v1::Version { name: "v".into(), ..Default::default() }, [spawn("kept")].into_iter(), [])
+        .unwrap();
+    drop((store, journals));
+
+    assert_eq!(files(folder.path())[0], b"2\n");
+    let (_, mut journals) = open(folder.path());
+    let are_old: Vec<bool> = journals[0].replay().map(|part| part.unwrap().lacks_import_records).collect();
+    assert_eq!(are_old, [false, true, false]);
+    assert_eq!(journals[0].version("v").unwrap().ops().unwrap(), [spawn("kept")]);
 }

@@ -62,7 +62,9 @@ fn checkpoints_when_asked_for_keep_the_disk_bounded() {
     let ops = [spawn(&"x".repeat(1_000_000))];
     for revision in 1..=30 {
         let response = &response(revision);
-        journal.append(&[Commit { request_id: "", response, ops: &ops, made_blobs: &[], named_blobs: &[] }]).unwrap();
+        journal
+            .append(&[Commit { request_id: "", author: "", response, ops: &ops, made_blobs: &[], named_blobs: &[] }])
+            .unwrap();
         if journal.wants_checkpoint() {
             journal.checkpoint(revision, ops.iter().cloned(), []).unwrap();
         }

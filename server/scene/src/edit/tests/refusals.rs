@@ -61,7 +61,11 @@ fn refusals_name_the_op_and_the_field() {
             Precondition,
             format!("{primitive}.uvs.blob"),
         ),
-        (Kind::PutTexture(v1::Texture { id: "t".into(), image: buffer(b"GIF") }), Invalid, "put_texture.image".into()),
+        (
+            Kind::PutTexture(v1::Texture { id: "t".into(), image: buffer(b"GIF"), ..Default::default() }),
+            Invalid,
+            "put_texture.image".into(),
+        ),
         (
             Kind::SetSettings(v1::WorldSettings { field: Some(field), ..Default::default() }),
             Invalid,
@@ -85,7 +89,11 @@ fn limits_are_named() {
         ("hierarchy_depth", Limits { hierarchy_depth: 2, ..base }, Kind::Put(entity("a", "c"))),
         ("import_bytes", Limits { import_bytes: 35, ..base }, triangle("m", 1.0)),
         ("memory_bytes", Limits { memory_bytes: 100, memory_in_use: 70, ..base }, triangle("m", 1.0)),
-        ("image_bytes", base.clone(), Kind::PutTexture(v1::Texture { id: "t".into(), image: buffer(vast) })),
+        (
+            "image_bytes",
+            base.clone(),
+            Kind::PutTexture(v1::Texture { id: "t".into(), image: buffer(vast), ..Default::default() }),
+        ),
         ("id_bytes", base.clone(), Kind::Despawn("x".repeat(5000))),
     ];
     for (name, limits, bad) in cases {

@@ -1,30 +1,12 @@
-//! Choosing a camera for a world that nobody has looked at yet.
-
-mod interior;
+//! The camera that shows a box from outside, which servers and clients both choose.
 
 use glam::Vec3;
 
-use crate::{Camera, Result, World};
+use crate::v1;
 
 const OUTSIDE_FOV_Y: f32 = 35f32.to_radians();
 
-/// A camera chosen by [`World::viewpoint`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Viewpoint {
-    /// Where it is.
-    pub eye: Vec3,
-    /// What it looks at, which suits orbiting.
-    pub target: Vec3,
-    /// Its vertical angle, in radians.
-    pub fov_y: f32,
-    /// A near plane to suit the world's size.
-    pub near: f32,
-    /// Whether it stands inside the world, and does not look at it from outside.
-    pub indoors: bool,
-}
-
-impl Viewpoint {
+impl v1::GetViewpointResponse {
     /// Frames a box from the front, a little to the right and above, for a picture of this width over height.
     pub fn around(min: Vec3, max: Vec3, aspect: f32) -> Self {
         let (target, half) = ((min + max) / 2.0, (max - min) / 2.0);
@@ -43,28 +25,13 @@ impl Viewpoint {
         };
         let distance = corner_signs().map(fits_from).fold(0.0, f32::max);
         let distance = if distance > 0.0 { distance } else { 1.0 };
-        Self { eye: target + back * distance, target, fov_y: OUTSIDE_FOV_Y, near: distance / 100.0, indoors: false }
-    }
-
-    /// The camera.
-    pub fn camera(&self) -> Camera {
-        Camera::look_at(self.eye, self.target).fov_y(self.fov_y).near(self.near)
+        let (eye, target) = (Some((target + back * distance).into()), Some(target.into()));
+        Self { eye, target, fov_y: OUTSIDE_FOV_Y, z_near: distance / 100.0, indoors: false }
     }
 }
 
 fn corner_signs() -> impl Iterator<Item = Vec3> {
     (0..8).map(|bits| Vec3::from_array([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 })))
-}
-
-impl World {
-    /// Chooses a useful camera for a picture of this width over height, the same one for the same content.
-    ///
-    /// A model is framed from outside. In a level, with rooms or without, the camera stands on a floor at eye height,
-    /// where rays find a deep and varied view.
-    pub async fn viewpoint(&self, aspect: f32) -> Result<Viewpoint> {
-        let (min, max) = self.bounds().await?.unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
-        Ok(interior::find(self, min, max, aspect).await?.unwrap_or_else(|| Viewpoint::around(min, max, aspect)))
-    }
 }
 
 #[cfg(test)]
@@ -75,11 +42,12 @@ mod tests {
     fn a_box_of_any_shape_and_size_fills_the_picture_without_leaving_it() {
         let sizes = [Vec3::ONE, Vec3::splat(0.001), Vec3::new(900.0, 1.0, 700.0), Vec3::new(2.0, 5.0, 0.0)];
         for (size, aspect) in sizes.into_iter().flat_map(|size| [(size, 0.5), (size, 16.0 / 9.0)]) {
-            let view = Viewpoint::around(size, size * 2.0, aspect);
-            let view_from_world = glam::camera::rh::view::look_at_mat4(view.eye, view.target, Vec3::Y);
+            let view = v1::GetViewpointResponse::around(size, size * 2.0, aspect);
+            let view_from_world =
+                glam::camera::rh::view::look_at_mat4(view.eye.unwrap().into(), view.target.unwrap().into(), Vec3::Y);
             let reach = corner_signs().map(|signs| {
                 let corner = view_from_world.transform_point3(size * 1.5 + size / 2.0 * signs);
-                assert!(-corner.z > view.near);
+                assert!(-corner.z > view.z_near);
                 (corner.x.abs() / aspect).max(corner.y.abs()) / -corner.z / (view.fov_y / 2.0).tan()
             });
             let reach = reach.fold(0.0, f32::max);
@@ -89,7 +57,7 @@ mod tests {
 
     #[test]
     fn a_point_still_gets_a_valid_camera() {
-        let view = Viewpoint::around(Vec3::ONE, Vec3::ONE, 1.0);
-        assert!(view.eye.is_finite() && view.eye != view.target && view.near > 0.0);
+        let view = v1::GetViewpointResponse::around(Vec3::ONE, Vec3::ONE, 1.0);
+        assert!(Vec3::from(view.eye.unwrap()).is_finite() && view.eye != view.target && view.z_near > 0.0);
     }
 }

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use std::f32::consts::TAU;
 
 use glam::Vec3;
+use oriel_proto::v1;
 
-use super::Viewpoint;
-use crate::{Hit, Result, World};
+use super::{Hit, Result, raycast};
+use crate::world::World;
 
 const FOV_Y: f32 = 60f32.to_radians();
 const EYE_HEIGHT: f32 = 1.6;
@@ -30,7 +31,7 @@ const ROWS: usize = 8;
 type Ray = (Vec3, Vec3);
 
 /// The best view from within, if the world has a within.
-pub(super) async fn find(world: &World, min: Vec3, max: Vec3, aspect: f32) -> Result<Option<Viewpoint>> {
+pub(super) async fn find(world: &World, min: Vec3, max: Vec3, aspect: f32) -> Result<Option<v1::GetViewpointResponse>> {
     if (max - min).cmplt(SMALLEST_INTERIOR).any() {
         return Ok(None);
     }
@@ -48,7 +49,8 @@ pub(super) async fn find(world: &World, min: Vec3, max: Vec3, aspect: f32) -> Re
     let best = judged.max_by(|a, b| a.0.total_cmp(&b.0));
     Ok(best.filter(|(_, _, seen)| !rooms.is_empty() || is_interior(seen)).map(|(_, &(eye, forward), seen)| {
         let ahead = seen[(ROWS + 1) * COLUMNS / 2].as_ref().map_or(4.0, |hit| hit.distance.clamp(2.0, 8.0));
-        Viewpoint { eye, target: eye + forward * ahead, fov_y: FOV_Y, near: 0.05, indoors: true }
+        let (eye, target) = (Some(eye.into()), Some((eye + forward * ahead).into()));
+        v1::GetViewpointResponse { eye, target, fov_y: FOV_Y, z_near: 0.05, indoors: true }
     }))
 }
 
@@ -60,14 +62,18 @@ async fn standing_spots(world: &World, rooms: &[(Vec3, Vec3)], min: Vec3, max: V
             .map(|(n, (min, size))| min + size * (0.1 + 0.8 * scatter(n)))
             .collect(),
     };
-    let hits = world.raycast(probes.iter().flat_map(|&probe| AXES.map(|axis| (probe, axis)))).await?;
+    let hits = raycast(world, probes.iter().flat_map(|&probe| AXES.map(|axis| (probe, axis))).collect()).await?;
     let spots: Vec<_> = hits.chunks(AXES.len()).filter_map(standing_spot).take(SPOTS).collect();
     Ok(if rooms.is_empty() && spots.len() < FEWEST_SPOTS { Vec::new() } else { spots })
 }
 
 /// The lowest corner and the size of some rooms from across the larger half. The very largest are often empty sky.
 async fn large_rooms(world: &World) -> Result<Vec<(Vec3, Vec3)>> {
-    let hulls = world.rooms().await?.into_iter().map(|room| room.hull.into_iter().map(|at| (at.into(), at.into())));
+    let hulls = world
+        .turn(|pipeline| Ok(pipeline.rooms()))
+        .await?
+        .into_iter()
+        .map(|room| room.hull.into_iter().map(|at| (at.into(), at.into())));
     let boxes = hulls.filter_map(|hull| hull.reduce(|a: (Vec3, Vec3), b| (a.0.min(b.0), a.1.max(b.1))));
     let mut rooms: Vec<_> = boxes.map(|(min, max)| (min, max - min)).collect();
     rooms.sort_by(|a, b| b.1.element_product().total_cmp(&a.1.element_product()));
@@ -99,10 +105,10 @@ fn standing_spot(hits: &[Option<Hit>]) -> Option<Vec3> {
 /// Casts rays, and counts as a miss any that passed through the back of a wall, which its way back then meets.
 async fn sight(world: &World, rays: Vec<Ray>) -> Result<Vec<Option<Hit>>> {
     const CLEARANCE: f32 = 0.02;
-    let mut hits = world.raycast(rays.iter().copied()).await?;
+    let mut hits = raycast(world, rays.clone()).await?;
     let way_back = |(hit, (_, along)): (&Option<Hit>, &Ray)| Some((hit.as_ref()?.position - along * CLEARANCE, -along));
     let ways_back: Vec<_> = hits.iter().zip(&rays).filter_map(way_back).collect();
-    for (hit, wall) in hits.iter_mut().filter(|hit| hit.is_some()).zip(world.raycast(ways_back).await?) {
+    for (hit, wall) in hits.iter_mut().filter(|hit| hit.is_some()).zip(raycast(world, ways_back).await?) {
         hit.take_if(|hit| wall.is_some_and(|wall| wall.distance < hit.distance - 2.0 * CLEARANCE));
     }
     Ok(hits)

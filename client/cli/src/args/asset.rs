@@ -1,0 +1,23 @@
+use oriel_client::v1::asset_ref::Kind;
+
+/// At most one asset.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+#[group(multiple = false)]
+pub struct AssetArgs {
+    /// The mesh of this id
+    #[arg(long, value_name = "ID")]
+    mesh: Option<String>,
+    /// The material of this id
+    #[arg(long, value_name = "ID")]
+    material: Option<String>,
+    /// The texture of this id
+    #[arg(long, value_name = "ID")]
+    texture: Option<String>,
+}
+
+impl AssetArgs {
+    pub fn asset(self) -> Option<Kind> {
+        self.mesh.map(Kind::Mesh).or(self.material.map(Kind::Material)).or(self.texture.map(Kind::Texture))
+    }
+}

@@ -1,0 +1,234 @@
+//! Imports a file into a world that may hold an earlier state of it, and people's changes to that.
+//!
+//! It is a three-way merge, field by field. The base is the file as it was last imported, which the import's record
+//! keeps. Where both sides changed a field, the world's value stays, and a warning names it.
+
+mod assets;
+mod entities;
+mod identity;
+mod recover;
+
+use std::mem;
+
+use foldhash::{HashMap, HashSet};
+use oriel_proto::v1::{self, op::Kind};
+use oriel_proto::{Fields, Reference};
+
+pub use self::recover::recover_import_records;
+use super::buffers::{Incoming, to_stored_form};
+use super::change::Change;
+use super::prepare::{Parsed, Step};
+use super::{SubjectKind, op_list};
+use crate::asset::{AssetKind, Content, Stored, hashed};
+use crate::{At, Error, Settings, World};
+
+/// A file, ready to be merged.
+pub(super) struct Import {
+    /// With the ids of a first import. Its ops are [`hashed`], and its steps hold the bulk data.
+    pub file: Parsed,
+    /// See [`crate::Expansion::exported_ids`].
+    pub exported_ids: Vec<(usize, String)>,
+    pub warnings: Vec<(v1::Warning, SubjectKind)>,
+}
+
+/// An entity, an asset or the settings as the file has them now, with the ids that they have kept.
+struct Item {
+    /// [`hashed`].
+    op: v1::Op,
+    /// What was parsed of it, under the ids of a first import.
+    step: Step,
+    has_new_ids: bool,
+}
+
+/// What a merge starts from.
+struct Sides<'a> {
+    root: &'a str,
+    /// The file as it was. Without a record, what the world holds under the ids of a first import.
+    base: &'a [v1::Op],
+    has_record: bool,
+    /// The file is an export whose ids are the world's.
+    keeps_ids: bool,
+    /// The file wins over whatever is in its way.
+    replaces: bool,
+    /// People have deleted all that the last import spawned, so this one starts again.
+    starts_again: bool,
+    /// By their ids in the base, the entities that people have renamed.
+    renamed: HashMap<&'a str, String>,
+}
+
+impl Change<'_> {
+    pub(super) fn import(&mut self, request: &v1::GltfImport, import: Import) -> Result<(), Error> {
+        let (root, Import { file, exported_ids, warnings }) = (request.root.as_str(), import);
+        let record = self.world.assets.get(AssetKind::Import, root).cloned();
+        let recorded = record.as_ref().map(|record| self.read_base(record)).transpose();
+        let mut recorded = if request.replace { recorded.unwrap_or_default() } else { recorded.at("root")? };
+        if request.replace {
+            self.clear(root, &recorded.take().unwrap_or_default());
+        }
+        let exported: HashMap<Reference, &str> =
+            exported_ids.iter().filter_map(|(place, id)| Some((file.ops[*place].subject()?, id.as_str()))).collect();
+        let keeps_ids = keeps_ids(self.world, request, record.as_ref(), &exported);
+        let has_record = recorded.is_some();
+        let base = recorded.unwrap_or_else(|| first_import_in(self.world, root));
+        let renamed = HashMap::from_iter(renamed_in(self.world, &base));
+        let is_gone = |id| !renamed.contains_key(id) && self.world.key(id).is_none();
+        let starts_again = base.iter().filter_map(entity_of).all(|entity| is_gone(&entity.id));
+        let sides =
+            Sides { root, base: &base, has_record, keeps_ids, replaces: request.replace, starts_again, renamed };
+
+        let ids = match keeps_ids {
+            true => exported.into_iter().map(|(first, id)| (first, id.to_owned())).collect(),
+            false => identity::kept_ids(&file.ops, &sides, self.world),
+        };
+        for (mut warning, kind) in warnings {
+            let kept = ids.get(&kind(&warning.subject)).cloned();
+            warning.subject = kept.unwrap_or(warning.subject);
+            self.warnings.push(warning);
+        }
+        let mut items = items(&file.ops, file.steps, &ids, keeps_ids.then_some(root));
+        let unplaced = self.merge_entities(&mut items, &sides)?;
+        self.merge_settings(&items, &sides)?;
+        let kept = self.merge_assets(&mut items, &sides)?;
+
+        let is_placed = |op: &&v1::Op| entity_of(op).is_none_or(|entity| !unplaced.contains(&entity.id));
+        let new_base = op_list::encode(items.iter().map(|item| &item.op).filter(is_placed).chain(kept));
+        let new_record =
+            v1::ImportRecord { root: root.into(), base: Some(v1::Buffer::inline(new_base.clone())), keeps_ids };
+        let mut op = AssetKind::record_op(new_record);
+        let (blobs, new_blobs) = to_stored_form(&mut op);
+        if record.is_none_or(|record| *record.op != op) {
+            self.put_asset(Incoming { asset: Stored::new(&op, Content::Import(new_base), blobs)?, new_blobs });
+        }
+        Ok(())
+    }
+
+    fn read_base(&self, record: &Stored) -> Result<Vec<v1::Op>, Error> {
+        let Content::Import(base) = &record.content else { unreachable!("it is the record of an import") };
+        let advice =
+            |error: Error| Error { cause: format!("its record is unreadable, so set `replace`: {error}"), ..error };
+        op_list::decode(base.clone(), self.limits).map_err(advice)
+    }
+
+    /// Deletes what earlier imports of a root made, wherever it is now.
+    fn clear(&mut self, root: &str, base: &[v1::Op]) {
+        let (renamed, present) = (HashMap::from_iter(renamed_in(self.world, base)), first_import_in(self.world, root));
+        for subject in present.iter().chain(base).filter_map(v1::Op::subject) {
+            match AssetKind::named_by(subject) {
+                Some((kind, id)) => self.remove_asset(kind, id),
+                None => self.despawn(renamed.get(subject.id()).map_or(subject.id(), |id| id)),
+            };
+        }
+    }
+
+    fn merge_settings(&mut self, items: &[Item], sides: &Sides) -> Result<(), Error> {
+        let Some(theirs) = items.iter().find_map(|item| settings_of(&item.op)) else { return Ok(()) };
+        let Some(base) = sides.base.iter().find_map(settings_of).filter(|_| !sides.starts_again) else {
+            return self.set_settings(theirs);
+        };
+        let [ours, base, whole] =
+            [&self.world.settings.source, base, theirs].map(|source| Fields::of(&Settings::every_section(source)));
+        let merge = ours.merge(Some(&base), &whole);
+        self.warn_of_conflicts("settings", sides.root, &merge.conflicts, true);
+        self.patch_settings(theirs, &merge.taken)
+    }
+
+    fn warn_of_conflicts(&mut self, noun: &str, id: &str, paths: &[String], has_base: bool) {
+        if paths.is_empty() {
+            return;
+        }
+        let how = if has_base { "changed both in the file and in the world" } else { "the file and the world differ" };
+        let mut listed = paths.join(", ");
+        listed.truncate(listed.floor_char_boundary(500));
+        self.warn("import_conflict", id, format!("{listed} of the {noun}: {how}, and the world's value stays"));
+    }
+}
+
+fn entity_of(op: &v1::Op) -> Option<&v1::Entity> {
+    let Some(Kind::Spawn(entity)) = &op.kind else { return None };
+    Some(entity)
+}
+
+fn settings_of(op: &v1::Op) -> Option<&v1::WorldSettings> {
+    let Some(Kind::SetSettings(settings)) = &op.kind else { return None };
+    Some(settings)
+}
+
+/// The INDEX of an id of the form "ROOT/INDEX".
+fn index_under(root: &str, id: &str) -> Option<u64> {
+    let index = id.strip_prefix(root)?.strip_prefix('/')?;
+    index.parse().ok().filter(|_| index.bytes().all(|digit| digit.is_ascii_digit()))
+}
+
+fn is_under(root: &str, id: &str) -> bool {
+    id.strip_prefix(root).is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn keeps_ids(
+    world: &World,
+    request: &v1::GltfImport,
+    record: Option<&Stored>,
+    exported: &HashMap<Reference, &str>,
+) -> bool {
+    let holds_root = exported.iter().any(|(first, id)| matches!(first, Reference::Entity(_)) && *id == request.root);
+    let is_taken = |(first, id): (&Reference, &&str)| match AssetKind::named_by(*first) {
+        Some((kind, _)) => world.assets.get(kind, id).is_some(),
+        None => world.key(id).is_some(),
+    };
+    let kept_before = record.and_then(|record| settings_of(&record.op)).map(|settings| settings.imports[0].keeps_ids);
+    let is_wanted = || request.keep_ids && world.key(&request.root).is_none() && !exported.iter().any(is_taken);
+    !exported.is_empty() && (holds_root || kept_before.unwrap_or_else(is_wanted))
+}
+
+/// What the world holds under the ids that a first import of `root` gives, as hashed ops.
+fn first_import_in(world: &World, root: &str) -> Vec<v1::Op> {
+    let subtree = world.key(root).map(|key| world.subtree(key)).unwrap_or_default();
+    let mut entities: Vec<_> = subtree.into_iter().map(|key| world.entity(key)).collect();
+    entities.retain(|entity| *entity.id == *root || is_under(root, &entity.id));
+    entities.sort_unstable_by_key(|entity| entity.id());
+    let prefix = format!("{root}/");
+    let assets = AssetKind::DRAWN.into_iter().flat_map(|kind| {
+        let under_root = world.assets.after(kind, &prefix).take_while(|asset| asset.id.starts_with(&prefix));
+        under_root.filter(|asset| index_under(root, &asset.id).is_some()).map(|asset| hashed(&asset.op))
+    });
+    entities.into_iter().map(|entity| Kind::Spawn(entity.to_proto()).into()).chain(assets).collect()
+}
+
+/// Each entity that was renamed from the id of one of these nodes, as that id and its own.
+fn renamed_in<'a>(world: &World, nodes: impl IntoIterator<Item = &'a v1::Op>) -> Vec<(&'a str, String)> {
+    let entities = world.keys().map(|key| world.entity(key));
+    let mut renamed: Vec<_> = entities.filter_map(|entity| Some((entity.original_id()?, entity.id()))).collect();
+    renamed.sort_unstable();
+    let with_original = |node: &'a v1::Entity| {
+        let from_here = &renamed[renamed.partition_point(|(original, _)| *original < node.id.as_str())..];
+        from_here
+            .iter()
+            .take_while(|(original, _)| *original == node.id)
+            .map(|(_, id)| (node.id.as_str(), id.to_string()))
+    };
+    nodes.into_iter().filter_map(entity_of).flat_map(with_original).collect()
+}
+
+/// The file under its kept ids. The entity `dropped_root` is left out, and its children have no parent.
+fn items(ops: &[v1::Op], steps: Vec<Step>, ids: &HashMap<Reference, String>, dropped_root: Option<&str>) -> Vec<Item> {
+    let item = |(op, step): (&v1::Op, Step)| {
+        let (mut op, mut has_new_ids) = (op.clone(), false);
+        if let (Some(Kind::Spawn(entity)), Some(root)) = (&mut op.kind, dropped_root) {
+            if entity.id == root {
+                return None;
+            }
+            has_new_ids = entity.parent.take_if(|parent| parent == root).is_some();
+        }
+        has_new_ids |= !ids.is_empty() && op.replace_ids(|first| ids.get(&first).cloned());
+        Some(Item { op, step, has_new_ids })
+    };
+    ops.iter().zip(steps).filter_map(item).collect()
+}
+
+impl Item {
+    fn take_step(&mut self) -> Step {
+        mem::replace(&mut self.step, Step::AsWritten)
+    }
+}
+
+/// The ids of the entities of a file that were left out of the world, and so are left out of its record.
+type Unplaced = HashSet<String>;

@@ -1,0 +1,131 @@
+//! A world's versions: saved from it, and opened as worlds of their own that can only be read.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use oriel_proto::v1;
+use oriel_scene::{EditContext, ErrorKind, Limits, PreparedEdit};
+use oriel_store::SavedVersion;
+use tokio::sync::mpsc;
+
+use super::edit::{blob_reader, check_label};
+use super::log::Log;
+use super::{Lease, World};
+use crate::error::Error;
+use crate::message;
+use crate::telemetry::memory;
+use crate::work::blocking;
+
+/// How long a version that nothing reads stays in memory.
+const OPEN_VERSION_TTL: Duration = Duration::from_secs(30);
+/// Once this many versions of a world are open, those that nothing reads make room for the next.
+const OPEN_VERSIONS: usize = 2;
+
+fn no_version(name: &str) -> Error {
+    oriel_scene::Error::not_found("version", name).into()
+}
+
+impl World {
+    /// Edits wait meanwhile, and frames do not. Saving the same revision under the same name again changes nothing.
+    pub async fn save_version(&self, name: String, author: String) -> Result<v1::Version, Error> {
+        crate::worlds::check_name("name", &name).and(check_label("author", &author))?;
+        let mut journal = self.take(&self.journal).await?;
+        if let Some(saved) = journal.version(&name) {
+            let revision = saved.info().revision;
+            let cause = format_args!("there is already a version {name:?}, of revision {revision}; delete it first");
+            let taken = oriel_scene::Error::new(ErrorKind::AlreadyExists, cause).at("name");
+            return if revision == *self.revision.borrow() { Ok(saved.info().clone()) } else { Err(taken.into()) };
+        }
+        message::check_versions(journal.versions().len() + 1)?;
+        let read = self.turn(|pipeline| {
+            let world = pipeline.world();
+            Ok((world.snapshot(), world.referenced_blobs(), world.entity_count() as u32))
+        });
+        let (snapshot, blobs, entities) = read.await?;
+        let save_time = Some(SystemTime::now().into());
+        let version = v1::Version { name, revision: snapshot.revision, entities, save_time, author };
+        blocking(move || Ok(journal.save_version(version.clone(), snapshot.into_ops(), blobs).map(|()| version)?)).await
+    }
+
+    /// Oldest first.
+    pub async fn versions(&self) -> Result<Vec<v1::Version>, Error> {
+        let mut versions: Vec<v1::Version> = self.take(&self.journal).await?.versions().cloned().collect();
+        versions.sort_by_key(|version| (version.revision, version.save_time.map(|time| (time.seconds, time.nanos))));
+        Ok(versions)
+    }
+
+    pub async fn delete_version(self: &Arc<Self>, name: String) -> Result<(), Error> {
+        let (world, mut journal) = (self.clone(), self.take(&self.journal).await?);
+        blocking(move || {
+            journal.delete_version(&name)?.then_some(()).ok_or_else(|| no_version(&name))?;
+            let open = world.open_versions.lock().remove(&name);
+            open.into_iter().for_each(|version| version.end_calls(Error::Deleted(version.id.clone())));
+            Ok(())
+        })
+        .await
+    }
+
+    /// The ops that rebuild a version. It blocks.
+    pub fn read_version(&self, name: &str) -> Result<Vec<v1::Op>, Error> {
+        let saved = self.journal.blocking_lock().as_ref().ok_or_else(|| self.why_ended())?.version(name);
+        self.ops_of(&saved.ok_or_else(|| no_version(name))?)
+    }
+
+    fn ops_of(&self, saved: &SavedVersion) -> Result<Vec<v1::Op>, Error> {
+        self.shared.config.limits.check_memory(u64::from(saved.info().entities) * size_of::<v1::Op>() as u64)?;
+        Ok(saved.ops()?)
+    }
+
+    /// The version as a world, which is built unless a recent call has left it open.
+    pub async fn open_version(self: &Arc<Self>, name: &str) -> Result<Lease, Error> {
+        if let Some(open) = self.open_versions.lock().get(name) {
+            return Ok(open.lease());
+        }
+        let saved = self.take(&self.journal).await?.version(name).ok_or_else(|| no_version(name))?;
+        let (world, info) = (self.clone(), saved.info().clone());
+        let id = self.id.replacen(&self.name, &format!("{}/{name}", self.name), 1);
+        let version = self.derive(id, info.revision, move || world.ops_of(&saved)).await?;
+        // It may have been deleted meanwhile, or even saved anew.
+        let journal = self.take(&self.journal).await?;
+        if journal.version(name).is_none_or(|saved| *saved.info() != info) {
+            return Err(no_version(name));
+        }
+        let mut open = self.open_versions.lock();
+        if open.len() >= OPEN_VERSIONS {
+            open.retain(|_, version| version.idle_for().is_zero());
+        }
+        Ok(open.entry(name.into()).or_insert(version).lease())
+    }
+
+    pub fn close_idle_versions(&self) {
+        self.open_versions.lock().retain(|_, version| version.idle_for() < OPEN_VERSION_TTL);
+    }
+
+    /// A world that is in no list and takes no edits, made of ops that may name this one's blobs.
+    pub async fn derive(
+        &self,
+        id: String,
+        revision: u64,
+        ops: impl FnOnce() -> Result<Vec<v1::Op>, Error> + Send + 'static,
+    ) -> Result<Arc<Self>, Error> {
+        let (shared, decoded) = (self.shared.clone(), self.decoded_images().await?);
+        let journal = shared.store.create_world(&self.name, &self.uid, false)?;
+        let build = self.slow_job(move |caller| {
+            let memory_in_use = memory::resident().unwrap_or(0);
+            let context = EditContext {
+                blobs: &blob_reader(shared.store.blobs(), ""),
+                decoded: &|blob| decoded.get(&blob).cloned(),
+                limits: &Limits { memory_bytes: shared.config.limits.memory_bytes, memory_in_use, ..Limits::NONE },
+                cancelled: &|| caller.has_gone(),
+                ..EditContext::INLINE
+            };
+            let (mut pipeline, mut log) = (shared.empty_pipeline(), Log::new(0));
+            pipeline.world_mut().apply(PreparedEdit::new(ops()?, context)?, false)?;
+            pipeline.world_mut().set_revision(revision);
+            pipeline.settle();
+            log.restart(revision);
+            Ok(Self::new(id, journal, Some(pipeline), log, mpsc::channel(1).0, &shared))
+        });
+        build.await
+    }
+}
