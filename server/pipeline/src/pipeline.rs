@@ -23,6 +23,8 @@ pub struct Pipeline {
     pub(crate) sampler: Arc<Mutex<FieldSampler>>,
     /// Whether the world may have changed since the stages last caught up.
     edited: bool,
+    /// Whether catching up was cut short by a panic, which leaves the stages half updated.
+    is_torn: bool,
     /// Spent catching up since the last frame.
     pub(crate) extract_time: Duration,
     /// The box around every instance, unless one of them has changed since it was found.
@@ -40,6 +42,7 @@ impl Pipeline {
             field: FieldSources::default(),
             sampler: Arc::default(),
             edited: true,
+            is_torn: false,
             extract_time: Duration::ZERO,
             total_bounds: None,
         }
@@ -57,9 +60,24 @@ impl Pipeline {
 
     /// Brings every stage up to date. Call it after a batch of edits, since it also frees what they removed.
     pub fn settle(&mut self) {
-        if !std::mem::take(&mut self.edited) {
-            return;
+        if self.edited {
+            self.guarding_stages(Self::catch_up);
         }
+    }
+
+    /// Runs work that changes the stages. If such work has panicked before, they start again from the world.
+    fn guarding_stages(&mut self, work: impl FnOnce(&mut Self)) {
+        if std::mem::replace(&mut self.is_torn, true) {
+            self.world.unsettle();
+            self.extraction.clear();
+            self.visibility.clear();
+            (self.field, self.total_bounds) = (FieldSources::default(), None);
+        }
+        work(self);
+        (self.edited, self.is_torn) = (false, false);
+    }
+
+    fn catch_up(&mut self) {
         let start = Instant::now();
         let changes = self.world.settle();
         let readiness_changed = self.extraction.update(&self.world, &changes);
@@ -139,4 +157,54 @@ impl Pipeline {
 /// Two lists of the first warnings, each with how many there are in all, as one.
 fn joined(first: (Vec<v1::Warning>, u32), second: (Vec<v1::Warning>, u32), most: usize) -> (Vec<v1::Warning>, u32) {
     (first.0.into_iter().chain(second.0).take(most).collect(), first.1 + second.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use oriel_proto::json;
+    use oriel_scene::Limits;
+
+    use super::*;
+    use crate::{Need, Step};
+
+    fn edit(pipeline: &mut Pipeline, ops: &str) {
+        pipeline.world_mut().apply_inline(json::OpsFile::new(ops).unwrap().read().unwrap().ops).unwrap();
+    }
+
+    #[test]
+    fn stages_that_a_panic_left_half_updated_are_rebuilt_from_the_world() {
+        let (mut pipeline, mut history) =
+            (Pipeline::new(World::default(), Caches::default(), u64::MAX), History::default());
+        let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}, "listDrawn": true}"#).unwrap();
+        let view = View::parse(&view, &Limits::default()).unwrap();
+        let mut drawn = |pipeline: &mut Pipeline| {
+            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now) else { panic!("no frame") };
+            let v1::ExtractionStats { created, destroyed, .. } = frame.stats.extraction.unwrap();
+            (Vec::from_iter(frame.drawn.into_iter().map(|drawn| drawn.entity)).join(" "), created - destroyed)
+        };
+        let positions = Some(v1::Buffer::inline(glam::Mat3::IDENTITY.to_cols_array().map(f32::to_le_bytes).concat()));
+        let levels = vec![v1::MeshLevel { primitives: vec![v1::Primitive { positions, ..Default::default() }] }];
+        pipeline
+            .world_mut()
+            .apply_inline([v1::op::Kind::PutMesh(v1::Mesh { id: "m".into(), levels, ..Default::default() })])
+            .unwrap();
+        let spawn = |id: &str| format!(r#"{{"spawn": {{"id": "{id}", "instance": {{"mesh": "m"}}}}}}"#);
+        edit(&mut pipeline, &["gone", "moved", "still"].map(spawn).concat());
+        assert_eq!(drawn(&mut pipeline), ("gone moved still".into(), 3));
+
+        edit(&mut pipeline, &["new", "newer"].map(spawn).concat());
+        edit(
+            &mut pipeline,
+            r#"{"despawn": "gone"} {"update": {"set": {"id": "moved", "transform": {"translation": [0, 0, 9]}}}}"#,
+        );
+        let halfway = |pipeline: &mut Pipeline| {
+            let changes = pipeline.world.settle();
+            pipeline.extraction.update(&pipeline.world, &changes);
+            panic!("before the later stages have heard of the changes");
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| pipeline.guarding_stages(halfway))).is_err());
+        assert_eq!(drawn(&mut pipeline), ("new newer still".into(), 1));
+    }
 }

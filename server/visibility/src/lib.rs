@@ -47,6 +47,11 @@ pub struct Visibility {
 }
 
 impl Visibility {
+    /// Forgets the world. It goes on counting updates, since streams remember the count.
+    pub fn clear(&mut self) {
+        *self = Self { updates: self.updates, ..Self::default() };
+    }
+
     /// The first `limit` warnings about the level as it is now, and how many there are.
     pub fn warnings(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
         self.warnings.all(limit)

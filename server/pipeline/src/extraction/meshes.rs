@@ -9,7 +9,7 @@ use super::model::finish_of;
 use crate::prepare::{Caches, Finish, Job, Shape};
 
 pub(super) struct Meshes {
-    caches: Caches,
+    pub caches: Caches,
     /// By level and primitive.
     shapes: HashMap<Arc<str>, Vec<Vec<Arc<Shape>>>>,
     pub jobs: Vec<Job>,

@@ -95,6 +95,15 @@ impl Extraction {
         }
     }
 
+    /// Forgets the world. To the streams that are open, all that was ready is destroyed.
+    pub fn clear(&mut self) {
+        let mut round = self.ledger.begin();
+        round.destroyed = self.totals.entities[State::Ready as usize];
+        round.end();
+        *self =
+            Self { ledger: mem::take(&mut self.ledger), ..Self::new(self.meshes.caches.clone(), self.budget_limit) };
+    }
+
     /// Returns the entities that became ready, or ceased to be, through no edit of their own.
     pub fn update(&mut self, world: &World, changes: &Changes) -> Vec<EntityKey> {
         let budget = world.settings().geometry_budget_bytes.unwrap_or(u64::MAX).min(self.budget_limit);

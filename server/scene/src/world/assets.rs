@@ -51,6 +51,12 @@ impl Assets {
         self.by_id.iter().flat_map(BTreeMap::values)
     }
 
+    pub fn mark_all_changed(&mut self) {
+        for kind in AssetKind::DRAWN {
+            self.changed[kind as usize].extend(self.by_id[kind as usize].keys().cloned());
+        }
+    }
+
     pub fn take_changed(&mut self, kind: AssetKind) -> Vec<Arc<str>> {
         mem::take(&mut self.changed[kind as usize]).into_iter().collect()
     }

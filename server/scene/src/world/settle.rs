@@ -38,6 +38,15 @@ impl World {
         changes
     }
 
+    /// Forgets all that settling has derived, so that the next one reports the whole world as new.
+    pub fn unsettle(&mut self) {
+        (self.models, self.placements, self.settings_changed) = (Default::default(), Vec::new(), true);
+        self.assets.mark_all_changed();
+        for key in Vec::from_iter(self.keys()) {
+            self.tree.mark(key, Changed::REMOVED.complement());
+        }
+    }
+
     fn settle_models(&mut self, changes: &mut Changes) {
         for &key in self.tree.changed() {
             if self.tree.changes_of(key).intersects(Changed::INSTANCE | Changed::REMOVED) {
