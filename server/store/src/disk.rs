@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
@@ -10,6 +11,7 @@ use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTran
 use crate::Error;
 use crate::acknowledged::Acknowledged;
 use crate::folder::{Folder, unopened};
+use crate::pause::Pause;
 use crate::reserve::Reserve;
 use crate::schema::{self, CHUNKS, TRANSACTIONS, VERSIONS};
 
@@ -28,6 +30,7 @@ pub(crate) struct Disk {
     opener: Opener,
     reserve: Option<Reserve>,
     acknowledged: Option<Acknowledged>,
+    pause: Mutex<Pause>,
     /// At most one change for each blocked thread.
     waiting: Mutex<Vec<(Change, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
@@ -74,6 +77,7 @@ impl Disk {
             opener,
             reserve: None,
             acknowledged: None,
+            pause: Mutex::default(),
             waiting: Mutex::default(),
             transactions: Mutex::new(saved.unwrap_or(0)),
             garbage: Mutex::default(),
@@ -98,12 +102,21 @@ impl Disk {
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
     ) -> Result<(), Error> {
+        self.pause.lock().check(Instant::now())?;
+        self.write_at_once(change)
+    }
+
+    fn write_at_once(
+        &self,
+        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
+    ) -> Result<(), Error> {
         let outcome = Outcome::default();
         self.waiting.lock().push((Box::new(change), outcome.clone()));
         let mut transactions = self.transactions.lock();
         if outcome.get().is_none() {
             let (changes, outcomes): (Vec<_>, Vec<_>) = std::mem::take(&mut *self.waiting.lock()).into_iter().unzip();
-            let result = self.commit(changes, &mut transactions);
+            let (started, result) = (Instant::now(), self.commit(changes, &mut transactions));
+            self.pause.lock().note(&result, started.elapsed(), Instant::now());
             for outcome in outcomes {
                 outcome.get_or_init(|| result.clone());
             }
@@ -111,13 +124,13 @@ impl Disk {
         outcome.get().cloned().unwrap_or_else(|| Err(Error::Failed("the thread that was writing panicked".into())))
     }
 
-    /// A [`write`](Self::write) that frees room, and so may use the reserve.
+    /// A [`write`](Self::write) that frees room, and so is always tried and may use the reserve.
     pub fn remove(
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Clone + Send + 'static,
     ) -> Result<(), Error> {
-        match (self.write(change.clone()), &self.reserve) {
-            (Err(Error::DiskFull(_)), Some(reserve)) => reserve.lend(|| self.write(change)),
+        match (self.write_at_once(change.clone()), &self.reserve) {
+            (Err(Error::DiskFull(_)), Some(reserve)) => reserve.lend(|| self.write_at_once(change)),
             (result, _) => result,
         }
     }
@@ -184,7 +197,8 @@ impl Disk {
                 break Err(error);
             }
         };
-        if written.is_err() {
+        if written.is_err() && count > CHUNKS_PER_TRANSACTION as u64 {
+            // Only then has a transaction before the one that failed left some of it behind.
             self.discard([run]);
             // The room is needed now. If this fails too, the next collection tries again.
             let _ = self.sweep();

@@ -12,6 +12,7 @@ mod error;
 mod folder;
 mod journal;
 mod ledger;
+mod pause;
 mod replay;
 mod reserve;
 mod schema;

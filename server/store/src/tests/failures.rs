@@ -113,6 +113,25 @@ fn a_full_disk_fails_a_deletion_and_the_world_stands() {
 }
 
 #[test]
+fn a_full_disk_does_not_have_a_large_store_reopened_for_each_refusal_and_a_deletion_ends_that() {
+    let (disk, opens) = (FailingDisk::default(), Arc::new(Mutex::new(0)));
+    let (backend, counted) = (disk.clone(), opens.clone());
+    let opener = move || {
+        *counted.lock() += 1;
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        Ok(Database::builder().create_with_backend(backend.clone())?)
+    };
+    let (store, _) = Store::on_disk(Disk::with_opener(Box::new(opener)).unwrap(), u64::MAX).unwrap();
+    let [mut kept, mut deleted] = ["kept", "deleted"].map(|name| store.create_world(name, "", true).unwrap());
+    disk.0.lock().writes_left = Some(0);
+    (0..20).for_each(|_| assert!(append(&mut kept, 1, "refused").unwrap_err().is_full()));
+    assert_eq!(*opens.lock(), 2);
+    disk.0.lock().writes_left = None;
+    deleted.delete().unwrap();
+    append(&mut kept, 1, "taken").unwrap();
+}
+
+#[test]
 fn nothing_more_is_acknowledged_once_a_failed_write_turns_out_to_have_landed() {
     let disk = FailingDisk::default();
     let mut journal = disk.open().0.create_world("w", "", true).unwrap();
