@@ -18,6 +18,7 @@
 
 #![warn(missing_docs)]
 
+mod backup;
 mod blobs;
 mod build;
 mod client;
@@ -36,6 +37,7 @@ mod stream;
 mod versions;
 mod world;
 
+pub use backup::{Backup, BackupWriter};
 pub use build::{Camera, Edit, Entity, Light, Material, Mesh, Portal, Primitive, Query, View};
 pub use bytes::Bytes;
 pub use client::Client;

@@ -9,8 +9,12 @@ impl World {
     /// Keeps the world as it is now under a name that is free. [`Edit::restore_version`](crate::Edit::restore_version)
     /// brings it back. `author` may be empty.
     pub async fn save_version(&self, name: &str, author: &str) -> Result<v1::Version> {
-        let (world_uid, name, author) = (self.uid.to_string(), name.to_owned(), author.to_owned());
-        let request = v1::SaveVersionRequest { world: self.name(), world_uid, name, author };
+        self.save(v1::Version { name: name.into(), author: author.into(), ..Default::default() }).await
+    }
+
+    pub(crate) async fn save(&self, v1::Version { name, author, save_time, .. }: v1::Version) -> Result<v1::Version> {
+        let request =
+            v1::SaveVersionRequest { world: self.name(), world_uid: self.uid.to_string(), name, author, save_time };
         let call = || async { answer(self.client.world_service().save_version(request.clone()).await) };
         self.client.retry(call).await?.version.ok_or_else(|| Error::protocol("it has no version"))
     }

@@ -40,7 +40,7 @@ impl Worlds {
     /// Rebuilds the saved worlds. It blocks.
     pub fn reopen(&self, journals: Vec<Journal>) {
         for journal in journals {
-            self.insert(World::open(self.id_of(journal.name()), journal, &self.shared));
+            self.insert(World::open(self.id_of(journal.name()), journal, false, &self.shared));
         }
     }
 
@@ -75,7 +75,7 @@ impl Worlds {
             limits.check(Limit::Worlds, worlds.by_name.lock().len() as u64 + 1)?;
             limits.check_memory(0)?;
             let journal = worlds.shared.store.create_world(&name, &Uuid::new_v4().to_string(), idle_ttl.is_none())?;
-            let world = World::open(worlds.id_of(&name), journal, &worlds.shared);
+            let world = World::open(worlds.id_of(&name), journal, idle_ttl.is_some(), &worlds.shared);
             let lease = world.lease();
             worlds.insert(world.clone());
             if let Some(ttl) = idle_ttl {

@@ -2,6 +2,7 @@
 
 mod args;
 mod assets;
+mod backup;
 mod check;
 mod demo;
 mod edit;
@@ -59,6 +60,10 @@ enum Command {
     Versions(versions::Args),
     /// List, create, fork or delete a server's worlds
     Worlds(worlds::Args),
+    /// Copy a running server's worlds and their versions into a folder
+    Backup(backup::Args),
+    /// Make worlds from a backup, or only check it
+    Restore(backup::RestoreArgs),
     /// Describe a server or a world
     Info(info::Args),
     /// Check or update a suite of golden renders
@@ -87,6 +92,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Assets(args) => assets::run(args).await,
         Command::Versions(args) => versions::run(args).await,
         Command::Worlds(args) => worlds::run(args).await,
+        Command::Backup(args) => backup::run(args).await,
+        Command::Restore(args) => backup::restore(args).await,
         Command::Info(args) => info::run(args).await,
         Command::Golden(args) => golden::run(args).await,
         Command::Load(args) => load::run(args).await,

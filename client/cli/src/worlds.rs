@@ -81,7 +81,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The worlds of every node that answers, and whether all did.
-async fn list(client: &Client, node: Option<String>) -> anyhow::Result<(Vec<v1::World>, bool)> {
+pub async fn list(client: &Client, node: Option<String>) -> anyhow::Result<(Vec<v1::World>, bool)> {
     let nodes = match node {
         Some(node) => vec![node],
         None => client.info().await?.nodes,

@@ -10,7 +10,7 @@ use crate::work::blocking;
 
 pub(super) async fn save(call: Call, request: v1::SaveVersionRequest) -> Result<v1::SaveVersionResponse, Error> {
     let world = call.world(&request.world, &request.world_uid)?;
-    Ok(v1::SaveVersionResponse { version: Some(world.save_version(request.name, request.author).await?) })
+    Ok(v1::SaveVersionResponse { version: Some(world.save_version(request).await?) })
 }
 
 pub(super) async fn list(call: Call, request: v1::ListVersionsRequest) -> Result<v1::ListVersionsResponse, Error> {

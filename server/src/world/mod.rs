@@ -86,6 +86,8 @@ pub(crate) struct World {
     pub name: String,
     pub id: String,
     pub uid: String,
+    /// Whether it goes once it is idle.
+    temporary: bool,
     pub lane: Lane,
     pub encoders: Crew,
     /// The clipmap of the last `Render`, for the next to bring up to date.
@@ -115,13 +117,13 @@ impl World {
     /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
     ///
     /// A world that cannot be rebuilt starts out ended. Its journal stays as it is until the world is deleted.
-    pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Arc<Self> {
+    pub fn open(id: String, mut journal: Journal, temporary: bool, shared: &Shared) -> Arc<Self> {
         let (pipeline, log, fault) = match guarded(|| reopen::replay(&mut journal, shared)) {
             Ok((pipeline, log)) => (Some(pipeline), log, None),
             Err(error) => (None, Log::new(0), Some(Error::Reopen { world: id.clone(), cause: error.to_string() })),
         };
         let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
-        let world = Self::new(id, journal, pipeline, log, edits, shared);
+        let world = Self::new(id, journal, temporary, pipeline, log, edits, shared);
         match fault {
             None => _ = tokio::spawn(world.clone().commit_queued(queue)),
             Some(error) => {
@@ -135,6 +137,7 @@ impl World {
     fn new(
         id: String,
         journal: Journal,
+        temporary: bool,
         pipeline: Option<Pipeline>,
         log: Log,
         edits: mpsc::Sender<commit::Queued>,
@@ -144,6 +147,7 @@ impl World {
             name: journal.name().to_owned(),
             uid: journal.uid().to_owned(),
             id,
+            temporary,
             lane: Lane::default(),
             spare_volume: Mutex::default(),
             revision: watch::Sender::new(pipeline.as_ref().map_or(0, |pipeline| pipeline.world().revision())),
@@ -206,11 +210,11 @@ impl World {
 
     /// A description with nothing of the content.
     pub fn identity(&self) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..Default::default() }
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..Default::default() }
     }
 
     pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..pipeline.info() }
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..pipeline.info() }
     }
 
     /// Tells of each durable revision, or of the newest of several.

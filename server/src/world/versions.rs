@@ -20,6 +20,8 @@ use crate::work::blocking;
 const OPEN_VERSION_TTL: Duration = Duration::from_secs(30);
 /// Once this many versions of a world are open, those that nothing reads make room for the next.
 const OPEN_VERSIONS: usize = 2;
+/// The times that JSON and a terminal can show.
+const SAVE_SECONDS: std::ops::Range<i64> = 0..253_402_300_800;
 
 fn no_version(name: &str) -> Error {
     oriel_scene::Error::not_found("version", name).into()
@@ -27,7 +29,13 @@ fn no_version(name: &str) -> Error {
 
 impl World {
     /// Edits wait meanwhile, and frames do not. Saving the same revision under the same name again changes nothing.
-    pub async fn save_version(&self, name: String, author: String) -> Result<v1::Version, Error> {
+    pub async fn save_version(&self, request: v1::SaveVersionRequest) -> Result<v1::Version, Error> {
+        let v1::SaveVersionRequest { name, author, save_time, .. } = request;
+        if save_time
+            .is_some_and(|time| !SAVE_SECONDS.contains(&time.seconds) || !(0..1_000_000_000).contains(&time.nanos))
+        {
+            return Err(Error::invalid("save_time", "must be a time in the years 1970 to 9999"));
+        }
         crate::worlds::check_name("name", &name).and(check_label("author", &author))?;
         let mut journal = self.take(&self.journal).await?;
         if let Some(saved) = journal.version(&name) {
@@ -42,7 +50,7 @@ impl World {
             Ok((world.snapshot(), world.referenced_blobs(), world.entity_count() as u32))
         });
         let (snapshot, blobs, entities) = read.await?;
-        let save_time = Some(SystemTime::now().into());
+        let save_time = save_time.or_else(|| Some(SystemTime::now().into()));
         let version = v1::Version { name, revision: snapshot.revision, entities, save_time, author };
         blocking(move || Ok(journal.save_version(version.clone(), snapshot.into_ops(), blobs).map(|()| version)?)).await
     }
@@ -108,7 +116,7 @@ impl World {
         revision: u64,
         ops: impl FnOnce() -> Result<Vec<v1::Op>, Error> + Send + 'static,
     ) -> Result<Arc<Self>, Error> {
-        let (shared, decoded) = (self.shared.clone(), self.decoded_images().await?);
+        let (shared, temporary, decoded) = (self.shared.clone(), self.temporary, self.decoded_images().await?);
         let journal = shared.store.create_world(&self.name, &self.uid, false)?;
         let build = self.slow_job(move |caller| {
             let memory_in_use = memory::resident().unwrap_or(0);
@@ -124,7 +132,7 @@ impl World {
             pipeline.world_mut().set_revision(revision);
             pipeline.settle();
             log.restart(revision);
-            Ok(Self::new(id, journal, Some(pipeline), log, mpsc::channel(1).0, &shared))
+            Ok(Self::new(id, journal, temporary, Some(pipeline), log, mpsc::channel(1).0, &shared))
         });
         build.await
     }

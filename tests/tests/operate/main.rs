@@ -1,5 +1,6 @@
 //! Whether the server is fit to operate: durability, limits, access, telemetry and fleets.
 
+mod backup;
 mod durability;
 mod fleet;
 mod limits;
