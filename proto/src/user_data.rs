@@ -9,8 +9,10 @@ pub const MOST_DEPTH: usize = 24;
 
 /// Every whole number up to this is exact as an `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+/// A larger integer, such as a 64-bit id, is an object with its digits under this one key.
+const LONG_INTEGER: &str = "$numberLong";
 
-/// The user data that a JSON object stands for. Its numbers become doubles.
+/// The user data that a JSON object stands for.
 pub fn from_json(object: Map<String, Json>) -> Struct {
     Struct { fields: object.into_iter().map(|(key, value)| (key, value_from_json(value))).collect() }
 }
@@ -20,6 +22,9 @@ pub fn value_from_json(json: Json) -> Value {
     let kind = match json {
         Json::Null => Kind::NullValue(0),
         Json::Bool(flag) => Kind::BoolValue(flag),
+        Json::Number(number) if number.as_i128().is_some_and(|whole| whole.abs() > EXACT_INTEGERS as i128) => {
+            Kind::StructValue(from_json(Map::from_iter([(LONG_INTEGER.to_owned(), number.to_string().into())])))
+        }
         Json::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
         Json::String(text) => Kind::StringValue(text),
         Json::Array(items) => Kind::ListValue(ListValue { values: items.into_iter().map(value_from_json).collect() }),
@@ -43,8 +48,14 @@ fn value_to_json(value: &Value) -> Json {
         Some(Kind::NumberValue(number)) => (*number).into(),
         Some(Kind::StringValue(text)) => text.as_str().into(),
         Some(Kind::ListValue(list)) => list.values.iter().map(value_to_json).collect(),
-        Some(Kind::StructValue(data)) => to_json(data).into(),
+        Some(Kind::StructValue(data)) => long_integer(data).unwrap_or_else(|| to_json(data).into()),
     }
+}
+
+fn long_integer(data: &Struct) -> Option<Json> {
+    let Some(Kind::StringValue(digits)) = &data.fields.get(LONG_INTEGER)?.kind else { return None };
+    let number = Json::Number(digits.parse().ok()?);
+    (value_from_json(number.clone()).kind == Some(Kind::StructValue(data.clone()))).then_some(number)
 }
 
 /// Says why user data could not be stored, or written as JSON.

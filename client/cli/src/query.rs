@@ -29,10 +29,10 @@ pub struct Args {
     /// Print whole entities as JSON, in place of one id a line
     #[arg(long)]
     json: bool,
-    #[command(flatten, next_help_heading = "Those that draw with")]
-    asset: AssetArgs,
     #[command(flatten)]
     source: Source,
+    #[command(flatten, next_help_heading = "Those that draw with")]
+    asset: AssetArgs,
     #[command(flatten)]
     view: ViewArgs,
 }

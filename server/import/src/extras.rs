@@ -1,15 +1,42 @@
 //! What Oriel reads from `extras`.
 
+use std::collections::BTreeMap;
+
 use oriel_proto::{json, v1};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::error::{Locate, Result, invalid};
 use crate::file::schema::{Extras, Int};
 
 /// One member of `extras`, if it is an object and has it.
 pub fn member(extras: &Extras, name: &str) -> Option<Value> {
-    serde_json::from_str::<Value>(extras.as_ref()?.get()).ok()?.get_mut(name).map(Value::take)
+    exact(serde_json::from_str::<Members>(extras.as_ref()?.get()).ok()?.get(name)?, EXACT_DEPTH).ok()
+}
+
+type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// Each level reads its text once more, and user data is never deeper than this.
+pub const EXACT_DEPTH: usize = 32;
+
+/// Parses JSON with every number correctly rounded, so that writing it again gives the same digits. serde_json alone
+/// can be a bit off.
+pub fn exact(json: &RawValue, depth: usize) -> serde_json::Result<Value> {
+    let text = json.get();
+    match (text.as_bytes()[0], depth.checked_sub(1)) {
+        (b'{', Some(depth)) => serde_json::from_str::<Members>(text)?
+            .into_iter()
+            .map(|(name, member)| Ok((name, exact(member, depth)?)))
+            .collect(),
+        (b'[', Some(depth)) => {
+            serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(|item| exact(item, depth)).collect()
+        }
+        _ => serde_json::from_str(text).map(|value: Value| match text.parse::<f64>() {
+            Ok(number) if value.is_f64() => number.into(),
+            _ => value,
+        }),
+    }
 }
 
 fn oriel<T, E: std::fmt::Display>(

@@ -6,7 +6,7 @@ use prost::Message;
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::extras::AssetNotes;
+use crate::extras::{AssetNotes, EXACT_DEPTH, exact};
 use crate::file::File;
 use crate::file::schema::{Extras, Node, Text};
 
@@ -27,7 +27,7 @@ impl File<'_> {
     pub fn user_data(&self, extras: &Extras, subject: &str) -> Result<Option<Struct>> {
         let Some(extras) = extras else { return Ok(None) };
         self.budget.admits(extras.get().len(), MEMORY_PER_BYTE)?;
-        let data = match serde_json::from_str(extras.get()) {
+        let data = match exact(extras, EXACT_DEPTH) {
             Ok(Value::Object(mut members)) => {
                 members.remove("oriel");
                 Ok(members)

@@ -174,6 +174,8 @@ async fn an_export_comes_back_with_its_ids_and_exports_to_the_same_bytes_as_the_
 async fn names_extras_and_the_copyright_are_where_the_file_had_them() {
     let mut model = Model::triangle();
     let image = model.view(&quadrants(ImageFormat::Png));
+    // Numbers as Blender writes them, which a hasty parser rounds wrongly, and a 64-bit id.
+    let long = json!({ "id": u64::MAX - 1, "floats": Vec::from_iter((1..200).map(|n| f64::from(n as f32 / 211.0))) });
     let odd = json!({ "count": 3, "share": 0.25, "none": null, "empty": [], "é.b": [{ "deep": true }] });
     model.push("images", json!({ "bufferView": image, "name": "Print" }));
     model.push("textures", json!({ "source": 0 }));
@@ -195,7 +197,11 @@ async fn names_extras_and_the_copyright_are_where_the_file_had_them() {
         .cloned()
         .chain(beside_notes.map(|place| (place, odd.clone())))
         .fold(model, |model, (place, value)| model.with(place, value));
-    let world = load_glb(model.with("/nodes/0/camera", json!(0)).glb()).await;
+    let mut model = model.with("/nodes/0/camera", json!(0));
+    model.node(json!({ "extras": long }));
+    let world = load_glb(model.with("/scenes/0/nodes", json!([0, 1])).glb()).await;
+    let glb = oriel_export::world(&world).await.unwrap().bytes;
+    assert!(String::from_utf8_lossy(&glb).contains(&long.to_string()));
     world.edit(Edit::new().spawn(Entity::new("own").mesh("m/0").data("oriel", 1))).await.unwrap();
     let mut document = assert_round_trip(&world, |glb| Import::bytes("m", glb), "labelled").await;
     for (place, value) in
@@ -204,7 +210,7 @@ async fn names_extras_and_the_copyright_are_where_the_file_had_them() {
         assert_eq!(document.pointer(place), Some(&value), "{place}");
     }
     for place in beside_notes {
-        let extras = document.pointer_mut(&place.replace("nodes/0", "nodes/2")).unwrap();
+        let extras = document.pointer_mut(&place.replace("nodes/0", "nodes/3")).unwrap();
         extras.as_object_mut().unwrap().remove("oriel");
         assert_eq!(*extras, odd, "{place}");
     }

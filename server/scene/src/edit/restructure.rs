@@ -51,10 +51,8 @@ impl Change<'_> {
             self.modify(&child, |child| child.parent = Some(id.clone()))?;
         }
         self.despawn(old);
-        for portal in self.world.portals() {
-            if self.world.find(&portal).and_then(|entity| entity.portal()?.linked_room.as_ref()) == Some(old) {
-                self.modify(&portal, |entity| entity.portal.get_or_insert_default().linked_room = id.clone())?;
-            }
+        for portal in self.world.portals_to(old) {
+            self.modify(&portal, |entity| entity.portal.get_or_insert_default().linked_room = id.clone())?;
         }
         Ok(())
     }

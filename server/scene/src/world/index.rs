@@ -13,6 +13,7 @@ pub(super) enum Term {
     Any,
     Parent(Option<Arc<str>>),
     Mesh(Arc<str>),
+    LinkedRoom(Arc<str>),
     /// Only the rare ones, since a common one narrows a search too little to be worth its memory.
     Component(&'static str),
 }
@@ -22,9 +23,12 @@ pub(super) struct Index(HashMap<Term, BTreeSet<Arc<str>>>);
 
 fn terms(entity: &Entity) -> impl Iterator<Item = Term> {
     let mesh = entity.instance().map(|instance| Term::Mesh(instance.mesh().into()));
+    let linked_room =
+        entity.portal().and_then(|portal| portal.linked_room.as_deref()).map(|id| Term::LinkedRoom(id.into()));
     [Term::Any, Term::Parent(entity.parent().cloned())]
         .into_iter()
         .chain(mesh)
+        .chain(linked_room)
         .chain(entity.rare_components().map(Term::Component))
 }
 

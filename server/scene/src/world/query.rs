@@ -135,10 +135,10 @@ impl World {
         Page::fill(*page_size, candidates.into_iter(), read)
     }
 
-    /// The ids of the entities that have a portal.
-    pub(crate) fn portals(&mut self) -> Vec<Arc<str>> {
+    /// The ids of the portals that name this room.
+    pub(crate) fn portals_to(&mut self, room: &str) -> Vec<Arc<str>> {
         self.tree.build_index();
-        self.tree.index().after(&Term::Component("portal"), "").cloned().collect()
+        self.tree.index().after(&Term::LinkedRoom(room.into()), "").cloned().collect()
     }
 
     pub fn list_assets(&self, request: &v1::ListAssetsRequest) -> Result<Page<v1::AssetInfo>, Error> {
