@@ -6,12 +6,16 @@
 mod blob;
 mod components;
 mod convert;
+mod fields;
+mod framing;
 pub mod json;
 mod maps;
 mod references;
+pub mod user_data;
 
 pub use blob::{BlobId, InvalidBlobId};
 pub use components::UpdateError;
+pub use fields::{Fields, Merge, UnknownField};
 pub use maps::MapSlot;
 pub use references::Reference;
 

@@ -4,15 +4,15 @@ use crate::v1;
 
 macro_rules! map_slots {
     ($($slot:ident: $field:ident, $gltf:literal, srgb: $srgb:literal;)*) => {
-        /// A place in a material that can hold a map.
+        /// A place in a material that can hold a map. It is for Oriel's own crates, and gains variants in any release.
+        #[doc(hidden)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        #[non_exhaustive]
         pub enum MapSlot {
             $(#[doc = concat!("`", stringify!($field), "`.")] $slot,)*
         }
 
         impl MapSlot {
-            /// How many slots there are. It grows between releases.
+            /// How many slots there are.
             pub const COUNT: usize = [$(Self::$slot),*].len();
             /// Every slot, in the order of their numbers.
             pub const ALL: [Self; Self::COUNT] = [$(Self::$slot),*];
@@ -33,6 +33,7 @@ macro_rules! map_slots {
             }
         }
 
+        #[doc(hidden)]
         impl v1::Material {
             /// The map in a slot.
             pub fn map(&self, slot: MapSlot) -> Option<&v1::TextureInfo> {

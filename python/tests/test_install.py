@@ -24,7 +24,7 @@ def test_the_package_is_the_installed_one_and_matches_its_server(oriel_server: o
 
 def test_the_command_draws_with_an_empty_environment(model: Path, tmp_path: Path) -> None:
     command = [Path(sys.prefix) / "bin/oriel", "render", model, "--size", "64x36", "-o", tmp_path / "wall.png"]
-    subprocess.run(command, env={"PATH": "/nonexistent"}, check=True)
+    subprocess.run(command, env={"PATH": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent"}, check=True)
     picture = np.asarray(Image.open(tmp_path / "wall.png"))
     assert picture.shape[:2] == (36, 64)
     assert (picture[18, 32] != picture[0, 0]).any()

@@ -19,6 +19,12 @@ const LONGEST_NAME: usize = 63;
 /// The random hex digits of a generated name.
 const RANDOM_DIGITS: usize = 12;
 
+/// Checks the name of a world or a version.
+pub(crate) fn check_name(field: &str, name: &str) -> Result<(), Error> {
+    let refusal = || Error::invalid(field, format!("{name:?} does not match [a-z0-9][a-z0-9._-]{{0,62}}"));
+    config::is_name(name).then_some(()).ok_or_else(refusal)
+}
+
 pub(crate) struct Worlds {
     shared: Shared,
     by_name: Mutex<BTreeMap<String, Arc<World>>>,
@@ -34,7 +40,7 @@ impl Worlds {
     /// Rebuilds the saved worlds. It blocks.
     pub fn reopen(&self, journals: Vec<Journal>) {
         for journal in journals {
-            self.insert(World::open(self.id_of(journal.name()), journal, &self.shared));
+            self.insert(World::open(self.id_of(journal.name()), journal, false, &self.shared));
         }
     }
 
@@ -59,9 +65,7 @@ impl Worlds {
     }
 
     pub async fn create(self: &Arc<Self>, name: String, idle_ttl: Option<Duration>) -> Result<Lease, Error> {
-        if !config::is_name(&name) {
-            return Err(Error::invalid("name", format!("{name:?} does not match [a-z0-9][a-z0-9._-]{{0,62}}")));
-        }
+        check_name("name", &name)?;
         let worlds = self.clone();
         blocking(move || {
             let (_creating, limits) = (worlds.creating.lock(), &worlds.shared.config.limits);
@@ -71,7 +75,7 @@ impl Worlds {
             limits.check(Limit::Worlds, worlds.by_name.lock().len() as u64 + 1)?;
             limits.check_memory(0)?;
             let journal = worlds.shared.store.create_world(&name, &Uuid::new_v4().to_string(), idle_ttl.is_none())?;
-            let world = World::open(worlds.id_of(&name), journal, &worlds.shared);
+            let world = World::open(worlds.id_of(&name), journal, idle_ttl.is_some(), &worlds.shared);
             let lease = world.lease();
             worlds.insert(world.clone());
             if let Some(ttl) = idle_ttl {

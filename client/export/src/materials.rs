@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3, Vec4};
+use oriel_proto::MapSlot;
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap};
 use serde_json::{Value, json};
 
 use crate::contents::Contents;
 use crate::document::Document;
+use crate::extras;
 use crate::geometry::bytes_of;
 
 /// An asset that the world is still waiting for, as "kind id".
@@ -29,7 +31,7 @@ pub(crate) struct Written {
 pub(crate) struct Materials<'a> {
     contents: &'a Contents,
     materials: HashMap<&'a str, Written>,
-    /// The members of a glTF texture that say where its image is.
+    /// The members of a glTF texture that do not depend on its sampler.
     images: HashMap<&'a str, Value>,
     textures: HashMap<(&'a str, Option<v1::Sampler>), usize>,
 }
@@ -45,13 +47,6 @@ impl<'a> Materials<'a> {
         }
         let material = self.contents.materials.get(id).ok_or_else(|| Missing::new("material", id))?;
         let mut uv_sets = 0;
-        let mut map = |info: &'a Option<v1::TextureInfo>, factor: Option<(&str, f32)>| {
-            let Some(info) = info else { return Ok(None) };
-            uv_sets = uv_sets.max(info.tex_coord as usize + 1);
-            let mut map = self.map(document, info)?;
-            factor.into_iter().for_each(|(name, factor)| map[name] = factor.into());
-            Ok(Some(map))
-        };
         // glTF's emissive factor ends at 1, and its strength carries the rest.
         let (emissive, brightest) =
             within_unit(material.emissive_factor.map_or(Vec3::ZERO, |color| Vec4::from(color).truncate()));
@@ -62,22 +57,28 @@ impl<'a> Materials<'a> {
             _ => "OPAQUE",
         };
         let mut written = json!({
-            "name": id,
+            "name": extras::name(&material.name, id),
+            "extras": extras::of(material.user_data.as_ref(), json!({ "id": id })),
             "pbrMetallicRoughness": {
                 "baseColorFactor": material.base_color.map(|color| Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE).to_array()),
-                "baseColorTexture": map(&material.base_color_texture, None)?,
                 "metallicFactor": material.metallic_factor,
                 "roughnessFactor": material.roughness_factor,
-                "metallicRoughnessTexture": map(&material.metallic_roughness_texture, None)?,
             },
-            "normalTexture": map(&material.normal_texture, material.normal_scale.map(|scale| ("scale", scale)))?,
-            "occlusionTexture": map(&material.occlusion_texture, material.occlusion_strength.map(|share| ("strength", share)))?,
-            "emissiveTexture": map(&material.emissive_texture, None)?,
             "emissiveFactor": emissive.to_array(),
             "alphaMode": alpha_mode,
             "alphaCutoff": material.alpha_cutoff.filter(|_| alpha_mode == "MASK"),
             "doubleSided": material.double_sided,
         });
+        for (slot, info) in MapSlot::ALL.into_iter().filter_map(|slot| Some((slot, material.map(slot)?))) {
+            uv_sets = uv_sets.max(info.tex_coord as usize + 1);
+            let place = slot.gltf_pointer().split('/').skip(1).fold(&mut written, |object, key| &mut object[key]);
+            *place = self.map(document, info)?;
+            match slot {
+                MapSlot::Normal => place["scale"] = json!(material.normal_scale),
+                MapSlot::Occlusion => place["strength"] = json!(material.occlusion_strength),
+                _ => {}
+            }
+        }
         let is_scaled = strength != 1.0 && emissive != Vec3::ZERO && !material.unlit;
         written["extensions"] = json!(document.extensions([
             ("KHR_materials_unlit", material.unlit.then(|| json!({}))),
@@ -125,19 +126,24 @@ pub(crate) fn within_unit(color: Vec3) -> (Vec3, f32) {
 fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
     let bytes = bytes_of(&texture.image);
     let view = document.push_view(bytes, None);
+    let name = extras::name(&texture.name, &texture.id);
+    let labelled = |view: Option<usize>| json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), json!({ "id": texture.id, "bufferView": view })) });
     let media_type = match bytes {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, ..] => "image/jpeg",
         [b'R', b'I', b'F', b'F', ..] => "image/webp",
         // glTF has no HDR images.
-        _ => return json!({ "extras": { "oriel": { "bufferView": view } } }),
+        _ => return labelled(Some(view)),
     };
-    let source = json!({ "source": document.push("images", json!({ "name": texture.id, "bufferView": view, "mimeType": media_type })) });
-    if media_type != "image/webp" {
-        return source;
+    let source = document.push("images", json!({ "name": name, "bufferView": view, "mimeType": media_type }));
+    let mut written = labelled(None);
+    if media_type == "image/webp" {
+        document.require("EXT_texture_webp");
+        written["extensions"] = json!(document.extensions([("EXT_texture_webp", Some(json!({ "source": source })))]));
+    } else {
+        written["source"] = source.into();
     }
-    document.require("EXT_texture_webp");
-    json!({ "extensions": document.extensions([("EXT_texture_webp", Some(source))]) })
+    written
 }
 
 /// The numbers are OpenGL's.

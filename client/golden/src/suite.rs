@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use oriel_client::{Client, World};
+use oriel_client::{Client, PrivateServer, World};
 
 use crate::{
     CaseResult, Error, Report, ViewCase,
@@ -81,7 +81,8 @@ impl Suite {
         Ok(self)
     }
 
-    /// Draws on this server. The default is the one that `ORIEL_SERVER` names, else a private one.
+    /// Draws on this server. The default is the one that `ORIEL_SERVER` names, else a private one with the native
+    /// adapter, or with the one that `ORIEL_ADAPTER` names.
     pub fn client(self, client: Client) -> Self {
         Self { client: Some(client), ..self }
     }
@@ -121,7 +122,12 @@ impl Suite {
         Ok(match (given, std::env::var("ORIEL_SERVER")) {
             (Some(client), _) => client.clone(),
             (None, Ok(url)) if !url.is_empty() => Client::connect(url).await?,
-            (None, _) => Client::private().await?,
+            // The native renderer draws the same bytes on every machine, which a GPU does not.
+            (None, _) => {
+                let adapter = std::env::var("ORIEL_ADAPTER").ok().filter(|name| !name.is_empty());
+                let server = PrivateServer::builder().args(["--adapter", adapter.as_deref().unwrap_or("native")]);
+                server.start().await?.into_client().await?
+            }
         })
     }
 

@@ -11,6 +11,7 @@ const CONFLICTS = new Set(["Aborted", "AlreadyExists", "FailedPrecondition", "In
 /** @type {(entity: Entity, translation: Vector) => Message} */
 const moveOp = ({ id, transform }, translation) => ({
   update: { set: { id, transform: { ...transform, translation: toPoint(translation) } } },
+  mask: ["transform.translation"],
 });
 
 /** @typedef {string | Promise<string | null>} Subject An entity's id, or that of one that is still being picked. */

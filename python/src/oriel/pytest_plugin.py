@@ -1,5 +1,6 @@
 """Fixtures for a server, a world and golden images. pytest finds them once the wheel is installed."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,8 +21,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture(scope="session")
 def oriel_server() -> Iterator[Client]:
-    """A client of a private server, which all tests share."""
-    with Client.private() as client:
+    """A client of a private server, which all tests share.
+
+    Unless ``ORIEL_ADAPTER`` names another, it has the native adapter, which draws the same bytes on every machine.
+    """
+    with Client.private(["--adapter", os.environ.get("ORIEL_ADAPTER") or "native"]) as client:
         yield client
 
 

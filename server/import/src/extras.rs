@@ -1,15 +1,42 @@
 //! What Oriel reads from `extras`.
 
+use std::collections::BTreeMap;
+
 use oriel_proto::{json, v1};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::error::{Locate, Result, invalid};
 use crate::file::schema::{Extras, Int};
 
 /// One member of `extras`, if it is an object and has it.
 pub fn member(extras: &Extras, name: &str) -> Option<Value> {
-    serde_json::from_str::<Value>(extras.as_ref()?.get()).ok()?.get_mut(name).map(Value::take)
+    exact(serde_json::from_str::<Members>(extras.as_ref()?.get()).ok()?.get(name)?, EXACT_DEPTH).ok()
+}
+
+type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// Each level reads its text once more, and user data is never deeper than this.
+pub const EXACT_DEPTH: usize = 32;
+
+/// Parses JSON with every number correctly rounded, so that writing it again gives the same digits. serde_json alone
+/// can be a bit off.
+pub fn exact(json: &RawValue, depth: usize) -> serde_json::Result<Value> {
+    let text = json.get();
+    match (text.as_bytes()[0], depth.checked_sub(1)) {
+        (b'{', Some(depth)) => serde_json::from_str::<Members>(text)?
+            .into_iter()
+            .map(|(name, member)| Ok((name, exact(member, depth)?)))
+            .collect(),
+        (b'[', Some(depth)) => {
+            serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(|item| exact(item, depth)).collect()
+        }
+        _ => serde_json::from_str(text).map(|value: Value| match text.parse::<f64>() {
+            Ok(number) if value.is_f64() => number.into(),
+            _ => value,
+        }),
+    }
 }
 
 fn oriel<T, E: std::fmt::Display>(
@@ -32,14 +59,40 @@ pub fn components(extras: &Extras) -> Result<Option<v1::Entity>> {
     oriel(extras, json::from_value)
 }
 
-/// Of a mesh: its `detail`.
-pub fn mesh_detail(extras: &Extras) -> Result<i32> {
-    Ok(oriel(extras, json::from_value::<v1::Mesh>)?.unwrap_or_default().detail)
+/// Of a mesh, a material or a texture.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AssetNotes {
+    /// Its id in the world that it was exported from.
+    pub id: String,
+    /// User data that has a key `oriel` of its own.
+    pub user_data: Option<Value>,
+    /// The buffer view that holds a texture's HDR image, which glTF's images cannot be.
+    pub buffer_view: Option<Int>,
+    /// The mesh is the one of this index, with these overrides of its materials written into it.
+    pub variant_of: Option<(Int, Vec<Option<Int>>)>,
 }
 
-/// Of a texture: the buffer view that holds an HDR image, which glTF's images cannot be.
+impl AssetNotes {
+    /// Those that cannot be read are of no use, and no reason to refuse a file.
+    pub fn read(extras: &Extras) -> Self {
+        oriel(extras, |value| Self::deserialize(value)).ok().flatten().unwrap_or_default()
+    }
+}
+
+/// Of a mesh: its `detail`.
+pub fn mesh_detail(extras: &Extras) -> Result<i32> {
+    let read = |value: &Value| {
+        let mut mesh = value.clone();
+        mesh.as_object_mut().map(|members| members.remove("variantOf"));
+        json::from_value::<v1::Mesh>(&mesh)
+    };
+    Ok(oriel(extras, read)?.unwrap_or_default().detail)
+}
+
+/// Of a texture: [`AssetNotes::buffer_view`].
 pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
-    oriel(extras, |value| Int::deserialize(&value["bufferView"]))
+    Ok(oriel(extras, |value| AssetNotes::deserialize(value))?.and_then(|notes| notes.buffer_view))
 }
 
 /// Of the document. An export writes it.
@@ -48,6 +101,8 @@ pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
 pub struct Directions {
     /// The file says all that it means: no rooms come from names, no switches from `MSFT_lod`, and no tangents.
     pub explicit: bool,
+    /// The file is an export: its nodes are named by their ids, and its [`AssetNotes`] hold.
+    pub ids: bool,
     settings: Option<Value>,
 }
 

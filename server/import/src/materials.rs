@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3, Vec4};
+use oriel_proto::MapSlot;
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap, op::Kind};
 
 use crate::error::{Locate, Result, invalid, item};
@@ -69,23 +70,24 @@ impl Converter<'_> {
     fn material(&mut self, index: usize, material: &Material) -> Result<Needs> {
         let id = self.root.asset(index);
         let pbr = &material.pbr_metallic_roughness;
-        let maps = [
-            &pbr.base_color_texture,
-            &material.normal_texture,
-            &pbr.metallic_roughness_texture,
-            &material.emissive_texture,
-            &material.occlusion_texture,
-        ];
-        let uv_sets = pick_uv_sets(maps.into_iter().flatten().map(uv_set));
-        let [base_color, normal, metallic_roughness, emissive, occlusion] =
-            maps.map(|map| map.as_ref().map_or(Ok(None), |map| self.map(map, uv_sets, &id)));
-        let normal = normal?;
+        // Where maps want more sets of coordinates than there are, those that show most choose first.
+        let mut slots = MapSlot::ALL;
+        slots.sort_by_key(|&slot| (slot != MapSlot::BaseColor, slot != MapSlot::Normal, slot == MapSlot::Occlusion));
+        let maps = slots.into_iter().filter_map(|slot| Some((slot, material.map(slot)?)));
+        let uv_sets = pick_uv_sets(maps.clone().map(|(_, map)| uv_set(map)));
+        let mut mapped = v1::Material::default();
+        for (slot, map) in maps {
+            *mapped.map_mut(slot) = self.map(map, uv_sets, &id)?;
+        }
         let unlit = material.extensions.unlit.is_some();
-        let tangents_from = normal.as_ref().filter(|_| !unlit).map(|map| map.tex_coord as usize);
+        let tangents_from = mapped.map(MapSlot::Normal).filter(|_| !unlit).map(|map| map.tex_coord as usize);
 
         let fraction = |value: f32| value.clamp(0.0, 1.0);
         let emissive_strength = material.extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
+        let (name, user_data) = self.file.labels(&material.name, &material.extras, &id)?;
         let converted = v1::Material {
+            name,
+            user_data,
             base_color: pbr.base_color_factor.map(|rgba| Vec4::from(rgba.map(fraction)).into()),
             unlit,
             double_sided: material.double_sided,
@@ -95,14 +97,10 @@ impl Converter<'_> {
             emissive_strength: emissive_strength.map(|strength| strength.max(0.0)),
             alpha_mode: self.alpha_mode(material, &id).into(),
             alpha_cutoff: material.alpha_cutoff.map(|cutoff| cutoff.max(0.0)),
-            base_color_texture: base_color?,
-            metallic_roughness_texture: metallic_roughness?,
-            normal_texture: normal,
             normal_scale: material.normal_texture.as_ref().and_then(|map| map.scale),
-            occlusion_texture: occlusion?,
             occlusion_strength: material.occlusion_texture.as_ref().and_then(|map| map.strength).map(fraction),
-            emissive_texture: emissive?,
             id,
+            ..mapped
         };
         self.ops.push(Kind::PutMaterial(converted).into());
         Ok(Needs { uv_sets, tangents_from })
@@ -162,9 +160,27 @@ impl Converter<'_> {
         };
         let (id, bytes) = (self.root.asset(index), bytes.at_item("textures", index)?);
         self.file.budget.emit(bytes.len())?;
-        self.ops.push(Kind::PutTexture(v1::Texture { id: id.clone(), image: Some(v1::Buffer::inline(bytes)) }).into());
+        let texture = self.labelled(index, image, &id)?;
+        self.ops.push(Kind::PutTexture(v1::Texture { image: Some(v1::Buffer::inline(bytes)), ..texture }).into());
         self.textures.insert(image, id.clone());
         Ok(Some(id))
+    }
+
+    /// A texture with the names and extras of glTF's texture and its image, and no pixels yet.
+    fn labelled(&self, index: usize, image: Image, id: &str) -> Result<v1::Texture> {
+        let texture = &self.file.document.textures[index];
+        let (mut name, mut user_data) = self.file.labels(&texture.name, &texture.extras, id)?;
+        if let Image::Listed(Int(image)) = image {
+            let image = &self.file.document.images[image];
+            if name.is_empty() {
+                (name, _) = self.file.labels(&image.name, &texture.extras, id)?;
+            }
+            if let Some(mut data) = self.file.user_data(&image.extras, id)? {
+                data.fields.extend(user_data.take().into_iter().flat_map(|own| own.fields));
+                user_data = Some(data);
+            }
+        }
+        Ok(v1::Texture { id: id.into(), name, user_data, image: None })
     }
 }
 

@@ -11,7 +11,9 @@ mod lease;
 mod log;
 mod pace;
 mod reopen;
+mod versions;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -55,6 +57,10 @@ impl Shared {
     pub fn new(config: Arc<Config>, metrics: Metrics, store: Store) -> Self {
         Self { config, metrics, store, caches: Caches::default() }
     }
+
+    fn empty_pipeline(&self) -> Pipeline {
+        Pipeline::new(oriel_scene::World::default(), self.caches.clone(), self.config.limits.geometry_bytes)
+    }
 }
 
 /// The limits that bear on edits and views.
@@ -80,6 +86,8 @@ pub(crate) struct World {
     pub name: String,
     pub id: String,
     pub uid: String,
+    /// Whether it goes once it is idle.
+    temporary: bool,
     pub lane: Lane,
     pub encoders: Crew,
     /// The clipmap of the last `Render`, for the next to bring up to date.
@@ -99,6 +107,8 @@ pub(crate) struct World {
     slow_jobs: Crew,
     preparations: Crew,
     usage: Mutex<Usage>,
+    /// The versions that calls have read lately, by name.
+    open_versions: Mutex<BTreeMap<String, Arc<World>>>,
     ended: CancellationToken,
     why_ended: OnceLock<Error>,
 }
@@ -107,16 +117,37 @@ impl World {
     /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
     ///
     /// A world that cannot be rebuilt starts out ended. Its journal stays as it is until the world is deleted.
-    pub fn open(id: String, mut journal: Journal, shared: &Shared) -> Arc<Self> {
+    pub fn open(id: String, mut journal: Journal, temporary: bool, shared: &Shared) -> Arc<Self> {
         let (pipeline, log, fault) = match guarded(|| reopen::replay(&mut journal, shared)) {
             Ok((pipeline, log)) => (Some(pipeline), log, None),
             Err(error) => (None, Log::new(0), Some(Error::Reopen { world: id.clone(), cause: error.to_string() })),
         };
         let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
-        let world = Arc::new(Self {
+        let world = Self::new(id, journal, temporary, pipeline, log, edits, shared);
+        match fault {
+            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
+            Some(error) => {
+                tracing::error!(%error, "a world is out of service");
+                world.end_calls(error);
+            }
+        }
+        world
+    }
+
+    fn new(
+        id: String,
+        journal: Journal,
+        temporary: bool,
+        pipeline: Option<Pipeline>,
+        log: Log,
+        edits: mpsc::Sender<commit::Queued>,
+        shared: &Shared,
+    ) -> Arc<Self> {
+        Arc::new(Self {
             name: journal.name().to_owned(),
             uid: journal.uid().to_owned(),
             id,
+            temporary,
             lane: Lane::default(),
             spare_volume: Mutex::default(),
             revision: watch::Sender::new(pipeline.as_ref().map_or(0, |pipeline| pipeline.world().revision())),
@@ -135,15 +166,8 @@ impl World {
             usage: Mutex::default(),
             ended: CancellationToken::new(),
             why_ended: OnceLock::new(),
-        });
-        match fault {
-            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
-            Some(error) => {
-                tracing::error!(%error, "a world is out of service");
-                world.end_calls(error);
-            }
-        }
-        world
+            open_versions: Mutex::default(),
+        })
     }
 
     async fn take<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
@@ -186,11 +210,11 @@ impl World {
 
     /// A description with nothing of the content.
     pub fn identity(&self) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..Default::default() }
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..Default::default() }
     }
 
     pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), ..pipeline.info() }
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..pipeline.info() }
     }
 
     /// Tells of each durable revision, or of the newest of several.
@@ -221,7 +245,10 @@ impl World {
     }
 
     fn end_calls(&self, why: Error) {
-        self.why_ended.get_or_init(|| why);
+        let why = self.why_ended.get_or_init(|| why);
+        std::mem::take(&mut *self.open_versions.lock())
+            .into_values()
+            .for_each(|version| version.end_calls(why.clone()));
         self.ended.cancel();
     }
 

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTransaction};
 
 use crate::Error;
+use crate::acknowledged::Acknowledged;
 use crate::folder::{Folder, unopened};
+use crate::pause::Pause;
 use crate::reserve::Reserve;
-use crate::schema::{self, CHUNKS, TRANSACTIONS};
+use crate::schema::{self, CHUNKS, TRANSACTIONS, VERSIONS};
 
 /// Worlds are read once and then live in memory, so the cache need hold little more than the branches of the trees.
 const CACHE_BYTES: usize = 2 << 20;
@@ -26,6 +29,8 @@ pub(crate) struct Disk {
     database: RwLock<Option<Database>>,
     opener: Opener,
     reserve: Option<Reserve>,
+    acknowledged: Option<Acknowledged>,
+    pause: Mutex<Pause>,
     /// At most one change for each blocked thread.
     waiting: Mutex<Vec<(Change, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
@@ -36,7 +41,8 @@ pub(crate) struct Disk {
 
 impl Disk {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let folder = Folder::claim(path)?;
+        let folder = Arc::new(Folder::claim(path)?);
+        let claimed = folder.clone();
         let opener = move || {
             let mut builder = Database::builder();
             let database =
@@ -45,9 +51,12 @@ impl Disk {
             Ok(database)
         };
         let disk = Self::with_opener(Box::new(opener)).map_err(|error| unopened(path, error))?;
+        let acknowledged = Acknowledged::check(path, *disk.transactions.lock());
+        let acknowledged = Some(acknowledged.map_err(|error| unopened(path, error))?);
+        claimed.mark_current().map_err(|error| unopened(path, error))?;
         let reserve = Reserve::in_folder(path);
         reserve.fill();
-        Ok(Self { reserve: Some(reserve), ..disk })
+        Ok(Self { reserve: Some(reserve), acknowledged, ..disk })
     }
 
     pub fn with_opener(opener: Opener) -> Result<Self, redb::Error> {
@@ -56,9 +65,10 @@ impl Disk {
             Err(redb::TableError::TableDoesNotExist(_)) => None,
             table => table?.get(())?.map(|count| count.value()),
         };
-        if saved.is_none() {
+        // This is the newest table, which a database of format 1 lacks.
+        if database.begin_read()?.open_table(VERSIONS).is_err() {
             let transaction = database.begin_write()?;
-            transaction.open_table(TRANSACTIONS)?.insert((), 0)?;
+            transaction.open_table(TRANSACTIONS)?.insert((), saved.unwrap_or(0))?;
             schema::create_tables(&transaction)?;
             transaction.commit()?;
         }
@@ -66,6 +76,8 @@ impl Disk {
             database: RwLock::new(Some(database)),
             opener,
             reserve: None,
+            acknowledged: None,
+            pause: Mutex::default(),
             waiting: Mutex::default(),
             transactions: Mutex::new(saved.unwrap_or(0)),
             garbage: Mutex::default(),
@@ -90,12 +102,21 @@ impl Disk {
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
     ) -> Result<(), Error> {
+        self.pause.lock().check(Instant::now())?;
+        self.write_at_once(change)
+    }
+
+    fn write_at_once(
+        &self,
+        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
+    ) -> Result<(), Error> {
         let outcome = Outcome::default();
         self.waiting.lock().push((Box::new(change), outcome.clone()));
         let mut transactions = self.transactions.lock();
         if outcome.get().is_none() {
             let (changes, outcomes): (Vec<_>, Vec<_>) = std::mem::take(&mut *self.waiting.lock()).into_iter().unzip();
-            let result = self.commit(changes, &mut transactions);
+            let (started, result) = (Instant::now(), self.commit(changes, &mut transactions));
+            self.pause.lock().note(&result, started.elapsed(), Instant::now());
             for outcome in outcomes {
                 outcome.get_or_init(|| result.clone());
             }
@@ -103,13 +124,13 @@ impl Disk {
         outcome.get().cloned().unwrap_or_else(|| Err(Error::Failed("the thread that was writing panicked".into())))
     }
 
-    /// A [`write`](Self::write) that frees room, and so may use the reserve.
+    /// A [`write`](Self::write) that frees room, and so is always tried and may use the reserve.
     pub fn remove(
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Clone + Send + 'static,
     ) -> Result<(), Error> {
-        match (self.write(change.clone()), &self.reserve) {
-            (Err(Error::DiskFull(_)), Some(reserve)) => reserve.lend(|| self.write(change)),
+        match (self.write_at_once(change.clone()), &self.reserve) {
+            (Err(Error::DiskFull(_)), Some(reserve)) => reserve.lend(|| self.write_at_once(change)),
             (result, _) => result,
         }
     }
@@ -129,6 +150,7 @@ impl Disk {
         match committed {
             Ok(true) => {
                 *transactions += 1;
+                self.acknowledged.iter().for_each(|acknowledged| acknowledged.note(*transactions));
                 Ok(())
             }
             Ok(false) => Err(Error::Diverged),
@@ -175,7 +197,8 @@ impl Disk {
                 break Err(error);
             }
         };
-        if written.is_err() {
+        if written.is_err() && count > CHUNKS_PER_TRANSACTION as u64 {
+            // Only then has a transaction before the one that failed left some of it behind.
             self.discard([run]);
             // The room is needed now. If this fails too, the next collection tries again.
             let _ = self.sweep();

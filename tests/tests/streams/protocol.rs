@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use oriel_client::v1::render_service_client::RenderServiceClient;
-use oriel_client::{Code, Edit, Entity, PrivateServer, StreamOptions, v1};
+use oriel_client::{Code, Edit, Entity, PrivateServer, v1};
 use prost::Message;
 use tonic::transport::Channel;
 use tonic_health::pb::health_client::HealthClient;

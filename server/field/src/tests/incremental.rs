@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::{DEFAULT_GRID, SMALL_GRID, job, random_transform, random_vector};
 use crate::samples::{cuboid, quad, sphere};
-use crate::{Cells, Clipmap, FieldJob, FieldSampler, Grid, Shape, Snapshot, Source};
+use crate::{Clipmap, FieldJob, FieldSampler, Grid, Shape, Snapshot, Source};
 
 fn bits(texels: &[f32]) -> Vec<u32> {
     texels.iter().map(|texel| texel.to_bits()).collect()

@@ -89,7 +89,7 @@ fn fail_at_every_write(attempt: impl Fn(&mut Journal) -> Result<(), Error>) {
 fn a_full_disk_fails_an_edit_whole_and_the_next_succeeds() {
     fail_at_every_write(|journal| {
         let (response, ops, made_blobs) = (&response(3), &[spawn("failed")], &[blob(2, 200_000), blob(3, 10)]);
-        journal.append(&[Commit { request_id: "failed", response, ops, made_blobs, named_blobs: &[] }])
+        journal.append(&[Commit { request_id: "failed", author: "", response, ops, made_blobs, named_blobs: &[] }])
     });
 }
 
@@ -99,8 +99,36 @@ fn a_full_disk_fails_a_checkpoint_and_the_log_stands() {
 }
 
 #[test]
+fn a_full_disk_fails_a_version_and_the_world_stands() {
+    fail_at_every_write(|journal| {
+        let saved = journal.save_version(v1::Version::default(), [spawn("failed")].into_iter(), []);
+        assert_eq!(journal.versions().len(), usize::from(saved.is_ok()));
+        saved
+    });
+}
+
+#[test]
 fn a_full_disk_fails_a_deletion_and_the_world_stands() {
     fail_at_every_write(Journal::delete);
+}
+
+#[test]
+fn a_full_disk_does_not_have_a_large_store_reopened_for_each_refusal_and_a_deletion_ends_that() {
+    let (disk, opens) = (FailingDisk::default(), Arc::new(Mutex::new(0)));
+    let (backend, counted) = (disk.clone(), opens.clone());
+    let opener = move || {
+        *counted.lock() += 1;
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        Ok(Database::builder().create_with_backend(backend.clone())?)
+    };
+    let (store, _) = Store::on_disk(Disk::with_opener(Box::new(opener)).unwrap(), u64::MAX).unwrap();
+    let [mut kept, mut deleted] = ["kept", "deleted"].map(|name| store.create_world(name, "", true).unwrap());
+    disk.0.lock().writes_left = Some(0);
+    (0..20).for_each(|_| assert!(append(&mut kept, 1, "refused").unwrap_err().is_full()));
+    assert_eq!(*opens.lock(), 2);
+    disk.0.lock().writes_left = None;
+    deleted.delete().unwrap();
+    append(&mut kept, 1, "taken").unwrap();
 }
 
 #[test]
