@@ -1,6 +1,6 @@
 // Shows the environment wherever nothing opaque was drawn.
 
-import package::display::displayed;
+import package::display::{displayed, stored};
 import package::environment::backdrop;
 import package::frame::frame;
 
@@ -20,5 +20,5 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> Varyings {
 
 @fragment
 fn fragment_main(in: Varyings) -> @location(0) vec4f {
-    return vec4f(displayed(backdrop(normalize(in.ray))), 1.0);
+    return vec4f(stored(displayed(backdrop(normalize(in.ray)))), 1.0);
 }

@@ -1,7 +1,7 @@
 // Draws geometry into the colour output.
 
 import package::brdf::{Point, reflected};
-import package::display::displayed;
+import package::display::{displayed, stored};
 import package::environment::{ambient, studio_irradiance};
 @if(FIELD) import package::field_lookup::{ambient_visibility, field_visibility, light_visibility, sun_visibility};
 import package::frame::{frame, towards_eye, unit, view_depth};
@@ -26,7 +26,7 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(
         discard;
     }
     @if(BLEND) return saturate(color);
-    @else return vec4f(color.rgb, 1.0);
+    @else return vec4f(stored(color.rgb), 1.0);
 }
 
 @if(TINT)

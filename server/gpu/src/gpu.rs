@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::assets::Assets;
+use crate::cover::cover_pipeline;
 use crate::field::FieldPasses;
 use crate::pipelines::Program;
 use crate::scratch::Scratch;
 use crate::slices::Pace;
-use crate::{OpenError, Options, adapter, error, layouts};
+use crate::{OpenError, Options, adapter, error, layouts, shader};
 use oriel_render::Cache;
 use oriel_render::Variant;
 use oriel_render::{ASSET_IDLE, RenderError, SCRATCH_IDLE};
@@ -36,6 +37,7 @@ pub(crate) struct Gpu {
     pub assets: Assets,
     pub scratch: Scratch,
     field: Cache<(), FieldPasses>,
+    encoder: Cache<(), wgpu::RenderPipeline>,
     lost: Arc<AtomicBool>,
     trimmed: Mutex<Instant>,
 }
@@ -60,6 +62,7 @@ impl Gpu {
             assets: Assets::default(),
             scratch: Scratch::default(),
             field: Cache::default(),
+            encoder: Cache::default(),
             lost,
             trimmed: Mutex::new(Instant::now()),
             device,
@@ -115,6 +118,16 @@ impl Gpu {
 
     pub(crate) fn field_passes(&self) -> Result<Arc<FieldPasses>, RenderError> {
         self.field.get_or_build((), Vec::new, || self.guarded(|| FieldPasses::new(&self.device)))
+    }
+
+    /// The pipeline of `encode.wesl`.
+    pub(crate) fn encode_pipeline(&self) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        let build = || {
+            let (module, layout) =
+                (shader::module(&self.device, "encode", &[""; 0])?, layouts::encode_layout(&self.device));
+            Ok(cover_pipeline(&self.device, "encode", &module, [&layout], layouts::ENCODED_FORMAT))
+        };
+        self.encoder.get_or_build((), Vec::new, || self.guarded(build))
     }
 
     pub(crate) fn trim(&self) {

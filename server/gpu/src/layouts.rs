@@ -7,7 +7,9 @@ use wgpu::{BindGroupLayoutEntry, BindingType, TextureFormat, TextureSampleType, 
 
 use oriel_render::Variant;
 
-pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+/// Colour is blended and resolved in this, and then encoded.
+pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
+pub(crate) const ENCODED_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub(crate) const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 pub(crate) const NORMAL_FORMAT: TextureFormat = TextureFormat::Rgba32Float;
@@ -83,6 +85,12 @@ pub(crate) fn material_layout(device: &wgpu::Device, maps: Variant) -> wgpu::Bin
         entries.push(entry(map_binding(slot) + 1, SAMPLER));
     }
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("material"), entries: &entries })
+}
+
+/// The one group of `encode.wesl`.
+pub(crate) fn encode_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entries = [entry(0, texture(FILTERED, TextureViewDimension::D2))];
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("encode"), entries: &entries })
 }
 
 /// Where a slot's texture is bound. Its sampler follows it.

@@ -5,6 +5,7 @@
 
 mod adapter;
 mod assets;
+mod cover;
 mod error;
 mod field;
 mod frame;

@@ -70,7 +70,7 @@ pub(crate) trait Lanewise<S: Simd>: Sized {
     fn only(self, mask: Mask<S>) -> Self;
     /// Rounded towards zero. The value must fit.
     fn to_ints(self) -> Ints<S>;
-    /// Within 0.001, and exact at powers of two.
+    /// Exact at powers of two and straight between them, as samplers take it. It is at most 0.09 too low.
     fn log2(self) -> Self;
 }
 
@@ -115,9 +115,7 @@ impl<S: Simd> Lanewise<S> for Floats<S> {
 
     #[inline(always)]
     fn log2(self) -> Self {
-        let bits: Ints<S> = self.bitcast();
-        let t = ((bits & 0x007f_ffff) | 0x3f80_0000).bitcast::<Self>() - 1.0;
-        to_floats((bits >> 23) - 127) + t * (1.420_864_5 + t * (t * 0.156_386_1 - 0.577_250_7))
+        to_floats(self.bitcast::<Ints<S>>() - (127 << 23)) * (1.0 / (1 << 23) as f32)
     }
 }
 
@@ -283,7 +281,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_polynomials_follow_the_functions() {
+    fn the_approximations_follow_the_functions() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let [x, y] = [(); 2].map(|()| [(); LANES].map(|()| (random.f32() - 0.5) * 100.0));
@@ -293,7 +291,7 @@ mod tests {
             });
             for lane in 0..LANES {
                 assert!((angles[lane] - y[lane].atan2(x[lane])).abs() < 2e-5);
-                assert!((logarithms[lane] - x[lane].abs().log2()).abs() < 1e-3);
+                assert!((-1e-5..0.09).contains(&(x[lane].abs().log2() - logarithms[lane])));
             }
         }
     }

@@ -40,7 +40,7 @@ pub enum ColorSpace {
 
 impl ColorSpace {
     #[inline]
-    pub(crate) fn decode(self, srgb: &Srgb, [r, g, b, a]: [u8; 4]) -> Vec4 {
+    pub fn decode(self, srgb: &Srgb, [r, g, b, a]: [u8; 4]) -> Vec4 {
         match self {
             Self::Srgb => Vec4::new(srgb.decode(r), srgb.decode(g), srgb.decode(b), f32::from(a) / 255.0),
             Self::Linear => Vec4::from([r, g, b, a].map(f32::from)) / 255.0,

@@ -3,13 +3,18 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::UVec2;
+use glam::{UVec2, Vec4};
+use half::f16;
 use oriel_render::{ColorSpace, Mip, RenderError, SRGB, source};
 use oriel_scene::{Filter, Sampler, Texture, Wrap};
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::gpu::Gpu;
 use crate::scratch::{texel_bytes, texture_descriptor};
+
+/// Colour maps up to this size are kept as half floats. Small maps are tiled and magnified, and then a driver's own
+/// sRGB decoding, which may be half a step off, tints whole walls.
+const MOST_HALF_FLOAT_TEXELS: u32 = 256 * 256;
 
 impl Gpu {
     pub(super) fn texture(
@@ -66,7 +71,11 @@ fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::Texture
     while size.max_element() > gpu.limits.max_texture_dimension_2d {
         size = (size / 2).max(UVec2::ONE);
     }
-    let format = if space == ColorSpace::Srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    let format = match space {
+        ColorSpace::Linear => TextureFormat::Rgba8Unorm,
+        ColorSpace::Srgb if size.element_product() <= MOST_HALF_FLOAT_TEXELS => TextureFormat::Rgba16Float,
+        ColorSpace::Srgb => TextureFormat::Rgba8UnormSrgb,
+    };
     let descriptor = wgpu::TextureDescriptor {
         mip_level_count: size.max_element().ilog2() + 1,
         ..texture_descriptor("map", size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST)
@@ -74,11 +83,16 @@ fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::Texture
     let texture = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor)))?;
     oriel_render::for_each_mip(image, space, |size, mip| {
         if let Some(level) = descriptor.mip_level_count.checked_sub(size.max_element().ilog2() + 1) {
-            let bytes: Cow<'_, [[u8; 4]]> = match mip {
-                Mip::Bytes(bytes) => bytes.into(),
-                Mip::Linear(texels) => texels.iter().map(|&texel| space.encode(&SRGB, texel)).collect(),
+            let halves = |linear: Vec4| bytemuck::cast::<_, [u8; 8]>(linear.to_array().map(f16::from_f32));
+            let bytes: Cow<'_, [u8]> = match (mip, format == TextureFormat::Rgba16Float) {
+                (Mip::Bytes(bytes), false) => bytes.as_flattened().into(),
+                (Mip::Linear(texels), false) => texels.iter().flat_map(|&texel| space.encode(&SRGB, texel)).collect(),
+                (Mip::Bytes(bytes), true) => {
+                    bytes.iter().flat_map(|&texel| halves(space.decode(&SRGB, texel))).collect()
+                }
+                (Mip::Linear(texels), true) => texels.iter().copied().flat_map(halves).collect(),
             };
-            gpu.write_level(&texture, level, bytes.as_flattened());
+            gpu.write_level(&texture, level, &bytes);
         }
         Ok(())
     })?;

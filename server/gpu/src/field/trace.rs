@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use glam::UVec2;
 use oriel_render::{ClipmapUniform, Rays, TracePlan};
 use oriel_scene::Camera;
 use wgpu::{BindingResource, TextureFormat, TextureViewDimension};
 
 use super::bindings::{Layouts, LookupUniform, ViewUniform, uniform_group};
 use super::volume::FieldVolume;
+use crate::cover::{cover, cover_pipeline};
 use crate::shader;
-use crate::slices::{Cost, Slicer, Targets};
+use crate::slices::Slicer;
 use oriel_render::Cache;
 use oriel_render::RenderError;
 
 /// See `field_texel.wesl`.
 const TRACED_FORMAT: TextureFormat = TextureFormat::R32Uint;
-/// In the units of [`Cost`], for each texel: ambient occlusion, one shadow, and the debug view.
+/// In the units of [`Cost`](crate::slices::Cost), for each texel: ambient occlusion, one shadow, and the debug view.
 const AMBIENT_COST: u64 = 16;
 const SHADOW_COST: u64 = 64;
 const DEBUG_COST: u64 = 128;
@@ -79,7 +79,14 @@ impl Tracer {
                 array_layer_count: Some(1),
                 ..Default::default()
             });
-            cover(slicer, (&*self.pipeline(device, program, TRACED_FORMAT)?, cost), &groups, &target, layer)?;
+            cover(
+                slicer,
+                "field trace",
+                (&*self.pipeline(device, program, TRACED_FORMAT)?, cost),
+                &groups,
+                &target,
+                layer,
+            )?;
         }
 
         let lookup = LookupUniform {
@@ -105,7 +112,7 @@ impl Tracer {
         let view_group = uniform_group(device, &self.layouts.view, &ViewUniform::unlit(Rays::new(camera, 1)), &[]);
         let groups = [self.field_group(device, volume, camera)?, view_group];
         let pipeline = self.pipeline(device, Program::Debug, target.texture().format())?;
-        cover(slicer, (&pipeline, DEBUG_COST), &groups, target, 0)
+        cover(slicer, "field trace", (&pipeline, DEBUG_COST), &groups, target, 0)
     }
 
     /// The binding of `field_sample.wesl`, for positions that are relative to the camera's eye.
@@ -135,7 +142,13 @@ impl Tracer {
                 Program::Debug => ("field_debug", Vec::new()),
             };
             let view = if program == Program::Debug { &self.layouts.view } else { &self.layouts.view_and_surfaces };
-            Ok(cover_pipeline(device, &shader::module(device, root, &flags)?, [&self.layouts.field, view], format))
+            Ok(cover_pipeline(
+                device,
+                root,
+                &shader::module(device, root, &flags)?,
+                [&self.layouts.field, view],
+                format,
+            ))
         })
     }
 }
@@ -151,51 +164,5 @@ fn traced_texture(device: &wgpu::Device, size: wgpu::Extent3d, layers: u32) -> w
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    })
-}
-
-fn cover_pipeline(
-    device: &wgpu::Device,
-    module: &wgpu::ShaderModule,
-    groups: [&wgpu::BindGroupLayout; 2],
-    format: TextureFormat,
-) -> wgpu::RenderPipeline {
-    let label = Some("field trace");
-    let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups.map(Some), immediate_size: 0 };
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label,
-        layout: Some(&device.create_pipeline_layout(&layout)),
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
-        primitive: wgpu::PrimitiveState::default(),
-        depth_stencil: None,
-        multisample: wgpu::MultisampleState::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(format.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
-}
-
-/// Shades every texel of `target` once, with a pipeline that costs this much for each.
-fn cover(
-    slicer: &mut Slicer,
-    (pipeline, cost): (&wgpu::RenderPipeline, u64),
-    groups: &[wgpu::BindGroup; 2],
-    target: &wgpu::TextureView,
-    instance: u32,
-) -> Result<(), RenderError> {
-    let size = UVec2::new(target.texture().width(), target.texture().height());
-    let colors = vec![Some((target, wgpu::Color::TRANSPARENT))];
-    let targets = Targets { label: "field trace", colors, resolve: None, depth: None, size, viewport: size.as_vec2() };
-    slicer.pass(&targets, &[Cost { vertices: 0, pixels: cost * size.as_u64vec2().element_product() }], |pass, _| {
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &groups[0], &[]);
-        pass.set_bind_group(1, &groups[1], &[]);
-        pass.draw(0..3, instance..instance + 1);
-        Ok(())
     })
 }

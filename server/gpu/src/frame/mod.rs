@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use oriel_packet::FramePacket;
 use oriel_render::{Finish, RenderError, Supervisor, TracePlan};
-use oriel_scene::{Background, DebugView, OutputKind};
+use oriel_scene::{DebugView, OutputKind};
 
 use self::batches::Batches;
 use self::globals::Globals;
@@ -60,7 +60,6 @@ pub(crate) fn draw(
         downloads: passes.downloads,
         timestamps,
         depth: DepthMapping::new(&packet.main.camera),
-        is_translucent: matches!(view.options.background, Background::Color(color) if color.w < 1.0),
         stats: batches.stats(),
         finish,
     })

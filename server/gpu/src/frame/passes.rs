@@ -7,6 +7,7 @@ use wgpu::{Color, TextureFormat, TextureUsages};
 
 use super::batches::Batch;
 use super::recorder::{Recorder, Step};
+use crate::cover::cover;
 use crate::field::FieldVolume;
 use crate::layouts::{self, LineVertex};
 use crate::pipelines::Program;
@@ -57,7 +58,7 @@ impl<'a> Passes<'a> {
             &self.packet.main.camera,
             &color,
         )?;
-        self.download(OutputKind::Color, &color)
+        self.encode(&color)
     }
 
     /// Draws the colour output: the solid phases, the environment behind them, the blended phase, and the overlay.
@@ -93,7 +94,16 @@ impl<'a> Passes<'a> {
         let targets =
             Targets { resolve: options.antialias.then_some(&color), ..self.targets("shade", vec![drawn], &depth) };
         self.recorder.pass(&mut self.slicer, &targets, &steps)?;
-        self.download(OutputKind::Color, &color)
+        self.encode(&color)
+    }
+
+    fn encode(&mut self, color: &wgpu::TextureView) -> Result<(), RenderError> {
+        let (gpu, encoded) =
+            (self.recorder.gpu, self.target("encoded colour", self.size(), layouts::ENCODED_FORMAT, 1)?);
+        let resources = [wgpu::BindingResource::TextureView(color)];
+        let group = layouts::bind_group(&gpu.device, "encode", &layouts::encode_layout(&gpu.device), resources);
+        cover(&mut self.slicer, "encode", (&*gpu.encode_pipeline()?, 1), &[group], &encoded, 0)?;
+        self.download(OutputKind::Color, &encoded)
     }
 
     /// Draws the outputs other than colour, with one sample at the centre of each pixel.

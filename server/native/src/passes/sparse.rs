@@ -9,7 +9,7 @@ use oriel_render::TracePlan;
 use super::tiles::TileWords;
 use crate::lanes::*;
 use crate::shading::field_sample::Field;
-use crate::shading::field_texel::{SHADE_BITS, pack_surface};
+use crate::shading::field_texel::{pack_shade, pack_surface};
 use crate::shading::field_trace::Surfaces;
 use crate::shading::frame::ray_through;
 
@@ -18,8 +18,8 @@ const WIDEST: f32 = 0.8;
 const THICKEST: f32 = 0.05;
 /// The cosine of the most that its normals may differ.
 const FLATTEST: f32 = 0.99;
-/// How far the shades of its corners may differ, of 127.
-const MOST_CONTRAST: i32 = 10;
+/// How far the visibilities at its corners may differ.
+const MOST_CONTRAST: f32 = 0.06;
 
 const CORNERS: [usize; 4] = [0, 3, 12, 15];
 /// A lane near the middle of a block.
@@ -44,18 +44,16 @@ pub(super) struct SparseTracer<'a, S: Simd> {
     pub words: Vec<TileWords>,
     /// Flat blocks and their numbers. Four of them fill a vector with their corners.
     waiting: Vec<(usize, Surfaces<S>)>,
-    /// By layer.
-    texels: Vec<Ints<S>>,
-    corners: Vec<Ints<S>>,
+    /// For each thing that is traced, the visibility at a block's texels, and at the corners of those that wait.
+    texels: Vec<Floats<S>>,
+    corners: Vec<Floats<S>>,
 }
 
 impl<'a, S: Simd> SparseTracer<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, field: &'a Field<'a>, plan: &'a TracePlan) -> Self {
-        let (words, texels) = (
-            (0..plan.layers()).map(|_| TileWords::default()).collect(),
-            vec![Ints::splat(simd, 0); plan.layers() as usize],
-        );
+        let words = (0..plan.layers()).map(|_| TileWords::default()).collect();
+        let texels = vec![splat(simd, 1.0); 2 + plan.lights.len()];
         Self { field, plan, words, waiting: Vec::new(), corners: texels.clone(), texels }
     }
 
@@ -112,28 +110,25 @@ impl<'a, S: Simd> SparseTracer<'a, S> {
     fn interpolate(&mut self, simd: S, n: usize) -> bool {
         let (across, down) = (Floats::load_array(simd, ACROSS), Floats::load_array(simd, DOWN));
         for (texels, corners) in self.texels.iter_mut().zip(&self.corners) {
-            let corners = corners.as_array().as_chunks::<4>().0[n];
-            *texels = Ints::splat(simd, 0);
-            for shift in [0, 1, 2, 3].map(|index| index * SHADE_BITS) {
-                let [a, b, c, d] = corners.map(|texel| texel >> shift & 127);
-                let (least, most) = (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
-                if most - least > MOST_CONTRAST {
-                    return false;
-                }
-                if most > 0 {
-                    let (upper, lower) = (across * (b - a) as f32 + a as f32, across * (d - c) as f32 + c as f32);
-                    *texels |= (upper.mix(lower, down) + 0.5).to_ints() << shift;
-                }
+            let [a, b, c, d] = corners.as_array().as_chunks::<4>().0[n];
+            if a.max(b).max(c.max(d)) - a.min(b).min(c.min(d)) > MOST_CONTRAST {
+                return false;
             }
+            *texels = (across * (b - a) + a).mix(across * (d - c) + c, down);
         }
         true
     }
 
     #[inline(always)]
     fn store(&mut self, block: usize, surfaces: &Surfaces<S>, is_drawn: Mask<S>) {
-        self.texels[0] |= pack_surface(surfaces.normal, surfaces.depth);
-        for (words, texels) in self.words.iter_mut().zip(&self.texels) {
-            words.set_block(block, *texels & is_drawn.to_vector());
+        let (first, lights) = self.texels.split_at(2);
+        let mut texels = pack_surface(surfaces.normal, surfaces.depth);
+        for (words, visibilities) in self.words.iter_mut().zip([first].into_iter().chain(lights.chunks(4))) {
+            for (index, &visibility) in (0..).zip(visibilities) {
+                texels |= pack_shade(visibility, index);
+            }
+            words.set_block(block, texels & is_drawn.to_vector());
+            texels = Ints::splat(texels.simd, 0);
         }
     }
 }

@@ -11,13 +11,13 @@ use crate::lanes::*;
 const NEAREST: i32 = 115 << 8;
 
 /// The bits of one shade.
-pub(crate) const SHADE_BITS: u32 = 7;
+const SHADE_BITS: u32 = 7;
 
 /// How far a packed depth can be from the true one, as a part of it.
 pub(super) const DEPTH_PRECISION: f32 = 1.0 / 512.0;
 
 #[inline(always)]
-pub(super) fn pack_shade<S: Simd>(visibility: Floats<S>, index: u32) -> Ints<S> {
+pub(crate) fn pack_shade<S: Simd>(visibility: Floats<S>, index: u32) -> Ints<S> {
     ((1.0 - visibility).saturate() * 127.0 + 0.5).to_ints() << (SHADE_BITS * index)
 }
 

@@ -5,7 +5,6 @@ use oriel_render::TracePlan;
 
 use super::field_sample::Field;
 use super::field_shadow::Receiver;
-use super::field_texel::pack_shade;
 use super::frame::ray_through;
 use crate::lanes::*;
 
@@ -22,25 +21,24 @@ pub(crate) struct Surfaces<S: Simd> {
 }
 
 impl Field<'_> {
-    /// Fills in the shades of one vector of texels for each layer.
+    /// Finds the visibility of the environment, of the sun, and then of each of the plan's lights. What the plan
+    /// does not ask for is left as it is.
     #[inline(never)]
-    pub fn trace<S: Simd>(&self, plan: &TracePlan, at: &Surfaces<S>, layers: &mut [Ints<S>]) {
+    pub fn trace<S: Simd>(&self, plan: &TracePlan, at: &Surfaces<S>, visibilities: &mut [Floats<S>]) {
         let simd = at.x.simd;
         vectorized!(simd, {
             let (ray, normal) = (ray_through(&plan.rays, at.x, at.y), at.normal);
             let (position, to_eye) = (ray.origin + ray.direction * at.depth, -ray.direction.unit());
-            layers.fill(Ints::splat(simd, 0));
             if let Some(radius) = plan.ambient_radius {
-                layers[0] |= pack_shade(1.0 - self.ambient_occlusion(position, normal, radius), 0);
+                visibilities[0] = 1.0 - self.ambient_occlusion(position, normal, radius);
             }
             // It takes five samples, so it is found only once some light needs it.
             let mut point: Option<Receiver<S>> = None;
-            let sun = plan.to_sun.map(|to_sun| (0, 1, to_sun.extend(0.0)));
-            let others = plan.lights.iter().enumerate().map(|(n, &light)| (1 + n / 4, n as u32 % 4, light));
-            for (layer, index, light) in sun.into_iter().chain(others) {
+            let sun = plan.to_sun.map(|to_sun| (1, to_sun.extend(0.0)));
+            for (index, light) in sun.into_iter().chain((2..).zip(plan.lights.iter().copied())) {
                 let (to_light, far) = towards(light, position);
                 let is_facing = normal.dot(to_light).simd_gt(0.0);
-                let visibility = if (is_facing & far.simd_gt(0.0)).any_true() {
+                visibilities[index] = if (is_facing & far.simd_gt(0.0)).any_true() {
                     self.shadow(
                         point.get_or_insert_with(|| self.receiver(&position, &normal, &to_eye)),
                         &to_light,
@@ -49,7 +47,6 @@ impl Field<'_> {
                 } else {
                     splat(simd, 1.0).only(is_facing)
                 };
-                layers[layer] |= pack_shade(visibility, index);
             }
         })
     }

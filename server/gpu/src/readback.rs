@@ -1,7 +1,5 @@
 //! Brings a frame's images back from the device.
 
-mod convert;
-
 use std::sync::Arc;
 
 use glam::UVec2;
@@ -21,8 +19,6 @@ pub struct Pending {
     pub(crate) downloads: Vec<Download>,
     pub(crate) timestamps: Option<Timestamps>,
     pub(crate) depth: DepthMapping,
-    /// Whether some pixel of the colour can be partly transparent.
-    pub(crate) is_translucent: bool,
     pub(crate) stats: v1::DrawStats,
     pub(crate) finish: Finish,
 }
@@ -64,7 +60,7 @@ impl Download {
             let rows = bytemuck::cast_slice_mut::<u32, u8>(&mut image.words).chunks_exact_mut(packed_row);
             for (row, padded) in rows.zip(mapped.chunks_exact(self.pitch)) {
                 match self.kind {
-                    OutputKind::Normal => convert::drop_fourth_component(&padded[..self.row_bytes], row),
+                    OutputKind::Normal => drop_fourth_component(&padded[..self.row_bytes], row),
                     _ => row.copy_from_slice(&padded[..self.row_bytes]),
                 }
             }
@@ -81,15 +77,16 @@ impl Pending {
             gpu.guarded(|| self.downloads.iter().map(|download| download.read(gpu, submission)).collect())?;
         let gpu_ms =
             gpu.guarded(|| self.timestamps.as_ref().map_or(Ok(0.0), |laps| laps.milliseconds(gpu, submission)))?;
-        for Image { kind, words, .. } in &mut images {
-            match kind {
-                OutputKind::Color if self.is_translucent => convert::unpremultiply(bytemuck::cast_slice_mut(words)),
-                OutputKind::Depth => {
-                    bytemuck::cast_slice_mut(words).iter_mut().for_each(|value| *value = self.depth.metres(*value));
-                }
-                _ => {}
-            }
+        if let Some(depth) = images.iter_mut().find(|image| image.kind == OutputKind::Depth) {
+            bytemuck::cast_slice_mut(&mut depth.words).iter_mut().for_each(|value| *value = self.depth.metres(*value));
         }
         Ok(Frame { gpu_ms, ..self.finish.apply(images, self.stats) })
+    }
+}
+
+/// Packs pixels of four floats as pixels of three.
+fn drop_fourth_component(wide: &[u8], packed: &mut [u8]) {
+    for (packed, wide) in packed.chunks_exact_mut(12).zip(wide.chunks_exact(16)) {
+        packed.copy_from_slice(&wide[..12]);
     }
 }
