@@ -42,6 +42,27 @@ async fn an_undo_is_aborted_by_a_later_move_a_deletion_or_a_new_child() {
 }
 
 #[tokio::test]
+async fn an_undo_takes_away_no_asset_that_somebody_has_begun_to_use() {
+    let world = cube_world().await;
+    world.edit(Edit::new().spawn(Entity::new("early").mesh("cube").material("awaited"))).await.unwrap();
+    let added = Edit::new().put_material(Material::new("awaited")).put_material(Material::new("gold"));
+    let undo = undo_of(
+        &world,
+        added.put_mesh(Mesh::new("ball", sphere(1.0, 4).material("gold"))).spawn(Entity::new("own").mesh("ball")),
+    )
+    .await;
+    for (user, asset) in [
+        (Entity::new("theirs").mesh("ball"), "\"ball\""),
+        (Entity::new("theirs").mesh("cube").material("gold"), "\"gold\""),
+    ] {
+        world.edit(Edit::new().put(user)).await.unwrap();
+        assert_aborted(&world, undo.clone(), &[asset, "\"theirs\""]).await;
+    }
+    world.edit(Edit::new().despawn("theirs")).await.unwrap();
+    assert_eq!(world.edit(undo).await.unwrap().warnings[0].subject, "early");
+}
+
+#[tokio::test]
 async fn assets_and_settings_are_undone_by_field_too() {
     let world = cube_world().await;
     let field = |levels, resolution| v1::WorldSettings {

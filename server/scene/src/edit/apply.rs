@@ -85,15 +85,17 @@ impl World {
 impl Change<'_> {
     /// Returns the ops, with each that is not plain replaced by what it came to.
     fn run(&mut self, Parsed { mut ops, steps }: Parsed, origins: &[Origin]) -> Result<Vec<v1::Op>, Error> {
-        let mut expansions = Vec::new();
+        let (mut expansions, mut unused) = (Vec::new(), Vec::new());
         for (index, ((op, step), &origin)) in ops.iter_mut().zip(steps).zip(origins).enumerate() {
             let conditions = mem::take(&mut op.expect);
             let met = check::each("expect", &conditions, |expected| condition::check(self.world, expected));
             met.at(format_args!("ops[{}]", origin.index))?;
+            unused.extend(conditions.iter().filter_map(condition::unused_asset).map(|asset| (origin.index, asset)));
             (self.origin, self.expansion) = (origin, (!is_plain(op)).then(Vec::new));
             self.step(op, step).at(origin)?;
             expansions.extend(self.expansion.take().map(|expansion| (index, expansion)));
         }
+        condition::check_unused(self.world, &unused)?;
         if expansions.is_empty() {
             return Ok(ops);
         }

@@ -1,8 +1,10 @@
 //! Whether the world is as an op expects it.
 
+use foldhash::HashMap;
 use oriel_proto::Fields;
 use oriel_proto::v1::{self, condition::Subject, op::Kind};
 
+use super::usage::{AssetId, User};
 use crate::asset::{AssetKind, hashed};
 use crate::{At, Error, ErrorKind, Settings, World, check};
 
@@ -23,6 +25,37 @@ pub(super) fn check(world: &World, condition: &v1::Condition) -> Result<(), Erro
     let both = world.assets.get(kind, check::id(id).at(kind.noun())?).map(|actual| [&*actual.op, &asset]);
     let fields = both.map(|both| move || both.map(|op| AssetKind::fields(&hashed(op))));
     compare(condition, kind.noun(), fields).map_err(|error| error.about(id))
+}
+
+/// The asset that a condition wants unused at the end of the edit.
+pub(super) fn unused_asset(condition: &v1::Condition) -> Option<(AssetKind, String)> {
+    match condition.subject.as_ref().filter(|_| condition.unused)? {
+        Subject::Texture(texture) => Some((AssetKind::Texture, texture.id.clone())),
+        Subject::Material(material) => Some((AssetKind::Material, material.id.clone())),
+        Subject::Mesh(mesh) => Some((AssetKind::Mesh, mesh.id.clone())),
+        _ => None,
+    }
+}
+
+/// Each asset comes with the index of the op that has the condition.
+pub(super) fn check_unused(world: &World, assets: &[(u32, (AssetKind, String))]) -> Result<(), Error> {
+    if assets.is_empty() {
+        return Ok(());
+    }
+    let ops: HashMap<AssetId, u32> = assets.iter().map(|(op, (kind, id))| ((*kind, id.as_str()), *op)).collect();
+    let mut uses = Vec::new();
+    for user in User::all_in(world) {
+        user.for_each_asset(|asset| {
+            uses.extend(ops.get(&asset).map(|&op| (op, asset.0, asset.1.to_owned(), user.describe())))
+        });
+        // The least is named, so that the answer does not depend on the world's history.
+        uses = Vec::from_iter(uses.into_iter().min());
+    }
+    uses.pop().map_or(Ok(()), |(op, kind, id, user)| {
+        Err(conflict(format_args!("the {} is used by {user}", kind.noun()))
+            .about(&id)
+            .at(format_args!("ops[{op}].expect")))
+    })
 }
 
 fn check_entity(world: &World, condition: &v1::Condition, expected: &v1::Entity) -> Result<(), Error> {

@@ -13,6 +13,7 @@ mod restructure;
 #[cfg(test)]
 mod tests;
 mod undo;
+mod usage;
 mod verify;
 
 use std::sync::Arc;

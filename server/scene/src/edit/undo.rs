@@ -7,6 +7,7 @@ use oriel_proto::Fields;
 use oriel_proto::v1::{self, condition::Subject, op::Kind};
 
 use super::journal::{Before, Journal, Slot};
+use super::usage::{AssetId, User};
 use crate::asset::{AssetKind, hashed};
 use crate::{Entity, Settings, World};
 
@@ -22,7 +23,7 @@ pub(super) fn ops<'a>(journal: &'a Journal, world: &'a World) -> impl Iterator<I
             Before::Settings(_) => !std::mem::replace(&mut has_settings, true),
         })
         .collect();
-    let despawns = despawns(&firsts, world);
+    let (despawns, unawaited) = (despawns(&firsts, world), unawaited_assets(&firsts, &entities, world));
     let restores = firsts.into_iter().rev().filter_map(move |before| match before {
         Before::NoEntity(_) => None,
         Before::Entity(old) => {
@@ -33,10 +34,45 @@ pub(super) fn ops<'a>(journal: &'a Journal, world: &'a World) -> impl Iterator<I
             op.expect.extend(parent.map(|parent| equal(Subject::Entity(bare(parent)), vec!["id".into()])));
             Some(op)
         }
-        Before::Asset(slot) => restore_asset(slot, world),
+        Before::Asset(slot) => {
+            let mut op = restore_asset(slot, world)?;
+            op.expect[0].unused = unawaited.contains(&(slot.kind, &*slot.id));
+            Some(op)
+        }
         Before::Settings(old) => restore_settings(old, world.settings()),
     });
     restores.chain(despawns)
+}
+
+/// The assets that the edit added and that nothing waited for. Whoever uses one at the undo has begun to since.
+fn unawaited_assets<'a>(firsts: &[&'a Before], touched: &HashSet<&Arc<str>>, world: &World) -> HashSet<AssetId<'a>> {
+    let slots = firsts.iter().filter_map(|before| match before {
+        Before::Asset(slot) => Some(&**slot),
+        _ => None,
+    });
+    let is_added = |slot: &&Slot| slot.asset.is_none() && slot.kind != AssetKind::Import;
+    let added: HashSet<AssetId> = slots.clone().filter(is_added).map(|slot| (slot.kind, &*slot.id)).collect();
+    if added.is_empty() {
+        return added;
+    }
+    let replaced: HashSet<_> = slots.map(|slot| (slot.kind, &slot.id)).collect();
+    let has_settings = firsts.iter().any(|before| matches!(before, Before::Settings(_)));
+    let untouched = User::all_in(world).filter(|user| match user {
+        User::Entity(entity) => !touched.contains(entity.id()),
+        User::Asset(asset) => !replaced.contains(&(asset.kind, &asset.id)),
+        User::Settings(_) => !has_settings,
+    });
+    let earlier = firsts.iter().filter_map(|before| match before {
+        Before::NoEntity(_) => None,
+        Before::Entity(entity) => Some(User::Entity(entity)),
+        Before::Asset(slot) => slot.asset.as_ref().map(User::Asset),
+        Before::Settings(settings) => Some(User::Settings(settings)),
+    });
+    let mut awaited = HashSet::default();
+    for user in untouched.chain(earlier) {
+        user.for_each_asset(|asset| awaited.extend(added.contains(&asset).then(|| (asset.0, asset.1.to_owned()))));
+    }
+    added.into_iter().filter(|&(kind, id)| !awaited.contains(&(kind, id.to_owned()))).collect()
 }
 
 fn bare(id: &str) -> v1::Entity {

@@ -1,13 +1,14 @@
 //! Merges a file's assets, once its nodes and settings are in the world.
 
 use foldhash::{HashMap, HashSet};
-use oriel_proto::v1::{self, op::Kind};
+use oriel_proto::v1;
 
 use super::{Item, Sides};
 use crate::asset::{AssetKind, hashed};
 use crate::edit::buffers::Incoming;
 use crate::edit::change::Change;
 use crate::edit::prepare::Step;
+use crate::edit::usage::User;
 use crate::{Error, World};
 
 impl Change<'_> {
@@ -103,21 +104,15 @@ struct Usage {
 impl Usage {
     fn includes(&mut self, world: &World, id: &str) -> bool {
         let find = || {
-            let instances: HashSet<_> = world.keys().filter_map(|key| world.entity(key).instance()).collect();
-            let placed = instances
-                .into_iter()
-                .map(|instance| v1::Entity { instance: Some(instance.source().clone()), ..Default::default() });
-            let ops: Vec<v1::Op> = placed
-                .map(Kind::Put)
-                .chain([Kind::SetSettings(world.settings.source.clone())])
-                .map(Into::into)
-                .collect();
-            let references = ops.iter().chain(world.assets.all().map(|asset| &*asset.op)).flat_map(v1::Op::references);
-            references
-                .filter_map(AssetKind::named_by)
-                .filter(|(kind, _)| *kind == self.kind)
-                .map(|(_, id)| id.to_owned())
-                .collect()
+            let mut ids = HashSet::default();
+            for user in User::all_in(world) {
+                user.for_each_asset(|(kind, id)| {
+                    if kind == self.kind && !ids.contains(id) {
+                        ids.insert(id.to_owned());
+                    }
+                });
+            }
+            ids
         };
         self.ids.get_or_insert_with(find).contains(id)
     }
