@@ -128,7 +128,10 @@ fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
     let bytes = bytes_of(&texture.image);
     let view = document.push_view(bytes, None);
     let name = extras::name(&texture.name, &texture.id);
-    let labelled = |view: Option<usize>| json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), json!({ "id": texture.id, "bufferView": view })) });
+    let labelled = |view: Option<usize>| {
+        let notes = json!({ "id": texture.id, "bufferView": view });
+        json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), notes) })
+    };
     let media_type = match bytes {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, ..] => "image/jpeg",

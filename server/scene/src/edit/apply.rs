@@ -27,11 +27,13 @@ pub struct Applied {
     pub revision: u64,
     /// Plain ops that have the same effect on the revision before: what is stored and watched.
     pub ops: Vec<v1::Op>,
-    /// Inline data that `ops` name as blobs, and an undo that is too large for a message. They must be stored with the edit.
+    /// Inline data that `ops` name as blobs, and an undo that is too large for a message. They must be stored with the
+    /// edit.
     pub new_blobs: Vec<(BlobId, Bytes)>,
     /// Every blob that `ops` name.
     pub named_blobs: Vec<BlobId>,
-    /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name them.
+    /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name
+    /// them.
     pub released_blobs: Vec<BlobId>,
     /// From imports.
     pub warnings: Vec<v1::Warning>,
