@@ -27,11 +27,13 @@ pub struct Applied {
     pub revision: u64,
     /// Plain ops that have the same effect on the revision before: what is stored and watched.
     pub ops: Vec<v1::Op>,
-    /// Inline data that `ops` name as blobs, and an undo that is too large for a message. They must be stored with the edit.
+    /// Inline data that `ops` name as blobs, and an undo that is too large for a message. They must be stored with the
+    /// edit.
     pub new_blobs: Vec<(BlobId, Bytes)>,
     /// Every blob that `ops` name.
     pub named_blobs: Vec<BlobId>,
-    /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name them.
+    /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name
+    /// them.
     pub released_blobs: Vec<BlobId>,
     /// From imports.
     pub warnings: Vec<v1::Warning>,
@@ -85,15 +87,17 @@ impl World {
 impl Change<'_> {
     /// Returns the ops, with each that is not plain replaced by what it came to.
     fn run(&mut self, Parsed { mut ops, steps }: Parsed, origins: &[Origin]) -> Result<Vec<v1::Op>, Error> {
-        let mut expansions = Vec::new();
+        let (mut expansions, mut unused) = (Vec::new(), Vec::new());
         for (index, ((op, step), &origin)) in ops.iter_mut().zip(steps).zip(origins).enumerate() {
             let conditions = mem::take(&mut op.expect);
             let met = check::each("expect", &conditions, |expected| condition::check(self.world, expected));
             met.at(format_args!("ops[{}]", origin.index))?;
+            unused.extend(conditions.iter().filter_map(condition::unused_asset).map(|asset| (origin.index, asset)));
             (self.origin, self.expansion) = (origin, (!is_plain(op)).then(Vec::new));
             self.step(op, step).at(origin)?;
             expansions.extend(self.expansion.take().map(|expansion| (index, expansion)));
         }
+        condition::check_unused(self.world, &unused)?;
         if expansions.is_empty() {
             return Ok(ops);
         }
