@@ -9,6 +9,12 @@ use openh264::encoder::{
 use crate::planes::Planes;
 use crate::{Error, Picture, Quality, SizeLimit};
 
+/// H.264's last quantizer, and how many of them double the size of a step.
+const COARSEST: u8 = 51;
+const DOUBLING: u8 = 6;
+/// After this many frames at a coarser quantizer than their quality's, that one is tried again.
+const COARSE_FRAMES: u64 = 30;
+
 /// One encoded frame.
 #[derive(Debug)]
 pub struct VideoFrame {
@@ -28,6 +34,8 @@ pub struct VideoEncoder {
 struct Sequence {
     size: (u32, u32),
     quality: Quality,
+    quantizer: u8,
+    frames: u64,
     encoder: Encoder,
     planes: Planes,
 }
@@ -35,29 +43,39 @@ struct Sequence {
 impl VideoEncoder {
     /// Encodes the next frame. It is a key frame when asked, at the start, and when the size or quality changes.
     ///
+    /// A picture that would come out larger than it is raw is quantized more coarsely, as are the next few. Each
+    /// change of quantizer makes a key frame too.
+    ///
     /// The coded picture is padded, right and below, to even sides of at least 16.
     pub fn encode(&mut self, picture: Picture<'_>, quality: Quality, key_frame: bool) -> Result<VideoFrame, Error> {
         SizeLimit::H264.check(picture.width, picture.height)?;
         let size = (picture.width, picture.height);
         // Taken out, so that after a failure the next frame starts afresh.
         let mut sequence = match self.sequence.take() {
-            Some(mut sequence) if sequence.size == size && sequence.quality == quality => {
+            Some(mut sequence) if sequence.size == size && sequence.quality == quality && !sequence.has_expired() => {
                 if key_frame {
                     sequence.encoder.force_intra_frame();
                 }
                 sequence
             }
-            _ => Sequence::new(size, quality)?,
+            _ => Sequence::new(size, quality, quantizer(quality))?,
         };
-        let frame = sequence.encode(picture)?;
-        self.sequence = Some(sequence);
-        Ok(frame)
+        loop {
+            match sequence.encode(picture) {
+                Ok(frame) => {
+                    self.sequence = Some(sequence);
+                    return Ok(frame);
+                }
+                Err(error) if sequence.quantizer == COARSEST => return Err(error),
+                // OpenH264 has room for as many bytes as the raw picture, and finely quantized noise takes more.
+                Err(_) => sequence = Sequence::new(size, quality, (sequence.quantizer + DOUBLING).min(COARSEST))?,
+            }
+        }
     }
 }
 
 impl Sequence {
-    fn new(size: (u32, u32), quality: Quality) -> Result<Self, Error> {
-        let quantizer = quantizer(quality);
+    fn new(size: (u32, u32), quality: Quality, quantizer: u8) -> Result<Self, Error> {
         let colours = VuiConfig::srgb().matrix_coefficients(MatrixCoefficients::Smpte170M).full_range(false);
         let config = EncoderConfig::new()
             // Of the modes that heed the range, this one alone neither skips frames nor prints a warning about that.
@@ -73,10 +91,15 @@ impl Sequence {
             .num_threads(1)
             .vui(colours);
         let encoder = Encoder::with_api_config(OpenH264API::from_source(), config)?;
-        Ok(Self { size, quality, encoder, planes: Planes::default() })
+        Ok(Self { size, quality, quantizer, frames: 0, encoder, planes: Planes::default() })
+    }
+
+    fn has_expired(&self) -> bool {
+        self.quantizer != quantizer(self.quality) && self.frames >= COARSE_FRAMES
     }
 
     fn encode(&mut self, picture: Picture<'_>) -> Result<VideoFrame, Error> {
+        self.frames += 1;
         let units = self.encoder.encode(&self.planes.fill(picture))?;
         Ok(VideoFrame { key_frame: units.frame_type() == FrameType::IDR, data: units.to_vec() })
     }
@@ -91,6 +114,8 @@ fn quantizer(Quality(percent): Quality) -> u8 {
 
 #[cfg(test)]
 mod tests {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
     use openh264::decoder::Decoder;
     use openh264::formats::YUVSource;
 
@@ -141,6 +166,45 @@ mod tests {
             let psnr = psnr(&decode(&mut decoder, &frame, size), &waves(size.0, size.1, 0));
             assert!(psnr > 30.0, "{size:?}: {psnr} dB");
         }
+    }
+
+    /// Every channel is 0 or 255, which is the hardest to compress.
+    fn noise((width, height): (u32, u32), seed: u64) -> Vec<u8> {
+        let hash = |index| BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, index));
+        (0..width * height * 4).map(|index| if index % 4 == 3 || hash(index) & 1 == 1 { 255 } else { 0 }).collect()
+    }
+
+    #[test]
+    fn noise_encodes_at_any_quality() {
+        let cases = [((1280, 720), 100), ((320, 180), 100), ((320, 180), 90), ((320, 180), 1), ((17, 150), 100)];
+        for (size, percent) in cases {
+            let (mut encoder, mut decoder) = (VideoEncoder::default(), Decoder::new().unwrap());
+            for rgba in [waves(size.0, size.1, 0), noise(size, 1), noise(size, 2)] {
+                let picture = Picture::new(size.0, size.1, &rgba).unwrap();
+                let frame = encoder.encode(picture, Quality::new(percent), false).unwrap();
+                let decoded = decoder.decode(&frame.data).unwrap().unwrap();
+                // Luma alone, since subsampling loses the colours of noise at any quality.
+                let mut planes = Planes::default();
+                let source = planes.fill(picture);
+                let rows = source.y().chunks(source.strides().0).zip(decoded.y().chunks(decoded.strides().0));
+                let errors = rows.flat_map(|(a, b)| a.iter().zip(b)).map(|(a, b)| u32::from(a.abs_diff(*b)));
+                let mean_error = errors.sum::<u32>() / (size.0 * size.1);
+                assert!(percent == 1 || mean_error < 8, "{size:?} at {percent}: {mean_error}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_quality_returns_after_noise() {
+        let (mut encoder, size) = (VideoEncoder::default(), (320, 180));
+        let encode = |encoder: &mut VideoEncoder, rgba: &[u8]| {
+            encoder.encode(Picture::new(size.0, size.1, rgba).unwrap(), Quality::new(100), true).unwrap().data.len()
+        };
+        let calm = waves(size.0, size.1, 0);
+        let fine = encode(&mut encoder, &calm);
+        encode(&mut encoder, &noise(size, 1));
+        let after: Vec<_> = (0..COARSE_FRAMES).map(|_| encode(&mut encoder, &calm)).collect();
+        assert!(after[0] < fine && after.last() == Some(&fine), "{fine}, then {after:?}");
     }
 
     #[test]
