@@ -60,7 +60,7 @@ impl Visibility {
         }
         let in_view = culled.visible.len() as u32;
         if culling == Culling::Full {
-            self.remove_occluded(&lens, &mut culled);
+            self.remove_occluded(world, &lens, &mut culled);
         }
         culled.lights = match culling {
             Culling::None => self.lights.all(),
@@ -127,15 +127,15 @@ impl Visibility {
         reached
     }
 
-    fn remove_occluded(&self, lens: &Lens, culled: &mut Culled) {
-        let shadows = self.occluders.shadows(lens);
+    fn remove_occluded(&self, world: &World, lens: &Lens, culled: &mut Culled) {
+        let shadows = self.occluders.shadows(world, lens);
         if shadows.is_empty() {
             return;
         }
         let before = std::mem::take(culled);
         for (index, &key) in before.visible.iter().enumerate() {
             let bounds = self.objects.bounds(key);
-            if !shadows.iter().any(|(_, shadow)| shadow.hides(lens, &bounds)) {
+            if shadows.hiding(&bounds).next().is_none() {
                 culled.push(key, before.region(index));
             }
         }

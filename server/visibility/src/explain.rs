@@ -67,9 +67,8 @@ impl Inquiry<'_> {
         }
         let (verdict, detail) = self.judge_box(bounds, rooms);
         if verdict == Verdict::Visible && self.culling == Culling::Full {
-            let shadows = self.visibility.occluders.shadows(self.lens);
-            let hiding = shadows.iter().filter(|(_, shadow)| shadow.hides(self.lens, bounds));
-            if let Some(occluder) = hiding.map(|&(key, _)| self.world.id(key)).min() {
+            let shadows = self.visibility.occluders.shadows(self.world, self.lens);
+            if let Some(occluder) = shadows.hiding(bounds).map(|key| self.world.id(key)).min() {
                 return (Verdict::Occluded, format!("it is wholly behind the occluder {occluder:?}"));
             }
         }

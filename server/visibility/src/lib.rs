@@ -13,6 +13,7 @@ mod objects;
 mod occluder;
 mod presence;
 mod pvs;
+mod shadows;
 mod shape;
 mod trace;
 mod update;

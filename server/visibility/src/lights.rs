@@ -1,5 +1,7 @@
 //! Light culling. A light without shadows shines through walls, so only its range and its cone limit it.
 
+use std::cell::Cell;
+
 use glam::Vec3;
 use oriel_scene::{Aabb, EntityKey, Light, LightKind, World};
 
@@ -9,6 +11,10 @@ use crate::view::ViewVolume;
 
 /// Stands for no limit, and is small enough to compute with.
 const BOUNDLESS: f32 = 1e18;
+/// Up to this many lamps each scan the visible objects, which is cheaper than indexing those.
+const FEW_LAMPS: usize = 64;
+/// A lamp that has narrowly missed this many boxes of the index is kept, so the cost is never lamps times objects.
+const MOST_TESTS: u32 = 512;
 
 /// The lights that are not hidden, by the box that they can reach.
 #[derive(Default)]
@@ -40,24 +46,35 @@ impl Lights {
         visible: &[EntityKey],
         objects: &Objects,
     ) -> Vec<EntityKey> {
-        let mut lights = Vec::new();
-        let mut lit = None;
-        view.search(&self.0, |key, reached| {
-            let Some(light) = world.entity(key).light() else { return };
-            if light.kind != LightKind::Directional {
-                let (all, boxes) = lit.get_or_insert_with(|| {
-                    let boxes: Vec<Aabb> = visible.iter().map(|&key| objects.bounds(key)).collect();
-                    (boxes.iter().fold(Aabb::EMPTY, |all, bounds| all.union(bounds)), boxes)
-                });
-                let (from, axis) = (position(world, key), Vec3::from(-world.world_from_local(key).z_axis));
-                if !(all.intersects(reached) && boxes.iter().any(|bounds| may_touch(light, from, axis, bounds))) {
-                    return;
-                }
-            }
-            lights.push(key);
+        let (mut lights, mut lamps) = (Vec::new(), Vec::new());
+        view.search(&self.0, |key, reached| match world.entity(key).light() {
+            Some(light) if light.kind != LightKind::Directional => lamps.push((key, light, *reached)),
+            _ => lights.push(key),
         });
+        if lamps.is_empty() {
+            return lights;
+        }
+        let mut boxes: Vec<Aabb> = visible.iter().map(|&key| objects.bounds(key)).collect();
+        let all = boxes.iter().fold(Aabb::EMPTY, |all, bounds| all.union(bounds));
+        let index = (lamps.len() > FEW_LAMPS).then(|| {
+            // The shape of the index bears on the answer, so it must not depend on the order of `visible`.
+            boxes.sort_unstable_by_key(|bounds| [bounds.min, bounds.max].map(|at| at.to_array().map(f32::to_bits)));
+            BoxTree::of(&boxes)
+        });
+        for (key, light, _) in lamps.into_iter().filter(|(.., reached)| all.intersects(reached)) {
+            let (from, axis) = (position(world, key), Vec3::from(-world.world_from_local(key).z_axis));
+            let touches = |bounds: &Aabb| may_touch(light, from, axis, bounds);
+            if index.as_ref().map_or_else(|| boxes.iter().any(touches), |index| may_touch_any(index, touches)) {
+                lights.push(key);
+            }
+        }
         lights
     }
+}
+
+fn may_touch_any(index: &BoxTree<usize>, touches: impl Fn(&Aabb) -> bool) -> bool {
+    let tests = Cell::new(0);
+    index.any(|bounds| tests.replace(tests.get() + 1) >= MOST_TESTS || touches(bounds), |_| true)
 }
 
 fn position(world: &World, key: EntityKey) -> Vec3 {

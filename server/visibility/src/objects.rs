@@ -90,10 +90,16 @@ impl Objects {
         old
     }
 
-    /// Has the next [`Objects::place`] look again at all that touches a region.
-    pub fn disturb(&mut self, region: &Aabb) {
+    /// Has the next [`Objects::place`] look again at all that touches one of the regions.
+    pub fn disturb(&mut self, regions: &[Aabb]) {
+        if regions.is_empty() {
+            return;
+        }
+        // One search for them all visits an object once, however many regions are piled on it.
+        let regions = BoxTree::of(regions);
+        let is_disturbed = |bounds: &Aabb| regions.any(|region| region.intersects(bounds), |_| true);
         for tree in [&self.housed, &self.loose, &self.idle] {
-            tree.touching(region, |key| mark(&mut self.slots, &mut self.stale, key));
+            tree.filter(is_disturbed, |key, _| mark(&mut self.slots, &mut self.stale, key));
         }
     }
 

@@ -7,6 +7,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use oriel_scene::{Aabb, EntityKey, World};
 
 use crate::graph::{Outline, place_loop};
+use crate::shadows::Shadows;
 use crate::shape::flat::{self, Polygon};
 use crate::shape::{BoxTree, TOUCH, rounding_at};
 use crate::view::{Lens, ViewVolume, Window};
@@ -33,12 +34,12 @@ impl Occluders {
         self.index.tidy();
     }
 
-    pub fn shadows(&self, lens: &Lens) -> Vec<(EntityKey, Shadow)> {
-        let mut shadows = Vec::new();
-        ViewVolume::whole(lens).search(&self.index, |key, _| {
-            shadows.extend(self.by_key[&key].shadow(lens).map(|shadow| (key, shadow)));
+    pub fn shadows<'a>(&self, world: &World, lens: &'a Lens) -> Shadows<'a> {
+        let mut cast = Vec::new();
+        ViewVolume::whole(lens).search(&self.index, |key, bounds| {
+            cast.extend(self.by_key[&key].shadow(lens).map(|shadow| (key, shadow.window(lens, bounds), shadow)));
         });
-        shadows
+        Shadows::new(world, lens, cast)
     }
 }
 
@@ -112,6 +113,16 @@ pub(crate) enum Shadow {
 }
 
 impl Shadow {
+    /// The part of the picture that it may cover, given the box of its occluder.
+    fn window(&self, lens: &Lens, bounds: &Aabb) -> Window {
+        let corners = bounds.corners().map(|corner| lens.to_view(corner));
+        match self {
+            Self::Polygon { outline, .. } => outline.window,
+            Self::Sphere { .. } if corners.iter().any(|corner| corner.z <= lens.near) => lens.screen,
+            Self::Sphere { .. } => Window::around(corners.map(|corner| lens.project(corner))),
+        }
+    }
+
     pub fn hides(&self, lens: &Lens, bounds: &Aabb) -> bool {
         let corners = bounds.corners();
         match self {

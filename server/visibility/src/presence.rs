@@ -8,7 +8,8 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, EntityKey, PortalMode, Presence, World};
 
 use crate::Visibility;
-use crate::graph::{Way, within_reach};
+use crate::graph::{MOST_ROOMS, Way, within_reach};
+use crate::shape::BoxTree;
 
 /// What a stream has been told. Events are the difference to it, so frames that are skipped lose none.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +53,8 @@ impl Visibility {
             return Vec::new();
         }
         let mut keys = Vec::new();
-        if standing_in.is_empty() {
+        // Each room has a PVS to compute, so a pile of doorways counts as outside.
+        if standing_in.is_empty() || standing_in.len() > MOST_ROOMS {
             keys.extend(self.graph.rooms.keys());
             self.add_groups(world, &mut keys);
             self.watchers.for_each(|key, _| keys.push(key));
@@ -90,14 +92,18 @@ impl Visibility {
     }
 
     fn watchers_in(&self, world: &World, rooms: &BTreeSet<EntityKey>) -> impl Iterator<Item = EntityKey> {
-        let mut touching = BTreeMap::new();
-        for hull in rooms.iter().filter_map(|room| self.graph.rooms[room].hull.as_ref()) {
-            let region = within_reach(&hull.bounds);
-            self.watchers.filter(
-                |bounds| bounds.intersects(&region),
-                |key, bounds| touching.extend(hull.touches(bounds).then_some((key, *bounds))),
-            );
-        }
+        let hulls: Vec<_> = rooms.iter().filter_map(|room| self.graph.rooms[room].hull.as_ref()).collect();
+        // One search for all the hulls visits a watcher once, however many of them are piled on it.
+        let regions = BoxTree::of(&hulls.iter().map(|hull| within_reach(&hull.bounds)).collect::<Vec<_>>());
+        let mut touching = Vec::new();
+        self.watchers.filter(
+            |bounds| regions.any(|region| region.intersects(bounds), |_| true),
+            |key, bounds| {
+                if regions.any(|region| region.intersects(bounds), |index| hulls[index].touches(bounds)) {
+                    touching.push((key, *bounds));
+                }
+            },
+        );
         // One with no home, such as one between two hulls, is present by touching alone.
         touching.into_iter().filter_map(move |(key, bounds)| {
             let (its_rooms, _) = self.graph.place(&bounds, self.anchor(world, key));

@@ -4,6 +4,9 @@
 //! rectangle, around the part of it that such lines may cross, and the next portals are clipped to the shadow of light
 //! from the first through that rectangle (Teller's antipenumbra). Rectangles only grow, on a coarse grid, so the flood
 //! returns to a portal a bounded number of times however many paths lead there.
+//!
+//! That is still cubic in the portals of a room, so the floods share a budget. Past it, the answer is every room that
+//! portals lead to, which takes linear time.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -17,6 +20,8 @@ use crate::shape::{TOUCH, rounding_at};
 
 /// Rectangles snap outwards to this many steps across their portal.
 const STEPS: f32 = 8.0;
+/// How many corners of portals, or hulls beyond a leak, may be looked at for one room.
+const BUDGET: usize = 4 << 20;
 const MOST_CACHED: usize = 256;
 
 #[derive(Default)]
@@ -30,24 +35,43 @@ impl Cache {
         if std::mem::replace(&mut self.version, graph.version) != graph.version || self.sets.len() > MOST_CACHED {
             self.sets.clear();
         }
-        self.sets.entry(room).or_insert_with(|| potentially_visible(graph, room))
+        self.sets
+            .entry(room)
+            .or_insert_with(|| potentially_visible(graph, room).unwrap_or_else(|| connected(graph, room)))
     }
 }
 
-fn potentially_visible(graph: &Graph, room: EntityKey) -> BTreeSet<EntityKey> {
-    let mut flood = Flood { graph, panes: Vec::new(), panes_of: HashMap::default(), passed: BTreeSet::new() };
+/// The rooms that portals lead to, however indirectly. If one of those leaks, it is all of them.
+fn connected(graph: &Graph, room: EntityKey) -> BTreeSet<EntityKey> {
+    let (mut rooms, mut pending) = (BTreeSet::from([room]), vec![room]);
+    while let Some(room) = pending.pop() {
+        for exit in graph.exits(room).filter(|exit| !exit.is_barred()) {
+            if exit.doorway.leaks(exit.way) {
+                return graph.rooms.keys().copied().collect();
+            }
+            pending.extend(exit.room().filter(|&next| rooms.insert(next)));
+        }
+    }
+    rooms
+}
+
+/// `None` if it takes more than the budget.
+fn potentially_visible(graph: &Graph, room: EntityKey) -> Option<BTreeSet<EntityKey>> {
+    let mut flood =
+        Flood { graph, panes: Vec::new(), panes_of: HashMap::default(), passed: BTreeSet::new(), budget: BUDGET };
     for source in flood.panes_out_of(room) {
-        flood.run(source);
+        flood.run(source)?;
     }
     let mut rooms = BTreeSet::from([room]);
     for pane in flood.passed.iter().map(|&pane| &flood.panes[pane]) {
         rooms.extend(pane.exit.room());
         if pane.exit.doorway.leaks(pane.exit.way) {
+            flood.budget = flood.budget.checked_sub(graph.rooms.len())?;
             let hulls = graph.rooms.iter().filter_map(|(&key, room)| Some((key, room.hull.as_ref()?)));
             rooms.extend(hulls.filter(|(_, hull)| hull.extent(pane.center, pane.normal).1 > TOUCH).map(|(key, _)| key));
         }
     }
-    rooms
+    Some(rooms)
 }
 
 /// Part of a pane, in steps from its lowest corner.
@@ -137,6 +161,7 @@ struct Flood<'a> {
     panes: Vec<Pane<'a>>,
     panes_of: HashMap<EntityKey, std::ops::Range<usize>>,
     passed: BTreeSet<usize>,
+    budget: usize,
 }
 
 impl Flood<'_> {
@@ -150,7 +175,7 @@ impl Flood<'_> {
         panes.clone()
     }
 
-    fn run(&mut self, source: usize) {
+    fn run(&mut self, source: usize) -> Option<()> {
         let whole = Rectangle { min: Vec2::ZERO, max: Vec2::splat(STEPS) };
         let origin = self.panes[source].center;
         let light = self.panes[source].quad(whole, origin);
@@ -165,6 +190,8 @@ impl Flood<'_> {
             let (first, last) = (&self.panes[source], &self.panes[pass]);
             let planes = if pass == source { Vec::new() } else { separators(&light, &last.quad(lit[&pass].0, origin)) };
             for (index, next) in nexts.clone().zip(&self.panes[nexts]) {
+                let corners = [first, last, next].map(|pane| pane.exit.doorway.outline.corners.len());
+                self.budget = self.budget.checked_sub(corners.into_iter().max()?)?;
                 let is_done = lit.get(&index).is_some_and(|(part, _)| *part == whole);
                 if is_done || next.exit.key == last.exit.key || !first.may_precede(next) || !last.may_precede(next) {
                     continue;
@@ -186,6 +213,7 @@ impl Flood<'_> {
                 }
             }
         }
+        Some(())
     }
 }
 

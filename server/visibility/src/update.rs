@@ -49,12 +49,10 @@ impl Visibility {
         for room in reshaped {
             self.reshape(world, room);
         }
-        for region in self.graph.repair(&mut self.warnings) {
-            self.objects.disturb(&region);
-        }
+        self.objects.disturb(&self.graph.repair(&mut self.warnings));
         if had_rooms == self.graph.rooms.is_empty() {
             // Being in no room is worth a warning only in a world with rooms.
-            self.objects.disturb(&Aabb::new(Vec3::NEG_INFINITY, Vec3::INFINITY));
+            self.objects.disturb(&[Aabb::new(Vec3::NEG_INFINITY, Vec3::INFINITY)]);
         }
         self.objects.place(world, &mut self.graph, &mut self.warnings);
         self.watchers.tidy();

@@ -9,6 +9,8 @@ use oriel_proto::v1;
 use oriel_scene::EntityKey;
 use smallvec::SmallVec;
 
+use crate::graph::MOST_ROOMS;
+
 /// Something wrong with one entity.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -24,6 +26,7 @@ pub(crate) enum Fault {
     RoomWithoutVolume,
     OutsideHulls { home: Option<Arc<str>> },
     NotAutoplaced,
+    InTooManyRooms,
 }
 
 impl Fault {
@@ -42,6 +45,7 @@ impl Fault {
             Self::HullsOverlap { .. } => (9, "hulls_overlap"),
             Self::OutsideHulls { .. } => (10, "outside_hulls"),
             Self::NotAutoplaced => (11, "not_autoplaced"),
+            Self::InTooManyRooms => (12, "in_too_many_rooms"),
         }
     }
 }
@@ -77,6 +81,7 @@ impl fmt::Display for Fault {
             }
             Self::OutsideHulls { home: None } => write!(f, "it touches no room's hull, so only the frustum culls it"),
             Self::NotAutoplaced => write!(f, "its centre is in no room, so only the frustum culls it"),
+            Self::InTooManyRooms => write!(f, "it touches over {MOST_ROOMS} rooms, so only the frustum culls it"),
         }
     }
 }

@@ -5,9 +5,12 @@ use std::cmp::Reverse;
 use oriel_scene::{Aabb, EntityKey};
 use smallvec::SmallVec;
 
-use super::{Graph, Room, Way};
+use super::{Graph, Room, Way, within_reach};
 use crate::shape::{TOUCH, encloses};
 use crate::warnings::Fault;
+
+/// An object in more rooms than this is filed in none, so that memory never grows as objects times rooms.
+pub(crate) const MOST_ROOMS: usize = 64;
 
 /// An object's rooms, its home first. Empty if only the frustum culls it.
 pub(crate) type Rooms = SmallVec<[EntityKey; 2]>;
@@ -51,14 +54,24 @@ impl Graph {
         }
         let mut touched: SmallVec<[(EntityKey, i32); 8]> = SmallVec::new();
         let mut choice = Choice::new(if let Anchor::Autoplaced(priority) = anchor { priority } else { 0 });
-        self.rooms_near(bounds, |key, room, hull| {
-            if hull.touches(bounds) {
-                touched.push((key, room.priority));
-                if !matches!(anchor, Anchor::Ancestor(_)) && hull.contains(bounds.center()) {
-                    choice.offer(key, room);
+        let reach = within_reach(bounds);
+        let is_crowded = self.hull_index.any(
+            |hull| hull.intersects(&reach),
+            |key| {
+                if let Some(room @ Room { hull: Some(hull), .. }) = self.rooms.get(&key)
+                    && hull.touches(bounds)
+                {
+                    touched.push((key, room.priority));
+                    if !matches!(anchor, Anchor::Ancestor(_)) && hull.contains(bounds.center()) {
+                        choice.offer(key, room);
+                    }
                 }
-            }
-        });
+                touched.len() > MOST_ROOMS
+            },
+        );
+        if is_crowded {
+            return (rooms, Some(Fault::InTooManyRooms));
+        }
         let home = if let Anchor::Ancestor(room) = anchor { Some(room) } else { choice.best() };
         let home = home.and_then(|key| Some((key, self.rooms.get(&key)?)));
         let fault = if touched.is_empty() {
@@ -80,6 +93,9 @@ impl Graph {
         rooms.push(key);
         rooms.sort_unstable_by_key(|&room| (room != key, room));
         rooms.dedup();
+        if rooms.len() > MOST_ROOMS {
+            return (Rooms::new(), Some(Fault::InTooManyRooms));
+        }
         rooms.shrink_to_fit();
         (rooms, fault)
     }

@@ -14,7 +14,7 @@ use glam::Vec3;
 use oriel_scene::{Aabb, EntityKey};
 
 pub(crate) use self::doorway::{Doorway, Way};
-pub(crate) use self::membership::{Anchor, Rooms};
+pub(crate) use self::membership::{Anchor, MOST_ROOMS, Rooms};
 pub(crate) use self::outline::{Outline, place_loop};
 use crate::shape::{BoxTree, Hull, TOUCH};
 

@@ -3,6 +3,7 @@
 //! Changes cost O(log n) and leave it correct. [`BoxTree::tidy`] then splits the buckets that overflowed and rebuilds
 //! subtrees that are too deep, as a scapegoat tree does, so a million new boxes cost one build.
 
+use std::cell::Cell;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -51,6 +52,15 @@ pub(crate) struct BoxTree<K> {
 impl<K> Default for BoxTree<K> {
     fn default() -> Self {
         Self { nodes: vec![Node::empty(ROOT)], free: Vec::new(), places: HashMap::default(), overflowed: Vec::new() }
+    }
+}
+
+impl BoxTree<usize> {
+    /// An index of a list. Its shape depends on that list alone.
+    pub fn of(boxes: &[Aabb]) -> Self {
+        let mut tree = Self::default();
+        tree.build(ROOT, &mut boxes.iter().copied().enumerate().collect::<Vec<_>>());
+        tree
     }
 }
 
@@ -203,6 +213,13 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
 
     pub fn touching(&self, region: &Aabb, mut visit: impl FnMut(K)) {
         self.filter(|bounds| bounds.intersects(region), |key, _| visit(key));
+    }
+
+    /// Whether `is_enough` says so of an entry that `meets` accepts. The search stops there.
+    pub fn any(&self, meets: impl Fn(&Aabb) -> bool, mut is_enough: impl FnMut(K) -> bool) -> bool {
+        let found = Cell::new(false);
+        self.filter(|bounds| !found.get() && meets(bounds), |key, _| found.set(is_enough(key)));
+        found.get()
     }
 
     pub fn for_each(&self, visit: impl FnMut(K, &Aabb)) {

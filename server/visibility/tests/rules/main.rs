@@ -4,6 +4,7 @@ mod faults;
 mod lights;
 mod membership;
 mod occluders;
+mod piles;
 mod presence;
 mod property;
 mod stage;
