@@ -117,7 +117,7 @@ impl Maker {
                 slot = Some(self.clone().slot().await?);
             }
             let (maker, spec) = (self.clone(), spec.clone());
-            let step = self.world.planning_turn(move |pipeline| {
+            let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
                 check_revision(revision, pipeline.world().revision())?;
                 tracing::debug_span!("extract").in_scope(|| pipeline.settle());

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::company::Company;
 use super::group::{Tentative, append, apply, take_back};
 use super::log::Entry;
-use super::{Abandoned, Turn, World, pace};
+use super::{Abandoned, Turn, World};
 use crate::error::Error;
 use crate::quota::Share;
 use crate::work::{blocking, guarded};
@@ -22,8 +22,6 @@ pub(super) const QUEUED_EDITS: usize = 1024;
 /// A group closes at either size, so that frames get their turn under a flood of edits.
 const GROUP_EDITS: usize = 256;
 const GROUP_BYTES: usize = 1 << 20;
-/// The most tiny edits that are applied without a trip to another thread.
-const QUICK_GROUP_EDITS: usize = 32;
 
 /// An edit in the queue.
 pub(super) struct Queued {
@@ -73,11 +71,7 @@ impl World {
         mut pipeline: Turn<Pipeline>,
     ) -> Result<Aftermath, Error> {
         let are_tiny = group.iter().flat_map(|queued| &queued.ready).all(|ready| ready.is_tiny);
-        if !are_tiny {
-            self.plan_pace.expect_slow();
-        }
-        let is_small = group.len() <= QUICK_GROUP_EDITS && pace::is_small(pipeline.world());
-        let (world, may_be_quick) = (self.clone(), are_tiny && is_small && !journal.is_durable());
+        let world = self.clone();
         let commit = move || {
             let _span = tracing::debug_span!("commit", world = world.id, edits = group.len()).entered();
             let started = Instant::now();
@@ -97,7 +91,7 @@ impl World {
             pipeline.settle();
             Ok(Aftermath { jobs: pipeline.take_jobs(), wants_checkpoint: journal.wants_checkpoint(), company })
         };
-        self.commit_pace.run(may_be_quick, commit).await
+        blocking(commit).await
     }
 
     /// Watchers and streams learn of an edit before its author does, so what the author asks next reflects it.

@@ -9,7 +9,6 @@ mod edit;
 mod group;
 mod lease;
 mod log;
-mod pace;
 mod reopen;
 
 use std::sync::{Arc, OnceLock};
@@ -28,7 +27,6 @@ pub(crate) use self::group::check_revision;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
 use self::log::{Entry, Log};
-use self::pace::Pace;
 use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
 use crate::gpu::Lane;
@@ -94,8 +92,6 @@ pub(crate) struct World {
     had_memory: Mutex<Option<Instant>>,
     log: Mutex<Log>,
     revision: watch::Sender<u64>,
-    plan_pace: Pace,
-    commit_pace: Pace,
     slow_jobs: Crew,
     preparations: Crew,
     usage: Mutex<Usage>,
@@ -126,8 +122,6 @@ impl World {
             edits,
             queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),
             log: Mutex::new(log),
-            plan_pace: Pace::default(),
-            commit_pace: Pace::default(),
             slow_jobs: Crew::new(SLOW_JOBS),
             preparations: Crew::new(SLOW_JOBS),
             encoders: Crew::new(std::thread::available_parallelism().map_or(1, usize::from)),
@@ -157,15 +151,6 @@ impl World {
     ) -> Result<T, Error> {
         let mut pipeline = self.take(&self.pipeline).await?;
         cancellable(move |_| work(&mut pipeline)).await
-    }
-
-    /// A [`turn`](Self::turn) to plan a frame, which stays on this thread while plans are quick.
-    pub async fn planning_turn<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let mut pipeline = self.take(&self.pipeline).await?;
-        self.plan_pace.run(pace::is_small(pipeline.world()), move || work(&mut pipeline)).await
     }
 
     /// Runs slow work that does not need the world.
