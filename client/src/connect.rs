@@ -1,16 +1,17 @@
 //! Opening a connection: address, TLS, token and time limits.
 
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity, Uri};
 use tonic::{Request, Status};
 
 use crate::error::root_cause;
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, private};
 
 /// A raw 1920x1080 frame fits one stream's window, so it arrives without waiting for a round trip.
 const STREAM_WINDOW: u32 = 16 << 20;
@@ -25,6 +26,8 @@ pub type Transport = InterceptedService<Channel, Metadata>;
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
     authorization: Option<AsciiMetadataValue>,
+    /// Where a private server may be. Its token is looked up for each call, since a restart changes it.
+    address: Option<SocketAddr>,
     route: Option<AsciiMetadataValue>,
 }
 
@@ -32,15 +35,16 @@ impl Metadata {
     /// An id that cannot be a header is no world's id. It goes without one, for the server to refuse by name.
     pub(crate) fn routed_to(&self, route: &str) -> Self {
         let route = Some(route).filter(|route| !route.is_empty() && route.is_ascii());
-        Self { authorization: self.authorization.clone(), route: route.and_then(|route| route.parse().ok()) }
+        Self { route: route.and_then(|route| route.parse().ok()), ..self.clone() }
     }
 }
 
 impl Interceptor for Metadata {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        for (key, value) in [("authorization", &self.authorization), (oriel_proto::WORLD_METADATA, &self.route)] {
+        let authorization = self.address.and_then(private::authorization_for).or_else(|| self.authorization.clone());
+        for (key, value) in [("authorization", authorization), (oriel_proto::WORLD_METADATA, self.route.clone())] {
             if let Some(value) = value {
-                request.metadata_mut().insert(key, value.clone());
+                request.metadata_mut().insert(key, value);
             }
         }
         Ok(request)
@@ -53,6 +57,7 @@ impl Interceptor for Metadata {
 pub struct ClientBuilder {
     url: String,
     token: Option<String>,
+    allow_plaintext: bool,
     authority: Option<Certificate>,
     identity: Option<Identity>,
     tls_name: Option<String>,
@@ -63,12 +68,27 @@ pub struct ClientBuilder {
 impl ClientBuilder {
     pub(crate) fn new(url: String) -> Self {
         let timeout = Duration::from_secs(10);
-        Self { url, token: None, authority: None, identity: None, tls_name: None, timeout, retry: true }
+        Self {
+            url,
+            token: None,
+            allow_plaintext: false,
+            authority: None,
+            identity: None,
+            tls_name: None,
+            timeout,
+            retry: true,
+        }
     }
 
     /// Sends this bearer token with every call. White space around it, such as a file's last newline, is dropped.
     pub fn token(mut self, token: impl Into<String>) -> Self {
         self.token = Some(token.into());
+        self
+    }
+
+    /// Whether a token may go to an `http://` address beyond loopback, where the network can read it. Off by default.
+    pub fn allow_plaintext(mut self, allow: bool) -> Self {
+        self.allow_plaintext = allow;
         self
     }
 
@@ -108,9 +128,10 @@ impl ClientBuilder {
 
     /// Connects, and checks that a gRPC server answers. A server that is not there is an error at once.
     pub async fn connect(self) -> Result<Client> {
-        let metadata = Metadata { authorization: self.authorization()?, route: None };
+        let endpoint = self.endpoint()?;
+        let metadata = self.metadata(endpoint.uri())?;
         let cannot_connect = |cause: &str| Error::connection(format!("cannot connect to {}: {cause}", self.url));
-        let channel = self.endpoint()?.connect().await.map_err(|error| cannot_connect(&root_cause(&error)))?;
+        let channel = endpoint.connect().await.map_err(|error| cannot_connect(&root_cause(&error)))?;
         let patience = if self.retry { self.timeout } else { Duration::ZERO };
         let client = Client { channel, metadata, patience, url: Arc::from(self.url.as_str()), server: None };
         // A refused client certificate, or plain text sent to a TLS port, shows only on the first call.
@@ -127,12 +148,17 @@ impl ClientBuilder {
         self.url.starts_with("https://")
     }
 
-    fn authorization(&self) -> Result<Option<AsciiMetadataValue>> {
-        let Some(token) = &self.token else { return Ok(None) };
-        let mut value = AsciiMetadataValue::try_from(format!("Bearer {}", token.trim()))
-            .map_err(|_| Error::invalid("the token holds a character that cannot go in a header"))?;
-        value.set_sensitive(true);
-        Ok(Some(value))
+    fn metadata(&self, uri: &Uri) -> Result<Metadata> {
+        let host = local_host(uri);
+        if self.token.is_some() && !(self.is_tls() || host.is_some() || self.allow_plaintext) {
+            return Err(Error::invalid(format!(
+                "the token would go to {} in the clear: use https://, or if the network is trusted, \
+                 allow_plaintext (--allow-plaintext)",
+                self.url
+            )));
+        }
+        let authorization = self.token.as_deref().map(bearer).transpose()?;
+        Ok(Metadata { authorization, address: host.zip(uri.port_u16()).map(SocketAddr::from), route: None })
     }
 
     fn endpoint(&self) -> Result<Endpoint> {
@@ -173,14 +199,46 @@ impl ClientBuilder {
     }
 }
 
+pub(crate) fn bearer(token: &str) -> Result<AsciiMetadataValue> {
+    let mut value = AsciiMetadataValue::try_from(format!("Bearer {}", token.trim()))
+        .map_err(|_| Error::invalid("the token holds a character that cannot go in a header"))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+/// The host of a URL, if it is this machine whatever a name server says.
+fn local_host(uri: &Uri) -> Option<IpAddr> {
+    let host = uri.host()?.trim_matches(['[', ']']);
+    let ip: IpAddr =
+        if host.eq_ignore_ascii_case("localhost") { Ipv4Addr::LOCALHOST.into() } else { host.parse().ok()? };
+    (ip.to_canonical().is_loopback() || ip.is_unspecified()).then_some(ip)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn metadata(builder: ClientBuilder) -> Result<Metadata> {
+        builder.metadata(builder.endpoint()?.uri())
+    }
+
+    #[test]
+    fn a_token_leaves_the_machine_in_the_clear_only_when_allowed() {
+        for url in ["127.8.8.8:1", "http://localhost:1", "http://[::1]:1", "http://[::ffff:127.0.0.1]:1"] {
+            metadata(Client::builder(url).token("secret")).unwrap();
+        }
+        for url in ["192.0.2.1:1", "http://localhost.invalid", "http://127.0.0.1@a.invalid", "http://[2001:db8::1]:1"] {
+            let error = metadata(Client::builder(url).token("secret")).unwrap_err();
+            assert!(error.message().contains("in the clear"), "{error}");
+            metadata(Client::builder(url)).unwrap();
+            metadata(Client::builder(url).token("secret").allow_plaintext(true)).unwrap();
+        }
+        Client::builder("https://a.invalid").token("secret").metadata(&Uri::from_static("https://a.invalid")).unwrap();
+    }
+
     #[test]
     fn every_call_carries_the_token_and_the_world() {
-        let authorization = Client::builder("x").token("secret\r\n").authorization().unwrap();
-        let mut metadata = Metadata { authorization, route: None }.routed_to("level@a");
+        let mut metadata = metadata(Client::builder("localhost").token("secret\r\n")).unwrap().routed_to("level@a");
         assert!(!format!("{metadata:?}").contains("secret"));
         let request = metadata.call(Request::new(())).unwrap();
         assert_eq!(request.metadata().get("authorization").unwrap(), "Bearer secret");

@@ -1,27 +1,71 @@
 //! A server of one's own, for commands and tests.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use tonic::Code;
+use tonic::metadata::AsciiMetadataValue;
 
+use crate::connect::bearer;
 use crate::{Client, Error, Result};
 
 const START_LIMIT: Duration = Duration::from_secs(120);
 
+/// What a call must bear to each private server that this process runs.
+static AUTHORIZATIONS: RwLock<BTreeMap<SocketAddr, AsciiMetadataValue>> = RwLock::new(BTreeMap::new());
+
+pub(crate) fn authorization_for(address: SocketAddr) -> Option<AsciiMetadataValue> {
+    AUTHORIZATIONS.read().unwrap_or_else(PoisonError::into_inner).get(&address).cloned()
+}
+
 /// An `oriel-server` child process, in memory and on a free loopback port.
+///
+/// Other users of the machine can reach that port, so it has a [`token`](Self::token) of its own. Every [`Client`] of
+/// this process that is given its address sends the token by itself.
 ///
 /// It ends when this value is dropped. It also ends when this process does, however that happens, because it watches
 /// a pipe that only this process holds open.
 #[derive(Debug)]
 pub struct PrivateServer {
+    /// Before `process`, so that it is forgotten while no other server can have the address.
+    secret: Option<Secret>,
     process: Process,
     address: SocketAddr,
+}
+
+/// A token that the clients of this process know for as long as this value lives.
+struct Secret {
+    address: SocketAddr,
+    token: String,
+}
+
+impl Secret {
+    fn share(address: SocketAddr, token: String) -> Result<Self> {
+        AUTHORIZATIONS.write().unwrap_or_else(PoisonError::into_inner).insert(address, bearer(&token)?);
+        Ok(Self { address, token })
+    }
+}
+
+impl Drop for Secret {
+    fn drop(&mut self) {
+        let mut known = AUTHORIZATIONS.write().unwrap_or_else(PoisonError::into_inner);
+        // A server that has died may have a successor at its address.
+        if known.get(&self.address) == bearer(&self.token).ok().as_ref() {
+            known.remove(&self.address);
+        }
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Secret").finish_non_exhaustive()
+    }
 }
 
 #[derive(Debug)]
@@ -54,6 +98,13 @@ impl PrivateServer {
     /// Its address as `http://HOST:PORT`.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// The bearer token that other processes and stock gRPC clients need. The `oriel` command reads `ORIEL_TOKEN`.
+    ///
+    /// It has none of its own if it was given tokens, client certificates or `--allow-unauthenticated`.
+    pub fn token(&self) -> Option<&str> {
+        self.secret.as_ref().map(|secret| secret.token.as_str())
     }
 
     /// Its process id.
@@ -131,9 +182,12 @@ impl PrivateServerBuilder {
             failed(format!("cannot start: {program}: {error}. Install oriel-server beside this program or on PATH"))
         })?);
         let stdout = process.0.stdout.take();
-        let announcement = tokio::task::spawn_blocking(|| stdout.and_then(read_address));
+        let announcement = tokio::task::spawn_blocking(|| stdout.and_then(read_announcement));
         match tokio::time::timeout(START_LIMIT, announcement).await {
-            Ok(Ok(Some(address))) => Ok(PrivateServer { process, address }),
+            Ok(Ok(Some((address, token)))) => {
+                let secret = token.map(|token| Secret::share(address, token)).transpose()?;
+                Ok(PrivateServer { secret, process, address })
+            }
             Ok(_) => Err(failed("ended before it listened; its log says why".into())),
             Err(_) => Err(failed(format!("did not listen within {START_LIMIT:?}"))),
         }
@@ -157,7 +211,7 @@ impl PrivateServerBuilder {
         if !self.environment.iter().any(|(name, _)| name.to_string_lossy().starts_with("ORIEL_SERVER_")) {
             command.arg("--no-env");
         }
-        command.arg("--exit-with-stdin").args(self.arguments).envs(self.environment);
+        command.args(["--private", "--exit-with-stdin"]).args(self.arguments).envs(self.environment);
         // Ctrl+C goes to a whole process group, and the server must last until its owner has wound up.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -173,12 +227,17 @@ fn find_program() -> PathBuf {
     nearby.find(|path| path.is_file()).unwrap_or_else(|| PathBuf::from(&name))
 }
 
-fn read_address(stdout: ChildStdout) -> Option<SocketAddr> {
+/// Its address, and its token if it made one up. Only this process can read the pipe that they come through.
+fn read_announcement(stdout: ChildStdout) -> Option<(SocketAddr, Option<String>)> {
     let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
-    let address = lines.find_map(|line| line.strip_prefix("listening on ")?.trim().parse().ok())?;
+    let mut token = None;
+    let address = lines.find_map(|line| {
+        token = line.strip_prefix("token ").map(str::to_owned).or(token.take());
+        line.strip_prefix("listening on ")?.trim().parse().ok()
+    })?;
     // Whatever else it prints must meet neither a closed pipe nor a full one.
     std::thread::spawn(move || lines.for_each(drop));
-    Some(address)
+    Some((address, token))
 }
 
 #[cfg(test)]
@@ -189,7 +248,10 @@ mod tests {
     fn given_arguments_replace_the_defaults_that_they_conflict_with() {
         let command = PrivateServer::builder().args(["--data-dir=worlds", "--listen", "127.0.0.1:9"]).command();
         let arguments: Vec<_> = command.get_args().collect();
-        assert_eq!(arguments, ["--no-env", "--exit-with-stdin", "--data-dir=worlds", "--listen", "127.0.0.1:9"]);
+        assert_eq!(
+            arguments,
+            ["--no-env", "--private", "--exit-with-stdin", "--data-dir=worlds", "--listen", "127.0.0.1:9"]
+        );
     }
 
     #[tokio::test]

@@ -31,3 +31,23 @@ def test_a_token_and_a_certificate_reach_the_server_and_the_golden_command(model
             world.import_model(model)
             Golden(tmp_path, "wall", update=True, approval="")(world, oriel.View().size(32, 18))
     assert (tmp_path / "wall.png").exists()
+
+
+def test_a_private_server_refuses_a_client_without_its_token() -> None:
+    with oriel.Client.private() as owner:
+        owner.create_world("mine")
+        with oriel.Client(owner.url) as stranger, pytest.raises(oriel.Error) as raised:
+            stranger.worlds()
+        assert raised.value.code == StatusCode.UNAUTHENTICATED
+        with oriel.Client(owner.url, token=owner.private_server.token) as guest:
+            assert [world.id for world in guest.worlds()] == ["mine"]
+
+
+def test_a_token_leaves_the_machine_in_the_clear_only_when_allowed() -> None:
+    # A channel connects at its first call, and these make none.
+    for url in ("http://localhost:1", "http://[::1]:1", "https://oriel.invalid"):
+        oriel.Client(url, token=TOKEN).close()
+    for url in ("http://localhost.invalid", "http://192.0.2.1:1"):
+        with pytest.raises(ValueError, match="in the clear"):
+            oriel.Client(url, token=TOKEN)
+        oriel.Client(url, token=TOKEN, allow_plaintext=True).close()

@@ -42,7 +42,8 @@ def test_a_private_server_ends_with_its_block() -> None:
 
 
 def test_a_private_server_ends_with_a_killed_owner() -> None:
-    script = "import os, oriel; client = oriel.Client.private(); print(client.url, flush=True); os.kill(os.getpid(), 9)"
+    script = "import os, oriel; client = oriel.Client.private(['--allow-unauthenticated']); "
+    script += "print(client.url, flush=True); os.kill(os.getpid(), 9)"
     owner = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=False)
 
     def ask_for_a_minute() -> None:

@@ -1,5 +1,6 @@
 """The pytest plugin, in a user's project of its own."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -42,7 +43,7 @@ def test_it_shares_its_references_and_its_verdicts_with_a_suite(oriel_world: Wor
     suite = model.parent / "suite.toml"
     suite.write_text("scene = 'wall.gltf'\neye = [0, 0, 3]\ntarget = [0, 0, 0]\nsize = [96, 54]")
     command = [Path(sys.prefix) / "bin/oriel", "golden", "update", suite, "--server", oriel_world.client.url]
-    subprocess.run(command, check=True)
+    subprocess.run(command, check=True, env={**os.environ, "ORIEL_TOKEN": oriel_world.client.private_server.token})
     oriel_world.import_model(model)
     view = View.look_at((0, 0, 3), (0, 0, 0)).size(96, 54)
 

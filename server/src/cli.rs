@@ -38,6 +38,9 @@ pub struct Cli {
     /// End when standard input closes, so as not to outlive the parent process
     #[arg(long, hide = true)]
     pub exit_with_stdin: bool,
+    /// Make up a token and print it, unless the settings say who may call
+    #[arg(long, hide = true)]
+    private: bool,
     /// Ignore the variables that start with ORIEL_SERVER_
     #[arg(long, hide = true)]
     no_env: bool,
@@ -58,6 +61,14 @@ struct Source {
     settings: Settings,
 }
 
+/// What all the layers of settings come to.
+pub struct Resolved {
+    pub config: Config,
+    pub log_format: LogFormat,
+    /// The token that `--private` made up.
+    pub secret: Option<String>,
+}
+
 impl Cli {
     /// Parses the flags alone. Variables are a layer of their own, so that one cannot conflict with a flag.
     pub fn from_flags() -> Self {
@@ -65,7 +76,7 @@ impl Cli {
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
-    pub fn resolve(self) -> anyhow::Result<(Config, LogFormat)> {
+    pub fn resolve(self) -> anyhow::Result<Resolved> {
         let variables = Source::from_variables(self.no_env)?;
         let mut settings = self.source.settings.over(variables.settings);
         let mut tokens = Vec::new();
@@ -76,11 +87,14 @@ impl Cli {
         if let Some(secret) = std::env::var_os(TOKEN_VARIABLE).filter(|_| !self.no_env) {
             tokens.push(Token::new(secret.to_string_lossy().trim(), Access::ReadWrite));
         }
-        let format = settings.log_format.unwrap_or_default();
+        let log_format = settings.log_format.unwrap_or_default();
         let mut config = settings.into_config(tokens)?;
         config.fault_injection = self.fault_injection;
         config.validate()?;
-        Ok((config, format))
+        let needs_secret = self.private && !config.authenticates() && !config.allow_unauthenticated;
+        let secret = needs_secret.then(|| uuid::Uuid::new_v4().simple().to_string());
+        config.tokens.extend(secret.iter().map(|secret| Token::new(secret, Access::ReadWrite)));
+        Ok(Resolved { config, log_format, secret })
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Config {
     pub tokens: Vec<Token>,
     /// Allows listening beyond loopback with neither tokens nor client certificates.
     pub allow_unauthenticated: bool,
+    /// Allows tokens beyond loopback without TLS, for a server behind a proxy or on a network that is trusted.
+    pub allow_plaintext: bool,
     /// Where `GET /metrics` is served.
     pub metrics_listen: Option<SocketAddr>,
     /// How long a shutdown waits for calls in progress.
@@ -60,6 +62,7 @@ impl Default for Config {
             tls: None,
             tokens: Vec::new(),
             allow_unauthenticated: false,
+            allow_plaintext: false,
             metrics_listen: None,
             shutdown_timeout: Duration::from_secs(10),
             keepalive_interval: Duration::from_secs(20),
@@ -86,11 +89,21 @@ impl Config {
             return Err(ConfigError::Zero(name));
         }
         token::validate(&self.tokens)?;
-        let authenticates = !self.tokens.is_empty() || self.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some());
-        if !(authenticates || self.allow_unauthenticated || self.listen.ip().to_canonical().is_loopback()) {
+        if self.listen.ip().to_canonical().is_loopback() {
+            return Ok(());
+        }
+        if !(self.authenticates() || self.allow_unauthenticated) {
             return Err(ConfigError::Exposed(self.listen));
         }
+        if !(self.tokens.is_empty() || self.tls.is_some() || self.allow_plaintext) {
+            return Err(ConfigError::Plaintext(self.listen));
+        }
         Ok(())
+    }
+
+    /// Whether callers need a token or a client certificate.
+    pub fn authenticates(&self) -> bool {
+        !self.tokens.is_empty() || self.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some())
     }
 }
 
@@ -131,6 +144,12 @@ pub enum ConfigError {
          set up tokens or client certificates, or pass --allow-unauthenticated"
     )]
     Exposed(SocketAddr),
+    /// Tokens would cross the network in the clear.
+    #[error(
+        "tokens would reach {0} in the clear: \
+         set up TLS with --tls-cert and --tls-key, or pass --allow-plaintext if the network is trusted"
+    )]
+    Plaintext(SocketAddr),
     /// A node's name could not stand in a world's id.
     #[error("the node name {0:?} does not match [a-z0-9][a-z0-9._-]{{0,62}}")]
     NodeName(String),
@@ -169,6 +188,20 @@ mod tests {
         Config { listen: address.parse().unwrap(), ..Config::default() }
     }
 
+    fn tokens() -> Vec<Token> {
+        vec![Token::new("0123456789abcdef", Access::ReadOnly)]
+    }
+
+    #[test]
+    fn tokens_beyond_loopback_need_tls_or_their_own_switch() {
+        Config { tokens: tokens(), ..listening_on("127.0.0.1:1") }.validate().unwrap();
+        let plain = Config { tokens: tokens(), allow_unauthenticated: true, ..listening_on("0.0.0.0:1") };
+        assert!(matches!(plain.validate(), Err(ConfigError::Plaintext(_))));
+        Config { allow_plaintext: true, ..plain }.validate().unwrap();
+        let without_tokens = Config { allow_plaintext: true, ..listening_on("0.0.0.0:1") };
+        assert!(matches!(without_tokens.validate(), Err(ConfigError::Exposed(_))));
+    }
+
     #[test]
     fn only_loopback_is_served_without_authentication() {
         for address in ["127.0.0.1:1", "127.8.8.8:1", "[::1]:1", "[::ffff:127.0.0.1]:1"] {
@@ -184,7 +217,7 @@ mod tests {
         let open = listening_on("0.0.0.0:1");
         let tls = Tls::new("cert.pem", "key.pem");
         let mutual = Tls { client_ca: Some("ca.pem".into()), ..tls.clone() };
-        Config { tokens: vec![Token::new("0123456789abcdef", Access::ReadOnly)], ..open.clone() }.validate().unwrap();
+        Config { tokens: tokens(), tls: Some(tls.clone()), ..open.clone() }.validate().unwrap();
         Config { tls: Some(mutual), ..open.clone() }.validate().unwrap();
         Config { allow_unauthenticated: true, ..open.clone() }.validate().unwrap();
         assert!(matches!(Config { tls: Some(tls), ..open }.validate(), Err(ConfigError::Exposed(_))));

@@ -7,11 +7,12 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 use oriel_server::{Config, Server};
+use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use cli::Cli;
 use cli::logs::{self, LogFormat};
+use cli::{Cli, Resolved};
 
 fn main() -> ExitCode {
     skip_device_select_layer();
@@ -25,10 +26,12 @@ fn main() -> ExitCode {
     let (check, exit_with_stdin) = (cli.check, cli.exit_with_stdin);
     match cli.resolve() {
         Err(error) => report(Err(error), LogFormat::Text),
-        Ok((config, _)) if check => report(writeln!(io::stdout(), "{config:#?}").map_err(Into::into), LogFormat::Text),
-        Ok((config, format)) => {
-            logs::start(format);
-            report(run(config, exit_with_stdin), format)
+        Ok(Resolved { config, .. }) if check => {
+            report(writeln!(io::stdout(), "{config:#?}").map_err(Into::into), LogFormat::Text)
+        }
+        Ok(Resolved { config, log_format, secret }) => {
+            logs::start(log_format);
+            report(run(config, secret, exit_with_stdin), log_format)
         }
     }
 }
@@ -63,21 +66,25 @@ fn report(outcome: anyhow::Result<()>, format: LogFormat) -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(config: Config, exit_with_stdin: bool) -> anyhow::Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(serve(config, exit_with_stdin));
+fn run(config: Config, secret: Option<String>, exit_with_stdin: bool) -> anyhow::Result<()> {
+    // Signals have a runtime of their own, so they are heard however busy the server's threads are.
+    let (signals, runtime) = (runtime::Builder::new_current_thread().enable_io().build()?, Runtime::new()?);
+    let outcome = signals.block_on(serve(&runtime, config, secret, exit_with_stdin));
     // What was acknowledged is durable, so work that has outlasted the deadline is not waited for.
     runtime.shutdown_background();
     outcome
 }
 
-async fn serve(config: Config, exit_with_stdin: bool) -> anyhow::Result<()> {
+async fn serve(runtime: &Runtime, config: Config, secret: Option<String>, exit_with_stdin: bool) -> anyhow::Result<()> {
     let mut stop = Stop::listen(exit_with_stdin)?;
     let server = tokio::select! {
-        server = Server::start(config) => server?,
+        server = runtime.spawn(Server::start(config)) => server??,
         _ = stop.requested() => return Ok(()),
     };
     // Nobody need be reading.
+    if let Some(secret) = secret {
+        let _ = writeln!(io::stdout(), "token {secret}");
+    }
     let _ = writeln!(io::stdout(), "listening on {}", server.local_addr());
     if let Some(address) = server.metrics_addr() {
         let _ = writeln!(io::stdout(), "metrics on {address}");

@@ -90,9 +90,12 @@ fn listening_beyond_loopback_takes_authentication_or_the_flag() {
     check(open, &[("ORIEL_SERVER_TOKEN", "")], &["--allow-unauthenticated"]).unwrap_err();
     check(open, &[("ORIEL_SERVER_ALLOW_UNAUTHENTICATED", "false")], &[]).unwrap_err();
     check(open, &[], &["--allow-unauthenticated"]).unwrap();
-    check(open, &[("ORIEL_SERVER_TOKEN", SECRET)], &[]).unwrap();
-    check(open, &[], &["--token-file=etc/token"]).unwrap();
-    check(&format!("{open}[[tokens]]\nsecret_file = 'token'\naccess = 'read-only'"), &[], &[]).unwrap();
+    let in_the_clear = check(open, &[("ORIEL_SERVER_TOKEN", SECRET)], &[]).unwrap_err();
+    assert_has(&in_the_clear, &["0.0.0.0:50051", "--tls-cert", "--allow-plaintext"]);
+    check(open, &[("ORIEL_SERVER_TOKEN", SECRET), ("ORIEL_SERVER_ALLOW_PLAINTEXT", "true")], &[]).unwrap();
+    check(open, &[], &["--token-file=etc/token", "--allow-plaintext"]).unwrap();
+    check(&format!("{open}allow_plaintext = true\n[[tokens]]\nsecret_file = 'token'\naccess = 'read-only'"), &[], &[])
+        .unwrap();
 }
 
 #[test]

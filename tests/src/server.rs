@@ -14,9 +14,14 @@ pub fn binary(name: &str) -> Command {
 }
 
 /// The in-memory server that all tests of this process share. It ends with the process.
+///
+/// It takes no token, so that commands, relays and stock clients need only its address.
 pub async fn server_url() -> String {
     static SERVER: OnceCell<PrivateServer> = OnceCell::const_new();
-    SERVER.get_or_init(|| async { PrivateServer::start().await.unwrap() }).await.url()
+    SERVER
+        .get_or_init(|| async { PrivateServer::builder().arg("--allow-unauthenticated").start().await.unwrap() })
+        .await
+        .url()
 }
 
 /// A new connection to the shared server.

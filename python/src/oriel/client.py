@@ -25,17 +25,21 @@ class Client:
         token: str | None = None,
         ca_certificate: bytes | None = None,
         identity: tuple[bytes, bytes] | None = None,
+        allow_plaintext: bool = False,
     ) -> None:
-        """For `http://HOST:PORT` or `https://HOST:PORT`. Certificates are PEM; `identity` is a chain and its key."""
+        """For `http://HOST:PORT` or `https://HOST:PORT`. Certificates are PEM; `identity` is a chain and its key.
+
+        A token goes to an `http://` address beyond loopback only with `allow_plaintext`.
+        """
         self.url = url
-        self.connection = Connection(url, token, ca_certificate, identity)
+        self.connection = Connection(url, token, ca_certificate, identity, allow_plaintext=allow_plaintext)
         self.private_server: PrivateServer | None = None
 
     @classmethod
     def private(cls, arguments: Sequence[str] = ()) -> Self:
         """Starts a server of its own, with these further arguments."""
         server = PrivateServer(arguments)
-        client = cls(server.url)
+        client = cls(server.url, token=server.token)
         client.private_server = server
         return client
 

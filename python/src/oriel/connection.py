@@ -1,5 +1,6 @@
 """A channel to a server, with what every call on it must carry."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,11 +19,26 @@ OPTIONS += [("grpc.http2.ping_timeout_ms", 10_000), ("grpc.http2.max_pings_witho
 OPTIONS += [("grpc.enable_http_proxy", 0)]
 
 
+def is_this_machine(host: str) -> bool:
+    """Whether the host is this machine, whatever a name server says."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
 class Connection:
     """The generated clients of the three services, for the calls that have no method of their own."""
 
     def __init__(
-        self, url: str, token: str | None, ca_certificate: bytes | None, identity: tuple[bytes, bytes] | None
+        self,
+        url: str,
+        token: str | None,
+        ca_certificate: bytes | None,
+        identity: tuple[bytes, bytes] | None,
+        *,
+        allow_plaintext: bool,
     ) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -35,9 +51,12 @@ class Connection:
             )
         elif ca_certificate or identity:
             raise ValueError(f"certificates need an https:// address, not {url!r}")
+        elif token and not (allow_plaintext or is_this_machine(parts.hostname)):
+            raise ValueError(f"the token would go to {url} in the clear: use https://, or allow_plaintext=True")
         else:
             self.channel = grpc.insecure_channel(target, OPTIONS)
         self._url, self._token = url, (token or "").strip()
+        self._allow_plaintext = allow_plaintext
         self._pem = {"ORIEL_CA_CERT": ca_certificate, "ORIEL_CLIENT_CERT": chain, "ORIEL_CLIENT_KEY": key}
         self.worlds = WorldServiceStub(self.channel)
         self.blobs = BlobServiceStub(self.channel)
@@ -53,6 +72,7 @@ class Connection:
     def to_environment(self, folder: Path) -> dict[str, str]:
         """The variables with which the `oriel` command connects in the same way. Certificates go into the folder."""
         environment = {"ORIEL_SERVER": self._url, "ORIEL_TOKEN": self._token}
+        environment["ORIEL_ALLOW_PLAINTEXT"] = str(self._allow_plaintext).lower()
         for variable, pem in self._pem.items():
             if pem:
                 (folder / variable).write_bytes(pem)

@@ -23,13 +23,14 @@ class PrivateServer:
     """An `oriel-server` child process, in memory and on a free loopback port.
 
     It ends when it is closed. It also ends when this process does, however that happens, because it watches a pipe that
-    this process holds open.
+    this process holds open. Other users of the machine can reach its port, so calls need its `token`, unless it was
+    given tokens, client certificates or `--allow-unauthenticated`.
     """
 
     def __init__(self, arguments: Sequence[str] = ()) -> None:
         """Starts it, and returns once it serves. `--listen` replaces the port, and `--data-dir` the memory."""
         given = {argument.split("=")[0] for argument in arguments}
-        command = [str(program("oriel-server")), "--no-env", "--exit-with-stdin", *arguments]
+        command = [str(program("oriel-server")), "--no-env", "--private", "--exit-with-stdin", *arguments]
         command += [] if given & {"--data-dir", "--in-memory"} else ["--in-memory"]
         command += [] if "--listen" in given else ["--listen", "127.0.0.1:0"]
         # In a session of its own, it outlives the Ctrl+C that only stops a notebook's cell.
@@ -42,7 +43,14 @@ class PrivateServer:
             start_new_session=True,
         )
         lines = self._process.stdout or ()
-        address = next((line.split()[-1] for line in lines if line.startswith("listening on ")), None)
+        self.token: str | None = None
+        address = None
+        for line in lines:
+            if line.startswith("token "):
+                self.token = line.split()[-1]
+            elif line.startswith("listening on "):
+                address = line.split()[-1]
+                break
         # Whatever else it prints must not meet a full pipe.
         self._drain = threading.Thread(target=list, args=[lines], daemon=True)
         self._drain.start()

@@ -58,6 +58,11 @@ pub struct Settings {
     #[arg(require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true, help_heading = "Access")]
     allow_unauthenticated: Option<bool>,
+    /// Take tokens beyond loopback without TLS
+    #[arg(long, env = "ORIEL_SERVER_ALLOW_PLAINTEXT", value_name = "BOOL", num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(hide_possible_values = true, help_heading = "Access")]
+    allow_plaintext: Option<bool>,
     /// Only the file has these. They are left unparsed, because serde's errors would quote them.
     #[arg(skip)]
     pub(super) tokens: Option<toml::Value>,
@@ -106,6 +111,7 @@ impl Settings {
             tls_key: self.tls_key.or(lower.tls_key),
             tls_client_ca: self.tls_client_ca.or(lower.tls_client_ca),
             allow_unauthenticated: self.allow_unauthenticated.or(lower.allow_unauthenticated),
+            allow_plaintext: self.allow_plaintext.or(lower.allow_plaintext),
             tokens: None,
             node: self.node.or(lower.node),
             nodes: self.nodes.or(lower.nodes),
@@ -137,6 +143,7 @@ impl Settings {
         }
         config.tls = tls(self.tls_cert, self.tls_key, self.tls_client_ca)?;
         config.allow_unauthenticated = self.allow_unauthenticated.unwrap_or(false);
+        config.allow_plaintext = self.allow_plaintext.unwrap_or(false);
         config.node = self.node;
         config.nodes = self.nodes.unwrap_or_default().iter().map(|name| name.trim().to_owned()).collect();
         config.metrics_listen = self.metrics_listen.map(|address| address.0);

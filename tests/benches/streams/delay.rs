@@ -20,8 +20,9 @@ const WINDOW: u32 = 8;
 
 pub async fn far_away(world: &World, tour: &Tour) {
     let walk = super::video::walk(world, tour).await;
-    let proxy = proxy(world.client().private_server().unwrap().address()).await;
-    let distant = Client::connect(format!("http://{proxy}")).await.unwrap().world(world.id()).await.unwrap();
+    let server = world.client().private_server().unwrap();
+    let distant = Client::builder(format!("http://{}", proxy(server.address()).await)).token(server.token().unwrap());
+    let distant = distant.connect().await.unwrap().world(world.id()).await.unwrap();
     let (near, far) = (latencies(world, &walk).await, latencies(&distant, &walk).await);
     figure("1280x720 JPEG under cameras at 60 Hz, with no delay", near.len() as f64 / RUN.as_secs_f64(), "fps");
     at_least("frame rate with 50 ms each way / with none", far.len() as f64 / near.len() as f64, "x", 0.8);

@@ -106,7 +106,7 @@ async fn flags_choose_the_scene_the_light_and_the_options() {
 
 #[tokio::test]
 async fn a_world_is_imported_edited_undone_and_deleted() {
-    let server = PrivateServer::start().await.unwrap();
+    let server = PrivateServer::builder().arg("--allow-unauthenticated").start().await.unwrap();
     let shell = Shell::new(Some(server.url()));
     assert_eq!(shell.run("import model.gltf --world set --root a"), "set\n");
     let ops = "\u{feff}[\r\n{\"update\": {\"set\": {\"id\": \"a/Wall\", \"hidden\": true}}}\r\n]\r\n";

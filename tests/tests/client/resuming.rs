@@ -155,7 +155,7 @@ async fn a_watch_has_no_gaps_and_no_repeats() {
 #[tokio::test]
 async fn a_view_and_a_mirror_outlive_a_killed_server() {
     let data = tempfile::tempdir().unwrap();
-    let start = || PrivateServer::builder().arg("--data-dir").arg(data.path()).start();
+    let start = || PrivateServer::builder().args(["--allow-unauthenticated", "--data-dir"]).arg(data.path()).start();
     let server = start().await.unwrap();
     let wire = Wire::to(&server.url()).await;
     let world = Client::connect(wire.url()).await.unwrap().create_world("kept").await.unwrap();

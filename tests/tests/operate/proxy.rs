@@ -38,6 +38,8 @@ impl Fleet {
         if let Some(pem) = tls {
             std::fs::write(folder.path().join("proxy.pem"), pem).unwrap();
             command.env("ORIEL_TLS_PEM", folder.path().join("proxy.pem"));
+        } else {
+            command.env("ORIEL_ALLOW_PLAINTEXT", "true");
         }
         tokio::spawn(answer_names(name_server, names.clone()));
         let proxy = command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
@@ -61,9 +63,14 @@ impl Fleet {
     pub async fn start_node(&mut self, node: &str) {
         let address = own_address();
         let server = PrivateServer::builder()
+            .arg("--allow-unauthenticated")
             .args(["--node", node, "--listen", &address.to_string(), "--keepalive-interval=200ms", "--data-dir"])
             .arg(self.folder.path().join(node));
         self.nodes.insert(node.into(), server.start().await.unwrap());
+        self.name(node, address);
+    }
+
+    pub fn name(&self, node: &str, address: SocketAddr) {
         self.names.lock().unwrap().insert(node.into(), address.ip());
     }
 

@@ -136,3 +136,34 @@ async fn no_token_reaches_the_most_talkative_log() {
         assert!(!log.contains(token), "{token}");
     }
 }
+
+#[tokio::test]
+async fn a_private_server_has_a_token_of_its_own_that_only_its_owner_knows() {
+    let (server, other) = (start(&[]).await, start(&[]).await);
+    let token = server.token().unwrap();
+    assert!(!format!("{server:?}").contains(token));
+    for public in ["cmdline", "environ"] {
+        assert!(!std::fs::read_to_string(format!("/proc/{}/{public}", server.pid())).unwrap().contains(token));
+    }
+    let list = |token: &str| {
+        let mut command = oriel_tests::binary("oriel");
+        command.args(["worlds", "--server", &server.url()]).env("ORIEL_TOKEN", token).output().unwrap()
+    };
+    for stranger in ["", other.token().unwrap()] {
+        assert!(String::from_utf8_lossy(&list(stranger).stderr).contains("Unauthenticated"));
+    }
+    assert!(list(token).status.success());
+    Client::connect(server.url()).await.unwrap().create_world("w").await.unwrap();
+    assert_eq!(Guarded::start("warn").await.server.token(), None, "its settings say who may call");
+}
+
+#[tokio::test]
+async fn a_client_follows_a_private_server_that_restarts_at_its_address() {
+    let listen = format!("--listen={}", own_address());
+    let first = start(&[&listen]).await;
+    let client = first.connect().await.unwrap();
+    client.info().await.unwrap();
+    first.kill();
+    let _second = start(&[&listen]).await;
+    client.info().await.unwrap();
+}

@@ -102,6 +102,7 @@ async fn however_a_run_ends_the_world_is_as_it_was() {
     for signal in ["INT", "TERM", "KILL"] {
         let mut command = binary("oriel");
         command.current_dir(&folder).args(["load", "--world", "mine", "--server", &server.url(), "--json", signal]);
+        command.env("ORIEL_TOKEN", server.token().unwrap());
         command.args(["--editors", "2", "--viewers", "1", "--images", "none", "--duration", "5m", "--warm-up", "0s"]);
         let mut run = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut seconds = BufReader::new(run.stderr.take().unwrap()).lines();

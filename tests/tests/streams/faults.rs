@@ -106,3 +106,22 @@ async fn sigterm_turns_health_off_ends_streams_and_exits_despite_silent_connecti
     eventually(async || server.exit_status().is_some()).await;
     assert!(server.exit_status().unwrap().success());
 }
+
+#[tokio::test]
+async fn a_second_sigterm_ends_a_shutdown_that_is_held_up() {
+    let (mut server, _) = server(&["--shutdown-timeout", "1h", "--keepalive-interval", "1h"]).await;
+    let mut silent = silent_peer(&server, HANDSHAKE).await;
+    silent.read_u8().await.unwrap();
+    let command = format!("kill -TERM {}", server.pid());
+    let terminate = || assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    terminate();
+    // Signals that come together count as one, so the second waits for the frame that the first brings.
+    const GOAWAY: [u8; 4] = [0, 0, 8, 7];
+    let mut heard = Vec::new();
+    while !heard.ends_with(&GOAWAY) {
+        heard.push(in_time(silent.read_u8()).await.unwrap());
+    }
+    assert!(server.exit_status().is_none());
+    terminate();
+    eventually(async || server.exit_status().is_some()).await;
+}

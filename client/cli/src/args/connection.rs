@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
+use clap::builder::BoolishValueParser;
 use oriel_client::{Client, ClientBuilder};
 
 /// Which server to use, and how to get in.
@@ -17,6 +18,9 @@ pub struct Connection {
     /// A file that holds the bearer token; it wins over --token
     #[arg(long, global = true, env = "ORIEL_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// Send the token to an http:// server beyond loopback, where the network can read it
+    #[arg(long, global = true, env = "ORIEL_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new())]
+    allow_plaintext: bool,
     /// PEM certificates to trust in place of the system's
     #[arg(long, global = true, env = "ORIEL_CA_CERT", value_name = "FILE")]
     ca_cert: Option<PathBuf>,
@@ -38,7 +42,7 @@ impl Connection {
     /// How to reach the server that was named, if one was.
     pub fn builder(&self) -> anyhow::Result<Option<ClientBuilder>> {
         let Some(url) = self.server.as_deref().filter(|url| !url.is_empty()) else { return Ok(None) };
-        let mut builder = Client::builder(url);
+        let mut builder = Client::builder(url).allow_plaintext(self.allow_plaintext);
         let token = self.token_file.as_deref().map(read).transpose()?.or_else(|| self.token.clone());
         if let Some(token) = token.filter(|token| !token.is_empty()) {
             builder = builder.token(token);
