@@ -106,9 +106,18 @@ impl World {
         let call = || async {
             let request = v1::GetRoomsRequest { world: self.name() };
             let mut parts = answer(self.client.world_service().get_rooms(request).await)?;
-            let mut rooms = Vec::new();
+            let mut rooms: Vec<v1::RoomInfo> = Vec::new();
             while let Some(part) = parts.message().await? {
-                rooms.extend(part.rooms);
+                for entry in part.rooms {
+                    // A room that fits no message comes in several entries.
+                    match rooms.last_mut().filter(|room| room.entity == entry.entity) {
+                        Some(room) => {
+                            room.hull.extend(entry.hull);
+                            room.neighbours.extend(entry.neighbours);
+                        }
+                        None => rooms.push(entry),
+                    }
+                }
             }
             Ok(rooms)
         };

@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::intake::Deadline;
 use crate::node::Node;
 use crate::quota::Share;
+use crate::render_queue::Peer;
 use crate::world::Lease;
 
 /// How many messages a stream runs ahead of its connection.
@@ -30,6 +31,7 @@ pub(crate) type Messages<T> = BoxStream<'static, Result<T, Status>>;
 pub(crate) struct Call {
     pub node: Arc<Node>,
     pub grant: Grant,
+    pub peer: Peer,
     deadline: Option<Deadline>,
 }
 
@@ -40,8 +42,12 @@ impl Call {
         request: Request<In>,
         handler: impl FnOnce(Self, In) -> Handling,
     ) -> Answer<Out> {
-        let call =
-            Self { node: node.clone(), grant: Grant::of(&request)?, deadline: request.extensions().get().copied() };
+        let call = Self {
+            node: node.clone(),
+            grant: Grant::of(&request)?,
+            peer: request.remote_addr(),
+            deadline: request.extensions().get().copied(),
+        };
         let (metadata, _, message) = request.into_parts();
         let text = |key| metadata.get(key).and_then(|value| value.to_str().ok());
         let handling = async {

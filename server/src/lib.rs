@@ -24,6 +24,7 @@ mod intake;
 mod message;
 mod node;
 mod quota;
+mod render_queue;
 mod server;
 mod service;
 mod stream;

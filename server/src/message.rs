@@ -63,6 +63,16 @@ pub(crate) fn runs<T: Message>(entries: impl IntoIterator<Item = T>) -> impl Ite
     })
 }
 
+/// A room, or for one that fits no message, several entries of its id that share out its hull and its neighbours.
+pub(crate) fn room_entries(mut room: v1::RoomInfo) -> Vec<v1::RoomInfo> {
+    if check_response_bytes(room.encoded_len()).is_ok() {
+        return vec![room];
+    }
+    let (hull, neighbours) = (std::mem::take(&mut room.hull), std::mem::take(&mut room.neighbours));
+    let hulls = runs(hull).map(|hull| v1::RoomInfo { hull, ..room.clone() });
+    hulls.chain(runs(neighbours).map(|neighbours| v1::RoomInfo { neighbours, ..room.clone() })).collect()
+}
+
 /// The first warnings, as many as a response lists.
 pub(crate) fn listed(warnings: Vec<v1::Warning>) -> Vec<v1::Warning> {
     runs(warnings.into_iter().take(WARNINGS)).next().unwrap_or_default()

@@ -12,6 +12,7 @@ use crate::config::{Config, Limit};
 use crate::error::Error;
 use crate::gpu::Gpu;
 use crate::quota::Quota;
+use crate::render_queue::RenderQueue;
 use crate::telemetry::Metrics;
 use crate::work::blocking;
 use crate::worlds::Worlds;
@@ -28,7 +29,7 @@ pub(crate) struct Node {
     pub gpu: Arc<Gpu>,
     pub worlds: Arc<Worlds>,
     pub streams: Quota,
-    pub renders: Quota,
+    pub renders: RenderQueue<v1::FramePart>,
     /// Cancelled when a shutdown begins.
     pub stopping: CancellationToken,
     /// Last, so that its receiver learns when all of the above has been released.
@@ -46,7 +47,7 @@ impl Node {
         Self {
             worlds: Arc::new(Worlds::new(config.clone(), metrics.clone(), store.clone())),
             streams: Quota::new(Limit::Streams),
-            renders: Quota::new(Limit::QueuedFrames),
+            renders: RenderQueue::new(),
             stopping: CancellationToken::new(),
             config,
             metrics,

@@ -1,13 +1,14 @@
 //! HTTP/2, health and reflection around the services, and a shutdown that no peer can hold up.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use oriel_proto::v1::blob_service_server::{self, BlobServiceServer};
 use oriel_proto::v1::render_service_server::{self, RenderServiceServer};
 use oriel_proto::v1::world_service_server::{self, WorldServiceServer};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::service::Routes;
@@ -28,6 +29,8 @@ const CONNECTION_WINDOW: u32 = 128 << 20;
 const FRAME_BYTES: u32 = 1 << 20;
 /// The calls that a connection may have in progress beside its streams.
 const SHORT_CALLS: u64 = 1024;
+/// How long the listener rests when the process or the machine has no room for another connection.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
 /// The names under which health is reported. The empty one stands for the whole server.
 const HEALTH_NAMES: [&str; 4] =
@@ -38,11 +41,14 @@ pub(crate) struct Transport(tonic::transport::Server);
 
 impl Transport {
     pub fn new(config: &Config) -> Result<Self, StartError> {
+        let calls = config.limits.streams.saturating_add(SHORT_CALLS);
         let server = tonic::transport::Server::builder()
             .initial_stream_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_frame_size(FRAME_BYTES)
-            .max_concurrent_streams(u32::try_from(config.limits.streams.saturating_add(SHORT_CALLS)).ok())
+            .max_concurrent_streams(u32::try_from(calls).ok())
+            // A client may cancel every call that it may open. By default h2 hangs up at the 21st that it has not seen to.
+            .http2_max_pending_accept_reset_streams(Some(usize::try_from(calls).unwrap_or(usize::MAX)))
             .http2_keepalive_interval(Some(config.keepalive_interval))
             .http2_keepalive_timeout(Some(config.keepalive_timeout));
         let Some(tls) = access::tls(config)? else { return Ok(Self(server)) };
@@ -62,7 +68,7 @@ impl Transport {
             .add_routes(routes(node).add_service(health_service));
         let (hang_up, stopping) = (CancellationToken::new(), node.stopping.clone().cancelled_owned());
         let patience = node.config.keepalive_interval.saturating_add(node.config.keepalive_timeout);
-        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).map_ok({
+        let incoming = accept(listener).map_ok({
             let hang_up = hang_up.clone();
             move |socket| Connection::new(socket, &hang_up, patience)
         });
@@ -73,6 +79,26 @@ impl Transport {
         });
         Serving { health, task, hang_up: hang_up.drop_guard() }
     }
+}
+
+/// The listener's connections. Without a file descriptor for the next one, accepting fails at once, again and again.
+fn accept(listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> {
+    let mut was_failing = false;
+    TcpIncoming::from(listener).with_nodelay(Some(true)).then(move |accepted| {
+        let failure = accepted.as_ref().err().filter(|error| error.kind() != io::ErrorKind::ConnectionAborted);
+        let is_failing = failure.is_some();
+        match (failure, std::mem::replace(&mut was_failing, is_failing)) {
+            (Some(error), false) => tracing::error!(%error, "new connections wait, since they cannot be accepted"),
+            (None, true) => tracing::info!("new connections are accepted again"),
+            _ => {}
+        }
+        async move {
+            if is_failing {
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+            }
+            accepted
+        }
+    })
 }
 
 fn routes(node: &Arc<Node>) -> Routes {

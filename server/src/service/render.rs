@@ -14,7 +14,7 @@ use super::Services;
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
-use crate::{message, stream};
+use crate::{message, render_queue, stream};
 
 #[tonic::async_trait]
 impl RenderService for Services {
@@ -54,8 +54,7 @@ async fn render(call: Call, request: v1::RenderRequest) -> Result<Messages<v1::R
     let spec = Arc::new(Spec::parse(request.view, limits)?);
     let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
     let maker = Maker::one_shot(node.gpu.clone(), world.clone(), need);
-    // Held until the frame has left, since it is in memory until then.
-    let queued = spec.has_pixels().then(|| node.renders.take(1, limits)).transpose()?;
+    let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };
         let begun = maker.clone().begin(spec, None, asked, request.expected_revision).await?;
@@ -66,11 +65,11 @@ async fn render(call: Call, request: v1::RenderRequest) -> Result<Messages<v1::R
     frame.header.frame = 1;
     node.count_frame(&frame.header);
     let mut adapter = node.gpu.adapter().await;
-    let respond = move |part| {
-        let _held = (&queued, &world);
-        Ok(v1::RenderResponse { part: Some(part), adapter: adapter.take() })
+    let respond = move |part: Result<_, _>| {
+        let _held = &world;
+        Ok(v1::RenderResponse { part: Some(part?), adapter: adapter.take() })
     };
-    Ok(futures_util::stream::iter(frame.into_parts()).map(respond).boxed())
+    Ok(futures_util::stream::iter(render_queue::deliver(place, frame.into_parts().into_iter())).map(respond).boxed())
 }
 
 async fn explain(call: Call, request: v1::ExplainRequest) -> Result<v1::ExplainResponse, Error> {

@@ -143,7 +143,9 @@ async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<
     let world = call.world(&request.world, "")?;
     let (revision, rooms) = world.turn(|pipeline| Ok((pipeline.world().revision(), pipeline.rooms()))).await?;
     call.stream(|outlet| {
-        send_in_runs(world, rooms.into_iter(), outlet, move |rooms| v1::GetRoomsResponse { revision, rooms })
+        send_in_runs(world, rooms.into_iter().flat_map(message::room_entries), outlet, move |rooms| {
+            v1::GetRoomsResponse { revision, rooms }
+        })
     })
 }
 

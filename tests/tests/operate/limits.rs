@@ -1,7 +1,7 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
-use oriel_client::{Client, Code, Edit, Entity, Import, Mesh, Primitive, PrivateServer, Result, World, v1};
+use oriel_client::{Client, Code, Edit, Entity, Import, Mesh, Primitive, Result, World, v1};
 
 use crate::support::*;
 
@@ -169,12 +169,6 @@ async fn under_a_memory_cap_the_server_refuses_and_lives_and_recovers() {
     filler.delete().await.unwrap();
     eventually("deleting a world makes room", async || world.edit(mesh(0)).await.ok()).await;
     assert!(picture(&world).await == pixels);
-}
-
-/// The processor time that a server has used, in clock ticks.
-fn ticks(server: &PrivateServer) -> u64 {
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", server.pid())).unwrap();
-    stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod durability;
 mod fleet;
 mod limits;
 mod methods;
+mod network;
 mod proxy;
 mod support;
 mod telemetry;

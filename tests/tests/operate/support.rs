@@ -5,7 +5,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
+use oriel_client::v1::{self, render_service_client::RenderServiceClient};
 use oriel_client::{Bytes, Client, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
+use tonic::Streaming;
+use tonic::transport::Channel;
 
 /// A red cube at the origin.
 pub fn cube() -> Edit {
@@ -44,6 +47,18 @@ pub async fn impatient(url: String) -> Client {
     Client::builder(url).retry(false).connect().await.unwrap()
 }
 
+/// Asks on one connection for frames that are far larger than its window, and reads none of them.
+pub async fn unread_frames(url: String, world: &str, count: usize) -> Vec<Streaming<v1::RenderResponse>> {
+    let channel = Channel::from_shared(url).unwrap().initial_stream_window_size(1 << 16).connect().await.unwrap();
+    let view = Some(view().size(1600, 1200).color().into());
+    let mut answers = Vec::new();
+    for _ in 0..count {
+        let request = v1::RenderRequest { world: world.into(), view: view.clone(), ..Default::default() };
+        answers.push(RenderServiceClient::new(channel.clone()).render(request).await.unwrap().into_inner());
+    }
+    answers
+}
+
 /// A loopback address that nothing else uses, for what must be known before it is bound or be bound twice.
 pub fn own_address() -> SocketAddr {
     static NEXT: AtomicU8 = AtomicU8::new(1);
@@ -66,4 +81,10 @@ pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<
         assert!(start.elapsed() < Duration::from_secs(60), "never happened: {what}");
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
+}
+
+/// The processor time that a server has used, in clock ticks.
+pub fn ticks(server: &PrivateServer) -> u64 {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", server.pid())).unwrap();
+    stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
 }
