@@ -1,5 +1,5 @@
-# Two nodes behind HAProxy, on 127.0.0.1:50051:
-#   export ORIEL_TOKEN=$(openssl rand -hex 32)
+# Two nodes behind HAProxy, on https://127.0.0.1:50051:
+#   export ORIEL_TOKEN=$(openssl rand -hex 32) ORIEL_PEM="$(cat cert.pem key.pem)"
 #   docker compose -f deploy/compose.yaml up --build
 name: oriel
 
@@ -13,6 +13,8 @@ x-node: &node
 
 x-environment: &environment
   ORIEL_SERVER_TOKEN: ${ORIEL_TOKEN:?set ORIEL_TOKEN to a secret of at least 16 characters}
+  # TLS ends at the proxy, and the network behind it does not leave the machine.
+  ORIEL_SERVER_ALLOW_PLAINTEXT: "true"
   ORIEL_SERVER_NODES: oriel-0,oriel-1
   ORIEL_SERVER_METRICS_LISTEN: 0.0.0.0:9464
 
@@ -36,7 +38,14 @@ services:
     stop_signal: SIGTERM
     cap_drop: [ALL]
     ports: ["127.0.0.1:50051:50051"]
+    environment:
+      ORIEL_TLS_PEM: /run/secrets/tls.pem
+    secrets: [tls.pem]
     volumes: ["./haproxy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
+
+# From a variable, since a mounted key file would have to be readable by the proxy's user.
+secrets:
+  tls.pem: {environment: ORIEL_PEM}
 
 volumes:
   oriel-0:

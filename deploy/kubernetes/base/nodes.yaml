@@ -52,6 +52,8 @@ spec:
                 fieldRef: {fieldPath: metadata.name}
             - {name: ORIEL_SERVER_NODES, value: "oriel-0,oriel-1"}
             - {name: ORIEL_SERVER_CONFIG, value: /etc/oriel/server.toml}
+            # TLS ends at the proxy.
+            - {name: ORIEL_SERVER_ALLOW_PLAINTEXT, value: "true"}
             - {name: ORIEL_SERVER_METRICS_LISTEN, value: "0.0.0.0:9464"}
             - {name: XDG_CACHE_HOME, value: /tmp}
           ports:

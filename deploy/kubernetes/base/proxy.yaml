@@ -8,7 +8,7 @@ spec:
     app.kubernetes.io/name: oriel
     app.kubernetes.io/component: proxy
   ports:
-    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: https}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -42,6 +42,7 @@ spec:
                 fieldRef: {fieldPath: metadata.namespace}
             # HAProxy's resolver knows no search domains.
             - {name: ORIEL_DOMAIN, value: ".oriel-nodes.$(NAMESPACE).svc.cluster.local"}
+            - {name: ORIEL_TLS_PEM, value: /etc/oriel/tls.pem}
           ports:
             - {name: grpc, containerPort: 50051}
           readinessProbe:
@@ -56,6 +57,14 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /usr/local/etc/haproxy, readOnly: true}
+            - {name: tls, mountPath: /etc/oriel, readOnly: true}
       volumes:
         - name: config
           configMap: {name: oriel-proxy}
+        - name: tls
+          secret:
+            secretName: oriel-tls
+            # HAProxy looks for the key of FILE in FILE.key.
+            items:
+              - {key: tls.crt, path: tls.pem}
+              - {key: tls.key, path: tls.pem.key}

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use oriel_client::{Client, Code, Edit, Entity, StreamOptions, v1};
+use tonic_health::ServingStatus::{NotServing, Serving};
 
 use crate::proxy::Fleet;
 use crate::support::*;
@@ -144,4 +145,51 @@ async fn the_proxy_can_speak_tls_to_clients() {
         Client::builder(format!("https://{}", fleet.address)).ca_certificate(authority.pem()).tls_name("oriel.test");
     let world = eventually("a world", async || client.clone().connect().await.ok()?.create_world("").await.ok()).await;
     assert_eq!(world.edit(cube()).await.unwrap().revision, 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs haproxy"]
+async fn an_unread_answer_holds_up_no_other_call_through_the_proxy() {
+    let fleet = Fleet::of(&NODES[..1]).await;
+    let calls = async {
+        let world = fleet.client().await.create_world("w").await.unwrap();
+        world.edit(cube()).await.unwrap();
+        // Each but the first follows an unread answer on its own connection.
+        let _unread = unread_frames(fleet.url(), "w", 4).await;
+        for _ in 0..4 {
+            picture(&world).await;
+            picture(&fleet.client().await.world(world.id()).await.unwrap()).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(120), calls).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs haproxy"]
+async fn the_proxy_follows_the_health_of_a_node_whose_port_stays_open() {
+    let (fleet, address) = (Fleet::start(None).await, own_address());
+    let (health, service) = tonic_health::server::health_reporter();
+    tokio::spawn(tonic::transport::Server::builder().add_service(service).serve(address));
+    fleet.name("oriel-0", address);
+    // This node has no other service, so that is its answer whenever a call reaches it.
+    let (reached, down) = (Code::Unimplemented, Code::Unavailable);
+    let client = fleet.client().await;
+    for (status, code) in [(Serving, reached), (NotServing, down), (Serving, reached)] {
+        health.set_service_status("", status).await;
+        eventually(&format!("{code:?}"), async || client.info().await.err().filter(|error| error.code() == code)).await;
+    }
+}
+
+#[test]
+#[ignore = "needs haproxy"]
+fn the_proxy_does_not_start_in_the_clear_unless_told_to() {
+    let check = |allow: &str| {
+        let mut command = std::process::Command::new("haproxy");
+        command.args(["-c", "-f"]).arg(oriel_tests::repository().join("deploy/haproxy/haproxy.cfg"));
+        command.env("ORIEL_NAMESERVER", "127.0.0.1:9").env("ORIEL_ALLOW_PLAINTEXT", allow).output().unwrap()
+    };
+    assert!(check("true").status.success());
+    for refused in ["", "false"].map(check) {
+        assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("ORIEL_TLS_PEM"));
+    }
 }
