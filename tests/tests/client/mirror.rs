@@ -88,7 +88,11 @@ async fn two_editors_mirrors_equal_the_snapshot_after_concurrent_edits_and_cuts(
 
 #[tokio::test]
 async fn a_mirror_that_fell_behind_reloads_where_a_watch_fails() {
-    let server = PrivateServer::builder().args(["--limit", "watch_history_bytes=4096"]).start().await.unwrap();
+    let server = PrivateServer::builder()
+        .args(["--allow-unauthenticated", "--limit", "watch_history_bytes=4096"])
+        .start()
+        .await
+        .unwrap();
     let direct = server.connect().await.unwrap().temporary_world().await.unwrap();
     direct.edit(cube()).await.unwrap();
     let (wire, world) = Wire::into(&direct).await;
