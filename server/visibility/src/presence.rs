@@ -8,8 +8,11 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, EntityKey, PortalMode, Presence, World};
 
 use crate::Visibility;
-use crate::graph::{MOST_ROOMS, Way, within_reach};
+use crate::graph::{Way, within_reach};
 use crate::shape::BoxTree;
+
+/// An eye in the doorways of more rooms than this counts as outside, since each has a PVS to compute.
+const MOST_STOOD_IN: usize = 16;
 
 /// What a stream has been told. Events are the difference to it, so frames that are skipped lose none.
 #[derive(Clone, Debug, Default)]
@@ -53,8 +56,7 @@ impl Visibility {
             return Vec::new();
         }
         let mut keys = Vec::new();
-        // Each room has a PVS to compute, so a pile of doorways counts as outside.
-        if standing_in.is_empty() || standing_in.len() > MOST_ROOMS {
+        if standing_in.is_empty() || standing_in.len() > MOST_STOOD_IN {
             keys.extend(self.graph.rooms.keys());
             self.add_groups(world, &mut keys);
             self.watchers.for_each(|key, _| keys.push(key));

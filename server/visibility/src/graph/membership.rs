@@ -10,7 +10,8 @@ use crate::shape::{TOUCH, encloses};
 use crate::warnings::Fault;
 
 /// An object in more rooms than this is filed in none, so that memory never grows as objects times rooms.
-pub(crate) const MOST_ROOMS: usize = 64;
+/// A real level that is cut into small cells has objects in over 64.
+pub(crate) const MOST_ROOMS: usize = 256;
 
 /// An object's rooms, its home first. Empty if only the frustum culls it.
 pub(crate) type Rooms = SmallVec<[EntityKey; 2]>;

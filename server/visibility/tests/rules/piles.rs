@@ -102,6 +102,6 @@ fn objects_in_a_pile_of_rooms_are_filed_in_none_until_it_shrinks() {
     assert_eq!((stage.rooms_of("prop0").len(), crowded(&stage)), (0, 4000));
     assert_eq!(stage.stats(&from_the_front()).visible, 4000);
 
-    stage.edit((64..4000).fold(Edit::new(), |edit, n| edit.despawn(format!("room{n}"))));
-    assert_eq!((stage.rooms_of("prop0").len(), crowded(&stage)), (64, 0));
+    stage.edit((256..4000).fold(Edit::new(), |edit, n| edit.despawn(format!("room{n}"))));
+    assert_eq!((stage.rooms_of("prop0").len(), crowded(&stage)), (256, 0));
 }
