@@ -4,7 +4,7 @@ BENCHES := culling rooms extraction field frames streams operate tools
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(abspath $(TARGET))/peers
 
-.PHONY: build setup demo test lint bench bench-gpu bench-peers dist check-install
+.PHONY: build setup demo test lint bench bench-gpu bench-peers dist wheel check-install
 
 build: setup
 	cargo build --release --locked
@@ -15,7 +15,9 @@ setup:
 demo: build
 	$(TARGET)/release/oriel demo --output demo.png --level demo.glb
 
-test: setup
+# The GPU renderer is tested on lavapipe.
+test:
+	@deploy/setup.sh libvulkan1 mesa-vulkan-drivers
 	cargo test --workspace --locked --no-fail-fast -- $(TEST_FLAGS)
 
 lint:
@@ -33,13 +35,17 @@ bench-peers: build $(PEERS)/ready
 	ORIEL_PEERS_PYTHON=$(PEERS)/bin/python cargo bench --workspace --locked --bench field -- first-frame
 
 $(PEERS)/ready:
-	deploy/setup.sh python3-venv libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libopengl0
+	deploy/setup.sh chromium libvulkan1 mesa-vulkan-drivers python3-venv libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libopengl0
 	python3 -m venv $(PEERS)
-	$(PEERS)/bin/pip install numpy pillow panda3d panda3d-gltf pygfx gltflib imageio
+	$(PEERS)/bin/pip install numpy pillow panda3d panda3d-gltf panda3d-simplepbr pygfx gltflib imageio
+	npm install --no-package-lock --no-audit --no-fund --prefix tests/benches/three
 	touch $@
 
 dist: setup
 	deploy/dist.sh
+
+wheel: build
+	python/build-wheel $(TARGET)/release $(TARGET)/dist
 
 # Three release builds, so it is for before a release and not for every commit.
 check-install: setup

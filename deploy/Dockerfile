@@ -10,10 +10,12 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,targe
     && install -D -t /out target/release/oriel-server target/release/oriel
 
 FROM debian:bookworm-slim
-# Mesa has lavapipe and the AMD and Intel drivers. NVIDIA's runtime mounts its own, which links to EGL and Xext.
-# hadolint ignore=DL3008
+# Only a GPU needs these, so `--build-arg GPU_PACKAGES=` makes a smaller image that draws on the CPU. Mesa has the AMD
+# and Intel drivers. NVIDIA's runtime mounts its own, which links to EGL and Xext.
+ARG GPU_PACKAGES="libegl1 libvulkan1 libxext6 mesa-vulkan-drivers"
+# hadolint ignore=DL3008,SC2086
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates libegl1 libvulkan1 libxext6 mesa-vulkan-drivers \
+    && apt-get install -y --no-install-recommends ca-certificates $GPU_PACKAGES \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --home-dir /var/lib/oriel --create-home oriel
 COPY --from=build /out/ /usr/local/bin/

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Installs what building and running Oriel needs on Debian or Ubuntu, and any packages named as arguments.
+# Installs what building Oriel needs on Debian or Ubuntu, and any packages named as arguments.
 set -euo pipefail
 
 # nasm gives the JPEG and H.264 encoders their SIMD code.
-packages=(g++ nasm libvulkan1 mesa-vulkan-drivers "$@")
+packages=(g++ nasm "$@")
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed. Oriel needs the like of: ${packages[*]}" >&2

@@ -85,14 +85,9 @@ impl v1::Op {
             }
             Some(Kind::PutMaterial(material)) => {
                 visit(&mut material.id, material_id);
-                let maps = [
-                    &mut material.base_color_texture,
-                    &mut material.metallic_roughness_texture,
-                    &mut material.normal_texture,
-                    &mut material.occlusion_texture,
-                    &mut material.emissive_texture,
-                ];
-                maps.into_iter().flatten().for_each(|map| visit(&mut map.texture, texture_id));
+                for slot in MapSlot::ALL {
+                    material.map_mut(slot).iter_mut().for_each(|map| visit(&mut map.texture, texture_id));
+                }
             }
             Some(Kind::PutTexture(texture)) => visit(&mut texture.id, texture_id),
             Some(Kind::SetSettings(settings)) => {

@@ -14,16 +14,17 @@
 //! ```
 
 mod access;
+mod adapter;
 mod call;
 pub mod config;
 mod connection;
 mod error;
 mod frame;
-mod gpu;
 mod intake;
 mod message;
 mod node;
 mod quota;
+mod render_queue;
 mod renderer;
 mod server;
 mod service;

@@ -8,10 +8,11 @@ use oriel_store::Store;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
+use crate::adapter::Adapter;
 use crate::config::{Config, Limit};
 use crate::error::Error;
-use crate::gpu::Gpu;
 use crate::quota::Quota;
+use crate::render_queue::RenderQueue;
 use crate::telemetry::Metrics;
 use crate::work::blocking;
 use crate::worlds::Worlds;
@@ -25,10 +26,10 @@ pub(crate) struct Node {
     pub config: Arc<Config>,
     pub metrics: Metrics,
     pub store: Store,
-    pub gpu: Arc<Gpu>,
+    pub adapter: Arc<Adapter>,
     pub worlds: Arc<Worlds>,
     pub streams: Quota,
-    pub renders: Quota,
+    pub renders: RenderQueue<v1::FramePart>,
     /// Cancelled when a shutdown begins.
     pub stopping: CancellationToken,
     /// Last, so that its receiver learns when all of the above has been released.
@@ -40,18 +41,18 @@ impl Node {
         config: Arc<Config>,
         metrics: Metrics,
         store: Store,
-        gpu: Arc<Gpu>,
+        adapter: Arc<Adapter>,
         released: oneshot::Sender<()>,
     ) -> Self {
         Self {
             worlds: Arc::new(Worlds::new(config.clone(), metrics.clone(), store.clone())),
             streams: Quota::new(Limit::Streams),
-            renders: Quota::new(Limit::QueuedFrames),
+            renders: RenderQueue::new(),
             stopping: CancellationToken::new(),
             config,
             metrics,
             store,
-            gpu,
+            adapter,
             _released: released,
         }
     }
@@ -77,7 +78,7 @@ impl Node {
         let trim = async {
             loop {
                 tokio::time::sleep(TRIM_PERIOD).await;
-                self.gpu.trim();
+                self.adapter.trim();
             }
         };
         let collect = async {

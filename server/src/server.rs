@@ -10,9 +10,9 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::adapter::Adapter;
 use crate::config::{Config, ConfigError};
 use crate::error::Error;
-use crate::gpu::Gpu;
 use crate::node::Node;
 use crate::telemetry::Metrics;
 use crate::transport::Transport;
@@ -67,12 +67,12 @@ impl Server {
             None => None,
         }
         .unzip();
-        let gpu = Gpu::open(&config, &metrics);
+        let adapter = Adapter::open(&config, &metrics);
         if config.require_hardware || config.adapter.is_some() {
-            gpu.renderer().await.map_err(|error| StartError::Adapter(error.to_string()))?;
+            adapter.renderer().await.map_err(|error| StartError::Adapter(error.to_string()))?;
         }
         let (released, is_released) = oneshot::channel();
-        let node = blocking(move || reopen(config, metrics, gpu, released)).await;
+        let node = blocking(move || reopen(config, metrics, adapter, released)).await;
         let node = node.map_err(|error| StartError::Data(error.to_string()))?;
         let stop = CancellationToken::new();
         let task = tokio::spawn(run(node, transport, listener, metrics_listener, stop.clone(), is_released));
@@ -115,14 +115,14 @@ async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartE
 fn reopen(
     config: Arc<Config>,
     metrics: Metrics,
-    gpu: Arc<Gpu>,
+    adapter: Arc<Adapter>,
     released: oneshot::Sender<()>,
 ) -> Result<Arc<Node>, Error> {
     let (store, journals) = match &config.data_dir {
         Some(folder) => Store::open(folder, config.limits.blob_memory_bytes)?,
         None => (Store::in_memory(config.limits.blob_memory_bytes), Vec::new()),
     };
-    let node = Node::new(config, metrics, store, gpu, released);
+    let node = Node::new(config, metrics, store, adapter, released);
     node.worlds.reopen(journals);
     Ok(Arc::new(node))
 }

@@ -11,7 +11,7 @@ spec:
       containers:
         - name: oriel
           env:
-            # A pod without its driver fails, and does not fall back to lavapipe.
+            # A pod without its driver fails, and does not fall back to the CPU.
             - {name: ORIEL_REQUIRE_HARDWARE, value: "true"}
           resources:
             limits: {nvidia.com/gpu: 1}

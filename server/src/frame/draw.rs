@@ -8,8 +8,8 @@ use oriel_proto::v1;
 use oriel_render::RenderError;
 
 use super::{Maker, milliseconds_since};
+use crate::adapter::Slot;
 use crate::error::Error;
-use crate::gpu::Slot;
 use crate::renderer::{FieldVolume, Pending};
 use crate::work::Caller;
 

@@ -21,15 +21,15 @@ pub(crate) use self::encode::Purpose;
 use self::encode::Video;
 pub(crate) use self::parts::Frame;
 pub(crate) use self::spec::{Spec, parse_view};
+use crate::adapter::{Adapter, Slot};
 use crate::error::Error;
-use crate::gpu::{Gpu, Slot};
 use crate::renderer::FieldVolume;
 use crate::work::cancellable;
 use crate::world::{World, check_revision};
 
 /// Makes the frames of one call.
 pub(crate) struct Maker {
-    gpu: Arc<Gpu>,
+    adapter: Arc<Adapter>,
     world: Arc<World>,
     need: Need,
     /// `None` for `Render`, which has no past.
@@ -62,16 +62,16 @@ pub(crate) struct Finished {
 }
 
 impl Maker {
-    pub fn one_shot(gpu: Arc<Gpu>, world: Arc<World>, need: Need) -> Arc<Self> {
-        Arc::new(Self { gpu, world, need, memory: None, video: Mutex::default() })
+    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
+        Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
     }
 
-    pub fn streaming(gpu: Arc<Gpu>, world: Arc<World>, need: Need) -> Arc<Self> {
-        Arc::new(Self { gpu, world, need, memory: Some(Memory::default()), video: Mutex::default() })
+    pub fn streaming(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
+        Arc::new(Self { adapter, world, need, memory: Some(Memory::default()), video: Mutex::default() })
     }
 
     pub async fn slot(self: Arc<Self>) -> Result<Slot, Error> {
-        self.gpu.slot(&self.world.lane).await
+        self.adapter.slot(&self.world.lane).await
     }
 
     /// Plans a frame of the world as it is and starts to draw it, in `slot` if the caller has already waited for one.
@@ -117,7 +117,7 @@ impl Maker {
                 slot = Some(self.clone().slot().await?);
             }
             let (maker, spec) = (self.clone(), spec.clone());
-            let step = self.world.planning_turn(move |pipeline| {
+            let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
                 check_revision(revision, pipeline.world().revision())?;
                 tracing::debug_span!("extract").in_scope(|| pipeline.settle());

@@ -15,7 +15,7 @@ use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
 use crate::world::Lease;
-use crate::{message, stream};
+use crate::{message, render_queue, stream};
 
 #[tonic::async_trait]
 impl RenderService for Services {
@@ -69,9 +69,8 @@ pub(super) async fn render_in(
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
     let spec = Arc::new(Spec::parse(request.view, limits)?);
     let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
-    let maker = Maker::one_shot(node.gpu.clone(), world.clone(), need);
-    // Held until the frame has left, since it is in memory until then.
-    let queued = spec.has_pixels().then(|| node.renders.take(1, limits)).transpose()?;
+    let maker = Maker::one_shot(node.adapter.clone(), world.clone(), need);
+    let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };
         let begun = maker.clone().begin(spec, None, asked, request.expected_revision).await?;
@@ -81,12 +80,12 @@ pub(super) async fn render_in(
     let mut frame = world.while_alive(make).await?.encoded;
     frame.header.frame = 1;
     node.count_frame(&frame.header);
-    let mut adapter = node.gpu.adapter().await;
-    let respond = move |part| {
-        let _held = (&queued, &world);
-        Ok(v1::RenderResponse { part: Some(part), adapter: adapter.take() })
+    let mut adapter = node.adapter.describe().await;
+    let respond = move |part: Result<_, _>| {
+        let _held = &world;
+        Ok(v1::RenderResponse { part: Some(part?), adapter: adapter.take() })
     };
-    Ok(futures_util::stream::iter(frame.into_parts()).map(respond).boxed())
+    Ok(futures_util::stream::iter(render_queue::deliver(place, frame.into_parts().into_iter())).map(respond).boxed())
 }
 
 async fn explain(call: Call, request: v1::ExplainRequest) -> Result<v1::ExplainResponse, Error> {
@@ -116,7 +115,7 @@ async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::
     let config = &call.node.config;
     Ok(v1::GetServerInfoResponse {
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        adapter: call.node.gpu.adapter().await,
+        adapter: call.node.adapter.describe().await,
         limits: config
             .limits
             .entries()

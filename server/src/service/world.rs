@@ -145,7 +145,7 @@ async fn list_worlds(call: Call, request: v1::ListWorldsRequest) -> Result<v1::L
 async fn delete_world(call: Call, request: v1::DeleteWorldRequest) -> Result<v1::DeleteWorldResponse, Error> {
     let world = call.world(&request.world, &request.world_uid)?;
     call.node.worlds.delete(&world).await?;
-    call.node.gpu.trim();
+    call.node.adapter.trim();
     Ok(v1::DeleteWorldResponse {})
 }
 
@@ -153,7 +153,9 @@ async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<
     let world = call.world_or_version(&request.world, "").await?;
     let (revision, rooms) = world.turn(|pipeline| Ok((pipeline.world().revision(), pipeline.rooms()))).await?;
     call.stream(|outlet| {
-        send_in_runs(world, rooms.into_iter(), outlet, move |rooms| v1::GetRoomsResponse { revision, rooms })
+        send_in_runs(world, rooms.into_iter().flat_map(message::room_entries), outlet, move |rooms| {
+            v1::GetRoomsResponse { revision, rooms }
+        })
     })
 }
 

@@ -23,10 +23,10 @@ use tonic::Streaming;
 use self::agenda::{Agenda, Backlog, Order};
 use self::flow::Flow;
 use self::output::{Resting, Ticket};
+use crate::adapter::Slot;
 use crate::call::{Call, Outlet};
 use crate::error::Error;
 use crate::frame::{Begun, Finished, Maker};
-use crate::gpu::Slot;
 use crate::node::Node;
 use crate::world::World;
 
@@ -103,7 +103,7 @@ impl Stream {
             flow: Flow::new(first.window, max_fps)?,
             node: node.clone(),
             world: world.clone(),
-            maker: Maker::streaming(node.gpu.clone(), world.clone(), need),
+            maker: Maker::streaming(node.adapter.clone(), world.clone(), need),
             input: Some(input),
             backlog,
             agenda: Agenda::default(),

@@ -9,7 +9,6 @@ mod edit;
 mod group;
 mod lease;
 mod log;
-mod pace;
 mod reopen;
 mod versions;
 
@@ -29,10 +28,9 @@ pub(crate) use self::group::check_revision;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
 use self::log::{Entry, Log};
-use self::pace::Pace;
+use crate::adapter::Lane;
 use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
-use crate::gpu::Lane;
 use crate::quota::Quota;
 use crate::renderer::FieldVolume;
 use crate::telemetry::Metrics;
@@ -102,8 +100,6 @@ pub(crate) struct World {
     had_memory: Mutex<Option<Instant>>,
     log: Mutex<Log>,
     revision: watch::Sender<u64>,
-    plan_pace: Pace,
-    commit_pace: Pace,
     slow_jobs: Crew,
     preparations: Crew,
     usage: Mutex<Usage>,
@@ -157,8 +153,6 @@ impl World {
             edits,
             queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),
             log: Mutex::new(log),
-            plan_pace: Pace::default(),
-            commit_pace: Pace::default(),
             slow_jobs: Crew::new(SLOW_JOBS),
             preparations: Crew::new(SLOW_JOBS),
             encoders: Crew::new(std::thread::available_parallelism().map_or(1, usize::from)),
@@ -181,15 +175,6 @@ impl World {
     ) -> Result<T, Error> {
         let mut pipeline = self.take(&self.pipeline).await?;
         cancellable(move |_| work(&mut pipeline)).await
-    }
-
-    /// A [`turn`](Self::turn) to plan a frame, which stays on this thread while plans are quick.
-    pub async fn planning_turn<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let mut pipeline = self.take(&self.pipeline).await?;
-        self.plan_pace.run(pace::is_small(pipeline.world()), move || work(&mut pipeline)).await
     }
 
     /// Runs slow work that does not need the world.

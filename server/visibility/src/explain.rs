@@ -20,11 +20,8 @@ impl Visibility {
     pub fn explain(&self, world: &World, camera: &Camera, culling: Culling, entity: EntityKey) -> v1::ExplainResponse {
         let lens = Lens::new(camera);
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling);
-        let shadows = self.occluders.shadows(&lens);
-        let occluder_of = &|bounds: &Aabb| {
-            let hiding = shadows.iter().filter(|(_, shadow)| shadow.hides(&lens, bounds));
-            hiding.map(|&(key, _)| key).min_by_key(|&key| world.id(key))
-        };
+        let shadows = self.occluders.shadows(world, &lens);
+        let occluder_of = &|bounds: &Aabb| shadows.hiding(bounds).min_by_key(|&key| world.id(key));
         let inquiry =
             Inquiry { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling, occluder_of };
         let facts = self.objects.facts(entity);

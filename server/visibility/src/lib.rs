@@ -14,6 +14,7 @@ mod occluder;
 mod presence;
 mod pvs;
 mod region;
+mod shadows;
 mod shape;
 mod trace;
 mod update;

@@ -151,7 +151,7 @@ async fn a_level_is_versioned_merged_queried_and_forked() {
 
 #[tokio::test]
 async fn a_world_is_imported_edited_undone_and_deleted() {
-    let server = PrivateServer::start().await.unwrap();
+    let server = PrivateServer::builder().arg("--allow-unauthenticated").start().await.unwrap();
     let shell = Shell::new(Some(server.url()));
     assert_eq!(shell.run("import model.gltf --world set --root a"), "set\n");
     let ops = "\u{feff}[\r\n{\"update\": {\"set\": {\"id\": \"a/Wall\", \"hidden\": true}}}\r\n]\r\n";

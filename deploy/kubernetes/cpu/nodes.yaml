@@ -8,9 +8,9 @@ spec:
       containers:
         - name: oriel
           env:
-            - {name: ORIEL_ADAPTER, value: llvmpipe}
-            # Otherwise lavapipe starts a thread for each core of the machine, whatever the pod was given.
-            - name: LP_NUM_THREADS
+            - {name: ORIEL_ADAPTER, value: native}
+            # Without a CPU limit, a frame would take a thread for each core of the machine.
+            - name: RAYON_NUM_THREADS
               valueFrom:
                 resourceFieldRef: {resource: requests.cpu}
           resources:

@@ -19,24 +19,24 @@ const FRAMES_PER_WORLD: usize = 2;
 /// The frames that all worlds may have under way. More than one world's share, so that no world holds up the rest.
 const FRAMES: usize = 3 * FRAMES_PER_WORLD;
 
-pub(crate) struct Gpu {
+pub(crate) struct Adapter {
     renderer: SetOnce<Result<Arc<Renderer>, Error>>,
     frames: Arc<Semaphore>,
     limits: Arc<Limits>,
     losses: Counter,
 }
 
-impl Gpu {
+impl Adapter {
     /// Returns at once, while the adapter is opened and warmed in the background.
     pub fn open(config: &Config, metrics: &Metrics) -> Arc<Self> {
-        let gpu = Arc::new(Self {
+        let adapter = Arc::new(Self {
             renderer: SetOnce::new(),
             frames: Arc::new(Semaphore::new(FRAMES)),
             limits: Arc::new(config.limits.clone()),
             losses: metrics.device_losses.clone(),
         });
-        tokio::spawn(gpu.clone().open_and_warm(config.adapter.clone(), config.require_hardware));
-        gpu
+        tokio::spawn(adapter.clone().open_and_warm(config.adapter.clone(), config.require_hardware));
+        adapter
     }
 
     async fn open_and_warm(self: Arc<Self>, name: Option<String>, require_hardware: bool) {
@@ -52,12 +52,12 @@ impl Gpu {
         }
     }
 
-    /// Waits until the adapter is open, or known to be missing.
+    /// Waits until the adapter is open. Only one that was asked for by name or by kind can fail to open.
     pub async fn renderer(&self) -> Result<Arc<Renderer>, Error> {
         self.renderer.wait().await.clone()
     }
 
-    pub async fn adapter(&self) -> Option<v1::Adapter> {
+    pub async fn describe(&self) -> Option<v1::Adapter> {
         self.renderer.wait().await.as_ref().ok().map(|renderer| renderer.adapter())
     }
 
