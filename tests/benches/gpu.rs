@@ -80,6 +80,8 @@ async fn run(name: &str, world: &World, streams: usize, view: impl Fn(usize) -> 
         let samples: Vec<f64> = frames.iter().map(|timings| times(timings)[index].into()).collect();
         figure(&format!("{name}: {stage}"), median(&samples), "ms");
     }
+    let passes: Vec<f64> = frames.iter().map(|timings| timings.gpu_ms.into()).collect();
+    figure(&format!("{name}: the passes, by the GPU's clock"), median(&passes), "ms");
     let on_device: f32 = frames.iter().map(|timings| timings.draw_ms).sum();
     let in_all: f32 = frames.iter().flat_map(|timings| times(timings).into_iter().skip(1)).sum();
     figure(&format!("{name}: drawing and readback, of all stages"), f64::from(100.0 * on_device / in_all), "%");

@@ -1,34 +1,57 @@
 //! Oriel beside other headless renderers, in alternating rounds. Only ratios within one run mean anything.
 //!
-//! The peers run through `../shared/tools/peers.py`, in the Python that `ORIEL_PEERS_PYTHON` names. A frame of Oriel's
-//! is the whole trip: the camera is sent, and raw colour is received by the client crate, one frame at a time.
+//! The Python peers run through `../shared/tools/peers.py`, in the Python that `ORIEL_PEERS_PYTHON` names, and three.js
+//! through `three/run.js`. A frame of Oriel's is the whole trip: the camera is sent, and raw colour is received by the
+//! client crate, one frame at a time.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
-use oriel_client::{Edit, Entity, Import, StreamOptions, View, World};
-use oriel_tests::bench::{at_least, at_most, figure, median, milliseconds_since, selected, timed};
-use oriel_tests::{Tour, binary, level, shared};
+use oriel_client::{Edit, Entity, Import, View};
+use oriel_tests::bench::{at_least, at_most, figure, median, median_ratio, milliseconds_since, selected, timed};
+use oriel_tests::tours::{CAMERAS, Look, time_tour};
+use oriel_tests::{Tour, binary, level, repository, shared};
 use serde::Deserialize;
 
-const CAMERAS: usize = 16;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
+/// How far the camera moves between two frames of a walk, in metres.
+const STEP: f32 = 0.1;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
 struct PeerRun {
     median_ms: f64,
     first_frame_s: f64,
     peak_mib: f64,
 }
 
+/// One way for Oriel to draw a level, and how many times the first peer's frame rate it should reach.
+struct Entrant {
+    label: &'static str,
+    /// What follows the level's name in its file's.
+    ending: &'static str,
+    step: Option<f32>,
+    target: Option<f64>,
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    if selected("library") {
-        against_peers("library", &[("library", [Some(3.0), Some(10.0)]), ("library.plain", [Some(1.5), None])]).await;
-    }
-    if selected("quake-start") {
-        against_peers("quake-start", &[("quake-start", [Some(1.0), Some(4.0)])]).await;
+    for (level, plain, finished) in [("library", 5.0, 15.0), ("quake-start", 2.0, 6.0)] {
+        if selected(&format!("{level}, plain")) {
+            let entrants = [
+                Entrant { label: "plain", ending: "", step: None, target: Some(plain) },
+                Entrant { label: "plain without rooms", ending: ".plain", step: None, target: None },
+            ];
+            against_peers(level, Look::Plain, &entrants, &["panda3d", "pygfx", "three.js"]).await;
+        }
+        if selected(&format!("{level}, finished")) {
+            let entrants = [
+                Entrant { label: "finished, walking", ending: "", step: Some(STEP), target: Some(finished) },
+                Entrant { label: "finished, jumping", ending: "", step: None, target: None },
+            ];
+            against_peers(level, Look::Finished, &entrants, &["panda3d-pbr", "three.js, antialiased"]).await;
+        }
     }
     if selected("tiled") {
         tiled().await;
@@ -42,64 +65,46 @@ async fn main() {
 }
 
 fn run_peer(peer: &str, level: &str, frames: usize) -> PeerRun {
-    let python = std::env::var_os("ORIEL_PEERS_PYTHON").unwrap_or_else(|| "python3".into());
     let files = ["plain.glb", "tour.json"].map(|ending| shared(&format!("data/levels/{level}.{ending}")));
-    let mut command = Command::new(python);
-    let output =
-        command.arg(shared("tools/peers.py")).arg(peer).args(files).arg(format!("--frames={frames}")).output().unwrap();
+    let output = if peer.starts_with("three.js") {
+        let look = peer.split_once(", ").map_or("plain", |(_, look)| look);
+        let script = repository().join("tests/benches/three/run.js");
+        Command::new("node").arg(script).args(files).args([&frames.to_string(), look]).output().unwrap()
+    } else {
+        let mut python = Command::new(std::env::var_os("ORIEL_PEERS_PYTHON").unwrap_or_else(|| "python3".into()));
+        python.arg(shared("tools/peers.py")).arg(peer).args(files).arg(format!("--frames={frames}")).output().unwrap()
+    };
     assert!(output.status.success(), "{peer} failed: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_str(String::from_utf8_lossy(&output.stdout).lines().last().unwrap()).unwrap()
 }
 
-/// The median over the tour's first cameras, after one frame that is not timed, as `peers.py` takes it.
-async fn frame_ms(world: &World, tour: &Tour) -> f64 {
-    let view = View::new(tour.camera(0)).size(1280, 720).color();
-    let mut stream = world.stream(view, StreamOptions::lockstep()).await.unwrap();
-    stream.next().await.unwrap();
-    let mut times = Vec::new();
-    for camera in tour.iter().take(CAMERAS) {
-        let (frame, milliseconds) = timed(stream.render(camera)).await;
-        assert_eq!(frame.unwrap().color().unwrap().len(), 1280 * 720);
-        times.push(milliseconds);
+async fn against_peers(name: &str, look: Look, entrants: &[Entrant], peers: &[&str]) {
+    let (tour, mut worlds) = (Tour::of(name), Vec::new());
+    for entrant in entrants {
+        worlds.push(level(&format!("{name}{}", entrant.ending)).await);
     }
-    median(&times)
-}
-
-/// Each of Oriel's files comes with how many times Panda3D's and pygfx's frame rate it should reach.
-async fn against_peers(name: &str, files: &[(&str, [Option<f64>; 2])]) {
-    const PEERS: [&str; 2] = ["panda3d", "pygfx"];
-    let tour = Tour::of(name);
-    let mut worlds = Vec::new();
-    for (file, _) in files {
-        worlds.push(level(file).await);
-    }
-    let (mut ours, mut theirs) = (vec![Vec::new(); files.len()], [Vec::new(), Vec::new()]);
+    let (mut ours, mut theirs) = (vec![Vec::new(); entrants.len()], vec![Vec::new(); peers.len()]);
     for _ in 0..ROUNDS {
-        for (world, times) in worlds.iter().zip(&mut ours) {
-            times.push(frame_ms(world, &tour).await);
+        for ((world, entrant), times) in worlds.iter().zip(entrants).zip(&mut ours) {
+            times.push(time_tour(world, &tour, look, entrant.step).await.whole);
         }
-        for (peer, times) in PEERS.iter().zip(&mut theirs) {
+        for (peer, times) in peers.iter().zip(&mut theirs) {
             times.push(run_peer(peer, name, CAMERAS).median_ms);
         }
     }
-    for (peer, times) in PEERS.iter().zip(&theirs) {
+    for (peer, times) in peers.iter().zip(&theirs) {
         figure(&format!("{name}: a frame of {peer}"), median(times), "ms");
     }
-    for ((file, targets), ours) in files.iter().zip(&ours) {
-        figure(&format!("{file}: a frame of Oriel"), median(ours), "ms");
-        for ((peer, theirs), target) in PEERS.iter().zip(&theirs).zip(targets) {
-            let (label, ratio) = (format!("{file}: frame rate over {peer}'s"), median_ratio(theirs, ours));
-            match target {
-                Some(target) => at_least(&label, ratio, "x", *target),
+    for (Entrant { label, target, .. }, ours) in entrants.iter().zip(&ours) {
+        figure(&format!("{name}, {label}: a frame of Oriel"), median(ours), "ms");
+        for (n, (peer, theirs)) in peers.iter().zip(&theirs).enumerate() {
+            let (label, ratio) = (format!("{name}, {label}: over {peer}"), median_ratio(theirs, ours));
+            match target.filter(|_| n == 0) {
+                Some(target) => at_least(&label, ratio, "x", target),
                 None => figure(&label, ratio, "x"),
             }
         }
     }
-}
-
-/// Round by round, so that a drift in the machine's speed cancels.
-fn median_ratio(above: &[f64], below: &[f64]) -> f64 {
-    median(&above.iter().zip(below).map(|(above, below)| above / below).collect::<Vec<_>>())
 }
 
 async fn tiled() {
@@ -113,8 +118,8 @@ async fn tiled() {
     }
     let (mut one, mut sixteen) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        one.push(frame_ms(&single, &tour).await);
-        sixteen.push(frame_ms(&tiled, &tour).await);
+        one.push(time_tour(&single, &tour, Look::Plain, None).await.whole);
+        sixteen.push(time_tour(&tiled, &tour, Look::Plain, None).await.whole);
     }
     at_most("library tiled 16 times: frame time over one library's", median_ratio(&sixteen, &one), "x", 1.2);
 }

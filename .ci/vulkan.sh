@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the tests of pictures on the GPU renderer: on lavapipe under Vulkan's validation layers, and on SwiftShader.
+# Needs Debian's chromium, mesa-vulkan-drivers and vulkan-validationlayers, and binaries that `make test` has built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+
+# The tests that choose their own adapters have run already.
+pictures() {
+  cargo test --workspace --locked --no-fail-fast "$@" -- --include-ignored --skip adapters:: --skip machines::
+}
+
+VK_LAYER_SETTINGS_PATH=$PWD/.ci/vk_layer_settings.txt VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation ORIEL_ADAPTER=llvmpipe \
+  pictures --test look --test field --test rooms --test extraction 2>&1 | tee "$log"
+# A run without the layers would find nothing.
+grep -q 'Khronos Validation Layer Active' "$log"
+if grep -E 'Validation (Error|Warning)' "$log" >&2; then
+  echo "Vulkan's validation layers objected." >&2
+  exit 1
+fi
+
+VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json ORIEL_ADAPTER=swiftshader pictures --test look --test rooms
