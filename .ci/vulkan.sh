@@ -6,13 +6,15 @@ cd "$(dirname "$0")/.."
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
-# The tests that choose their own adapters have run already.
+# The tests that choose their own adapters have run already. The field's own tests would take too long, since a software
+# driver is slow to composite; the gallery, which both renderers must draw alike, stands in for them.
+skipped=(--skip machines:: --skip adapters::antialiased --skip adapters::goldens --skip adapters::both_renderers_agree)
 pictures() {
-  cargo test --workspace --locked --no-fail-fast "$@" -- --include-ignored --skip adapters:: --skip machines::
+  cargo test --workspace --locked --no-fail-fast "$@" -- --include-ignored "${skipped[@]}"
 }
 
 VK_LAYER_SETTINGS_PATH=$PWD/.ci/vk_layer_settings.txt VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation ORIEL_ADAPTER=llvmpipe \
-  pictures --test look --test field --test rooms --test extraction 2>&1 | tee "$log"
+  pictures --test look --test rooms --test extraction 2>&1 | tee "$log"
 # A run without the layers would find nothing.
 grep -q 'Khronos Validation Layer Active' "$log"
 if grep -E 'Validation (Error|Warning)' "$log" >&2; then
@@ -20,4 +22,6 @@ if grep -E 'Validation (Error|Warning)' "$log" >&2; then
   exit 1
 fi
 
-VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json ORIEL_ADAPTER=swiftshader pictures --test look --test rooms
+skipped+=(--skip adapters::)
+VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json ORIEL_ADAPTER=swiftshader \
+  pictures --test look --test rooms

@@ -65,7 +65,7 @@ impl<'a> Scene<'a> {
                 let maps = assets.maps(&draw.surface, budget)?;
                 scene.styles.push(Style { material: &draw.surface.material, maps, traits: shading });
             }
-            let indices = draw.cut.as_ref().map_or(&draw.geometry.indices[..], |cut| cut.hierarchy.indices());
+            let indices = draw.indices();
             scene.add(Batch { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices }, style, budget)?;
         }
         Ok(scene)

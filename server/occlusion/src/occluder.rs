@@ -37,17 +37,8 @@ pub(crate) struct Occluder {
     points: [DVec3; 3],
 }
 
-/// The triangles that the renderer is given for a draw.
-pub(crate) fn index_runs(draw: &Draw) -> impl Iterator<Item = &[u32]> {
-    let clusters = draw
-        .cut
-        .iter()
-        .flat_map(|cut| cut.clusters.iter().map(|&cluster| &cut.hierarchy.indices()[cut.hierarchy.range(cluster)]));
-    clusters.chain(draw.cut.is_none().then_some(&draw.geometry.indices[..]))
-}
-
 pub(crate) fn triangle_count(draw: &Draw) -> usize {
-    index_runs(draw).map(<[u32]>::len).sum::<usize>() / 3
+    draw.index_runs().map(<[u32]>::len).sum::<usize>() / 3
 }
 
 /// The sign of the turn of a triangle that a one-sided draw shows. With y downwards, a front face turns clockwise.
@@ -57,7 +48,7 @@ pub(crate) fn front_turn(draw: &Draw) -> f64 {
 
 /// Adds the large triangles of one instance that face the camera.
 pub(crate) fn collect(screen: &Screen, draw: &Draw, placed: &Placed, occluders: &mut Vec<Occluder>) {
-    for &indices in index_runs(draw).flat_map(|run| run.as_chunks::<3>().0) {
+    for &indices in draw.index_runs().flat_map(|run| run.as_chunks::<3>().0) {
         let corners = indices.map(|index| draw.geometry.positions[index as usize]);
         occluders.extend(Occluder::of(screen, draw, corners, corners.map(|at| placed.to_image(at)), placed.error));
     }

@@ -90,9 +90,26 @@ pub struct Draw {
     /// Whether the instances' coverage is other than [`Coverage::Whole`].
     pub fading: bool,
     pub instances: Vec<Instance>,
+    /// The triangles of its one instance from far to near, which are drawn in place of the geometry's.
+    pub sorted: Option<Arc<[u32]>>,
 }
 
 impl Draw {
+    /// The indices that it draws, or that its cut takes ranges of.
+    pub fn indices(&self) -> &[u32] {
+        match (&self.sorted, &self.cut) {
+            (Some(sorted), _) => sorted,
+            (None, Some(cut)) => cut.hierarchy.indices(),
+            (None, None) => &self.geometry.indices,
+        }
+    }
+
+    /// The runs of indices that it draws.
+    pub fn index_runs(&self) -> impl Iterator<Item = &[u32]> {
+        let ranges = self.cut.iter().flat_map(|cut| cut.clusters.iter().map(|&cluster| cut.hierarchy.range(cluster)));
+        ranges.map(|range| &self.indices()[range]).chain(self.cut.is_none().then(|| self.indices()))
+    }
+
     /// Whether its triangles hide, in every output, all that is behind them.
     pub fn is_solid(&self) -> bool {
         self.phase == Phase::Opaque && !self.fading && self.geometry.topology == Topology::Triangles

@@ -2,6 +2,7 @@
 //!
 //! A [`FramePacket`] holds its assets by `Arc`, so it can be filtered and drawn while its world moves on.
 
+mod blending;
 mod draw;
 mod light;
 mod list;

@@ -98,7 +98,7 @@ impl DrawList {
                 let Kind { geometry, surface, cut } = kind_of(&run[0]).clone();
                 let Batch { faces, mirrored, fading, .. } = run[0].batch;
                 let instances = run.iter().map(|key| self.items[key.item as usize].1).collect();
-                Draw { phase: run[0].phase, geometry, surface, cut, faces, mirrored, fading, instances }
+                Draw { phase: run[0].phase, geometry, surface, cut, faces, mirrored, fading, instances, sorted: None }
             });
         (draws.collect(), self.names)
     }

@@ -4,6 +4,7 @@
 //! Transcendental functions come from `libm`, whose results do not depend on the platform.
 
 mod cache;
+mod cutout;
 mod error;
 mod frame;
 mod instance;
@@ -24,7 +25,7 @@ pub use crate::error::RenderError;
 pub use crate::frame::{Finish, Frame, Image, ImagePool};
 pub use crate::instance::{alpha_cutoff, dither_range, tint};
 pub use crate::lights::{LightRecord, Lights, Reach, Sun};
-pub use crate::mips::{Mip, for_each_mip};
+pub use crate::mips::{Mip, MipRule, for_each_mip};
 pub use crate::panorama::{CUBE_LEVELS, CUBE_SIDE, LEVELS_PER_ROUGHNESS, Panorama, environment_turn};
 pub use crate::pool::{Lease, Pool, SCRATCH_IDLE};
 pub use crate::srgb::{ColorSpace, SRGB};

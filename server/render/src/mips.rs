@@ -1,12 +1,46 @@
-//! Halves images with a box filter.
+//! Makes mip chains, by halving images with a box filter.
 
 use std::borrow::Cow;
 
 use glam::{UVec2, Vec3, Vec4};
-use oriel_scene::{Pixels, Texture};
+use oriel_scene::{AlphaMode, MapSlot, Material, Pixels, Texture};
 use rayon::prelude::*;
 
+use crate::cutout::Cutout;
 use crate::{ColorSpace, RenderError, SRGB};
+
+/// How an image's mip levels are made, which depends on what it is used for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MipRule {
+    pub space: ColorSpace,
+    alpha: AlphaUse,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum AlphaUse {
+    Ignored,
+    Blended,
+    /// With the bits of the alpha at which the image is cut.
+    Masked(u32),
+}
+
+impl MipRule {
+    pub fn of(slot: MapSlot, material: &Material) -> Self {
+        let alpha = match material.alpha_mode {
+            AlphaMode::Blend if slot == MapSlot::BaseColor => AlphaUse::Blended,
+            AlphaMode::Mask if slot == MapSlot::BaseColor => {
+                AlphaUse::Masked((material.alpha_cutoff / material.base_color.w).to_bits())
+            }
+            _ => AlphaUse::Ignored,
+        };
+        Self { space: if slot.is_srgb() { ColorSpace::Srgb } else { ColorSpace::Linear }, alpha }
+    }
+
+    /// Whether the image's alpha is read.
+    pub fn has_alpha(self) -> bool {
+        self.alpha != AlphaUse::Ignored
+    }
+}
 
 /// The texels of one mip level.
 pub enum Mip<'a> {
@@ -19,10 +53,10 @@ pub enum Mip<'a> {
 /// Visits an image at each size, from its own down to one texel.
 pub fn for_each_mip(
     image: &Texture,
-    space: ColorSpace,
+    rule: MipRule,
     mut visit: impl FnMut(UVec2, Mip<'_>) -> Result<(), RenderError>,
 ) -> Result<(), RenderError> {
-    let (srgb, mut size) = (&*SRGB, UVec2::new(image.width, image.height));
+    let (srgb, space, mut size) = (&*SRGB, rule.space, UVec2::new(image.width, image.height));
     let bytes: Cow<'_, [[u8; 4]]> = match &image.pixels {
         Pixels::Rgba8(bytes) => bytes.as_chunks().0.into(),
         Pixels::RgbF32(values) => {
@@ -30,14 +64,21 @@ pub fn for_each_mip(
         }
     };
     visit(size, Mip::Bytes(&bytes))?;
-    let mut linear = Vec::new();
+    let cutout =
+        if let AlphaUse::Masked(cutoff) = rule.alpha { Cutout::new(&bytes, f32::from_bits(cutoff)) } else { None };
+    let weighted = |bytes| match space.decode(srgb, bytes) {
+        texel if cutout.is_some() => Cutout::weighted(texel),
+        texel => texel,
+    };
+    let mut sums = Vec::new();
     while size != UVec2::ONE {
-        linear = match linear.is_empty() {
-            true => halve(&bytes, size, |texel| space.decode(srgb, texel), |sum| sum),
-            false => halve(&linear, size, |texel| texel, |sum| sum),
+        sums = match sums.is_empty() {
+            true => halve(&bytes, size, weighted, |sum| sum),
+            false => halve(&sums, size, |texel| texel, |sum| sum),
         };
         size = halved(size);
-        visit(size, Mip::Linear(&linear))?;
+        let level = cutout.as_ref().map(|cutout| cutout.level(&sums, size));
+        visit(size, Mip::Linear(level.as_ref().unwrap_or(&sums)))?;
     }
     Ok(())
 }

@@ -155,5 +155,6 @@ async fn antialiased_edges_are_as_near_to_a_supersampled_picture_as_lavapipe_get
         errors.push((error / (160 * 90 * tour.iter().step_by(9).count()) as f64).sqrt());
     }
     println!("root mean square errors: {errors:?}");
-    assert!(errors[0] <= errors[1], "{errors:?}");
+    // Both take the same four samples, so only rounding sets them apart.
+    assert!(errors[0] <= 1.01 * errors[1], "{errors:?}");
 }

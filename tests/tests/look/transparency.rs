@@ -95,6 +95,43 @@ async fn a_sign_in_the_plane_of_its_wall_shows_whole_from_every_side() {
 }
 
 #[tokio::test]
+async fn the_cards_of_one_primitive_blend_far_to_near_from_either_side() {
+    let cards = [(0.5, Vec3::X), (-0.5, Vec3::Z), (0.0, Vec3::Y)];
+    let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
+    let primitive = Primitive::new(cards.iter().flat_map(|&(z, _)| corners.map(|[x, y]| [x, y, z])))
+        .colors(cards.iter().flat_map(|&(_, color)| [color.extend(1.0); 6]));
+    let world = world_with(thing(primitive, glass("cards", Vec3::ONE, 0.5).double_sided())).await;
+    assert_within(&world.render(front_view()).await.unwrap(), (20, 30), [0.5, 0.25, 0.125], 2.0);
+    world.edit(Edit::new().update(Entity::new("cards").scale([1.0, 1.0, -1.0]))).await.unwrap();
+    assert_within(&world.render(front_view()).await.unwrap(), (20, 30), [0.125, 0.25, 0.5], 2.0);
+}
+
+#[tokio::test]
+async fn a_cutout_keeps_its_cover_and_its_colour_at_any_distance() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let leaves: Vec<bool> = (0..256 * 256).map(|_| random.f32() < 0.3).collect();
+    let foliage = |x: u32, y: u32| leaves[(y / 4 * 256 + x / 4) as usize];
+    let fence = |x: u32, y: u32| x % 4 < 2 || y % 4 < 2;
+    for (is_kept, cover) in [(&foliage as &dyn Fn(u32, u32) -> bool, 0.3), (&fence, 0.75)] {
+        let image = png(1024, 1024, |x, y| if is_kept(x, y) { [0, 200, 0, 255] } else { [255, 0, 255, 0] });
+        let material =
+            Material::new("card").texture("card").unlit().with(|raw| raw.alpha_mode = v1::AlphaMode::Mask.into());
+        let world = world_with(thing(wall(), material).put_texture("card", image)).await;
+        for side in [300, 150, 90, 37] {
+            let frame = world.render(front_view().size(side, side).ids()).await.unwrap();
+            let drawn: Vec<[u8; 4]> = frame.color().unwrap().iter().copied().filter(|pixel| pixel[1] > 0).collect();
+            let share = drawn.len() as f32 / (side * side) as f32;
+            let green = drawn.iter().map(|pixel| f32::from(pixel[1])).sum::<f32>() / drawn.len() as f32;
+            // Plain averages lose all of the leaves and close the fence. Mixing two levels still costs a little.
+            assert!(
+                (share - cover).abs() < 0.12 && green > 185.0,
+                "{share} for {cover}, of green {green}, at {side} pixels"
+            );
+        }
+    }
+}
+
+#[tokio::test]
 async fn glass_changes_no_byte_where_it_is_hidden() {
     // Every grey, with a hole in each block of pixels that a driver might write as one.
     let chart = png(SIDE, SIDE, |x, y| {

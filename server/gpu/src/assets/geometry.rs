@@ -26,6 +26,11 @@ impl Gpu {
         self.assets.geometries.get_or_build(geometry.hash, || vec![source(geometry)], build)
     }
 
+    /// Indices for one frame, which hold no sliver.
+    pub(crate) fn sorted_indices(&self, indices: &[u32]) -> Result<Span, RenderError> {
+        self.assets.arena.upload(self, cast_slice(indices))
+    }
+
     /// The indices of every cluster of every level, so that a cut is only a list of ranges.
     pub(crate) fn cluster_indices(
         &self,

@@ -11,7 +11,7 @@ use wgpu::{BindGroupEntry, BindingResource};
 use crate::gpu::Gpu;
 use crate::layouts;
 use crate::upload::buffer_with;
-use oriel_render::{ColorSpace, RenderError, Variant};
+use oriel_render::{MipRule, RenderError, Variant};
 
 pub(crate) struct ResidentMaterial {
     pub bind_group: wgpu::BindGroup,
@@ -46,8 +46,11 @@ fn upload(gpu: &Gpu, surface: &Surface) -> Result<ResidentMaterial, RenderError>
     let material = &*surface.material;
     let (traits, mut maps) = (Variant::of_surface(surface), Vec::new());
     for (slot, info, image) in surface.maps() {
-        let space = if slot.is_srgb() { ColorSpace::Srgb } else { ColorSpace::Linear };
-        maps.push((layouts::map_binding(slot), gpu.texture(image, space)?, gpu.sampler(info.sampler)?));
+        maps.push((
+            layouts::map_binding(slot),
+            gpu.texture(image, MipRule::of(slot, material))?,
+            gpu.sampler(info.sampler)?,
+        ));
     }
 
     let factors =

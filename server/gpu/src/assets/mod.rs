@@ -17,7 +17,7 @@ pub(crate) use self::environment::ResidentEnvironment;
 pub(crate) use self::geometry::ResidentGeometry;
 pub(crate) use self::material::ResidentMaterial;
 use oriel_render::Cache;
-use oriel_render::ColorSpace;
+use oriel_render::MipRule;
 
 #[derive(Default)]
 pub(crate) struct Assets {
@@ -25,7 +25,7 @@ pub(crate) struct Assets {
     geometries: Cache<ContentHash, ResidentGeometry>,
     cluster_indices: Cache<u64, Span>,
     materials: Cache<SurfaceKey, ResidentMaterial>,
-    textures: Cache<(ContentHash, ColorSpace), wgpu::TextureView>,
+    textures: Cache<(ContentHash, MipRule), wgpu::TextureView>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     /// `None` is the blank that is bound when there is no image.
     environments: Cache<Option<ContentHash>, ResidentEnvironment>,

@@ -5,25 +5,21 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec4};
 use half::f16;
-use oriel_render::{ColorSpace, Mip, RenderError, SRGB, source};
+use oriel_render::{ColorSpace, Mip, MipRule, RenderError, SRGB, source};
 use oriel_scene::{Filter, Sampler, Texture, Wrap};
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::gpu::Gpu;
 use crate::scratch::{texel_bytes, texture_descriptor};
 
-/// Colour maps up to this size are kept as half floats. Small maps are tiled and magnified, and then a driver's own
-/// sRGB decoding, which may be half a step off, tints whole walls.
-const MOST_HALF_FLOAT_TEXELS: u32 = 256 * 256;
+/// Colour maps up to this size are kept as half floats. Such maps are often magnified, and then a driver's own sRGB
+/// decoding, which may be half a step off, tints whole walls.
+const MOST_HALF_FLOAT_TEXELS: u32 = 1024 * 1024;
 
 impl Gpu {
-    pub(super) fn texture(
-        &self,
-        image: &Arc<Texture>,
-        space: ColorSpace,
-    ) -> Result<Arc<wgpu::TextureView>, RenderError> {
-        let build = || self.guarded(|| upload(self, image, space));
-        self.assets.textures.get_or_build((image.hash, space), || vec![source(image)], build)
+    pub(super) fn texture(&self, image: &Arc<Texture>, rule: MipRule) -> Result<Arc<wgpu::TextureView>, RenderError> {
+        let build = || self.guarded(|| upload(self, image, rule));
+        self.assets.textures.get_or_build((image.hash, rule), || vec![source(image)], build)
     }
 
     pub(super) fn sampler(&self, sampler: Sampler) -> Result<Arc<wgpu::Sampler>, RenderError> {
@@ -66,8 +62,8 @@ impl Gpu {
 }
 
 /// An image too large for the adapter starts at the first mip level that fits.
-fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::TextureView, RenderError> {
-    let mut size = UVec2::new(image.width, image.height);
+fn upload(gpu: &Gpu, image: &Texture, rule: MipRule) -> Result<wgpu::TextureView, RenderError> {
+    let (space, mut size) = (rule.space, UVec2::new(image.width, image.height));
     while size.max_element() > gpu.limits.max_texture_dimension_2d {
         size = (size / 2).max(UVec2::ONE);
     }
@@ -81,7 +77,7 @@ fn upload(gpu: &Gpu, image: &Texture, space: ColorSpace) -> Result<wgpu::Texture
         ..texture_descriptor("map", size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST)
     };
     let texture = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor)))?;
-    oriel_render::for_each_mip(image, space, |size, mip| {
+    oriel_render::for_each_mip(image, rule, |size, mip| {
         if let Some(level) = descriptor.mip_level_count.checked_sub(size.max_element().ilog2() + 1) {
             let halves = |linear: Vec4| bytemuck::cast::<_, [u8; 8]>(linear.to_array().map(f16::from_f32));
             let bytes: Cow<'_, [u8]> = match (mip, format == TextureFormat::Rgba16Float) {

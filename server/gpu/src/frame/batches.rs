@@ -23,8 +23,8 @@ const MAX_CORNERS: u64 = 12_000_000;
 #[derive(Clone)]
 pub(super) struct Batch {
     pub geometry: Arc<ResidentGeometry>,
-    /// The indices of a hierarchy, which are read in place of the geometry's.
-    pub clusters: Option<Arc<Span>>,
+    /// The indices of a hierarchy, or sorted ones, which are read in place of the geometry's.
+    pub other_indices: Option<Arc<Span>>,
     pub material: Arc<ResidentMaterial>,
     pub traits: Variant,
     /// What keeps its pipelines alive.
@@ -84,7 +84,7 @@ impl Builder<'_> {
         self.open_batch(gpu, draw)?;
         let by_cluster = self.packet.view.options.debug_view == Some(DebugView::Clusters);
         match &draw.cut {
-            None => self.add_instances(draw, std::slice::from_ref(&(0..draw.geometry.indices.len()))),
+            None => self.add_instances(draw, std::slice::from_ref(&(0..draw.indices().len()))),
             Some(cut) if by_cluster => self.add_tinted_clusters(draw, cut),
             Some(cut) => self.add_instances(draw, &merged_ranges(cut)),
         }
@@ -95,7 +95,12 @@ impl Builder<'_> {
     fn open_batch(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
         let batch = Batch {
             geometry: gpu.geometry(&draw.geometry)?,
-            clusters: draw.cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?,
+            other_indices: match (&draw.sorted, &draw.cut) {
+                (Some(sorted), _) => Some(Arc::new(gpu.sorted_indices(sorted)?)),
+                (None, cut) => {
+                    cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?
+                }
+            },
             material: gpu.material(&draw.surface)?,
             traits: Variant::of_draw(draw),
             source: source(&draw.geometry),
@@ -162,7 +167,7 @@ impl Builder<'_> {
 
 impl Batch {
     pub(super) fn indices(&self) -> &Span {
-        self.clusters.as_deref().unwrap_or(&self.geometry.indices)
+        self.other_indices.as_deref().unwrap_or(&self.geometry.indices)
     }
 
     fn state(&self) -> impl PartialEq + use<> {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oriel_packet::{Draw, Surface, SurfaceKey};
-use oriel_render::{Cache, RenderError, source};
-use oriel_scene::{AlphaMode, ContentHash, MapSlot, Texture, TextureInfo};
+use oriel_render::{Cache, MipRule, RenderError, source};
+use oriel_scene::{ContentHash, MapSlot, Texture, TextureInfo};
 
 pub(crate) use self::environment::EnvironmentMap;
 pub(crate) use self::meshlets::{MESHLET_SIZE, Meshlet, Meshlets};
@@ -23,7 +23,7 @@ pub(crate) struct Assets {
     geometries: Cache<ContentHash, Meshlets>,
     hierarchies: Cache<u64, Meshlets>,
     maps: Cache<SurfaceKey, Maps>,
-    mipmaps: Cache<(ContentHash, Channels, [Border; 2]), Mipmap>,
+    mipmaps: Cache<(ContentHash, MipRule, Channels, [Border; 2]), Mipmap>,
     environments: Cache<ContentHash, EnvironmentMap>,
 }
 
@@ -38,6 +38,9 @@ pub(crate) struct Maps {
 impl Assets {
     pub fn meshlets(&self, draw: &Draw, budget: &Budget) -> Result<Arc<Meshlets>, RenderError> {
         let geometry = &draw.geometry;
+        if let Some(sorted) = &draw.sorted {
+            return Meshlets::new(geometry, sorted, std::iter::once(0..sorted.len()), budget).map(Arc::new);
+        }
         let Some(hierarchy) = draw.cut.as_ref().map(|cut| &cut.hierarchy) else {
             let whole = std::iter::once(0..geometry.indices.len());
             let build = || Meshlets::new(geometry, &geometry.indices, whole, budget);
@@ -51,10 +54,11 @@ impl Assets {
         let build = || {
             let mut maps = Maps::default();
             for (slot, info, image) in surface.maps() {
+                let rule = MipRule::of(slot, &surface.material);
                 let channels = if slot.is_srgb() { Channels::Srgb } else { Channels::Linear };
-                maps.colors[slot as usize] = Some(self.mipmap(info, image, channels, budget)?);
-                if slot == MapSlot::BaseColor && surface.material.alpha_mode != AlphaMode::Opaque {
-                    maps.alpha = Some(self.mipmap(info, image, Channels::Alpha, budget)?);
+                maps.colors[slot as usize] = Some(self.mipmap(info, image, (rule, channels), budget)?);
+                if rule.has_alpha() {
+                    maps.alpha = Some(self.mipmap(info, image, (rule, Channels::Alpha), budget)?);
                 }
             }
             Ok(maps)
@@ -79,12 +83,12 @@ impl Assets {
         &self,
         info: &TextureInfo,
         image: &Arc<Texture>,
-        channels: Channels,
+        (rule, channels): (MipRule, Channels),
         budget: &Budget,
     ) -> Result<Arc<Mipmap>, RenderError> {
         let borders = [info.sampler.wrap_s, info.sampler.wrap_t].map(Border::from);
-        let build = || Mipmap::new(image, channels, borders, budget);
-        self.mipmaps.get_or_build((image.hash, channels, borders), || vec![source(image)], build)
+        let build = || Mipmap::new(image, (rule, channels), borders, budget);
+        self.mipmaps.get_or_build((image.hash, rule, channels, borders), || vec![source(image)], build)
     }
 
     /// How many geometries, materials and mipmaps there are.

@@ -1,7 +1,7 @@
 //! Mip chains with one word a texel, and a border that spares the filter from wrapping each tap.
 
 use glam::{UVec2, Vec4};
-use oriel_render::{ColorSpace, Mip, RenderError, SRGB};
+use oriel_render::{Mip, MipRule, RenderError, SRGB};
 use oriel_scene::{Texture, Wrap};
 use rayon::prelude::*;
 
@@ -50,13 +50,14 @@ impl Mipmap {
 
     pub(super) fn new(
         image: &Texture,
-        channels: Channels,
+        (rule, channels): (MipRule, Channels),
         borders: [Border; 2],
         budget: &Budget,
     ) -> Result<Self, RenderError> {
-        // The chain is a third larger than the image, and the averages that it is made from take as much again.
-        budget.reserve::<u32>((image.width as usize + 2) * (image.height as usize + 2) / 3 * 8)?;
-        let space = if channels == Channels::Linear { ColorSpace::Linear } else { ColorSpace::Srgb };
+        // The chain is a third larger than the image, and the averages that it is made from take as much again, or twice that.
+        budget.reserve::<u32>(
+            (image.width as usize + 2) * (image.height as usize + 2) / 3 * if rule.has_alpha() { 11 } else { 8 },
+        )?;
         let fields = |linear: Vec4| {
             let scaled = if channels == Channels::Srgb { linear.map(f32::sqrt) } else { linear };
             (scaled * Self::WHITE + 0.5).as_uvec4().to_array()
@@ -67,7 +68,7 @@ impl Mipmap {
         let decode = |byte: u8| if channels == Channels::Srgb { SRGB.decode(byte) } else { f32::from(byte) / 255.0 };
         let field_of_byte: [u32; 256] = std::array::from_fn(|byte| fields(Vec4::splat(decode(byte as u8)))[0]);
         let mut levels = Vec::new();
-        oriel_render::for_each_mip(image, space, |size, mip| {
+        oriel_render::for_each_mip(image, rule, |size, mip| {
             levels.push(match mip {
                 Mip::Bytes(texels) => {
                     Level::new(size, texels, borders, |bytes| pack(bytes.map(|byte| field_of_byte[usize::from(byte)])))

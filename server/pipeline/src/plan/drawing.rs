@@ -35,6 +35,10 @@ impl Drawing {
         (packet.main.draws, packet.entities) = self.list.finish();
         let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
         let hidden_objects = adapter.map_or(0, |adapter| remove(&mut packet, adapter));
+        // The view of clusters needs each triangle in its cluster, and blends nothing.
+        if packet.view.options.debug_view != Some(DebugView::Clusters) {
+            packet.main.sort_blended_triangles();
+        }
         Finished { packet, hidden_objects }
     }
 }
