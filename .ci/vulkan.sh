@@ -22,6 +22,8 @@ if grep -E 'Validation (Error|Warning)' "$log" >&2; then
   exit 1
 fi
 
-skipped+=(--skip adapters::)
+# SwiftShader snaps vertices to a sixteenth of a pixel. That opens cracks between rooms, and moves shading by more than
+# the closed forms allow, so the tests that need a finer grid are left to lavapipe.
+skipped+=(--skip adapters:: --skip levels::library --skip heaps:: --skip a_thousand_small_lights --skip a_sunlit_sphere)
 VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json ORIEL_ADAPTER=swiftshader \
   pictures --test look --test rooms
