@@ -60,6 +60,19 @@ impl Blobs {
         }
     }
 
+    /// Reads one chunk of a blob, of about a mebibyte, and keeps the blob as [`Self::get`] does. Past its end it is empty.
+    pub fn chunk(&self, scope: &str, id: BlobId, index: u64) -> Result<Option<Bytes>, Error> {
+        let (place, start) = (self.ledger().find(scope, id, Instant::now() + GRACE), index * CHUNK_BYTES as u64);
+        match (place, &self.disk) {
+            (Some(place), _) if start >= place.size() => Ok(Some(Bytes::new())),
+            (Some(Place::Memory(data)), _) => Ok(chunks(&data.slice(start as usize..)).next()),
+            (Some(Place::Disk { run, .. }), Some(disk)) => {
+                disk.read_chunk(run, index, Bytes::copy_from_slice).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// Returns the blobs that `scope` does not see, and keeps the others for an hour. It does not block.
     pub fn find_missing(&self, scope: &str, ids: &[BlobId]) -> Vec<BlobId> {
         let (mut ledger, until) = (self.ledger(), Instant::now() + LEASE);

@@ -1,6 +1,7 @@
 //! The database: group commit, and recovery from a failed write.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -31,6 +32,8 @@ pub(crate) struct Disk {
     reserve: Option<Reserve>,
     acknowledged: Option<Acknowledged>,
     pause: Mutex<Pause>,
+    /// Whether the last write, or a read since, failed for another cause than a lack of room.
+    has_failed: AtomicBool,
     /// At most one change for each blocked thread.
     waiting: Mutex<Vec<(Change, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
@@ -78,6 +81,7 @@ impl Disk {
             reserve: None,
             acknowledged: None,
             pause: Mutex::default(),
+            has_failed: AtomicBool::new(false),
             waiting: Mutex::default(),
             transactions: Mutex::new(saved.unwrap_or(0)),
             garbage: Mutex::default(),
@@ -86,15 +90,26 @@ impl Disk {
 
     pub fn read<T>(&self, mut read: impl FnMut(&ReadTransaction) -> Result<T, redb::Error>) -> Result<T, Error> {
         let mut attempt = || self.with_database(|database| read(&database.begin_read()?));
-        match attempt() {
+        let outcome = match attempt() {
             // A write failed meanwhile. Wait for its thread to close the database, and let no other begin.
             Err(redb::Error::PreviousIo) => {
                 let _writer = self.transactions.lock();
                 *self.database.write() = None;
-                Ok(attempt()?)
+                attempt()
             }
-            result => Ok(result?),
+            result => result,
+        };
+        outcome
+            .map_err(Error::from)
+            .inspect_err(|error| _ = self.has_failed.fetch_or(!error.is_full(), Ordering::Relaxed))
+    }
+
+    /// After a failure, finds out with an empty write whether the disk works again.
+    pub fn check(&self) -> Result<(), Error> {
+        if !self.has_failed.load(Ordering::Relaxed) {
+            return Ok(());
         }
+        self.write_at_once(|_| Ok(())).or_else(|error| if error.is_full() { Ok(()) } else { Err(error) })
     }
 
     /// Makes `change` durable, in one transaction with those of the other threads that wait.
@@ -117,6 +132,7 @@ impl Disk {
             let (changes, outcomes): (Vec<_>, Vec<_>) = std::mem::take(&mut *self.waiting.lock()).into_iter().unzip();
             let (started, result) = (Instant::now(), self.commit(changes, &mut transactions));
             self.pause.lock().note(&result, started.elapsed(), Instant::now());
+            self.has_failed.store(result.as_ref().is_err_and(|error| !error.is_full()), Ordering::Relaxed);
             for outcome in outcomes {
                 outcome.get_or_init(|| result.clone());
             }

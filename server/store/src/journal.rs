@@ -20,6 +20,9 @@ use crate::schema::{
 };
 use crate::{Error, Store};
 
+/// The longer ops of an edit go in a blob, which is written over many transactions and so holds up no other world.
+const ROW_OPS_BYTES: usize = 4 << 20;
+
 /// An edit that has been applied and is to be acknowledged.
 pub struct Commit<'a> {
     /// Empty if the edit has none.
@@ -114,13 +117,13 @@ impl Journal {
         }
         let named = commits.iter().flat_map(|commit| commit.named_blobs).map(|id| (*id, None));
         let made = commits.iter().flat_map(|commit| commit.made_blobs).map(|(id, data)| (*id, Some(data)));
+        let mut edits: Vec<LoggedEdit> = commits.iter().filter(|_| self.is_durable()).map(logged).collect();
+        let long_ops: Vec<(BlobId, Bytes)> = edits.iter_mut().filter_map(take_long_ops).collect();
         let (mut blobs, now) = (BTreeMap::new(), answers::now());
-        blobs.extend(named.chain(made));
-        let row = self
-            .is_durable()
-            .then(|| LogRow { written_at: now, edits: commits.iter().map(logged).collect() }.encode_to_vec());
+        blobs.extend(named.chain(made).chain(long_ops.iter().map(|(id, ops)| (*id, Some(ops)))));
+        let row = self.is_durable().then(|| LogRow { written_at: now, edits }.encode_to_vec());
         let (key, row) = ((self.row.key, self.next_row), row.unwrap_or_default());
-        let bytes = row.len() as u64;
+        let bytes = (row.len() + long_ops.iter().map(|(_, ops)| ops.len()).sum::<usize>()) as u64;
         self.write_with_blobs(blobs, move |transaction| {
             Ok(transaction.open_table(LOG)?.insert(key, &row[..]).map(drop)?)
         })?;
@@ -266,7 +269,15 @@ fn logged(commit: &Commit) -> LoggedEdit {
         ops: ops.into(),
         author: commit.author.into(),
         records_imports: true,
+        ops_blob: None,
     }
+}
+
+/// The blob is kept like any that an edit makes: until a checkpoint, after which the row is read only for its answer.
+fn take_long_ops(edit: &mut LoggedEdit) -> Option<(BlobId, Bytes)> {
+    let id = (edit.ops.len() > ROW_OPS_BYTES).then(|| BlobId::of(&edit.ops))?;
+    edit.ops_blob = Some(Bytes::copy_from_slice(&id.0));
+    Some((id, std::mem::take(&mut edit.ops)))
 }
 
 /// Encodes whole ops into chunks.

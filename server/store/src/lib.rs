@@ -75,6 +75,11 @@ impl Store {
         &self.blobs
     }
 
+    /// Fails while the disk does, unless it is merely full. It touches the disk only after a failure, to try it again.
+    pub fn check(&self) -> Result<(), Error> {
+        self.disk.as_ref().map_or(Ok(()), |disk| disk.check())
+    }
+
     /// Removes the blobs that no world refers to and no lease protects.
     pub fn collect(&self) -> Result<(), Error> {
         self.blobs.collect(Instant::now())

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use oriel_proto::v1;
+use bytes::Bytes;
+use oriel_proto::{BlobId, v1};
 use redb::ReadableTable;
 
 use crate::disk::Disk;
@@ -57,7 +58,7 @@ impl<'a> Replay<'a> {
             self.read_rows(disk)?;
         }
         let Some(edit) = self.edits.pop_front() else { return Ok(None) };
-        let ops = schema::decode_ops(&edit.ops)?;
+        let ops = schema::decode_ops(&edit.ops_blob.map_or(Ok(edit.ops), |name| self.read_ops_blob(&name))?)?;
         self.journal.backlog.note(&ops, Instant::now());
         Ok(Some(Replayed {
             revision: edit.response.revision,
@@ -67,6 +68,14 @@ impl<'a> Replay<'a> {
             lacks_import_records: !edit.records_imports,
             from_checkpoint: false,
         }))
+    }
+
+    fn read_ops_blob(&mut self, name: &[u8]) -> Result<Bytes, Error> {
+        let missing = || Error::Failed("the ops of an edit are missing".into());
+        let id = BlobId(name.try_into().map_err(|_| missing())?);
+        let ops = self.journal.store.blobs().get("", id)?.ok_or_else(missing)?;
+        self.journal.backlog.log_bytes += ops.len() as u64;
+        Ok(ops)
     }
 
     fn read_rows(&mut self, disk: &Disk) -> Result<(), Error> {

@@ -81,6 +81,9 @@ pub(crate) struct LoggedEdit {
     /// Whether an import among the ops left a record of itself, which none did in format 1.
     #[prost(bool, tag = "5")]
     pub records_imports: bool,
+    /// The name of the blob that holds the ops instead, if they are too many for one transaction.
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub ops_blob: Option<Bytes>,
 }
 
 #[derive(Clone, Message)]

@@ -15,6 +15,9 @@ struct State {
     /// How many more writes and changes of length succeed.
     writes_left: Option<u32>,
     sync_fails: bool,
+    /// The bytes written since the last sync, and the most that there have been.
+    unsynced: usize,
+    most_unsynced: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,10 +55,13 @@ impl StorageBackend for FailingDisk {
     }
 
     fn sync_data(&self) -> Result<(), BackendError> {
-        if self.0.lock().sync_fails { Err(io::Error::other("the cable came loose").into()) } else { Ok(()) }
+        let mut state = self.0.lock();
+        state.most_unsynced = std::mem::take(&mut state.unsynced).max(state.most_unsynced);
+        if state.sync_fails { Err(io::Error::other("the cable came loose").into()) } else { Ok(()) }
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
+        self.0.lock().unsynced += data.len();
         self.change(|bytes| bytes[offset as usize..][..data.len()].copy_from_slice(data))
     }
 }
@@ -91,6 +97,33 @@ fn a_full_disk_fails_an_edit_whole_and_the_next_succeeds() {
         let (response, ops, made_blobs) = (&response(3), &[spawn("failed")], &[blob(2, 200_000), blob(3, 10)]);
         journal.append(&[Commit { request_id: "failed", author: "", response, ops, made_blobs, named_blobs: &[] }])
     });
+}
+
+/// A sync ends each transaction, so the most that was written between two is what another world can wait for.
+#[test]
+fn a_long_edit_is_written_in_short_transactions_and_replayed_until_a_checkpoint_frees_it() {
+    let disk = FailingDisk::default();
+    let mut journal = disk.open().0.create_world("w", "", true).unwrap();
+    let ops: Vec<_> = (0..40_000).map(|index| spawn(&format!("{index:1000}"))).collect();
+    let commit =
+        Commit { request_id: "long", author: "", response: &response(1), ops: &ops, made_blobs: &[], named_blobs: &[] };
+    journal.append(&[commit]).unwrap();
+    let longest = disk.0.lock().most_unsynced;
+    assert!(longest < 10 << 20, "{longest} bytes in one transaction");
+    drop(journal);
+
+    let much_later = std::time::Instant::now() + 2 * crate::ledger::LEASE;
+    let (store, mut journals) = disk.open();
+    store.blobs().collect(much_later).unwrap();
+    assert!(replayed(&mut journals[0]) == (1, ops));
+    journals[0].checkpoint(1, [spawn("left")].into_iter(), []).unwrap();
+    store.blobs().collect(much_later).unwrap();
+    assert_eq!(rows_and_chunks(&store), (1, 1));
+    drop((store, journals));
+
+    let (_, mut journals) = disk.open();
+    assert_eq!(replayed(&mut journals[0]), (1, vec![spawn("left")]));
+    assert_eq!(journals[0].answer("long"), Some(response(1)));
 }
 
 #[test]
