@@ -1,16 +1,17 @@
 //! The adapter: opened beside the first calls, and shared fairly between worlds.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use oriel_proto::v1;
-use oriel_render::{RenderError, Supervisor};
+use oriel_render::{RenderError, Supervisor, Unsupervised};
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 
 use crate::config::{Config, Exceeded, Limits};
 use crate::error::Error;
 use crate::renderer::Renderer;
+use crate::reservation::Reservation;
 use crate::telemetry::Metrics;
 use crate::work::{Caller, blocking};
 
@@ -24,6 +25,8 @@ pub(crate) struct Adapter {
     frames: Arc<Semaphore>,
     limits: Arc<Limits>,
     losses: Counter,
+    /// Whether a frame has failed since the last trial frame that was drawn.
+    is_suspect: Arc<AtomicBool>,
 }
 
 impl Adapter {
@@ -34,6 +37,7 @@ impl Adapter {
             frames: Arc::new(Semaphore::new(FRAMES)),
             limits: Arc::new(config.limits.clone()),
             losses: metrics.device_losses.clone(),
+            is_suspect: Arc::default(),
         });
         tokio::spawn(adapter.clone().open_and_warm(config.adapter.clone(), config.require_hardware));
         adapter
@@ -69,8 +73,19 @@ impl Adapter {
             renderer,
             limits: self.limits.clone(),
             losses: self.losses.clone(),
+            is_suspect: self.is_suspect.clone(),
             _places: [in_world, enter(&self.frames).await?],
         })
+    }
+
+    /// Fails if the adapter cannot draw. A failed frame may be at fault itself, so a trial frame decides.
+    pub async fn check(&self) -> Result<(), Error> {
+        if !self.is_suspect.swap(false, Ordering::Relaxed) {
+            return Ok(());
+        }
+        let renderer = self.renderer().await?;
+        let trial = move || Ok(renderer.draw(&oriel_render::trial_packet(), None, &Unsupervised)?.wait().map(drop)?);
+        blocking(trial).await.inspect_err(|_| self.is_suspect.store(true, Ordering::Relaxed))
     }
 
     /// Frees the renderer's memory of worlds and streams that have gone.
@@ -108,19 +123,23 @@ impl Lane {
 /// The right to draw one frame.
 pub(crate) struct Slot {
     pub renderer: Arc<Renderer>,
-    limits: Arc<Limits>,
+    pub limits: Arc<Limits>,
     losses: Counter,
+    is_suspect: Arc<AtomicBool>,
     _places: [OwnedSemaphorePermit; 2],
 }
 
 impl Slot {
     /// Holds a frame to the server's memory, and to the patience of whoever asked for it.
-    pub fn supervisor<'a>(&'a self, caller: &'a Caller) -> impl Supervisor {
-        FrameSupervisor { caller, limits: &self.limits }
+    pub fn supervisor<'a>(&'a self, caller: &'a Caller, reservation: &'a Reservation) -> impl Supervisor {
+        FrameSupervisor { caller, reservation, limits: &self.limits }
     }
 
-    /// Brings the metric of lost devices up to date.
-    pub fn count_losses(&self) {
+    /// Tells health of a failure, and brings the metric of lost devices up to date.
+    pub fn note(&self, failure: Option<&RenderError>) {
+        if failure.is_some_and(|error| !matches!(error, RenderError::Cancelled | RenderError::MemoryLimit { .. })) {
+            self.is_suspect.store(true, Ordering::Relaxed);
+        }
         self.losses
             .inner()
             .fetch_max(self.renderer.gpu().map_or(0, oriel_gpu::Renderer::devices_lost), Ordering::Relaxed);
@@ -129,6 +148,7 @@ impl Slot {
 
 struct FrameSupervisor<'a> {
     caller: &'a Caller,
+    reservation: &'a Reservation,
     limits: &'a Limits,
 }
 
@@ -139,6 +159,6 @@ impl Supervisor for FrameSupervisor<'_> {
 
     fn admit(&self, bytes: u64) -> Result<(), RenderError> {
         let refusal = |Exceeded { wanted, allowed, .. }| RenderError::MemoryLimit { wanted, allowed };
-        self.limits.check_memory(bytes).map_err(refusal)
+        self.reservation.grow(bytes, self.limits).map_err(refusal)
     }
 }

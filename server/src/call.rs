@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt};
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
@@ -15,16 +15,21 @@ use crate::intake::Deadline;
 use crate::node::Node;
 use crate::quota::Share;
 use crate::render_queue::Peer;
+use crate::reservation::Reservation;
 use crate::world::Lease;
 
 /// How many messages a stream runs ahead of its connection.
 const MESSAGES_AHEAD: usize = 4;
+/// About the most that a stream of full messages holds while its client reads nothing.
+const UNREAD_BYTES: u64 = 4 << 20;
 
 /// The metadata by which tests ask for a fault, where the configuration allows it.
 const FAULT_METADATA: &str = "oriel-fault";
 
 pub(crate) type Answer<T> = Result<Response<T>, Status>;
 pub(crate) type Messages<T> = BoxStream<'static, Result<T, Status>>;
+/// Memory for a stream, or else one of the few places that need none.
+pub(crate) type ReaderRoom = (Option<Reservation>, Option<OwnedSemaphorePermit>);
 
 /// One call.
 #[derive(Clone)]
@@ -116,6 +121,14 @@ impl Call {
         let last_word = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err().map(Err) };
         let messages = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
         Ok(messages.chain(last_word.into_stream().filter_map(std::future::ready)).boxed())
+    }
+
+    /// Makes room for a stream that holds `bytes` beside its unread messages.
+    pub fn reader_room(&self, bytes: u64) -> Result<ReaderRoom, Error> {
+        match Reservation::new(UNREAD_BYTES + bytes, &self.node.config.limits) {
+            Ok(reservation) => Ok((Some(reservation), None)),
+            Err(full) => Ok((None, Some(self.node.spare_readers.clone().try_acquire_owned().map_err(|_| full)?))),
+        }
     }
 
     async fn supervise<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Status> {

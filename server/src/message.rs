@@ -56,13 +56,18 @@ pub(crate) fn entry_bytes(entry: &impl Message) -> usize {
     entry.encoded_len() + ENTRY_OVERHEAD
 }
 
-/// Splits entries into runs of at most [`PART_BYTES`], or of one larger entry. There is always at least one run.
+/// The same in memory, where a message waits for a slow client. A small op is many times larger there.
+fn held_bytes<T: Message>(entry: &T) -> usize {
+    entry_bytes(entry).max(size_of::<T>())
+}
+
+/// Splits entries into runs that hold at most [`PART_BYTES`], or one larger entry. There is always at least one run.
 pub(crate) fn runs<T: Message>(entries: impl IntoIterator<Item = T>) -> impl Iterator<Item = Vec<T>> {
     let (mut entries, mut is_first) = (entries.into_iter().peekable(), true);
     std::iter::from_fn(move || {
         let (mut run, mut bytes) = (Vec::new(), 0);
         while let Some(entry) = entries.next_if(|entry| {
-            bytes += entry_bytes(entry);
+            bytes += held_bytes(entry);
             bytes <= PART_BYTES || run.is_empty()
         }) {
             run.push(entry);
@@ -93,14 +98,16 @@ pub(crate) struct PackedOps(Bytes);
 impl PackedOps {
     /// Packs ops as [`runs`] would split them.
     pub fn pack(ops: &[v1::Op]) -> Vec<Self> {
-        let (mut packs, mut pack) = (Vec::new(), Vec::new());
+        let (mut packs, mut pack, mut bytes) = (Vec::new(), Vec::new(), 0);
         for op in ops {
-            let start = pack.len();
-            prost::encoding::message::encode(1, op, &mut pack);
-            if pack.len() > PART_BYTES && start > 0 {
-                packs.push(Self(Bytes::copy_from_slice(&pack[..start])));
-                pack.drain(..start);
+            let held = held_bytes(op);
+            if bytes + held > PART_BYTES && bytes > 0 {
+                packs.push(Self(Bytes::copy_from_slice(&pack)));
+                pack.clear();
+                bytes = 0;
             }
+            bytes += held;
+            prost::encoding::message::encode(1, op, &mut pack);
         }
         packs.push(Self(Bytes::copy_from_slice(&pack)));
         packs
@@ -125,11 +132,11 @@ mod tests {
 
     #[test]
     fn runs_and_packs_keep_the_order_and_overflow_only_with_one_entry() {
-        let ops = despawns([2 * PART_BYTES].into_iter().chain((0..3000).map(|n| n % 500)).chain([PART_BYTES, 1]));
+        let ops = despawns([2 * PART_BYTES].into_iter().chain((0..3000).map(|n| n % 200)).chain([PART_BYTES, 1]));
         let unpacked = PackedOps::pack(&ops).iter().map(|pack| pack.unpack().unwrap()).collect();
         for runs in [runs(ops.clone()).collect::<Vec<_>>(), unpacked] {
             assert_eq!(runs.concat(), ops);
-            assert_eq!(runs.len(), 6);
+            assert_eq!(runs.len(), 3 + 3000_usize.div_ceil(PART_BYTES / size_of::<v1::Op>()));
             for ops in runs {
                 assert!(ops.len() == 1 || v1::OpList { ops }.encoded_len() <= PART_BYTES);
             }

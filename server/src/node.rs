@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use oriel_proto::v1;
 use oriel_store::Store;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::adapter::Adapter;
@@ -21,6 +21,8 @@ use crate::worlds::Worlds;
 const TRIM_PERIOD: Duration = Duration::from_secs(5);
 /// How often checkpoints that fell due without an edit are made, and unused blobs removed.
 const COLLECT_PERIOD: Duration = Duration::from_secs(30);
+/// The downloads and snapshots that run when there is no memory, so that a full server can still be backed up.
+const SPARE_READERS: usize = 8;
 
 pub(crate) struct Node {
     pub config: Arc<Config>,
@@ -29,6 +31,7 @@ pub(crate) struct Node {
     pub adapter: Arc<Adapter>,
     pub worlds: Arc<Worlds>,
     pub streams: Quota,
+    pub spare_readers: Arc<Semaphore>,
     pub renders: RenderQueue<v1::FramePart>,
     /// Cancelled when a shutdown begins.
     pub stopping: CancellationToken,
@@ -47,6 +50,7 @@ impl Node {
         Self {
             worlds: Arc::new(Worlds::new(config.clone(), metrics.clone(), store.clone())),
             streams: Quota::new(Limit::Streams),
+            spare_readers: Arc::new(Semaphore::new(SPARE_READERS)),
             renders: RenderQueue::new(),
             stopping: CancellationToken::new(),
             config,

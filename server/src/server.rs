@@ -137,7 +137,7 @@ async fn run(
 ) {
     let serving = transport.serve(&node, listener).await;
     let metrics = metrics_listener.map(|listener| tokio::spawn(node.metrics.serve(listener)));
-    stop.run_until_cancelled(node.keep_house()).await;
+    stop.run_until_cancelled(async { tokio::join!(node.keep_house(), serving.follow_health(&node)) }).await;
 
     let timeout = node.config.shutdown_timeout;
     let wind_down = async move {

@@ -5,22 +5,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use oriel_proto::v1::blob_service_server::{self, BlobServiceServer};
-use oriel_proto::v1::render_service_server::{self, RenderServiceServer};
-use oriel_proto::v1::world_service_server::{self, WorldServiceServer};
+use oriel_proto::v1::blob_service_server::BlobServiceServer;
+use oriel_proto::v1::render_service_server::RenderServiceServer;
+use oriel_proto::v1::world_service_server::WorldServiceServer;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
-use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use crate::config::Config;
 use crate::connection::Connection;
 use crate::node::Node;
 use crate::service::Services;
-use crate::{StartError, access, intake};
+use crate::{StartError, access, health, intake};
 
 /// Enough for an upload to fill a fast link with a long round trip.
 const STREAM_WINDOW: u32 = 4 << 20;
@@ -31,10 +30,6 @@ const FRAME_BYTES: u32 = 1 << 20;
 const SHORT_CALLS: u64 = 1024;
 /// How long the listener rests when the process or the machine has no room for another connection.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
-
-/// The names under which health is reported. The empty one stands for the whole server.
-const HEALTH_NAMES: [&str; 4] =
-    ["", world_service_server::SERVICE_NAME, blob_service_server::SERVICE_NAME, render_service_server::SERVICE_NAME];
 
 /// Settings that have been checked, before there is anything to serve.
 pub(crate) struct Transport(tonic::transport::Server);
@@ -58,7 +53,7 @@ impl Transport {
 
     pub async fn serve(self, node: &Arc<Node>, listener: TcpListener) -> Serving {
         let (health, health_service) = tonic_health::server::health_reporter();
-        report(&health, ServingStatus::Serving).await;
+        health::report(&health, true, true).await;
         let limits = Arc::new(node.config.limits.clone());
         let router = self
             .0
@@ -118,12 +113,6 @@ fn routes(node: &Arc<Node>) -> Routes {
         .add_service(reflection().build_v1alpha().expect(built_in))
 }
 
-async fn report(health: &HealthReporter, status: ServingStatus) {
-    for name in HEALTH_NAMES {
-        health.set_service_status(name, status).await;
-    }
-}
-
 /// A listener and its connections. Dropping it closes the connections.
 pub(crate) struct Serving {
     health: HealthReporter,
@@ -132,13 +121,14 @@ pub(crate) struct Serving {
 }
 
 impl Serving {
+    /// Keeps health up to date for as long as it is polled.
+    pub async fn follow_health(&self, node: &Node) {
+        health::follow(&self.health, node).await;
+    }
+
     /// Stops listening, and gives connections `grace` to finish their calls.
     pub async fn stop(mut self, node: &Node, grace: Duration) {
-        report(&self.health, ServingStatus::NotServing).await;
-        // Forgetting a name ends the health watches on it, once they have told its last status.
-        for name in HEALTH_NAMES {
-            self.health.clear_service_status(name).await;
-        }
+        health::end(&mut self.health).await;
         node.stopping.cancel();
         if tokio::time::timeout(grace, &mut self.task).await.is_err() {
             tracing::info!(?grace, "closing the connections that are left");

@@ -1,4 +1,5 @@
-//! What durability costs, how fast a world reopens, what work on a level costs, and whether memory stays flat.
+//! What durability costs, how fast a world reopens, what work on a level costs, what one client costs
+//! the others, and whether memory stays flat.
 //!
 //! Data goes under the target folder, since the temporary folder may be in memory. `ORIEL_SOAK_FRAMES` shortens the
 //! soak, which takes minutes.
@@ -11,6 +12,8 @@ use tempfile::TempDir;
 
 #[path = "operate/editing.rs"]
 mod editing;
+#[path = "operate/isolation.rs"]
+mod isolation;
 
 #[tokio::main]
 async fn main() {
@@ -22,6 +25,9 @@ async fn main() {
     }
     if selected("level") {
         editing::run().await;
+    }
+    if selected("isolation") {
+        isolation::run().await;
     }
     if selected("soak") {
         soak().await;

@@ -180,7 +180,9 @@ mod tests {
         let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}, "listDrawn": true}"#).unwrap();
         let view = View::parse(&view, &Limits::default()).unwrap();
         let mut drawn = |pipeline: &mut Pipeline| {
-            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now) else { panic!("no frame") };
+            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now, |_| Ok(())) else {
+                panic!("no frame")
+            };
             let v1::ExtractionStats { created, destroyed, .. } = frame.stats.extraction.unwrap();
             (Vec::from_iter(frame.drawn.into_iter().map(|drawn| drawn.entity)).join(" "), created - destroyed)
         };

@@ -12,7 +12,10 @@ use crate::extraction::{Model, Part};
 use crate::sample::check_point;
 use crate::{Pipeline, mask};
 
-/// Rays, with the instances whose boxes they cross.
+/// Making a target of an instance takes about as long as this many crossings of its box.
+const CROSSINGS_PER_TARGET: usize = 8;
+
+/// Rays, with at least the instances whose boxes they cross.
 pub struct RaycastTask {
     rays: Vec<Ray>,
     targets: Vec<Target>,
@@ -48,14 +51,24 @@ impl Pipeline {
                 rays.push(Ray { origin: origin.as_dvec3(), direction: direction.as_dvec3(), span });
             }
         }
-        let mut seen = HashSet::default();
-        let mut targets = Vec::new();
-        for ray in &rays {
+        let targets = self.candidates(&rays).into_iter().filter_map(|key| self.target(key)).collect();
+        Ok(RaycastTask { rays, targets })
+    }
+
+    /// The instances whose boxes the rays cross, or all entities once that is the quicker answer. So the world is held
+    /// for the sum of the rays and the entities, not for their product.
+    fn candidates(&self, rays: &[Ray]) -> Vec<EntityKey> {
+        let (mut seen, mut crossed, mut crossings) = (HashSet::default(), Vec::new(), 0);
+        for ray in rays {
+            if crossings > CROSSINGS_PER_TARGET * self.world.entity_count() {
+                return self.world.keys().collect();
+            }
             self.visibility.along_ray(ray.origin.as_vec3(), ray.direction.as_vec3(), |key| {
-                targets.extend(seen.insert(key).then(|| self.target(key)).flatten());
+                crossings += 1;
+                crossed.extend(seen.insert(key).then_some(key));
             });
         }
-        Ok(RaycastTask { rays, targets })
+        crossed
     }
 
     fn target(&self, key: EntityKey) -> Option<Target> {
@@ -85,12 +98,12 @@ fn parse_ray(ray: &v1::Ray) -> Result<Ray, Error> {
 }
 
 impl RaycastTask {
-    /// Slow when a ray is the first to reach a mesh, whose tree is then built.
-    pub fn run(mut self) -> Vec<v1::Hit> {
+    /// Casts each ray when its hit is asked for. Slow when a ray is the first to reach a mesh.
+    pub fn run(mut self) -> impl Iterator<Item = v1::Hit> {
         // A tie goes to the first target, and so to the lowest id.
         self.targets.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         let tree = BoxTree::new(self.targets.iter().map(|target| (target.bounds.min, target.bounds.max)));
-        self.rays.iter().map(|ray| self.cast(&tree, ray).unwrap_or_default()).collect()
+        std::mem::take(&mut self.rays).into_iter().map(move |ray| self.cast(&tree, &ray).unwrap_or_default())
     }
 
     fn cast(&self, tree: &BoxTree, ray: &Ray) -> Option<v1::Hit> {

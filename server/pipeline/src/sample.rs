@@ -27,6 +27,11 @@ impl Pipeline {
         }
         Ok(SampleTask { sampler: self.sampler.clone(), job: self.field_job(center), points })
     }
+
+    /// Frees the clipmap of the last samples, and the meshes that it holds.
+    pub fn discard_sampler(&mut self) {
+        self.sampler = Arc::default();
+    }
 }
 
 impl SampleTask {

@@ -71,7 +71,7 @@ fn plan(pipeline: &mut Pipeline, mut history: Option<&mut History>) -> Frame {
     let camera = Some(v1::Camera { pose: Some(v1::camera::Pose::LookAt(look_at)), projection: None });
     let view = View::parse(&v1::View { camera, list_drawn: true, ..Default::default() }, &Limits::NONE).unwrap();
     loop {
-        match pipeline.plan(&view, history.as_deref_mut(), Need::Prepared).unwrap() {
+        match pipeline.plan(&view, history.as_deref_mut(), Need::Prepared, |_| Ok(())).unwrap() {
             Step::Done(frame) => return frame,
             Step::Prepare(jobs) => Job::run_all(&jobs),
         }

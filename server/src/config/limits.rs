@@ -102,13 +102,10 @@ impl Limits {
         if wanted > allowed { Err(Exceeded { name, allowed, wanted }) } else { Ok(()) }
     }
 
-    /// Whether the process may grow by `extra_bytes`.
+    /// Whether the process may grow by a little, at once. Larger or later growth takes a `Reservation`.
     pub(crate) fn check_memory(&self, extra_bytes: u64) -> Result<(), Exceeded> {
-        let check = || self.check(Limit::MemoryBytes, memory::resident().unwrap_or(0).saturating_add(extra_bytes));
-        check().or_else(|_| {
-            memory::release_freed();
-            check()
-        })
+        let wanted = || memory::resident().unwrap_or(0).saturating_add(extra_bytes);
+        memory::despite_freed(|| self.check(Limit::MemoryBytes, wanted()))
     }
 }
 

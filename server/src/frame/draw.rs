@@ -7,11 +7,21 @@ use oriel_pipeline::{Drawing, FieldJob};
 use oriel_proto::v1;
 use oriel_render::RenderError;
 
-use super::{Maker, milliseconds_since};
+use super::{Maker, Spec, milliseconds_since};
 use crate::adapter::Slot;
 use crate::error::Error;
 use crate::renderer::{FieldVolume, Pending};
+use crate::reservation::Reservation;
 use crate::work::Caller;
+
+/// What a plan leaves to draw.
+pub(super) struct Planned {
+    pub drawing: Drawing,
+    /// For the draw list, until it is finished.
+    pub reservation: Reservation,
+    pub field: Option<FieldJob>,
+    pub revision: u64,
+}
 
 pub(super) enum Pixels {
     Submitted(Box<Submitted>),
@@ -30,6 +40,7 @@ struct Work {
     field: Option<FieldJob>,
     started: Instant,
     has_lost_device: bool,
+    reservation: Reservation,
 }
 
 struct Attempt {
@@ -47,6 +58,8 @@ pub(super) struct Drawn {
     pub field_ms: f32,
     pub draw_ms: f32,
     pub gpu_ms: f32,
+    /// Covers encoding too.
+    pub reservation: Reservation,
 }
 
 impl Maker {
@@ -54,24 +67,26 @@ impl Maker {
     /// adapter, which draws with the cores that would do that: a frame begun so early would only be older when seen.
     pub(super) fn submit(
         &self,
-        drawing: Drawing,
-        field: Option<FieldJob>,
+        Planned { drawing, reservation, field, revision }: Planned,
+        spec: &Spec,
         slot: Slot,
         caller: &Caller,
     ) -> Result<Pixels, Error> {
         let started = Instant::now();
         let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish_for(slot.renderer.culled_for()));
+        drop(reservation);
         caller.check()?;
-        let mut work = Work { slot, drawing, field, started, has_lost_device: false };
+        let reservation = Reservation::new(spec.reserved_bytes(), &slot.limits)?;
+        let mut work = Work { slot, drawing, field, started, has_lost_device: false, reservation };
         let reads_field = work.field.is_some();
         let mut submit = |volume: &mut FieldVolume| work.despite_device_loss(|work| work.submit(volume, caller));
         let attempt = match &self.memory {
             Some(memory) => submit(&mut memory.volume.lock())?,
             None if !reads_field => submit(&mut FieldVolume::default())?,
             None => {
-                let mut volume = std::mem::take(&mut *self.world.spare_volume.lock());
+                let mut volume = self.world.spare_volume.take();
                 let attempt = submit(&mut volume)?;
-                *self.world.spare_volume.lock() = volume;
+                self.world.spare_volume.keep(volume, revision);
                 Attempt { field: attempt.field.map(|field| v1::FieldStats { composites: 1, ..field }), ..attempt }
             }
         };
@@ -83,7 +98,8 @@ impl Maker {
 
 impl Work {
     fn submit(&self, volume: &mut FieldVolume, caller: &Caller) -> Result<Attempt, RenderError> {
-        let (renderer, supervisor, started) = (&self.slot.renderer, self.slot.supervisor(caller), Instant::now());
+        let (renderer, started) = (&self.slot.renderer, Instant::now());
+        let supervisor = self.slot.supervisor(caller, &self.reservation);
         let update = |job| tracing::debug_span!("field").in_scope(|| renderer.update_field(volume, job, &supervisor));
         let field = self.field.as_ref().map(update).transpose()?;
         let field_ms = if field.is_some() { milliseconds_since(started) } else { 0.0 };
@@ -102,7 +118,7 @@ impl Work {
         if matches!(outcome, Err(RenderError::DeviceLost)) && !std::mem::replace(&mut self.has_lost_device, true) {
             outcome = attempt(self);
         }
-        self.slot.count_losses();
+        self.slot.note(outcome.as_ref().err());
         outcome
     }
 }
@@ -126,6 +142,7 @@ impl Submitted {
             field_ms,
             draw_ms: milliseconds_since(work.started) - field_ms,
             gpu_ms: frame.gpu_ms,
+            reservation: work.reservation,
         })
     }
 }

@@ -16,16 +16,21 @@ use oriel_proto::v1;
 use parking_lot::Mutex;
 use tracing::{Instrument, Span};
 
-use self::draw::{Drawn, Pixels};
+use self::draw::{Drawn, Pixels, Planned};
 pub(crate) use self::encode::Purpose;
 use self::encode::Video;
 pub(crate) use self::parts::Frame;
 pub(crate) use self::spec::{Spec, parse_view};
 use crate::adapter::{Adapter, Slot};
+use crate::config::Exceeded;
 use crate::error::Error;
 use crate::renderer::FieldVolume;
+use crate::reservation::Reservation;
 use crate::work::cancellable;
 use crate::world::{World, check_revision};
+
+/// A smaller draw list is built without asking for memory, so that small frames go on when there is none.
+const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 
 /// Makes the frames of one call.
 pub(crate) struct Maker {
@@ -83,7 +88,7 @@ impl Maker {
         revision: Option<u64>,
     ) -> Result<Begun, Error> {
         let span = tracing::debug_span!("frame", world = self.world.id);
-        let (plan, slot) = self.plan(&spec, slot, asked, revision).instrument(span.clone()).await?;
+        let (plan, slot, reservation) = self.plan(&spec, slot, asked, revision).instrument(span.clone()).await?;
         let header = v1::FrameHeader {
             revision: plan.revision,
             width: spec.view.width,
@@ -95,7 +100,9 @@ impl Maker {
         };
         let pixels = match plan.drawing.zip(slot) {
             Some((drawing, slot)) => {
-                let submit = cancellable(move |caller| self.submit(drawing, plan.field, slot, caller).map(Some));
+                let planned = Planned { drawing, reservation, field: plan.field, revision: plan.revision };
+                let spec = spec.clone();
+                let submit = cancellable(move |caller| self.submit(planned, &spec, slot, caller).map(Some));
                 submit.instrument(span.clone()).await
             }
             None => Ok(None),
@@ -111,26 +118,34 @@ impl Maker {
         mut slot: Option<Slot>,
         asked: Instant,
         revision: Option<u64>,
-    ) -> Result<(oriel_pipeline::Frame, Option<Slot>), Error> {
+    ) -> Result<(oriel_pipeline::Frame, Option<Slot>, Reservation), Error> {
         loop {
             if slot.is_none() && spec.has_pixels() {
                 slot = Some(self.clone().slot().await?);
             }
             let (maker, spec) = (self.clone(), spec.clone());
+            let limits = slot.as_ref().map(|slot| slot.limits.clone());
             let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
                 check_revision(revision, pipeline.world().revision())?;
                 tracing::debug_span!("extract").in_scope(|| pipeline.settle());
                 let _span = tracing::debug_span!("cull").entered();
                 let mut history = maker.memory.as_ref().map(|memory| memory.history.lock());
-                Ok((pipeline.plan(&spec.view, history.as_deref_mut(), maker.need)?, waited))
+                let reservation = Reservation::default();
+                let reserve = |bytes| match limits.filter(|_| bytes >= LARGE_DRAW_LIST_BYTES) {
+                    Some(limits) => reservation
+                        .grow(bytes, &limits)
+                        .map_err(|Exceeded { name, allowed, wanted }| oriel_scene::Error::limit(name, allowed, wanted)),
+                    None => Ok(()),
+                };
+                Ok((pipeline.plan(&spec.view, history.as_deref_mut(), maker.need, reserve)?, waited, reservation))
             });
             match step.await? {
-                (Step::Done(mut plan), waited) => {
+                (Step::Done(mut plan), waited, reservation) => {
                     plan.stats.timings.get_or_insert_default().queue_ms = waited;
-                    return Ok((plan, slot));
+                    return Ok((plan, slot, reservation));
                 }
-                (Step::Prepare(jobs), _) => {
+                (Step::Prepare(jobs), ..) => {
                     slot = None;
                     self.world.prepare(jobs).await?;
                 }
@@ -143,10 +158,11 @@ impl Maker {
         let Begun { spec, span, mut frame, pixels, .. } = begun;
         let Some(pixels) = pixels? else { return Ok(Finished { encoded: frame, raw: None }) };
         let finish = async {
-            let drawn = match pixels {
+            let mut drawn = match pixels {
                 Pixels::Drawn(drawn) => drawn,
                 Pixels::Submitted(submitted) => cancellable(|caller| submitted.wait(caller)).await?,
             };
+            let _reservation = std::mem::take(&mut drawn.reservation);
             drawn.add_to(&mut frame);
             let raw = spec.rests().then(|| frame.clone());
             Ok(Finished { encoded: self.encode(frame, spec, Purpose::First { key_frame }).await?, raw })

@@ -33,11 +33,17 @@ impl Spec {
                 encoding.map_or(Ok(()), |encoding| check_encoding(encoding, &view)).map_err(refuse)?;
             }
         }
-        let bytes = peak_bytes(&view);
-        if bytes > LARGE_FRAME_BYTES {
+        let spec = Self { message: message.unwrap_or_default(), view };
+        // What cannot fit is refused before it queues. It is reserved once it is drawn.
+        if let bytes @ 1.. = spec.reserved_bytes() {
             limits.check_memory(bytes)?;
         }
-        Ok(Self { message: message.unwrap_or_default(), view })
+        Ok(spec)
+    }
+
+    /// What must be reserved for the frame's images.
+    pub fn reserved_bytes(&self) -> u64 {
+        Some(peak_bytes(&self.view)).filter(|&bytes| bytes > LARGE_FRAME_BYTES).unwrap_or(0)
     }
 
     pub fn has_pixels(&self) -> bool {

@@ -54,11 +54,21 @@ async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v
     let (world, _) = call.find(&request.world, "")?;
     let id: BlobId = request.blob.parse().map_err(|error| Error::invalid("blob", error))?;
     let (blobs, scope) = (call.node.store.blobs().clone(), call.grant.prefix().to_owned());
-    let mut data = cancellable(move |_| blobs.get(&scope, id)?.ok_or(Error::NoBlob(id))).await?;
+    let room = call.reader_room(0)?;
+    // A chunk is read only when the one before has been sent, so that a slow client holds no copy of the blob.
+    let read = move |index| {
+        let (blobs, scope) = (blobs.clone(), scope.clone());
+        cancellable(move |_| blobs.chunk(&scope, id, index)?.ok_or(Error::NoBlob(id)))
+    };
+    let (mut data, mut index) = (read(0).await?, 0);
     call.stream(|outlet| async move {
-        let _world = world;
+        let _held = (world, room);
         while !data.is_empty() {
             outlet.send(v1::DownloadResponse { data: data.split_to(data.len().min(PART_BYTES)) }).await?;
+            if data.is_empty() {
+                index += 1;
+                data = read(index).await?;
+            }
         }
         Ok(())
     })

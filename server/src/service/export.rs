@@ -10,6 +10,7 @@ use oriel_scene::{ErrorKind, Snapshot};
 use crate::call::{Call, Messages};
 use crate::error::Error;
 use crate::message::PART_BYTES;
+use crate::reservation::Reservation;
 use crate::work::Caller;
 
 /// Bulk data is held as it was read, in the binary chunk, and in the file.
@@ -23,9 +24,9 @@ pub(super) async fn export(call: Call, request: v1::ExportRequest) -> Result<Mes
     let world = call.world_or_version(&request.world, &request.world_uid).await?;
     let (snapshot, entities) =
         world.turn(|pipeline| Ok((pipeline.world().snapshot(), pipeline.world().entity_count()))).await?;
-    call.node.config.limits.check_memory(entities as u64 * BYTES_PER_ENTITY)?;
+    let reservation = Reservation::new(entities as u64 * BYTES_PER_ENTITY, &call.node.config.limits)?;
     let writing = call.clone();
-    let glb = world.slow_job(move |caller| write(&writing, snapshot, &request.entity, caller)).await?;
+    let glb = world.slow_job(move |caller| write(&writing, snapshot, &request.entity, &reservation, caller)).await?;
     call.stream(|outlet| async move {
         let (_world, mut data) = (world, Bytes::from(glb.bytes));
         for warnings in glb.warnings.chunks(WARNINGS_PER_MESSAGE) {
@@ -40,12 +41,18 @@ pub(super) async fn export(call: Call, request: v1::ExportRequest) -> Result<Mes
     })
 }
 
-fn write(call: &Call, snapshot: Snapshot, entity: &str, caller: &Caller) -> Result<Glb, Error> {
+fn write(
+    call: &Call,
+    snapshot: Snapshot,
+    entity: &str,
+    reservation: &Reservation,
+    caller: &Caller,
+) -> Result<Glb, Error> {
     let (ops, store) = (snapshot.into_ops().collect(), call.node.store.blobs());
     let mut selection =
         if entity.is_empty() { Selection::world(ops) } else { Selection::entity(ops, entity).map_err(refusal)? };
     let ids: Vec<BlobId> = selection.blobs().iter().filter_map(|name| name.parse().ok()).collect();
-    call.node.config.limits.check_memory(COPIES * ids.iter().map(|&id| store.size(id)).sum::<u64>())?;
+    reservation.grow(COPIES * ids.iter().map(|&id| store.size(id)).sum::<u64>(), &call.node.config.limits)?;
     let mut blobs = BTreeMap::new();
     for id in ids {
         caller.check()?;

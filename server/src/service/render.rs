@@ -14,6 +14,7 @@ use super::{Services, thumbnail, viewpoint};
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
+use crate::work::Caller;
 use crate::world::Lease;
 use crate::{message, render_queue, stream};
 
@@ -99,7 +100,8 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
     message::check_points(request.rays.len() + request.pixels.len())?;
     let view = request.view.as_ref().map(|view| parse_view(Some(view), &call.node.config.limits)).transpose()?;
     let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request.rays, view.as_ref(), &request.pixels)?)).await?;
-    world.slow_job(|_| fitting(v1::RaycastResponse { hits: task.run() })).await
+    let cast = |caller: &Caller| task.run().map(|hit| caller.check().map(|()| hit)).collect();
+    fitting(v1::RaycastResponse { hits: world.slow_job(cast).await? })
 }
 
 async fn sample_field(call: Call, request: v1::SampleFieldRequest) -> Result<v1::SampleFieldResponse, Error> {

@@ -6,6 +6,7 @@ use oriel_proto::v1;
 
 use crate::call::Call;
 use crate::error::Error;
+use crate::reservation::Reservation;
 use crate::work::blocking;
 
 pub(super) async fn save(call: Call, request: v1::SaveVersionRequest) -> Result<v1::SaveVersionResponse, Error> {
@@ -37,7 +38,7 @@ pub(super) async fn fork(
         (world, None) => {
             let (snapshot, entities) =
                 world.turn(|pipeline| Ok((pipeline.world().snapshot(), pipeline.world().entity_count()))).await?;
-            call.node.config.limits.check_memory((entities * size_of::<v1::Op>()) as u64)?;
+            let _reservation = Reservation::new((entities * size_of::<v1::Op>()) as u64, &call.node.config.limits)?;
             blocking(move || Ok(snapshot.into_ops().collect())).await?
         }
     };

@@ -161,10 +161,18 @@ async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<
 
 async fn snapshot(call: Call, request: v1::SnapshotRequest) -> Result<Messages<v1::SnapshotResponse>, Error> {
     let world = call.world_or_version(&request.world, "").await?;
-    let snapshot = world.turn(|pipeline| Ok(pipeline.world().snapshot())).await?;
+    let reader = call.clone();
+    let take = world.turn(move |pipeline| {
+        let references = (pipeline.world().entity_count() * size_of::<usize>()) as u64;
+        Ok((reader.reader_room(references)?, pipeline.world().snapshot()))
+    });
+    let (room, snapshot) = take.await?;
     let (world_uid, revision) = (world.uid.clone(), snapshot.revision);
     let wrap = move |ops| v1::SnapshotResponse { world_uid: world_uid.clone(), revision, ops };
-    call.stream(|outlet| send_in_runs(world, snapshot.into_ops(), outlet, wrap))
+    call.stream(|outlet| async move {
+        let _room = room;
+        send_in_runs(world, snapshot.into_ops(), outlet, wrap).await
+    })
 }
 
 /// Makes each message only when there is room for it, so that a slow client holds neither a thread nor a whole copy.

@@ -8,8 +8,16 @@ pub(crate) fn resident() -> Option<u64> {
     bytes_of(&read_to_string("/proc/self/status").ok()?, "VmRSS:")
 }
 
+/// Runs a check of the resident size, and again without freed memory if it fails.
+pub(crate) fn despite_freed<E>(check: impl Fn() -> Result<(), E>) -> Result<(), E> {
+    check().or_else(|_| {
+        release_freed();
+        check()
+    })
+}
+
 /// Hands freed memory back to the system. glibc keeps it otherwise, and a deleted world would still count.
-pub(crate) fn release_freed() {
+fn release_freed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code)]
     // SAFETY: `malloc_trim` is thread-safe, takes no pointer, and touches only memory that is free.

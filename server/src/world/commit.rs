@@ -12,9 +12,11 @@ use tokio::sync::{mpsc, oneshot};
 use super::company::Company;
 use super::group::{Tentative, append, apply, take_back};
 use super::log::Entry;
+use super::spare_volume::frees_meshes;
 use super::{Abandoned, Turn, World};
 use crate::error::Error;
 use crate::quota::Share;
+use crate::reservation::Reservation;
 use crate::work::{blocking, guarded};
 
 /// Submitters wait when this many edits do.
@@ -39,6 +41,7 @@ pub(super) struct Ready {
     pub bytes: usize,
     pub is_tiny: bool,
     pub _share: Share,
+    pub _reservation: Reservation,
 }
 
 pub(super) type Reply = oneshot::Sender<Result<v1::EditResponse, Error>>;
@@ -85,6 +88,10 @@ impl World {
             } else {
                 Company::default()
             };
+            if appended.is_ok() && tentative.iter().any(|edit| frees_meshes(&edit.applied)) {
+                world.spare_volume.discard_before(pipeline.world().revision());
+                pipeline.discard_sampler();
+            }
             match appended {
                 Ok(()) => world.acknowledge(tentative, started),
                 Err(error) => take_back(tentative, pipeline.world_mut(), &error),

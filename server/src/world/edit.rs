@@ -16,7 +16,7 @@ use tokio::sync::oneshot;
 use super::commit::{Queued, Ready};
 use super::{World, scene_limits};
 use crate::error::Error;
-use crate::telemetry::memory;
+use crate::reservation::{Reservation, memory_in_use};
 use crate::work::{Caller, blocking};
 
 /// The longest request id or author.
@@ -95,10 +95,15 @@ impl World {
         let is_light = PreparedEdit::is_light(&ops);
         let is_tiny = is_light && bytes <= TINY_EDIT_BYTES;
         let had_memory = self.had_memory.lock().is_some_and(|then| then.elapsed() < MEMORY_CHECK_PERIOD);
-        if !(is_tiny && had_memory || ops.iter().all(is_removal)) {
-            let outcome = limits.check_memory(bytes as u64);
-            *self.had_memory.lock() = outcome.is_ok().then(Instant::now);
-            outcome?;
+        let reservation = Reservation::default();
+        match (ops.iter().all(is_removal), is_tiny) {
+            (false, false) => reservation.grow((bytes + size_of_val(ops.as_slice())) as u64, limits)?,
+            (false, true) if !had_memory => {
+                let outcome = limits.check_memory(bytes as u64);
+                *self.had_memory.lock() = outcome.is_ok().then(Instant::now);
+                outcome?;
+            }
+            _ => {}
         }
         let brings_known_images =
             ops.iter().any(|op| matches!(op.kind, Some(Kind::ImportGltf(_) | Kind::RestoreVersion(_))));
@@ -110,7 +115,7 @@ impl World {
             (_, true) => blocking(move || prepare(&Caller::default())).await,
             _ => self.slow_job(prepare).await,
         }?;
-        Ok(Ready { edit, bytes, is_tiny, _share: share })
+        Ok(Ready { edit, bytes, is_tiny, _share: share, _reservation: reservation })
     }
 
     pub(super) async fn decoded_images(&self) -> Result<DecodedImages, Error> {
@@ -126,7 +131,7 @@ impl World {
         caller: &Caller,
     ) -> Result<PreparedEdit, Error> {
         let _span = tracing::debug_span!("prepare", ops = ops.len()).entered();
-        let memory_in_use = if PreparedEdit::is_light(&ops) { 0 } else { memory::resident().unwrap_or(0) };
+        let memory_in_use = if PreparedEdit::is_light(&ops) { 0 } else { memory_in_use() };
         let context = EditContext {
             blobs: &blob_reader(self.shared.store.blobs(), scope),
             importer: oriel_import::import,

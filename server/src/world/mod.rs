@@ -10,6 +10,7 @@ mod group;
 mod lease;
 mod log;
 mod reopen;
+mod spare_volume;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -28,11 +29,11 @@ pub(crate) use self::group::check_revision;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
 use self::log::{Entry, Log};
+use self::spare_volume::SpareVolume;
 use crate::adapter::Lane;
 use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
 use crate::quota::Quota;
-use crate::renderer::FieldVolume;
 use crate::telemetry::Metrics;
 use crate::work::{Caller, Crew, blocking, cancellable, guarded};
 
@@ -88,8 +89,7 @@ pub(crate) struct World {
     temporary: bool,
     pub lane: Lane,
     pub encoders: Crew,
-    /// The clipmap of the last `Render`, for the next to bring up to date.
-    pub spare_volume: Mutex<FieldVolume>,
+    pub spare_volume: SpareVolume,
     shared: Shared,
     /// Taken before `pipeline` by those who need both.
     journal: Owned<Journal>,
@@ -145,7 +145,7 @@ impl World {
             id,
             temporary,
             lane: Lane::default(),
-            spare_volume: Mutex::default(),
+            spare_volume: SpareVolume::default(),
             revision: watch::Sender::new(pipeline.as_ref().map_or(0, |pipeline| pipeline.world().revision())),
             journal: Arc::new(Some(journal).into()),
             pipeline: Arc::new(pipeline.into()),

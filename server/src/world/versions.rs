@@ -13,7 +13,7 @@ use super::log::Log;
 use super::{Lease, World};
 use crate::error::Error;
 use crate::message;
-use crate::telemetry::memory;
+use crate::reservation::{Reservation, memory_in_use};
 use crate::work::blocking;
 
 /// How long a version that nothing reads stays in memory.
@@ -80,7 +80,8 @@ impl World {
     }
 
     fn ops_of(&self, saved: &SavedVersion) -> Result<Vec<v1::Op>, Error> {
-        self.shared.config.limits.check_memory(u64::from(saved.info().entities) * size_of::<v1::Op>() as u64)?;
+        let bytes = u64::from(saved.info().entities) * size_of::<v1::Op>() as u64;
+        let _reservation = Reservation::new(bytes, &self.shared.config.limits)?;
         Ok(saved.ops()?)
     }
 
@@ -119,7 +120,7 @@ impl World {
         let (shared, temporary, decoded) = (self.shared.clone(), self.temporary, self.decoded_images().await?);
         let journal = shared.store.create_world(&self.name, &self.uid, false)?;
         let build = self.slow_job(move |caller| {
-            let memory_in_use = memory::resident().unwrap_or(0);
+            let memory_in_use = memory_in_use();
             let context = EditContext {
                 blobs: &blob_reader(shared.store.blobs(), ""),
                 decoded: &|blob| decoded.get(&blob).cloned(),

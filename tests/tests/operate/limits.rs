@@ -1,7 +1,6 @@
-use std::fmt::Debug;
 use std::time::Duration;
 
-use oriel_client::{Client, Code, Edit, Entity, Import, Mesh, Primitive, Result, World, v1};
+use oriel_client::{Client, Code, Edit, Entity, Import, Mesh, Primitive, World, v1};
 
 use crate::support::*;
 
@@ -9,12 +8,6 @@ async fn limited(limits: &str) -> (Client, World) {
     let client = start(&["--limit", limits]).await.into_client().await.unwrap();
     let world = client.create_world("w").await.unwrap();
     (client, world)
-}
-
-#[track_caller]
-fn assert_past<T: Debug>(limit: &str, result: Result<T>) {
-    let error = result.expect_err(limit);
-    assert!(error.code() == Code::ResourceExhausted && error.message().contains(limit), "{limit}: {error}");
 }
 
 fn spawn(ids: std::ops::Range<u32>) -> Edit {

@@ -3,7 +3,10 @@
 mod backup;
 mod durability;
 mod fleet;
+mod health;
+mod isolation;
 mod limits;
+mod memory;
 mod methods;
 mod network;
 mod proxy;

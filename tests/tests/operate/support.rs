@@ -1,12 +1,13 @@
 //! What the tests of operation share.
 
+use std::fmt::Debug;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 use oriel_client::v1::{self, render_service_client::RenderServiceClient};
-use oriel_client::{Bytes, Client, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
+use oriel_client::{Bytes, Client, Code, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
 use tonic::Streaming;
 use tonic::transport::Channel;
 
@@ -26,6 +27,12 @@ pub async fn picture(world: &World) -> Vec<[u8; 4]> {
     let pixels = world.render(view().color()).await.unwrap().color().unwrap().into_vec();
     assert!(pixels.iter().any(|pixel| *pixel != pixels[0]), "the picture is blank");
     pixels
+}
+
+#[track_caller]
+pub fn assert_past<T: Debug>(limit: &str, result: oriel_client::Result<T>) {
+    let error = result.expect_err(limit);
+    assert!(error.code() == Code::ResourceExhausted && error.message().contains(limit), "{limit}: {error}");
 }
 
 pub fn noise(seed: u64, size: usize) -> Bytes {
@@ -87,4 +94,14 @@ pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<
 pub fn ticks(server: &PrivateServer) -> u64 {
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", server.pid())).unwrap();
     stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+}
+
+/// Waits until a server uses next to no processor time.
+pub async fn at_rest(server: &PrivateServer) {
+    let is_resting = async || {
+        let before = ticks(server);
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        (ticks(server) <= before + 1).then_some(())
+    };
+    eventually("the server comes to rest", is_resting).await;
 }

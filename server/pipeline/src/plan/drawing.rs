@@ -39,6 +39,13 @@ impl Drawing {
     }
 }
 
+/// About the most that the draw list takes: each part as collected, as a sort key, and in a draw of its own.
+pub(super) fn peak_bytes(pipeline: &Pipeline, culled: &Culled) -> u64 {
+    let models = culled.visible.iter().filter_map(|&key| pipeline.extraction.model(&pipeline.world, key));
+    let parts: usize = models.filter_map(|model| model.levels.iter().map(|parts| parts.len()).max()).sum();
+    parts as u64 * (3 * size_of::<Instance>() + size_of::<oriel_packet::Draw>()) as u64
+}
+
 pub(super) struct Collector<'a> {
     pipeline: &'a Pipeline,
     view: &'a View,

@@ -25,8 +25,14 @@ struct Selection {
 
 impl Pipeline {
     /// Plans a frame of a stream, or without `history` a frame that is a function of the world and the view alone.
-    /// The history is left as it was unless a frame is returned.
-    pub fn plan(&mut self, view: &View, mut history: Option<&mut History>, need: Need) -> Result<Step<Frame>, Error> {
+    /// The history is left as it was unless a frame is returned. `reserve` is asked for the draw list's bytes.
+    pub fn plan(
+        &mut self,
+        view: &View,
+        mut history: Option<&mut History>,
+        need: Need,
+        reserve: impl FnOnce(u64) -> Result<(), Error>,
+    ) -> Result<Step<Frame>, Error> {
         self.settle();
         let start = Instant::now();
         let camera = view.resolve_camera(&self.world).at("view")?;
@@ -38,6 +44,9 @@ impl Pipeline {
         }
 
         let culled = self.visibility.cull(&self.world, &culling_camera, view.options.culling);
+        if !view.outputs.is_empty() {
+            reserve(drawing::peak_bytes(self, &culled))?;
+        }
         let mut cutter = Cutter::new(&culling_camera, &view.options);
         let mut collector = (!view.outputs.is_empty()).then(|| Collector::new(self, view, camera));
         let previous = history.as_deref().map(|history| &history.levels);

@@ -41,5 +41,5 @@ async fn raycast(world: &World, rays: Vec<(Vec3, Vec3)>) -> Result<Vec<Option<Hi
         Some(Hit { entity, distance, position: position?.into(), normal: normal?.into() })
     };
     let task = world.turn(move |pipeline| Ok(pipeline.raycast(&rays, None, &[])?)).await?;
-    world.slow_job(move |_| Ok(task.run().into_iter().map(found).collect())).await
+    world.slow_job(move |_| Ok(task.run().map(found).collect())).await
 }
