@@ -46,13 +46,11 @@ pub(crate) async fn serve(
     call.node.config.limits.check_memory(0)?;
     let mut stream = Stream::new(&call.node, &world, &first, input).await?;
     stream.receive(first);
-    let run = async {
-        while !stream.has_ended() {
-            stream.step(&outlet).await?;
-        }
-        Ok(())
-    };
-    world.while_alive(run).await
+    // Step by step, so that a frame which failed because the world ended is not sent as an error of its view.
+    while !stream.has_ended() {
+        world.while_alive(stream.step(&outlet)).await?;
+    }
+    Ok(())
 }
 
 struct Stream {
