@@ -10,6 +10,7 @@ use crate::support::*;
 /// Standard output, or standard error if it failed.
 async fn oriel(server: &PrivateServer, verb: &str, folder: &Path, flags: &[&str]) -> Result<String, String> {
     let mut command = tokio::process::Command::from(oriel_tests::binary("oriel"));
+    command.envs(server.token().map(|token| ("ORIEL_TOKEN", token)));
     let output = command.arg(verb).arg(folder).args(flags).env("ORIEL_SERVER", server.url()).output().await.unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
