@@ -76,7 +76,9 @@ impl Maker {
         let drawing = tracing::debug_span!("batch").in_scope(|| drawing.finish_for(slot.renderer.culled_for()));
         drop(reservation);
         caller.check()?;
-        let reservation = Reservation::new(spec.reserved_bytes(), &slot.limits)?;
+        // The native renderer asks for its images itself, which leaves their encoded copies.
+        let bytes = if slot.renderer.gpu().is_some() { spec.peak_bytes() } else { spec.encoded_bytes() };
+        let reservation = Reservation::new(if spec.is_large() { bytes } else { 0 }, &slot.limits)?;
         let mut work = Work { slot, drawing, field, started, has_lost_device: false, reservation };
         let reads_field = work.field.is_some();
         let mut submit = |volume: &mut FieldVolume| work.despite_device_loss(|work| work.submit(volume, caller));

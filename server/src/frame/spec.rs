@@ -35,15 +35,31 @@ impl Spec {
         }
         let spec = Self { message: message.unwrap_or_default(), view };
         // What cannot fit is refused before it queues. It is reserved once it is drawn.
-        if let bytes @ 1.. = spec.reserved_bytes() {
-            limits.check_memory(bytes)?;
+        if spec.is_large() {
+            limits.check_memory(spec.peak_bytes())?;
         }
         Ok(spec)
     }
 
-    /// What must be reserved for the frame's images.
-    pub fn reserved_bytes(&self) -> u64 {
-        Some(peak_bytes(&self.view)).filter(|&bytes| bytes > LARGE_FRAME_BYTES).unwrap_or(0)
+    pub fn is_large(&self) -> bool {
+        self.peak_bytes() > LARGE_FRAME_BYTES
+    }
+
+    /// About what drawing takes: each image as a target, read back and in its final layout, and a depth buffer.
+    pub fn peak_bytes(&self) -> u64 {
+        let pixel_bytes =
+            self.view.outputs.iter().map(|output| if output.kind == OutputKind::Normal { 3 * 16 } else { 3 * 4 });
+        self.pixels() * pixel_bytes.reduce(|all, bytes| all + bytes).map_or(0, |bytes| bytes + 4)
+    }
+
+    /// About the most that encoding adds: a picture that does not compress.
+    pub fn encoded_bytes(&self) -> u64 {
+        let is_encoded = |encoding| matches!(encoding, Encoding::Png | Encoding::Jpeg | Encoding::H264);
+        if self.view.outputs.iter().any(|output| is_encoded(output.encoding)) { 4 * self.pixels() } else { 0 }
+    }
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.view.width) * u64::from(self.view.height)
     }
 
     pub fn has_pixels(&self) -> bool {
@@ -67,14 +83,6 @@ impl Spec {
             .chain(culling_camera)
             .any(|camera| matches!(camera.pose, Some(v1::camera::Pose::Entity(_))))
     }
-}
-
-/// About what drawing takes: each image as a target, read back and in its final layout, and a depth buffer.
-fn peak_bytes(view: &View) -> u64 {
-    let pixel_bytes = view.outputs.iter().map(|output| if output.kind == OutputKind::Normal { 3 * 16 } else { 3 * 4 });
-    u64::from(view.width)
-        * u64::from(view.height)
-        * pixel_bytes.reduce(|all, bytes| all + bytes).map_or(0, |bytes| bytes + 4)
 }
 
 fn check_encoding(encoding: Encoding, view: &View) -> Result<(), String> {

@@ -67,7 +67,7 @@ async fn a_draw_list_is_reserved_before_it_is_built() {
 
 #[tokio::test]
 async fn large_frames_that_fit_one_by_one_do_not_pass_the_limit_together() {
-    let capped = Capped::start(1100).await;
+    let capped = Capped::start(832).await;
     let mut worlds = Vec::new();
     for _ in 0..6 {
         worlds.push(capped.world.client().temporary_world().await.unwrap());
