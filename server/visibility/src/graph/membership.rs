@@ -6,7 +6,6 @@ use oriel_scene::{Aabb, EntityKey};
 use smallvec::SmallVec;
 
 use super::{Graph, Room, Way};
-use crate::shape::{TOUCH, encloses};
 use crate::warnings::Fault;
 
 /// An object's rooms, its home first. Empty if only the frustum culls it.
@@ -68,7 +67,9 @@ impl Graph {
         };
         let Some((key, home)) = home else { return (rooms, fault) };
 
-        let is_exterior = matches!(anchor, Anchor::Autoplaced(_)) && wraps(bounds, home);
+        // The outer walls of a house show from outdoors, even with no door.
+        let is_exterior = touched.iter().any(|room| room.1 < home.priority)
+            && home.hull.as_ref().is_some_and(|hull| hull.exposes(bounds));
         rooms.extend(touched.iter().filter(|room| room.1 >= home.priority || is_exterior).map(|room| room.0));
         self.doorways_touching(bounds, |doorway| {
             for way in Way::BOTH {
@@ -83,11 +84,4 @@ impl Graph {
         rooms.shrink_to_fit();
         (rooms, fault)
     }
-}
-
-/// Whether a box is wrapped around a room, as the outside of a building is. It shows from outdoors even with no door.
-fn wraps(bounds: &Aabb, room: &Room) -> bool {
-    room.hull.as_ref().is_some_and(|hull| {
-        encloses(&bounds.grown(TOUCH), &hull.bounds) && !encloses(&hull.bounds.grown(TOUCH), bounds)
-    })
 }

@@ -84,6 +84,17 @@ impl Hull {
         self.is_within(bounds, TOUCH + self.rounding)
     }
 
+    /// Whether a box may show from outside: it pokes through a face, or lies flush with one. What merely stands on the
+    /// floor does not, though the floor itself does.
+    pub fn exposes(&self, bounds: &Aabb) -> bool {
+        let (low, high, reach) = (bounds.min - self.bounds.min, bounds.max - self.bounds.min, TOUCH + self.rounding);
+        self.planes.iter().any(|plane| {
+            let is_stood_on = plane.normal.y < -0.7 && !bounds.is_level_sheet();
+            let beyond = (plane.normal * low).max(plane.normal * high).element_sum() - plane.offset;
+            beyond > if is_stood_on { reach } else { -reach }
+        })
+    }
+
     fn is_within(&self, bounds: &Aabb, reach: f32) -> bool {
         let (low, high) = (bounds.min - self.bounds.min - reach, bounds.max - self.bounds.min + reach);
         let reaches = |plane: &Plane| (plane.normal * low).min(plane.normal * high).element_sum() <= plane.offset;

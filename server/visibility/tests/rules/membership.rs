@@ -107,21 +107,26 @@ fn autoplace_prefers_the_priority_that_it_is_given() {
 }
 
 #[test]
-fn a_lower_priority_is_entered_only_through_a_portal() {
+fn a_lower_priority_is_entered_by_what_may_show_from_it() {
     let stage = Stage::new(
         house_in_a_field()
             .spawn(prop("through the wall", [2.0, 1.0, 1.95]))
+            .spawn(prop("indoors all round", [2.0, 1.0, 0.0]))
+            .spawn(block([1.0, 0.0, 0.0], [1.5, 1.0, 0.5]).solid("on the floor").parent("house"))
+            .spawn(block([0.0, 0.0, 1.8], [4.0, 3.0, 2.0]).solid("outer wall").parent("house"))
             .spawn(prop("through the door", [3.95, 1.0, 0.0]))
             .spawn(prop("from outside", [2.0, 1.0, 2.05]))
             .spawn(block([0.0, 0.0, -2.0], [4.0, 3.0, 2.0]).solid("lining").parent("house"))
             .spawn(block([3.95, 0.0, -0.5], [4.0, 2.0, 0.5]).solid("flush door").parent("house")),
     );
-    for id in ["through the wall", "lining"] {
+    for id in ["indoors all round", "on the floor"] {
         assert_eq!(stage.rooms_of(id), ["house"], "{id}");
     }
-    for id in ["through the door", "from outside", "flush door"] {
+    for id in ["through the door", "from outside", "flush door", "through the wall", "lining", "outer wall"] {
         assert_eq!(stage.rooms_of(id), ["field", "house"], "{id}");
     }
+    let drawn = stage.drawn(&Camera::look_at([-3.0, 1.6, 9.0], [2.0, 1.0, 0.0]));
+    assert!(drawn.contains(&"outer wall") && !drawn.contains(&"on the floor"), "{drawn:?}");
 }
 
 #[test]
