@@ -49,10 +49,15 @@ impl Viewpoint {
 impl World {
     /// Chooses a useful camera for a picture of this width over height, the same one for the same content.
     ///
-    /// A model is framed from outside. In a level, with rooms or without, the camera stands on a floor at eye height,
-    /// where rays find a deep and varied view.
+    /// A model is framed from outside, without its sky and endless ground. In an interior, with rooms or without and in
+    /// any unit, the camera stands on a floor at eye height, where rays find a deep and varied view.
     pub async fn viewpoint(&self, aspect: f32) -> Result<Viewpoint> {
-        let request = v1::GetViewpointRequest { world: self.name(), aspect: Some(aspect) };
+        self.viewpoint_from(v1::Vantage::Unspecified, aspect).await
+    }
+
+    /// Likewise, but outside or inside as asked.
+    pub async fn viewpoint_from(&self, vantage: v1::Vantage, aspect: f32) -> Result<Viewpoint> {
+        let request = v1::GetViewpointRequest { world: self.name(), aspect: Some(aspect), vantage: vantage.into() };
         let call = || async { answer(self.client.render_service().get_viewpoint(request.clone()).await) };
         self.client.retry(call).await.map(Viewpoint::from_message)
     }

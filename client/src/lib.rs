@@ -26,6 +26,7 @@ mod connect;
 mod content;
 mod editing;
 mod error;
+mod exposure;
 mod frame;
 mod framing;
 mod import;

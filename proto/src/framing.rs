@@ -5,6 +5,8 @@ use glam::Vec3;
 use crate::v1;
 
 const OUTSIDE_FOV_Y: f32 = 35f32.to_radians();
+/// The tangent of half that angle. It is written out, since `tan` differs between machines.
+const OUTSIDE_SLOPE: f32 = 0.315_298_8;
 
 impl v1::GetViewpointResponse {
     /// Frames a box from the front, a little to the right and above, for a picture of this width over height.
@@ -18,7 +20,7 @@ impl v1::GetViewpointResponse {
         }
         .normalize();
         let right = Vec3::Y.cross(back).normalize();
-        let (up, slope) = (back.cross(right), (OUTSIDE_FOV_Y / 2.0).tan() / 1.05);
+        let (up, slope) = (back.cross(right), OUTSIDE_SLOPE / 1.05);
         let fits_from = |signs: Vec3| {
             let corner = half * signs;
             corner.dot(back) + (corner.dot(right).abs() / aspect).max(corner.dot(up).abs()) / slope

@@ -8,7 +8,7 @@ use oriel_client::v1::{Encoding, OutputKind};
 use oriel_client::{Frame, RenderTerms, json};
 use serde_json::Value;
 
-use crate::args::{Opened, Source, ViewArgs};
+use crate::args::{Opened, Source, ViewArgs, expose};
 use crate::{planes, terminal};
 
 #[derive(clap::Args)]
@@ -118,6 +118,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn draw(args: &Args, opened: &Opened, targets: &[Target<'_>]) -> anyhow::Result<Frame> {
     let _spinner = terminal::busy("drawing");
     let mut view = args.view.view(opened).await?.with(|view| view.list_drawn = args.drawn);
+    if args.outputs.output.is_some() {
+        view = expose(&opened.world, view).await?;
+    }
     for target in targets {
         view = match (target.kind, target.format) {
             (OutputKind::Color, Format::Jpeg) => view.jpeg(args.quality),

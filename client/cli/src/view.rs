@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 use oriel_client::glam::Vec3;
-use oriel_client::{Viewpoint, World};
+use oriel_client::{View, Viewpoint, World};
 use oriel_viewer::{Subject, Viewer};
 
-use crate::args::{Look, Source, value};
+use crate::args::{Look, Source, Vantage, expose, value};
 use crate::terminal;
 
 /// The usual shape of the picture between the page's panels.
@@ -31,6 +31,9 @@ pub struct Args {
     /// What it looks at first
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "eye")]
     target: Option<Vec3>,
+    /// Which side it starts on [default: inside if there is an interior]
+    #[arg(long, value_name = "SIDE", conflicts_with = "eye")]
+    from: Option<Vantage>,
     /// The angle from top to bottom [default: 60]
     #[arg(long, value_name = "DEGREES", value_parser = value::angle_of_view)]
     fov: Option<f32>,
@@ -53,7 +56,11 @@ async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()>
     let start = start(args, world).await?;
     let file_name = args.source.file().and_then(|file| file.file_name());
     let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
-    let (options, model_flags) = (args.look.options(&start.camera()), args.source.model_flags());
+    let (mut options, model_flags) = (args.look.options(&start.camera()), args.source.model_flags());
+    // A server that cannot draw is still worth a page, which says what is wrong.
+    if let Ok(first) = expose(world, View::new(start.camera()).options(|own| own.clone_from(&options))).await {
+        options = first.options.clone().unwrap_or(options);
+    }
     let subject = Subject { world: world.clone(), title, options, model_flags, start: start.into() };
     terminal::print(format_args!("viewing at {}", viewer.url()))?;
     // On a machine without a browser, the printed address is all there is to do.
@@ -73,7 +80,7 @@ async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()>
 }
 
 async fn start(args: &Args, world: &World) -> anyhow::Result<Viewpoint> {
-    let mut start = world.viewpoint(ASPECT).await?;
+    let mut start = world.viewpoint_from(Vantage::to_message(args.from), ASPECT).await?;
     if let Some((eye, target)) = args.eye.zip(args.target) {
         anyhow::ensure!(eye != target, "--eye and --target are the same point");
         (start.eye, start.target, start.fov_y) = (eye, target, 60f32.to_radians());

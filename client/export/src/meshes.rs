@@ -52,7 +52,9 @@ impl<'a> Meshes<'a> {
             |id: &'a String| (!id.is_empty()).then(|| Ok(self.materials.material(document, id)?.index)).transpose();
         let indices: Vec<Option<usize>> = overrides.iter().map(index).collect::<Result<_, Missing>>()?;
         let level = |level: usize| {
-            let mut notes = to_value(&v1::Mesh { id: mesh.id.clone(), detail: mesh.detail, ..Default::default() });
+            let v1::Mesh { detail, gltf_default_material, .. } = *mesh;
+            let mut notes =
+                to_value(&v1::Mesh { id: mesh.id.clone(), detail, gltf_default_material, ..Default::default() });
             notes["variantOf"] = json!(plain.as_ref().and_then(|plain| plain[level]).map(|plain| (plain, &indices)));
             self.level(document, mesh, level, overrides, notes)
         };

@@ -17,6 +17,15 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// What suits a level of human scale.
+    pub const USUAL_CELL_SIZE: f32 = 0.25;
+
+    /// The power of two of which an occlusion radius is 3.75 to 7.5, the most that the band allows. It seldom changes,
+    /// so cells are kept while the camera and the scene move.
+    pub fn cell_size_for(radius: f32) -> f32 {
+        libm::ldexpf(1.0, libm::ilogbf(radius / 3.75))
+    }
+
     /// The edge of a cell of `level`, in metres.
     pub fn cell_size_at(&self, level: u32) -> f64 {
         f64::from(self.cell_size) * f64::from(1u32 << level)

@@ -7,11 +7,13 @@
 //! any transform works, and a wall of no thickness is as good as any other.
 
 pub mod batch;
+mod blocker;
 mod cells;
 mod clipmap;
 mod cluster;
 mod composite;
 mod dirty;
+mod extent;
 mod lanes;
 mod layout;
 mod proxy;
@@ -26,8 +28,10 @@ mod tests;
 mod update;
 mod weld;
 
+pub use crate::blocker::{Blocker, Cutout};
 pub use crate::cells::Cells;
 pub use crate::clipmap::{Clipmap, FieldJob};
+pub use crate::extent::Extent;
 pub use crate::layout::{Grid, Layout};
 pub use crate::proxy::Proxy;
 pub use crate::sampler::FieldSampler;

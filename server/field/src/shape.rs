@@ -28,6 +28,7 @@ impl Triangles for Vec<[Vec3; 3]> {
 pub struct Shape {
     pub(crate) min: Vec3,
     pub(crate) max: Vec3,
+    pub(crate) triangle_count: usize,
     triangles: Box<dyn Triangles>,
     welded: OnceLock<Welded>,
     /// By the power of two of the cell size that they suit.
@@ -38,11 +39,11 @@ impl Shape {
     /// A shape of counter-clockwise triangles.
     pub fn from_triangles(triangles: Vec<[Vec3; 3]>) -> Arc<Self> {
         let (min, max) = proxy::bounds(triangles.iter().flatten().copied());
-        Self::new(Box::new(triangles), min, max)
+        Self::new(triangles.len(), Box::new(triangles), min, max)
     }
 
-    pub(crate) fn new(triangles: Box<dyn Triangles>, min: Vec3, max: Vec3) -> Arc<Self> {
-        Arc::new(Self { min, max, triangles, welded: OnceLock::new(), proxies: Mutex::default() })
+    pub(crate) fn new(triangle_count: usize, triangles: Box<dyn Triangles>, min: Vec3, max: Vec3) -> Arc<Self> {
+        Arc::new(Self { min, max, triangle_count, triangles, welded: OnceLock::new(), proxies: Mutex::default() })
     }
 
     /// The proxy for cells that are at least `cell_size` wide in the shape's own units. Slow the first time.

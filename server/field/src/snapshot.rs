@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, DMat3, DVec3};
+use oriel_scene::Aabb;
 
 use crate::BAND;
 use crate::layout::{CellBox, floor_to_cell};
 use crate::shape::Shape;
 
-const CHUNK: usize = 256;
+pub(crate) const CHUNK: usize = 256;
 
 /// A shape, placed in the world.
 #[derive(Clone)]
@@ -29,6 +30,10 @@ impl Source {
         let half_size = transform.matrix3.abs() * ((max - min) * 0.5);
         let rounding = 1e-5 * (transform.matrix3.abs() * min.abs().max(max.abs())).max_element();
         Self { shape, world_from_local, min: center - half_size, max: center + half_size, rounding }
+    }
+
+    pub(crate) fn bounds(&self) -> Aabb {
+        Aabb::new(self.min.as_vec3(), self.max.as_vec3())
     }
 
     /// The cells whose value this source can change.

@@ -1,24 +1,26 @@
 //! Follows a world, for as long as something has asked for its field.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use glam::Vec3;
-use oriel_scene::{Aabb, Changed, Changes, EntityKey, FieldSettings, Geometry, Mesh, PortalMode, Stages, World};
-use parking_lot::Mutex;
+use oriel_scene::{Changed, Changes, EntityKey, FieldSettings, PortalMode, Stages, World};
 
 use crate::clipmap::FieldJob;
+use crate::extent::Extent;
 use crate::layout::{Grid, Layout};
-use crate::shape::{Shape, Triangles};
-use crate::snapshot::{Snapshot, Source};
+use crate::shape::Shape;
+use crate::snapshot::{CHUNK, Snapshot, Source};
 
 /// What can change whether an entity is in the field, or how.
-const RELEVANT: Changed = Changed::BOUNDS.union(Changed::HIDDEN).union(Changed::CULL);
+const RELEVANT: Changed = Changed::BOUNDS.union(Changed::INSTANCE).union(Changed::HIDDEN).union(Changed::CULL);
 
 /// The instances of one world that are in the distance field. It costs nothing until the first job.
 #[derive(Default)]
 pub struct FieldSources {
     snapshot: Snapshot,
+    /// For each chunk of the snapshot, unless it has changed since the last refresh.
+    extents: Vec<Option<Extent>>,
     /// The entities to look at before the next job, by slot. `None` means all of them.
     stale: Option<BTreeMap<usize, EntityKey>>,
     /// The world's default stages at the last update.
@@ -31,7 +33,7 @@ impl FieldSources {
         for &(key, changed) in &changes.entities {
             // At once, so that a world whose field is never read again does not keep meshes that it has lost.
             if changed.intersects(Changed::REMOVED | Changed::MESH | Changed::INSTANCE) {
-                self.snapshot.set(key.index(), None);
+                self.set(key, None);
             }
             if changed.intersects(RELEVANT) {
                 self.touch(key);
@@ -42,74 +44,53 @@ impl FieldSources {
         }
     }
 
-    /// Takes note that `is_ready` may have another answer for an entity.
+    /// Takes note that an entity may have another shape, or none.
     pub fn touch(&mut self, key: EntityKey) {
         if let Some(stale) = &mut self.stale {
             stale.insert(key.index(), key);
         }
     }
 
-    /// The field of the settled `world` around `center`. `is_ready` leaves out entities that are waiting or dropped.
-    pub fn job(&mut self, world: &World, center: Vec3, is_ready: impl Fn(EntityKey) -> bool) -> FieldJob {
+    /// Catches up with the settled `world`. `shape_of` gives none for an entity that is not ready or blocks no light.
+    pub fn refresh(&mut self, world: &World, shape_of: impl Fn(EntityKey) -> Option<Arc<Shape>>) {
         let stale: Vec<_> = match self.stale.replace(BTreeMap::new()) {
             Some(stale) => stale.into_values().collect(),
             None => world.keys().collect(),
         };
         for key in stale {
-            let mesh = mesh_in_field(world, key).filter(|_| is_ready(key));
-            self.snapshot.set(key.index(), mesh.map(|mesh| Source::new(shape_of(mesh), *world.world_from_local(key))));
+            let shape = is_in_field(world, key).then(|| shape_of(key)).flatten();
+            self.set(key, shape.map(|shape| Source::new(shape, *world.world_from_local(key))));
         }
-        let FieldSettings { levels, resolution, cell_size } = world.settings().field;
-        FieldJob {
-            sources: self.snapshot.clone(),
-            layout: Layout { grid: Grid { levels, resolution, cell_size }, center },
+        for (chunk, extent) in self.extents.iter_mut().enumerate().filter(|(_, extent)| extent.is_none()) {
+            let sources = (chunk * CHUNK..(chunk + 1) * CHUNK).filter_map(|slot| self.snapshot.get(slot));
+            *extent = Some(sources.map(Extent::of).fold(Extent::EMPTY, Extent::union));
         }
     }
-}
 
-fn mesh_in_field(world: &World, key: EntityKey) -> Option<&Mesh> {
-    let entity = world.get(key)?;
-    let instance = entity.instance()?;
-    let included = instance.stages(world.settings().stages).contains(Stages::DISTANCE_FIELD)
-        && entity.cull().mode != PortalMode::Ignore
-        && !world.is_hidden(key);
-    let mesh = world.mesh(instance.mesh()).filter(|_| included)?;
-    surfaces(mesh).next().is_some().then_some(mesh)
-}
+    fn set(&mut self, key: EntityKey, source: Option<Source>) {
+        self.snapshot.set(key.index(), source);
+        self.extents.resize(self.extents.len().max(key.index() / CHUNK + 1), None);
+        self.extents[key.index() / CHUNK] = None;
+    }
 
-/// The primitives of the finest level that are made of triangles.
-fn surfaces(mesh: &Mesh) -> impl Iterator<Item = &Arc<Geometry>> {
-    let geometries = mesh.levels[0].primitives.iter().map(|primitive| &primitive.geometry);
-    geometries.filter(|geometry| !geometry.triangles().is_empty())
-}
+    /// Of all the sources, as of the last refresh.
+    pub fn extent(&self) -> Extent {
+        self.extents.iter().flatten().copied().fold(Extent::EMPTY, Extent::union)
+    }
 
-impl Triangles for Vec<Arc<Geometry>> {
-    fn corners(&self) -> Box<dyn Iterator<Item = [Vec3; 3]> + '_> {
-        Box::new(self.iter().flat_map(|geometry| {
-            geometry.triangles().iter().map(|triangle| triangle.map(|vertex| geometry.positions[vertex as usize]))
-        }))
+    /// The field around `center`, as of the last refresh.
+    pub fn job(&self, FieldSettings { levels, resolution, cell_size }: FieldSettings, center: Vec3) -> FieldJob {
+        let grid = Grid { levels, resolution, cell_size: cell_size.unwrap_or(Grid::USUAL_CELL_SIZE) };
+        FieldJob { sources: self.snapshot.clone(), layout: Layout { grid, center } }
     }
 }
 
-/// Meshes of equal content share a shape, and so its preparation, in every world and for as long as one is in use.
-fn shape_of(mesh: &Mesh) -> Arc<Shape> {
-    static SHAPES: Mutex<Shapes> = Mutex::new(Shapes { by_content: BTreeMap::new(), sweep_at: 0 });
-    let mut shapes = SHAPES.lock();
-    if let Some(shape) = shapes.by_content.get(&mesh.hash.0).and_then(Weak::upgrade) {
-        return shape;
-    }
-    if shapes.by_content.len() >= shapes.sweep_at {
-        shapes.by_content.retain(|_, shape| shape.strong_count() > 0);
-        shapes.sweep_at = 2 * shapes.by_content.len() + 64;
-    }
-    let bounds = surfaces(mesh).fold(Aabb::EMPTY, |bounds, geometry| bounds.union(&geometry.bounds));
-    let shape = Shape::new(Box::new(surfaces(mesh).cloned().collect::<Vec<_>>()), bounds.min, bounds.max);
-    shapes.by_content.insert(mesh.hash.0, Arc::downgrade(&shape));
-    shape
-}
-
-struct Shapes {
-    by_content: BTreeMap<[u8; 32], Weak<Shape>>,
-    /// The number of entries at which the dead ones are next removed.
-    sweep_at: usize,
+fn is_in_field(world: &World, key: EntityKey) -> bool {
+    world.get(key).is_some_and(|entity| {
+        entity
+            .instance()
+            .is_some_and(|instance| instance.stages(world.settings().stages).contains(Stages::DISTANCE_FIELD))
+            && entity.cull().mode != PortalMode::Ignore
+            && !world.is_hidden(key)
+    })
 }

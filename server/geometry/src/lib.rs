@@ -7,7 +7,9 @@ mod clusters;
 mod rays;
 #[cfg(test)]
 mod shapes;
+mod shell;
 
 pub use cache::{Cache, Slot};
 pub use clusters::{Cut, Hierarchy, Placement, Surface, Tolerance, Viewer};
 pub use rays::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
+pub use shell::Shell;

@@ -80,7 +80,7 @@ mod tests {
         let pinhole = Lens::Pinhole(Intrinsics { fx: 300.0, fy: 250.0, cx: 40.0, cy: 170.0 });
         for lens in [Lens::Perspective { fov_y: 1.0 }, Lens::Orthographic { height: 3.0 }, pinhole] {
             for (far, depth) in [(f32::INFINITY, 0.11), (f32::INFINITY, 900.0), (20.0, 19.0)] {
-                let projection = Projection { lens, near: 0.1, far };
+                let projection = Projection { lens, near: Some(0.1), far };
                 let camera = Camera::look_at(Vec3::new(1.0, 2.0, 3.0), Vec3::ZERO, projection, 400, 200).unwrap();
                 let (origin, direction) = camera.ray(Vec2::new(100.0, 25.0));
                 let clip = clip_from_relative(&camera).project_point3(origin - camera.eye + direction * depth);

@@ -80,14 +80,14 @@ impl AssetNotes {
     }
 }
 
-/// Of a mesh: its `detail`.
-pub fn mesh_detail(extras: &Extras) -> Result<i32> {
+/// Of a mesh: its `detail` and `gltf_default_material`.
+pub fn mesh(extras: &Extras) -> Result<v1::Mesh> {
     let read = |value: &Value| {
         let mut mesh = value.clone();
         mesh.as_object_mut().map(|members| members.remove("variantOf"));
         json::from_value::<v1::Mesh>(&mesh)
     };
-    Ok(oriel(extras, read)?.unwrap_or_default().detail)
+    Ok(oriel(extras, read)?.unwrap_or_default())
 }
 
 /// Of a texture: [`AssetNotes::buffer_view`].

@@ -48,9 +48,9 @@ pub fn import<'a>(
     ops: &mut Vec<v1::Op>,
 ) -> Result<BTreeMap<Recipe, Built>> {
     let meshes = context.document().meshes.iter().enumerate();
-    let details = meshes.map(|(index, mesh)| extras::mesh_detail(&mesh.extras).at_item("meshes", index));
-    let details: Vec<_> = details.collect::<Result<_>>()?;
-    let count = details.len();
+    let notes = meshes.map(|(index, mesh)| extras::mesh(&mesh.extras).at_item("meshes", index));
+    let notes: Vec<_> = notes.collect::<Result<_>>()?;
+    let count = notes.len();
     let mut used = vec![false; count];
     recipes
         .clone()
@@ -75,11 +75,17 @@ pub fn import<'a>(
         let own = first_mesh(recipe).filter(|&mesh| !std::mem::replace(&mut taken[mesh], true));
         let id = context.root.asset(own.or_else(|| past_the_end.next()).unwrap_or_default());
         let (levels, radius) = Builder { context, needs, id: &id }.levels(recipe)?;
-        let detail = first_mesh(recipe).map(|mesh| details[mesh]).unwrap_or_default();
+        let v1::Mesh { detail, gltf_default_material, .. } =
+            first_mesh(recipe).map(|mesh| notes[mesh].clone()).unwrap_or_default();
+        // An export says which default its meshes had.
+        let gltf_default_material = (gltf_default_material || !context.explicit)
+            && levels.iter().flat_map(|level| &level.primitives).any(|primitive| primitive.material.is_empty());
         let source = first_mesh(recipe).map(|mesh| &context.document().meshes[mesh]);
         let labels = source.map(|mesh| context.file.labels(&mesh.name, &mesh.extras, &id));
         let (name, user_data) = labels.transpose()?.unwrap_or_default();
-        ops.push(Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail, name, user_data }).into());
+        ops.push(
+            Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail, name, user_data, gltf_default_material }).into(),
+        );
         built.insert(recipe.clone(), Built { id, radius });
     }
     Ok(built)

@@ -15,7 +15,7 @@ const SIZE: [u32; 2] = [150, 70];
 /// Unlit white triangles on black, seen from the origin. Where their alpha is below one they are blended.
 fn packet_of(positions: &[Vec3], indices: &[u32], lens: Lens, alpha: f32) -> FramePacket {
     let mut packet = trial_packet();
-    let projection = Projection { lens, near: 0.5, ..Default::default() };
+    let projection = Projection { lens, near: Some(0.5), ..Default::default() };
     packet.main.camera = Camera::new(Vec3::ZERO, glam::Quat::IDENTITY, projection, SIZE[0], SIZE[1]);
     packet.view.options.background = Background::Color(Vec4::ZERO);
     let draw = &mut packet.main.draws[0];

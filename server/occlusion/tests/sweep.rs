@@ -118,7 +118,7 @@ fn nothing_that_owns_a_sample_is_dropped() {
             Lens::Pinhole(v1::Intrinsics { fx: 90.0, fy: 110.0, cx: 30.0, cy: 70.0 }),
         ];
         let (near, far) = if seed % 2 == 0 { (0.05, f32::INFINITY) } else { (2.0, 14.0) };
-        let mut scene = Scene::new(Projection { lens: lenses[seed as usize % 3], near, far });
+        let mut scene = Scene::new(Projection { lens: lenses[seed as usize % 3], near: Some(near), far });
         let mut scatter = || vec3(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0;
         for n in 0..6 {
             let (angles, at) = (scatter() * 1.2, scatter() * vec3(3.0, 2.0, 3.0) - Vec3::Z * 5.0);

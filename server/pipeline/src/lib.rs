@@ -2,18 +2,21 @@
 //!
 //! A [`Pipeline`] owns a world and all that is derived from it, and is the one type through which the server drives it.
 //! It is synchronous and does nothing slow. Slow work comes back as values that run without the world: a [`Job`], a
-//! [`Drawing`], a [`RaycastTask`] or a [`SampleTask`].
+//! [`Drawing`], a [`RaycastTask`], a [`SampleTask`] or a [`ViewpointTask`].
 
+mod blockers;
 mod extraction;
 mod frame;
 mod lod;
 mod mask;
+mod near_plane;
 mod pipeline;
 mod plan;
 mod prepare;
 mod query;
 mod raycast;
 mod sample;
+mod viewpoint;
 
 pub use frame::{Frame, History, Need, Step};
 pub use oriel_field::FieldJob;
@@ -23,3 +26,4 @@ pub use plan::{Drawing, Finished};
 pub use prepare::{Caches, Job};
 pub use raycast::RaycastTask;
 pub use sample::SampleTask;
+pub use viewpoint::ViewpointTask;

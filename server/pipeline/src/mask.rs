@@ -7,9 +7,12 @@ use oriel_scene::{AlphaMode, Filter, Geometry, MapSlot, Pixels, Sampler, Texture
 /// Whether a surface is drawn at the point of a triangle whose corners have these weights.
 pub(crate) fn covers(surface: &Surface, geometry: &Geometry, triangle: usize, weights: Vec3) -> bool {
     let material = &surface.material;
-    if material.alpha_mode != AlphaMode::Mask {
-        return true;
-    }
+    material.alpha_mode != AlphaMode::Mask || alpha(surface, geometry, triangle, weights) >= material.alpha_cutoff
+}
+
+/// The alpha at such a point, whatever the material's mode.
+pub(crate) fn alpha(surface: &Surface, geometry: &Geometry, triangle: usize, weights: Vec3) -> f32 {
+    let material = &surface.material;
     let corners = geometry.triangles()[triangle].map(|corner| corner as usize);
     let mut alpha = material.base_color.w;
     if !geometry.colors.is_empty() {
@@ -22,7 +25,7 @@ pub(crate) fn covers(surface: &Surface, geometry: &Geometry, triangle: usize, we
         let uv: Vec2 = (0..3).map(|corner| uv_at(corner) * weights[corner]).sum();
         alpha *= sample_alpha(texture, &map.sampler, map.image_from_uv.transform_point2(uv));
     }
-    alpha >= material.alpha_cutoff
+    alpha
 }
 
 fn sample_alpha(texture: &Texture, sampler: &Sampler, uv: Vec2) -> f32 {

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glam::Vec3;
-use oriel_field::{FieldJob, FieldSampler, FieldSources};
+use oriel_field::{FieldSampler, FieldSources};
 use oriel_proto::v1;
-use oriel_scene::{Aabb, At, Changed, Error, ErrorKind, View, World};
+use oriel_scene::{Aabb, Changed, EntityKey, Error, ErrorKind, PortalMode, Stages, View, World};
 use oriel_visibility::Visibility;
 use parking_lot::Mutex;
 
 use crate::extraction::Extraction;
 use crate::lod::LevelPicker;
-use crate::{Caches, History, Job};
+use crate::{Caches, History, Job, blockers};
 
 /// A world and all that is derived from it. Every query first catches up with the edits made so far.
 pub struct Pipeline {
@@ -80,7 +79,7 @@ impl Pipeline {
     fn catch_up(&mut self) {
         let start = Instant::now();
         let changes = self.world.settle();
-        let readiness_changed = self.extraction.update(&self.world, &changes);
+        let readiness_changed = self.extraction.update(&self.world, &changes, |key| self.field.touch(key));
         self.visibility.update(&self.world, &changes, &readiness_changed, |key| self.extraction.is_ready(key));
         self.field.update(&self.world, &changes);
         for key in readiness_changed {
@@ -108,8 +107,8 @@ impl Pipeline {
         self.settle();
         let unknown = || Error::new(ErrorKind::NotFound, format_args!("there is no entity {entity:?}")).at("entity");
         let key = self.world.key(entity).ok_or_else(unknown)?;
-        let camera = view.resolve_camera(&self.world).at("view")?;
-        let camera = view.resolve_culling_camera(&self.world).at("view")?.unwrap_or(camera);
+        let camera = self.camera(view)?;
+        let camera = self.culling_camera(view)?.unwrap_or(camera);
         let mut response = self.visibility.explain(&self.world, &camera, view.options.culling, key);
         response.level = LevelPicker::new(&self.world, &self.extraction, &camera, None).pick(key).level.into();
         if let Some(wait) = self.extraction.describe_wait(&self.world, key) {
@@ -149,8 +148,19 @@ impl Pipeline {
         self.visibility.rooms()
     }
 
-    pub(crate) fn field_job(&mut self, center: Vec3) -> FieldJob {
-        self.field.job(&self.world, center, |key| self.extraction.is_ready(key))
+    /// The sources of the distance field, brought up to date.
+    pub(crate) fn field(&mut self) -> &FieldSources {
+        self.field.refresh(&self.world, |key| blockers::field_shape(self.extraction.model(&self.world, key)?));
+        &self.field
+    }
+
+    /// The world box of an instance that a camera could draw.
+    pub(crate) fn seen_bounds(&self, key: EntityKey) -> Option<Aabb> {
+        let model = self.extraction.model(&self.world, key)?;
+        let is_seen = model.stages.contains(Stages::CAMERA)
+            && !self.world.is_hidden(key)
+            && self.world.entity(key).cull().mode != PortalMode::Ignore;
+        self.world.bounds(key).filter(|_| is_seen)
     }
 }
 
@@ -201,7 +211,7 @@ mod tests {
         );
         let halfway = |pipeline: &mut Pipeline| {
             let changes = pipeline.world.settle();
-            pipeline.extraction.update(&pipeline.world, &changes);
+            pipeline.extraction.update(&pipeline.world, &changes, drop);
             panic!("before the later stages have heard of the changes");
         };
         assert!(catch_unwind(AssertUnwindSafe(|| pipeline.guarding_stages(halfway))).is_err());

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 
-use oriel_geometry::{Cache, Hierarchy, Slot, Surface, TriangleTree};
+use oriel_geometry::{Cache, Hierarchy, Shell, Slot, Surface, TriangleTree};
 use oriel_scene::{ContentHash, Geometry, Mesh, MeshDetail};
 
 /// A mesh that leaves the choice to the server is virtualized from this many triangles.
@@ -34,6 +34,7 @@ pub(crate) struct Shape {
     /// By [`Finish`], if it is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
     tree: OnceLock<TriangleTree>,
+    shell: OnceLock<Option<Shell>>,
 }
 
 impl Shape {
@@ -53,7 +54,7 @@ impl Shape {
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
             let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
             let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
-            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: OnceLock::new() })
+            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: OnceLock::new(), shell: OnceLock::new() })
         };
         mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
     }
@@ -71,6 +72,11 @@ impl Shape {
     pub fn tree(&self) -> &TriangleTree {
         self.tree
             .get_or_init(|| TriangleTree::build(&self.geometry.positions, self.geometry.triangles().as_flattened()))
+    }
+
+    pub fn shell(&self) -> Option<Shell> {
+        let geometry = &self.geometry;
+        *self.shell.get_or_init(|| Shell::around(geometry.bounds.center(), &geometry.positions, geometry.triangles()))
     }
 
     fn build_hierarchy(&self, finish: Finish) {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 use oriel_geometry::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
 use oriel_proto::v1;
-use oriel_scene::{Aabb, At, EntityKey, Error, PortalMode, Stages, View};
+use oriel_scene::{Aabb, At, EntityKey, Error, View};
 
 use crate::extraction::{Model, Part};
 use crate::sample::check_point;
@@ -18,11 +18,11 @@ pub struct RaycastTask {
     targets: Vec<Target>,
 }
 
-struct Target {
-    id: Arc<str>,
-    bounds: Aabb,
-    world_from_local: Affine3A,
-    model: Arc<Model>,
+pub(crate) struct Target {
+    pub id: Arc<str>,
+    pub bounds: Aabb,
+    pub world_from_local: Affine3A,
+    pub model: Arc<Model>,
     /// For a transform without an inverse: the positions of each part in world space, and a tree over them.
     flattened: OnceLock<Vec<(Vec<Vec3>, TriangleTree)>>,
 }
@@ -40,7 +40,7 @@ impl Pipeline {
         let mut rays = parsed.collect::<Result<Vec<_>, _>>()?;
         if !pixels.is_empty() {
             let view = view.ok_or_else(|| Error::invalid("is required with pixels"));
-            let camera = view.and_then(|view| view.resolve_camera(&self.world)).at("view")?;
+            let camera = self.camera(view.at("view")?)?;
             for (index, pixel) in pixels.iter().enumerate() {
                 let point = check_point(Vec3::new(pixel.x, pixel.y, 0.0)).at(format_args!("pixels[{index}]"))?;
                 let (origin, direction) = camera.ray(Vec2::new(point.x, point.y));
@@ -58,17 +58,11 @@ impl Pipeline {
         Ok(RaycastTask { rays, targets })
     }
 
-    fn target(&self, key: EntityKey) -> Option<Target> {
-        let (model, entity) = (self.extraction.model(&self.world, key)?, self.world.entity(key));
-        if self.world.is_hidden(key)
-            || entity.cull().mode == PortalMode::Ignore
-            || !model.stages.contains(Stages::CAMERA)
-        {
-            return None;
-        }
+    pub(crate) fn target(&self, key: EntityKey) -> Option<Target> {
+        let model = self.extraction.model(&self.world, key)?;
         Some(Target {
-            id: entity.id().clone(),
-            bounds: self.world.bounds(key)?,
+            bounds: self.seen_bounds(key)?,
+            id: self.world.id(key).clone(),
             world_from_local: *self.world.world_from_local(key),
             model: model.clone(),
             flattened: OnceLock::new(),
@@ -94,7 +88,8 @@ impl RaycastTask {
     }
 
     fn cast(&self, tree: &BoxTree, ray: &Ray) -> Option<v1::Hit> {
-        let (target, t, normal) = tree.nearest(ray, |target| self.targets[target].cast(ray))?;
+        let (target, t, normal) =
+            tree.nearest(ray, |target| self.targets[target].cast(ray, |part| Some(drawn_faces(part))))?;
         Some(v1::Hit {
             entity: self.targets[target].id.to_string(),
             distance: (t * ray.direction.length()) as f32,
@@ -105,12 +100,15 @@ impl RaycastTask {
 }
 
 impl Target {
-    /// The ray's parameter at the nearest hit, and the normal there.
-    fn cast(&self, ray: &Ray) -> Option<(f64, DVec3)> {
+    /// The ray's parameter at the nearest hit, and the normal there. `faces` says which of a part's stop it, if any.
+    pub fn cast(&self, ray: &Ray, faces: impl Fn(&Part) -> Option<Faces>) -> Option<(f64, DVec3)> {
         let parts = &self.model.levels[0];
         let Some(local_from_world) = invert(self.world_from_local.as_daffine3()) else {
             let flattened = self.flattened.get_or_init(|| parts.iter().map(|part| self.flatten(part)).collect());
-            let hits = parts.iter().zip(flattened).map(|(part, (positions, tree))| cast(part, positions, tree, ray));
+            let hits = parts
+                .iter()
+                .zip(flattened)
+                .map(|(part, (positions, tree))| cast(part, positions, tree, ray, faces(part)?));
             return nearest(hits).map(|hit| (hit.t, hit.normal));
         };
         let local = Ray {
@@ -118,7 +116,9 @@ impl Target {
             direction: local_from_world.transform_vector3(ray.direction),
             span: ray.span.clone(),
         };
-        let hits = parts.iter().map(|part| cast(part, &part.shape.geometry.positions, part.shape.tree(), &local));
+        let hits = parts.iter().map(|part| {
+            faces(part).and_then(|faces| cast(part, &part.shape.geometry.positions, part.shape.tree(), &local, faces))
+        });
         nearest(hits).map(|hit| (hit.t, local_from_world.matrix3.transpose() * hit.normal))
     }
 
@@ -137,8 +137,11 @@ fn invert(matrix: DAffine3) -> Option<DAffine3> {
     (axes.determinant().abs() > 1e-6 * box_volume).then(|| matrix.inverse())
 }
 
-fn cast(part: &Part, positions: &[Vec3], tree: &TriangleTree, ray: &Ray) -> Option<TriangleHit> {
-    let faces = if part.surface.material.double_sided { Faces::Both } else { Faces::Front };
+pub(crate) fn drawn_faces(part: &Part) -> Faces {
+    if part.surface.material.double_sided { Faces::Both } else { Faces::Front }
+}
+
+fn cast(part: &Part, positions: &[Vec3], tree: &TriangleTree, ray: &Ray, faces: Faces) -> Option<TriangleHit> {
     let geometry = &part.shape.geometry;
     let is_solid = |triangle: usize, weights: DVec3| mask::covers(&part.surface, geometry, triangle, weights.as_vec3());
     tree.cast_where(positions, geometry.triangles().as_flattened(), ray, faces, is_solid)

@@ -25,7 +25,9 @@ impl Pipeline {
         for (index, &point) in points.iter().enumerate() {
             check_point(point).at(format_args!("points[{index}]"))?;
         }
-        Ok(SampleTask { sampler: self.sampler.clone(), job: self.field_job(center), points })
+        let settings = self.world.settings().field;
+        let job = self.field().job(settings, center);
+        Ok(SampleTask { sampler: self.sampler.clone(), job, points })
     }
 }
 

@@ -43,7 +43,7 @@ impl TracePlan {
         let lights: Vec<Vec4> = casters.map(traced).collect();
         let what = "the number of lights in view that cast shadows, besides the sun,";
         RenderError::check_limit(what, lights.len() as u64, MOST_SHADOWS as u64)?;
-        let ambient_radius = options.ambient_occlusion.then_some(options.ambient_occlusion_radius);
+        let ambient_radius = options.ambient_occlusion_radius.filter(|_| options.ambient_occlusion);
         Ok(Some(Self { divisor, rays: Rays::new(camera, divisor), ambient_radius, to_sun, lights }))
     }
 

@@ -36,6 +36,19 @@ impl Aabb {
         (self.max - self.min) * 0.5
     }
 
+    /// The length of its longest side, which is 0 if it is empty.
+    #[inline]
+    pub fn size(&self) -> f32 {
+        (self.max - self.min).max_element().max(0.0)
+    }
+
+    /// Whether it is level and has next to no height, as ground is.
+    #[inline]
+    pub fn is_level_sheet(&self) -> bool {
+        let sides = self.max - self.min;
+        sides.y <= 0.02 * sides.x.min(sides.z)
+    }
+
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
         Self::new(self.min.min(other.min), self.max.max(other.max))

@@ -20,7 +20,8 @@ pub struct Settings {
 pub struct FieldSettings {
     pub levels: u32,
     pub resolution: u32,
-    pub cell_size: f32,
+    /// `None` follows the scene and the view.
+    pub cell_size: Option<f32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -79,7 +80,7 @@ impl FieldSettings {
         Ok(Self {
             levels: check::within(source.levels.unwrap_or(4), 1..=8).at("levels")?,
             resolution: check::within(source.resolution.unwrap_or(64), 16..=128).at("resolution")?,
-            cell_size: check::within(source.cell_size.unwrap_or(0.25), 0.001..=1000.0).at("cell_size")?,
+            cell_size: source.cell_size.map(|size| check::within(size, 0.001..=1000.0)).transpose().at("cell_size")?,
         })
     }
 }

@@ -1,5 +1,7 @@
 //! The instances in a part of the world, hidden or not, at a cost that follows how many there are.
 
+use std::cell::Cell;
+
 use oriel_scene::{Aabb, Camera, EntityKey};
 
 use crate::Visibility;
@@ -9,6 +11,19 @@ impl Visibility {
     /// Those whose world boxes meet this one.
     pub fn in_box(&self, region: &Aabb) -> Vec<EntityKey> {
         self.meeting(|bounds| bounds.intersects(region))
+    }
+
+    /// Those of them that are at least `size` long, unless there are more than `most`. The search stops there.
+    pub fn few_in_box(&self, region: &Aabb, size: f32, most: usize) -> Option<Vec<EntityKey>> {
+        let (mut keys, is_full) = (Vec::new(), Cell::new(false));
+        let meets = |bounds: &Aabb| !is_full.get() && bounds.intersects(region) && bounds.size() >= size;
+        for tree in [&self.objects.housed, &self.objects.loose] {
+            tree.filter(meets, |key, _| {
+                keys.push(key);
+                is_full.set(keys.len() > most);
+            });
+        }
+        (!is_full.get()).then_some(keys)
     }
 
     /// Those whose world boxes meet a camera's frustum.

@@ -71,6 +71,25 @@ fn render_needs_no_server_and_no_camera() {
 }
 
 #[tokio::test]
+async fn render_smooths_edges_and_states_the_exposure_that_it_chooses() {
+    let shell = Shell::new(Some(server_url().await));
+    let render = "render model.gltf -o a.png --size 64x48 --background transparent --eye 1,1,4";
+    let has_soft_edges = |flags: &str| {
+        shell.run(&format!("{render}{flags}"));
+        shell.picture("a.png").pixels().any(|pixel| (1..255).contains(&pixel[3]))
+    };
+    assert_eq!(["", " --antialias", " --no-antialias"].map(has_soft_edges), [true, true, false]);
+
+    let states_exposure = |flags: &str| {
+        let output = shell.command(&format!("{render}{flags}")).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap().contains("--exposure 0.00")
+    };
+    let flags = ["", " --environment-intensity 1000", " --environment-intensity 1000 --exposure 1"];
+    assert_eq!(flags.map(states_exposure), [false, true, false]);
+}
+
+#[tokio::test]
 async fn render_writes_every_output_through_a_named_camera() {
     let shell = Shell::new(Some(server_url().await));
     let outputs = "-o a.JPG --depth d.npy --ids i.png --normals n.png --occlusion o.npy --stats";

@@ -1,6 +1,7 @@
 //! The client crate, the `oriel` command and the viewer, against a real server.
 
 mod command;
+mod first_picture;
 mod library;
 mod mirror;
 mod resuming;

@@ -2,21 +2,25 @@
 
 mod ambient;
 mod levels;
+mod materials;
 mod sampling;
+mod scale;
 mod shadows;
 mod updates;
 
 use glam::Vec3;
-use oriel_client::{Camera, Edit, Entity, Frame, Mesh, Primitive, View, World};
+use oriel_client::{Camera, Edit, Entity, Frame, Mesh, Primitive, View, World, v1};
 use oriel_tests::shapes;
 
 /// A world with the meshes "cube" (1 m), "ball" (1 m in radius), "quad" (2 m, facing +Z) and nothing placed.
+/// Its cells are 25 cm, whatever is put in it.
 async fn workshop() -> World {
     let world = oriel_tests::world().await;
     let meshes =
         [("cube", Primitive::cuboid(Vec3::ONE)), ("ball", shapes::sphere(1.0, 32)), ("quad", shapes::quad(2.0, 2.0))];
     let edit = meshes.into_iter().fold(Edit::new(), |edit, (id, primitive)| edit.put_mesh(Mesh::new(id, primitive)));
-    world.edit(edit).await.unwrap();
+    let field = Some(v1::FieldSettings { cell_size: Some(0.25), ..Default::default() });
+    world.edit(edit.settings(v1::WorldSettings { field, ..Default::default() })).await.unwrap();
     world
 }
 
@@ -33,9 +37,10 @@ fn block(id: &str, size: impl Into<Vec3>, center: impl Into<Vec3>) -> Entity {
     Entity::new(id).mesh("cube").scale(size).at(center)
 }
 
-/// A small view of the occlusion output, with both of its channels traced.
+/// A small view of the occlusion output, with both of its channels traced, and occlusion within a metre.
 fn lit_view(camera: Camera) -> View {
-    View::new(camera).size(160, 90).occlusion().ambient_occlusion(true).shadows(true)
+    let view = View::new(camera).size(160, 90).occlusion().ambient_occlusion(true).shadows(true);
+    view.options(|options| options.ambient_occlusion_radius = Some(1.0))
 }
 
 /// Looks straight down on a square of `size` metres at 100 x 100 pixels, with +X to the right and +Z down. The field

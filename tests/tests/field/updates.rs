@@ -74,7 +74,7 @@ async fn two_distant_streams_do_not_disturb_each_other() {
     let eyes = [EYE, EYE + Vec3::X * 1000.0];
     let mut streams = Vec::new();
     for eye in eyes {
-        streams.push(world.stream(lit_view(camera(eye)), StreamOptions::lockstep()).await.unwrap());
+        streams.push(world.stream(lit_view(camera(eye)).field_center(eye), StreamOptions::lockstep()).await.unwrap());
         streams.last_mut().unwrap().next().await.unwrap();
     }
     for round in 1..=3 {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod compression;
+mod default_material;
 mod export;
 mod files;
 mod generator;

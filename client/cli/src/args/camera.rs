@@ -2,7 +2,7 @@ use std::path::Path;
 
 use anyhow::bail;
 use oriel_client::glam::Vec3;
-use oriel_client::{Camera, Import, Viewpoint};
+use oriel_client::{Camera, Import, v1};
 
 use super::{Opened, value};
 
@@ -13,9 +13,12 @@ pub struct CameraArgs {
     /// Where the camera is [default: framing a model, or standing in a level]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     eye: Option<Vec3>,
-    /// What it looks at [default: the middle of the world]
+    /// What it looks at [default: the middle of the subject]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     target: Option<Vec3>,
+    /// Which side the automatic camera is on [default: inside if there is an interior]
+    #[arg(long, value_name = "SIDE", conflicts_with_all = ["eye", "camera"])]
+    from: Option<Vantage>,
     /// The picture's up [default: 0,1,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     up: Option<Vec3>,
@@ -31,12 +34,29 @@ pub struct CameraArgs {
     /// Project as a calibrated pinhole, in pixels from the top-left corner
     #[arg(long, value_name = "FX,FY,CX,CY", value_parser = value::numbers::<4>, group = "lens")]
     intrinsics: Option<[f32; 4]>,
-    /// Draw nothing nearer than this [default: 0.05]
+    /// Draw nothing nearer than this [default: near enough to cut nothing away]
     #[arg(long, value_name = "METRES")]
     near: Option<f32>,
     /// Draw nothing farther than this
     #[arg(long, value_name = "METRES")]
     far: Option<f32>,
+}
+
+/// Which side the automatic camera is on.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Vantage {
+    Outside,
+    Inside,
+}
+
+impl Vantage {
+    pub fn to_message(choice: Option<Self>) -> v1::Vantage {
+        match choice {
+            None => v1::Vantage::Unspecified,
+            Some(Self::Outside) => v1::Vantage::Outside,
+            Some(Self::Inside) => v1::Vantage::Inside,
+        }
+    }
 }
 
 impl CameraArgs {
@@ -63,12 +83,9 @@ impl CameraArgs {
         if let (Some(eye), Some(target)) = (self.eye, self.target) {
             return Ok(look(eye, target));
         }
-        let chosen = if self.eye.is_some() || self.orthographic.is_some() {
-            let (min, max) = opened.world.bounds().await?.unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
-            Viewpoint::around(min, max, aspect)
-        } else {
-            opened.world.viewpoint(aspect).await?
-        };
+        let needs_the_whole = self.eye.is_some() || self.orthographic.is_some();
+        let vantage = self.from.or(needs_the_whole.then_some(Vantage::Outside));
+        let chosen = opened.world.viewpoint_from(Vantage::to_message(vantage), aspect).await?;
         let target = self.target.unwrap_or(chosen.target);
         Ok(match self.eye {
             Some(eye) => look(eye, target),

@@ -9,8 +9,8 @@ pub mod value;
 mod view;
 
 pub use asset::AssetArgs;
-pub use camera::CameraArgs;
+pub use camera::{CameraArgs, Vantage};
 pub use connection::Connection;
 pub use editor::{Author, EditArgs};
 pub use source::{ModelArgs, Opened, Source};
-pub use view::{Look, ViewArgs};
+pub use view::{Look, ViewArgs, expose};

@@ -1,6 +1,6 @@
 use clap::ValueEnum;
 use oriel_client::glam::{Vec3, Vec4};
-use oriel_client::{Camera, View, v1};
+use oriel_client::{Camera, View, World, v1};
 
 use super::{CameraArgs, Opened, value};
 
@@ -22,7 +22,7 @@ impl ViewArgs {
     pub async fn view(&self, opened: &Opened) -> anyhow::Result<View> {
         let (width, height) = self.size;
         let camera = self.camera.camera(opened, width as f32 / height as f32).await?;
-        let options = self.look.options(&camera);
+        let options = v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(&camera) };
         Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
     }
 }
@@ -34,16 +34,19 @@ pub struct Look {
     /// Leave out ambient occlusion, and with it the distance field
     #[arg(long, visible_alias = "no-ao")]
     no_ambient_occlusion: bool,
-    /// How far ambient occlusion reaches [default: 1]
+    /// How far ambient occlusion reaches [default: 1 in a level, a twelfth of a model]
     #[arg(long, value_name = "METRES", conflicts_with = "no_ambient_occlusion")]
     ambient_occlusion_radius: Option<f32>,
     /// Trace soft shadows from the sun, and from lights that ask for them
     #[arg(long)]
     shadows: bool,
-    /// Smooth the edges in colour
-    #[arg(long)]
+    /// Smooth the edges in colour [default: on, but off in the viewer]
+    #[arg(long, overrides_with = "no_antialias")]
     antialias: bool,
-    /// Multiply the light before tone mapping [default: 1]
+    /// Leave the edges as they are, which is faster
+    #[arg(long)]
+    no_antialias: bool,
+    /// Multiply the light before tone mapping [default: 1, unless the picture would be unreadable]
     #[arg(long, value_name = "FACTOR")]
     exposure: Option<f32>,
     /// How bright light maps to the screen
@@ -67,7 +70,7 @@ pub struct Look {
     /// What --cull-eye looks at
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "cull_eye")]
     cull_target: Option<Vec3>,
-    /// The centre of the distance field [default: it follows the camera]
+    /// The centre of the distance field [default: it follows the camera and the scene]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     field_center: Option<Vec3>,
     /// Outline this entity and its descendants. May be repeated
@@ -102,6 +105,17 @@ impl Look {
             ambient_occlusion_radius: self.ambient_occlusion_radius,
         }
     }
+}
+
+/// Chooses an exposure, and says which, for a view that sets none and would be unreadable.
+pub async fn expose(world: &World, view: View) -> anyhow::Result<View> {
+    if view.options.as_ref().is_some_and(|options| options.exposure.is_some() || options.debug_view != 0) {
+        return Ok(view);
+    }
+    let Some(exposure) = world.readable_exposure(&view).await? else { return Ok(view) };
+    let fault = if exposure < 1.0 { "washed out" } else { "black" };
+    eprintln!("note: using --exposure {exposure}, since the picture would be {fault} at 1");
+    Ok(view.exposure(exposure))
 }
 
 /// Declares the values of a flag as some of the values of the protocol's enum of the same name.

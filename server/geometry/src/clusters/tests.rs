@@ -6,7 +6,7 @@ use super::*;
 use crate::shapes::Shape;
 use crate::{Faces, Ray, TriangleTree};
 
-const PLAIN: Placement = Placement { world_from_local: Affine3A::IDENTITY, cull_back_faces: false };
+const PLAIN: Placement = Placement { world_from_local: Affine3A::IDENTITY, cull_back_faces: false, error_share: 1.0 };
 
 fn viewer(eye: Vec3, slope: f32) -> Viewer {
     let tolerance = Tolerance::Perspective { slope, z_near: 0.05, widest_cosine: 0.6 };
@@ -38,7 +38,7 @@ fn random_placement(random: &mut fastrand::Rng) -> Placement {
     let turn = Mat3::from_quat(Quat::from_scaled_axis(3.0 * random_vector(random)));
     let mirror = if random.bool() { -1.0 } else { 1.0 };
     let scale = Mat3::from_diagonal(mirror * (random_vector(random) + 1.3));
-    Placement { world_from_local: Affine3A::from_mat3(scale * turn), cull_back_faces: false }
+    Placement { world_from_local: Affine3A::from_mat3(scale * turn), ..PLAIN }
 }
 
 fn random_viewer(random: &mut fastrand::Rng) -> Viewer {
@@ -136,7 +136,7 @@ fn meshes_of_nothing_or_one_triangle_and_flattened_instances_are_cut_too() {
     for (indices, triangles) in [(&[][..], 0), (&[0, 0, 1], 0), (&[0, 1, 2], 1)] {
         let hierarchy = Hierarchy::build(&Surface { positions: &positions, indices, ..Surface::default() });
         for scale in [Vec3::ONE, Vec3::new(1.0, 1.0, 0.0), Vec3::ZERO] {
-            let placement = Placement { world_from_local: Affine3A::from_scale(scale), cull_back_faces: true };
+            let placement = Placement { world_from_local: Affine3A::from_scale(scale), cull_back_faces: true, ..PLAIN };
             assert_eq!(hierarchy.cut(&viewer(Vec3::Z, 1e-3), &placement).triangles, triangles);
         }
     }

@@ -36,6 +36,8 @@ pub struct Placement {
     pub world_from_local: Affine3A,
     /// Whether clusters that face away are left out.
     pub cull_back_faces: bool,
+    /// How much of the viewer's tolerance it may use, up to 1.
+    pub error_share: f32,
 }
 
 /// A [`Viewer`] for bounds in the space of one instance. It is conservative under any affine transform.
@@ -74,7 +76,7 @@ impl<'a> LocalViewer<'a> {
                 slope * (center.dot(self.viewer.forward) - radius).max(depth_in_view).max(z_near)
             }
         };
-        metres / self.stretch
+        metres * self.placement.error_share / self.stretch
     }
 
     /// Until this is called, everything may be seen. `mesh` encloses the whole mesh.

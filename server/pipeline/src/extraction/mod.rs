@@ -104,8 +104,14 @@ impl Extraction {
             Self { ledger: mem::take(&mut self.ledger), ..Self::new(self.meshes.caches.clone(), self.budget_limit) };
     }
 
-    /// Returns the entities that became ready, or ceased to be, through no edit of their own.
-    pub fn update(&mut self, world: &World, changes: &Changes) -> Vec<EntityKey> {
+    /// Returns the entities that became ready, or ceased to be, through no edit of their own. `remodelled` is told of
+    /// each whose assets changed.
+    pub fn update(
+        &mut self,
+        world: &World,
+        changes: &Changes,
+        mut remodelled: impl FnMut(EntityKey),
+    ) -> Vec<EntityKey> {
         let budget = world.settings().geometry_budget_bytes.unwrap_or(u64::MAX).min(self.budget_limit);
         self.meshes.update(world, &changes.meshes);
         let changed_models = self.models.update(world, changes, &self.meshes, budget);
@@ -123,6 +129,7 @@ impl Extraction {
             }
         }
         for &key in changed_models.iter().flat_map(|&model| world.model_users(model)) {
+            remodelled(key);
             if self.reconcile(world, key, Changed::empty(), &mut round) {
                 readiness_changed.push(key);
             }

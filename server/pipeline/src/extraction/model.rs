@@ -1,14 +1,19 @@
 //! Resolves an `Instance` component against the world's assets.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use glam::Vec3;
+use oriel_geometry::Shell;
 use oriel_packet::Surface;
 use oriel_scene::{Instance, Material, Mesh, Stages, World};
 
 use crate::prepare::{Finish, Shape};
 
+const BOX_TRIANGLES: usize = 12;
+
 static NEUTRAL_GREY: LazyLock<Arc<Material>> = LazyLock::new(|| Arc::new(Material::neutral_grey()));
+static GLTF_DEFAULT: LazyLock<Arc<Material>> = LazyLock::new(|| Arc::new(Material::gltf_default()));
 
 /// An asset that something names, whether it is there or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +50,21 @@ pub(crate) struct Part {
     pub finish: Finish,
 }
 
+impl Part {
+    /// Whether it is a sky dome or a sky box: a shell that is seen from within, and that shows without being lit.
+    pub fn is_sky(&self) -> bool {
+        let material = &self.surface.material;
+        let glows = material.emissive != Vec3::ZERO && material.base_color.truncate() == Vec3::ZERO;
+        (material.unlit || glows)
+            && match self.shape.shell() {
+                Some(Shell::Inward) => true,
+                // Modelling tools export a ball with both sides. A box like that is more often a thing than a sky.
+                Some(Shell::Outward) => material.double_sided && self.shape.geometry.triangles().len() > BOX_TRIANGLES,
+                None => false,
+            }
+    }
+}
+
 /// What the entities with one `Instance` component draw.
 pub(crate) struct Model {
     pub mesh: Arc<Mesh>,
@@ -53,6 +73,8 @@ pub(crate) struct Model {
     pub stages: Stages,
     pub objects: u32,
     pub is_virtualized: bool,
+    /// What of it blocks light, found on first use.
+    pub field_shape: OnceLock<Option<Arc<oriel_field::Shape>>>,
 }
 
 impl Model {
@@ -68,7 +90,7 @@ impl Model {
         let mut levels = Vec::new();
         for (level, shapes) in mesh.levels.iter().zip(shapes) {
             let parts = level.primitives.iter().zip(shapes).enumerate().filter_map(|(index, (primitive, shape))| {
-                let surface = surface(world, instance.material(index).or(primitive.material.as_deref()), needs)?;
+                let surface = surface(world, mesh, instance.material(index).or(primitive.material.as_deref()), needs)?;
                 Some(Part { shape: shape.clone(), finish: finish_of(&surface.material), surface })
             });
             levels.push(parts.collect::<Vec<_>>());
@@ -78,6 +100,7 @@ impl Model {
             stages: instance.stages(world.settings().stages),
             objects: levels.iter().map(|parts| parts.len() as u32).sum(),
             is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
+            field_shape: OnceLock::new(),
             levels,
         })
     }
@@ -93,10 +116,11 @@ impl Model {
     }
 }
 
-/// The material of that id, else the world's fallback, else grey.
-fn surface(world: &World, material: Option<&str>, needs: &mut Vec<AssetId>) -> Option<Surface> {
+/// The material of that id, else the world's fallback, else the mesh's default.
+fn surface(world: &World, mesh: &Mesh, material: Option<&str>, needs: &mut Vec<AssetId>) -> Option<Surface> {
     let Some(id) = material.or(world.settings().fallback_material.as_deref()) else {
-        return Some(Surface { material: NEUTRAL_GREY.clone(), textures: Default::default() });
+        let default = if mesh.gltf_default_material { &GLTF_DEFAULT } else { &NEUTRAL_GREY };
+        return Some(Surface { material: Arc::clone(default), textures: Default::default() });
     };
     needs.push(AssetId::Material(id.into()));
     let material = world.material(id)?;

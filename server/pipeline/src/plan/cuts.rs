@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use oriel_geometry::{Cut, Hierarchy, Placement, Tolerance, Viewer};
-use oriel_scene::{Camera, Culling, Options};
+use oriel_scene::{Aabb, Camera, Culling, MapSlot, Material, Options};
 
 use crate::Job;
 use crate::extraction::Part;
@@ -14,6 +14,17 @@ use crate::prepare::Finish;
 /// Parts whose hierarchies are not built yet are drawn at full detail until a frame has this many triangles of them.
 /// The rest appear when they are ready, which is sooner than such a frame would.
 const MOST_UNPREPARED_TRIANGLES: usize = 2_000_000;
+
+/// A highlight magnifies an error in the normals, so a polished surface is allowed this share of the view's error.
+const POLISHED_ERROR: f32 = 0.25;
+/// Most materials have a roughness map, so it counts as polish only on a part that is this many pixels across.
+const CLOSE_UP_PIXELS: f32 = 320.0;
+/// The least share of the view's error that a layer is allowed.
+const LAYER_ERROR: f32 = 1.0 / 16.0;
+/// Layers are taken to be this share of their size apart, so that a smaller error never shows.
+const LAYER_GAP: f32 = 1e-3;
+/// Something fewer pixels across than this is not searched for layers.
+const RESOLVED_PIXELS: f32 = 16.0;
 
 /// `[left, bottom, right, top]` in normalised device coordinates.
 type Region = [f32; 4];
@@ -29,6 +40,8 @@ pub(super) struct Cutter<'a> {
     camera: &'a Camera,
     options: &'a Options,
     viewer: Viewer,
+    /// A pixel's side: at distance 1, or at any distance when orthographic.
+    pixel: f32,
     /// What the viewer's planes enclose.
     region: Option<Region>,
     /// By the shape's address.
@@ -52,7 +65,17 @@ impl<'a> Cutter<'a> {
             }
         };
         let viewer = Viewer { eye: camera.eye, forward: camera.forward(), tolerance, planes: Vec::new() };
-        Self { camera, options, viewer, region: None, jobs: BTreeMap::new(), unprepared_triangles: 0 }
+        Self { camera, options, viewer, pixel, region: None, jobs: BTreeMap::new(), unprepared_triangles: 0 }
+    }
+
+    /// Whether a box is large enough in the picture for its layers to be told apart.
+    pub fn resolves(&self, bounds: &Aabb) -> bool {
+        bounds.size() >= RESOLVED_PIXELS * self.pixel_at(bounds)
+    }
+
+    /// A pixel's side where a box is nearest.
+    fn pixel_at(&self, bounds: &Aabb) -> f32 {
+        self.pixel * if self.camera.orthographic { 1.0 } else { bounds.distance(self.camera.eye) }
     }
 
     /// `region` is the part of the picture in which the instance can be seen.
@@ -61,6 +84,7 @@ impl<'a> Cutter<'a> {
         &mut self,
         part: &'p Part,
         world_from_local: &Affine3A,
+        is_layer: bool,
         region: impl Fn() -> Region,
     ) -> Detail<'p> {
         if !part.shape.is_virtualized() || self.options.pixel_error == 0.0 {
@@ -72,7 +96,16 @@ impl<'a> Cutter<'a> {
             self.look_through(region());
         }
         let cull_back_faces = culls && !part.surface.material.double_sided;
-        let cut = hierarchy.cut(&self.viewer, &Placement { world_from_local: *world_from_local, cull_back_faces });
+        let bounds = part.shape.geometry.bounds.transformed(world_from_local);
+        let is_close_up = bounds.size() >= CLOSE_UP_PIXELS * self.pixel_at(&bounds);
+        let mut error_share = error_share(&part.surface.material, is_close_up);
+        if is_layer {
+            let farthest_pixel =
+                self.pixel_at(&bounds) + if self.camera.orthographic { 0.0 } else { self.pixel * bounds.size() };
+            error_share = error_share.min((LAYER_GAP * bounds.size() / farthest_pixel).max(LAYER_ERROR));
+        }
+        let cut = hierarchy
+            .cut(&self.viewer, &Placement { world_from_local: *world_from_local, cull_back_faces, error_share });
         if cut.triangles == 0 { Detail::Nothing } else { Detail::Cut(hierarchy, cut) }
     }
 
@@ -112,5 +145,14 @@ impl<'a> Cutter<'a> {
     /// The hierarchies that were wanted and are not there.
     pub fn into_jobs(self) -> Vec<Job> {
         self.jobs.into_values().collect()
+    }
+}
+
+/// The share of the view's error that a material hides. A roughness map may polish any part of it.
+fn error_share(material: &Material, is_close_up: bool) -> f32 {
+    match material.map(MapSlot::MetallicRoughness) {
+        _ if material.unlit => 1.0,
+        Some(_) if is_close_up => POLISHED_ERROR,
+        _ => (4.0 * material.roughness * material.roughness).clamp(POLISHED_ERROR, 1.0),
     }
 }

@@ -2,12 +2,14 @@
 
 mod cuts;
 mod drawing;
+mod layers;
 
 use std::mem;
 use std::time::{Duration, Instant};
 
+use oriel_field::{FieldJob, Grid};
 use oriel_proto::v1;
-use oriel_scene::{At, Camera, DebugView, EntityKey, Error, ErrorKind, OutputKind, View};
+use oriel_scene::{Camera, DebugView, EntityKey, Error, ErrorKind, OutputKind, View};
 use oriel_visibility::Culled;
 
 use crate::lod::{Choice, LevelHistory, LevelPicker};
@@ -29,14 +31,16 @@ impl Pipeline {
     pub fn plan(&mut self, view: &View, mut history: Option<&mut History>, need: Need) -> Result<Step<Frame>, Error> {
         self.settle();
         let start = Instant::now();
-        let camera = view.resolve_camera(&self.world).at("view")?;
-        let culling_camera = view.resolve_culling_camera(&self.world).at("view")?.unwrap_or(camera);
+        let camera = self.camera(view)?;
+        let culling_camera = self.culling_camera(view)?.unwrap_or(camera);
         let has_assets = self.extraction.is_complete(&self.world);
         if need == Need::Complete && !has_assets {
             let gaps = self.extraction.describe_gaps(&self.world);
             return Err(Error::new(ErrorKind::Precondition, format_args!("the world is incomplete; {gaps}")));
         }
 
+        let fitted = reads_field(view).then(|| self.fit_field(view, &camera));
+        let view = fitted.as_ref().map_or(view, |(view, _)| view);
         let culled = self.visibility.cull(&self.world, &culling_camera, view.options.culling);
         let mut cutter = Cutter::new(&culling_camera, &view.options);
         let mut collector = (!view.outputs.is_empty()).then(|| Collector::new(self, view, camera));
@@ -60,7 +64,7 @@ impl Pipeline {
         Ok(Step::Done(Frame {
             revision: self.world.revision(),
             drawing,
-            field: reads_field(view).then(|| self.field_job(view.options.field_center.unwrap_or(camera.eye))),
+            field: fitted.map(|(_, job)| job),
             camera: camera.to_proto(),
             drawn: self.list_drawn(&selection.drawn),
             events,
@@ -81,6 +85,18 @@ impl Pipeline {
         }))
     }
 
+    /// The view with its occlusion radius filled in, and the field that it reads.
+    fn fit_field(&mut self, view: &View, camera: &Camera) -> (View, FieldJob) {
+        let (mut view, mut settings) = (view.clone(), self.world.settings().field);
+        let field = self.field();
+        let extent = field.extent();
+        let radius = extent.occlusion_radius(camera.eye);
+        view.options.ambient_occlusion_radius.get_or_insert(radius);
+        let cell_size = *settings.cell_size.get_or_insert_with(|| Grid::cell_size_for(radius));
+        let center = view.options.field_center.unwrap_or_else(|| extent.center(camera.eye, cell_size));
+        (view, field.job(settings, center))
+    }
+
     fn select(
         &self,
         view: &View,
@@ -98,9 +114,14 @@ impl Pipeline {
             let choice = picker.pick(key);
             drawn.extend(view.list_drawn.then_some((key, choice)));
             let instance = collector.as_mut().map(|collector| collector.instance(key));
+            let may_show_layers =
+                model.is_virtualized && self.world.bounds(key).is_some_and(|bounds| cutter.resolves(&bounds));
+            let neighbours = if may_show_layers { self.parts_around(key) } else { Vec::new() };
             for (level, coverage) in choice.layers(model.levels.len()) {
                 for part in &model.levels[usize::from(level)] {
-                    let detail = cutter.detail(part, self.world.world_from_local(key), || culled.region(index));
+                    let world_from_local = self.world.world_from_local(key);
+                    let is_layer = layers::is_layer(part, world_from_local, &neighbours);
+                    let detail = cutter.detail(part, world_from_local, is_layer, || culled.region(index));
                     let cut = match &detail {
                         Detail::Nothing => continue,
                         Detail::Whole => None,

@@ -142,6 +142,11 @@ impl Material {
         Self::parse(&source).expect("grey is a colour")
     }
 
+    /// What one from a glTF file gets then: a rough white metal.
+    pub fn gltf_default() -> Self {
+        Self::parse(&v1::Material { metallic_factor: 1.0, ..Default::default() }).expect("the defaults are valid")
+    }
+
     pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
         self.maps[slot as usize].as_ref()
     }

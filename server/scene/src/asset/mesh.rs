@@ -169,6 +169,8 @@ pub struct Mesh {
     /// At least one, finest first.
     pub levels: Vec<Level>,
     pub detail: MeshDetail,
+    /// Whether primitives that get no material take glTF's default one, and not grey.
+    pub gltf_default_material: bool,
     /// Around all levels. A mesh that draws nothing is a point at its origin.
     pub bounds: Aabb,
     /// Of the geometry of all levels, without the id and the materials.
@@ -215,6 +217,7 @@ impl Mesh {
         Ok(Self {
             id: source.id.as_str().into(),
             detail,
+            gltf_default_material: source.gltf_default_material,
             bounds: if bounds.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { bounds },
             hash: ContentHash::of(parts().map(|part| &part.hash.0[..]).chain([cast_slice(&counts)])),
             bytes: parts().map(|part| part.bytes()).sum(),

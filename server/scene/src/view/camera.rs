@@ -84,6 +84,8 @@ pub struct Camera {
     pub bottom: f32,
     pub top: f32,
     pub near: f32,
+    /// Whether the client left the near plane to the server.
+    pub near_adapts: bool,
     /// Infinite when there is no far plane.
     pub far: f32,
     pub orthographic: bool,
@@ -104,9 +106,25 @@ impl Camera {
             }
         };
         let Projection { lens, near, far } = projection;
+        let (near, near_adapts) = (near.unwrap_or(Projection::USUAL_NEAR), near.is_none());
         let world_from_view = Affine3A::from_rotation_translation(rotation, eye);
         let orthographic = matches!(lens, Lens::Orthographic { .. });
-        Self { eye, rotation, world_from_view, left, right, bottom, top, near, far, orthographic, width, height, lens }
+        Self {
+            eye,
+            rotation,
+            world_from_view,
+            left,
+            right,
+            bottom,
+            top,
+            near,
+            near_adapts,
+            far,
+            orthographic,
+            width,
+            height,
+            lens,
+        }
     }
 
     /// With the default up.
@@ -144,7 +162,7 @@ impl Camera {
         let (translation, rotation) = (Some(self.eye.into()), Some(self.rotation.into()));
         v1::Camera {
             pose: Some(v1::camera::Pose::Transform(v1::Transform { translation, rotation, scale: None })),
-            projection: Some(Projection { lens: self.lens, near: self.near, far: self.far }.into()),
+            projection: Some(Projection { lens: self.lens, near: Some(self.near), far: self.far }.into()),
         }
     }
 }

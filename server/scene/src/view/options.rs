@@ -41,7 +41,8 @@ pub enum DebugView {
 pub struct Options {
     pub culling: Culling,
     pub ambient_occlusion: bool,
-    pub ambient_occlusion_radius: f32,
+    /// `None` follows the scene. The view in a frame's packet has it filled in.
+    pub ambient_occlusion_radius: Option<f32>,
     pub shadows: bool,
     pub antialias: bool,
     pub field_center: Option<Vec3>,
@@ -61,7 +62,7 @@ const DARK_GREY: Vec4 = Vec4::new(0.02, 0.02, 0.02, 1.0);
 impl Options {
     pub(super) fn parse(source: &v1::RenderOptions) -> Result<Self, Error> {
         let background = check::color(source.background, DARK_GREY).at("background")?;
-        let radius = source.ambient_occlusion_radius.unwrap_or(1.0);
+        let radius = source.ambient_occlusion_radius.map(|radius| check::positive(radius).and_then(check::coordinate));
         Ok(Self {
             culling: match check::known(source.culling).at("culling")? {
                 v1::Culling::Unspecified | v1::Culling::Full => Culling::Full,
@@ -69,9 +70,7 @@ impl Options {
                 v1::Culling::None => Culling::None,
             },
             ambient_occlusion: source.ambient_occlusion,
-            ambient_occlusion_radius: check::positive(radius)
-                .and_then(check::coordinate)
-                .at("ambient_occlusion_radius")?,
+            ambient_occlusion_radius: radius.transpose().at("ambient_occlusion_radius")?,
             shadows: check::known::<v1::Shadows>(source.shadows).at("shadows")? == v1::Shadows::DistanceField,
             antialias: source.antialias,
             field_center: source.field_center.map(check::vec3).transpose().at("field_center")?,

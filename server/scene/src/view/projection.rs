@@ -12,15 +12,15 @@ pub enum Lens {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Projection {
     pub lens: Lens,
-    /// Above 0, or 0 too when orthographic.
-    pub near: f32,
+    /// Above 0, or 0 too when orthographic. `None` leaves it to adapt to the world.
+    pub near: Option<f32>,
     /// Infinite when there is no far plane.
     pub far: f32,
 }
 
 impl Default for Projection {
     fn default() -> Self {
-        Self { lens: Lens::Perspective { fov_y: 60f32.to_radians() }, near: 0.05, far: f32::INFINITY }
+        Self { lens: Lens::Perspective { fov_y: 60f32.to_radians() }, near: None, far: f32::INFINITY }
     }
 }
 
@@ -29,6 +29,9 @@ fn length(value: f32) -> Result<f32, Error> {
 }
 
 impl Projection {
+    /// Where a near plane that is not set lies, unless something is nearer.
+    pub const USUAL_NEAR: f32 = 0.05;
+
     pub(crate) fn parse(source: &v1::Projection) -> Result<Self, Error> {
         let default = Self::default();
         let lens = match source.kind {
@@ -45,12 +48,12 @@ impl Projection {
             }),
         };
         let check_near = if matches!(lens, Lens::Orthographic { .. }) { check::non_negative } else { check::positive };
-        let near = check_near(source.z_near.unwrap_or(default.near)).and_then(check::coordinate).at("z_near")?;
+        let near = check_near(source.z_near.unwrap_or(Self::USUAL_NEAR)).and_then(check::coordinate).at("z_near")?;
         let far = source.z_far.unwrap_or(default.far);
         if far.is_nan() || far <= near {
             return Err(Error::invalid(format_args!("must be beyond z_near, {near}, not {far}")).at("z_far"));
         }
-        Ok(Self { lens, near, far })
+        Ok(Self { lens, near: source.z_near.and(Some(near)), far })
     }
 }
 
@@ -62,6 +65,6 @@ impl From<Projection> for v1::Projection {
             Lens::Pinhole(intrinsics) => Kind::Intrinsics(intrinsics),
         };
         let z_far = Some(projection.far).filter(|far| far.is_finite());
-        Self { kind: Some(kind), z_near: Some(projection.near), z_far }
+        Self { kind: Some(kind), z_near: projection.near, z_far }
     }
 }
