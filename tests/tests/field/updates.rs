@@ -49,7 +49,7 @@ async fn a_fixed_centre_stays_while_the_camera_moves() {
 #[tokio::test]
 async fn an_edit_computes_cells_only_if_it_reaches_them() {
     let world = yard().await;
-    let mut stream = world.stream(lit_view(camera(EYE)), StreamOptions::lockstep()).await.unwrap();
+    let mut stream = world.stream(lit_view(camera(EYE)).field_center(EYE), StreamOptions::lockstep()).await.unwrap();
     stream.next().await.unwrap();
     for (edit, reaches) in [
         (Edit::new().put(block("far", Vec3::ONE, Vec3::X * 300.0)), false),

@@ -109,7 +109,10 @@ fn metre(probes: &[Probe]) -> f32 {
     let mut heights: Vec<f32> = probes.iter().filter_map(headroom).filter(|height| *height > 0.0).collect();
     heights.sort_by(f32::total_cmp);
     let human = heights.iter().filter(|height| (LEAST_HEADROOM..=MOST_HEADROOM).contains(*height)).count();
-    if 6 * human >= heights.len() { 1.0 } else { heights[heights.len() / 2] / USUAL_HEADROOM }
+    let Some(&median) = heights.get(heights.len() / 2) else { return 1.0 };
+    // In centimetres the gaps under furniture have a human height, so more of them are asked for.
+    let one_in = if median < 100.0 * LEAST_HEADROOM { 24 } else { 6 };
+    if one_in * human >= heights.len() { 1.0 } else { median / USUAL_HEADROOM }
 }
 
 fn is_within_a_solid(hits: &[Option<Hit>]) -> bool {
