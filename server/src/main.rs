@@ -45,7 +45,7 @@ fn skip_device_select_layer() {
     }
 }
 
-/// Lavapipe allocates and frees buffers for every draw. By default glibc hands each back to the kernel, and every
+/// Large buffers are allocated and freed for every frame. By default glibc hands each back to the kernel, and every
 /// frame pays for the page faults.
 fn keep_freed_buffers() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

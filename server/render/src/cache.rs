@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,9 @@ use crate::RenderError;
 
 /// How long what was built from an asset that a world still holds is kept without being drawn.
 pub const ASSET_IDLE: Duration = Duration::from_secs(600);
+
+/// A cache this small is left to [`Cache::trim`].
+const FEWEST_TO_SWEEP: usize = 256;
 
 /// An asset that a cached value was built from.
 pub type Source = Weak<dyn Any + Send + Sync>;
@@ -27,6 +31,8 @@ pub fn sources(surface: &Surface) -> Vec<Source> {
 /// Values by content. A slow build holds up only those who want the same key.
 pub struct Cache<K, V> {
     entries: Mutex<BTreeMap<K, Entry<V>>>,
+    /// The size at which orphans are next dropped. It keeps their number in proportion however fast assets come and go.
+    sweep_at: AtomicUsize,
 }
 
 struct Entry<V> {
@@ -47,7 +53,7 @@ impl<V> Entry<V> {
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
-        Self { entries: Mutex::default() }
+        Self { entries: Mutex::default(), sweep_at: FEWEST_TO_SWEEP.into() }
     }
 }
 
@@ -67,7 +73,12 @@ impl<K: Ord, V> Cache<K, V> {
             if entry.sources.is_empty() || entry.is_orphaned() {
                 entry.sources = sources();
             }
-            entry.slot.clone()
+            let slot = entry.slot.clone();
+            if entries.len() >= self.sweep_at.load(Relaxed) {
+                entries.retain(|_, entry| !entry.is_orphaned());
+                self.sweep_at.store(FEWEST_TO_SWEEP.max(2 * entries.len()), Relaxed);
+            }
+            slot
         };
         let mut slot = slot.lock();
         match &*slot {
@@ -84,10 +95,12 @@ impl<K: Ord, V> Cache<K, V> {
     /// As [`Self::trim`], but a value whose assets are gone may be idle for `grace`, in case another wants it.
     pub fn trim_with_grace(&self, max_idle: Duration, grace: Duration) {
         let now = Instant::now();
-        self.entries.lock().retain(|_, entry| match now.saturating_duration_since(entry.used) {
+        let mut entries = self.entries.lock();
+        entries.retain(|_, entry| match now.saturating_duration_since(entry.used) {
             idle if entry.is_orphaned() => idle < grace.min(max_idle),
             idle => idle < max_idle || entry.is_in_use(),
         });
+        self.sweep_at.store(FEWEST_TO_SWEEP.max(2 * entries.len()), Relaxed);
     }
 
     /// How many values there are.
@@ -113,6 +126,18 @@ mod tests {
         drop(asset);
         cache.trim(Duration::MAX);
         assert_eq!(cache.count(), 0);
+    }
+
+    #[test]
+    fn orphans_do_not_pile_up_between_trims() {
+        let (cache, kept) = (Cache::default(), Arc::new(0));
+        cache.get_or_build(0, || vec![source(&kept)], || Ok(0)).unwrap();
+        for key in 1..10_000 {
+            let asset = Arc::new(key);
+            cache.get_or_build(key, || vec![source(&asset)], || Ok(key)).unwrap();
+            assert!(cache.count() < FEWEST_TO_SWEEP);
+        }
+        assert_eq!(*cache.get_or_build(0, Vec::new, || Ok(1)).unwrap(), 0);
     }
 
     #[test]
