@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use glam::{Affine3A, Quat, Vec3};
 use oriel_client::{
-    Camera, Client, Edit, Entity, Frame, Import, Light, Mesh, Primitive, StreamOptions, View, ViewStream, World,
+    Camera, Client, Edit, Entity, Frame, Import, Light, Mesh, Primitive, StreamOptions, View, ViewStream, World, v1,
 };
 use oriel_tests::bench::{at_least, at_most, figure, median, milliseconds_since, selected, timed};
 use oriel_tests::{Tour, level, shared, world};
@@ -55,6 +55,9 @@ fn field_ms(frame: &Frame) -> f64 {
 
 /// Returns the milliseconds of a full composite.
 async fn updates(name: &str, world: &World, center: Vec3) -> f64 {
+    // The probe's eye is far away, and cells that followed it would be coarse.
+    let field = Some(v1::FieldSettings { cell_size: Some(0.25), ..Default::default() });
+    world.edit(Edit::new().settings(v1::WorldSettings { field, ..Default::default() })).await.unwrap();
     let mut stream = world.stream(probe(center), StreamOptions::lockstep()).await.unwrap();
     figure(&format!("{name}: first composite, preparing the meshes"), field_ms(&stream.next().await.unwrap()), "ms");
     let mut fulls = Vec::new();

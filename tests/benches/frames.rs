@@ -1,6 +1,7 @@
 //! What a frame costs on the native renderer, and what one frame costs the other worlds.
 //!
-//! If `ORIEL_BASELINE_SERVER` names another build's `oriel-server`, the hall is also drawn by that, in alternate rounds.
+//! If `ORIEL_BASELINE_SERVER` is the address of another build's server, that draws the hall too, in turn. Its
+//! world `museum` must hold the level that its own `oriel demo` writes.
 
 use std::path::Path;
 use std::time::Duration;
@@ -91,9 +92,8 @@ async fn hall() {
             continue;
         }
         let mut worlds = vec![museum_on(native(None).await).await];
-        if let Some(program) = std::env::var_os("ORIEL_BASELINE_SERVER") {
-            let server = PrivateServer::builder().program(program).start().await.unwrap();
-            worlds.push(museum_on(server.into_client().await.unwrap()).await);
+        if let Ok(address) = std::env::var("ORIEL_BASELINE_SERVER") {
+            worlds.push(Client::connect(&address).await.unwrap().world("museum").await.unwrap());
         }
         let mut times = vec![Vec::new(); worlds.len()];
         for _ in 0..ROUNDS {
