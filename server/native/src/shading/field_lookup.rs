@@ -3,7 +3,7 @@
 use glam::UVec2;
 use oriel_render::Lease;
 
-use super::field_texel::{DEPTH_PRECISION, facing, unpack_depth, unpack_facing, unpack_visibility};
+use super::field_texel::{DEPTH_PRECISION, facing, sun_in_the_open, unpack_depth, unpack_facing, unpack_visibility};
 use super::varyings::Varyings;
 use crate::lanes::*;
 
@@ -57,6 +57,12 @@ impl Traced {
                 is_at_side: column.simd_lt(0) | column.simd_ge(last.x),
             };
             let texels = corner.gather(&self.layers[0]);
+            if self.slot_count == 0
+                && let Some(sun) = sun_in_the_open(texels)
+            {
+                let (ambient, weights) = (splat(sun.simd, 1.0), [splat(sun.simd, 0.25); 4]);
+                return FieldVisibility { traced: self, ambient, sun, corner, weights };
+            }
 
             let [slope_x, slope_y] = at.depth_slope();
             let (slope_x, slope_y) = (slope_x * divisor, slope_y * divisor);

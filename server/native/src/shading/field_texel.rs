@@ -33,6 +33,17 @@ pub(super) fn unpack_visibility<S: Simd>(texels: &[Ints<S>; 4], weights: &[Float
     visibility.only(visibility.simd_gt(1e-6))
 }
 
+/// The sun's visibility, if the shares of these first-layer texels cannot matter in any lane: there is no ambient shade,
+/// and the sun's is none or whole.
+#[inline(always)]
+pub(super) fn sun_in_the_open<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> Option<Floats<S>> {
+    const NO_SUN: i32 = 127 << SHADE_BITS;
+    let (any, all) = ((a | b | c | d) & (NO_SUN | 127), a & b & c & d & NO_SUN);
+    let is_lit = any.simd_eq(0);
+    let is_plain = is_lit | (any.simd_eq(NO_SUN) & all.simd_eq(NO_SUN));
+    if is_plain.all_true() { Some(splat(a.simd, 1.0).only(is_lit)) } else { None }
+}
+
 /// One number for a normal, from 0 to 31. It changes smoothly over a curved surface and jumps at nearly every crease.
 #[inline(always)]
 pub(super) fn facing<S: Simd>(normal: Vectors<S>) -> Floats<S> {
