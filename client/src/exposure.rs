@@ -58,10 +58,10 @@ fn trial(view: v1::View) -> View {
     {
         [fx, fy, cx, cy].into_iter().for_each(|pixels| *pixels *= scale);
     }
-    let v1::RenderOptions { shadows, culling, culling_camera, field_center, pixel_error, .. } =
+    let v1::RenderOptions { shadows, sun, culling, culling_camera, field_center, pixel_error, .. } =
         view.options.unwrap_or_default();
     let options =
-        v1::RenderOptions { shadows, culling, culling_camera, field_center, pixel_error, ..Default::default() };
+        v1::RenderOptions { shadows, sun, culling, culling_camera, field_center, pixel_error, ..Default::default() };
     let small = View::new(camera).size((width * scale).ceil() as u32, (height * scale).ceil() as u32);
     small.options(|own| *own = options).color().background([0.0; 4]).tone_mapping(v1::ToneMapping::None)
 }

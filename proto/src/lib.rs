@@ -9,15 +9,15 @@ mod convert;
 mod fields;
 mod framing;
 pub mod json;
-mod maps;
 mod references;
+mod slots;
 pub mod user_data;
 
 pub use blob::{BlobId, InvalidBlobId};
 pub use components::UpdateError;
 pub use fields::{Fields, Merge, UnknownField};
-pub use maps::MapSlot;
 pub use references::Reference;
+pub use slots::{FactorSlot, MapSlot, TintSlot};
 
 /// The package `oriel.v1`.
 #[allow(clippy::large_enum_variant)]

@@ -86,7 +86,9 @@ impl v1::Op {
             Some(Kind::PutMaterial(material)) => {
                 visit(&mut material.id, material_id);
                 for slot in MapSlot::ALL {
-                    material.map_mut(slot).iter_mut().for_each(|map| visit(&mut map.texture, texture_id));
+                    if material.map(slot).is_some() {
+                        material.map_mut(slot).iter_mut().for_each(|map| visit(&mut map.texture, texture_id));
+                    }
                 }
             }
             Some(Kind::PutTexture(texture)) => visit(&mut texture.id, texture_id),

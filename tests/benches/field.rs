@@ -142,7 +142,7 @@ async fn frames() {
     add_sun(&world).await;
     let plain = View::new(tour.camera(0)).size(1280, 720).color();
     let mut streams = Vec::new();
-    for view in [plain.clone(), plain.ambient_occlusion(true).shadows(true)] {
+    for view in [plain.clone(), plain.ambient_occlusion(true).soft_shadows()] {
         streams.push(world.stream(view, StreamOptions::lockstep()).await.unwrap());
         streams.last_mut().unwrap().next().await.unwrap();
     }
@@ -173,7 +173,7 @@ async fn add_sun(world: &World) {
 
 /// From starting a server, through the import, to the pixels.
 async fn first_frame() {
-    let view = View::new(Tour::of("library").camera(0)).size(1280, 720).color().ambient_occlusion(true).shadows(true);
+    let view = View::new(Tour::of("library").camera(0)).size(1280, 720).color().ambient_occlusion(true).soft_shadows();
     let mut times = Vec::new();
     for _ in 0..3 {
         let start = Instant::now();

@@ -1,7 +1,8 @@
-//! The images other than colour as files: NumPy arrays to compute with, and PNGs to look at.
+//! The images other than colour as files: NumPy arrays and OpenEXR to compute with, and PNGs to look at.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use oriel_client::Frame;
@@ -15,6 +16,7 @@ pub fn to_npy(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
         OutputKind::Depth => ("<f4", ""),
         OutputKind::Id => ("<u4", ""),
         OutputKind::Normal => ("<f4", ", 3"),
+        OutputKind::LinearColor => ("<f4", ", 4"),
         OutputKind::Occlusion => ("|u1", ", 2"),
         OutputKind::Color | OutputKind::Unspecified => ("|u1", ", 4"),
     };
@@ -23,6 +25,16 @@ pub fn to_npy(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
     // The padding puts the data on a 64-byte boundary.
     let header = format!("{header:0$}\n", usize::from(HEADER_BYTES) - 1);
     Ok([MAGIC, &HEADER_BYTES.to_le_bytes(), header.as_bytes(), frame.image(kind)?.1].concat())
+}
+
+/// The linear colour exactly. OpenEXR also takes colour to be multiplied by alpha.
+pub fn to_exr(frame: &Frame) -> anyhow::Result<Vec<u8>> {
+    let (pixels, width) = (frame.linear_color()?, frame.width() as usize);
+    let pixel = |at: Vec2<usize>| <(f32, f32, f32, f32)>::from(pixels[at.y() * width + at.x()]);
+    let image = Image::from_channels((width, frame.height() as usize), SpecificChannels::rgba(pixel));
+    let mut file = std::io::Cursor::new(Vec::new());
+    image.write().to_buffered(&mut file)?;
+    Ok(file.into_inner())
 }
 
 /// The image in colours that a person can read. It is black where nothing is drawn.

@@ -33,7 +33,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(required = true, multiple = true)]
 struct Outputs {
-    /// Write the picture: a .png, a .jpg, or - for a PNG on standard output
+    /// Write the picture: a .png, a .jpg, - for a PNG on standard output, or linear light as .exr or .npy
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write depth: exactly as .npy, or to look at as .png
@@ -65,6 +65,7 @@ enum Format {
     Png,
     Jpeg,
     Npy,
+    Exr,
 }
 
 impl Outputs {
@@ -82,7 +83,9 @@ impl Outputs {
             if targets.iter().any(|target| target.path == path) || (self.stats && path == "-") {
                 bail!("two outputs would both go to {}", path.display());
             }
-            targets.push(Target { kind, path, format: format_of(kind, path)? });
+            let format = format_of(kind, path)?;
+            let is_linear = kind == OutputKind::Color && matches!(format, Format::Exr | Format::Npy);
+            targets.push(Target { kind: if is_linear { OutputKind::LinearColor } else { kind }, path, format });
         }
         Ok(targets)
     }
@@ -94,8 +97,9 @@ fn format_of(kind: OutputKind, path: &Path) -> anyhow::Result<Format> {
         _ if path == "-" => Format::Png,
         ("png", _) => Format::Png,
         ("jpg" | "jpeg", true) => Format::Jpeg,
-        ("npy", false) => Format::Npy,
-        (_, true) => bail!("{} must end in .png or .jpg", path.display()),
+        ("exr", true) => Format::Exr,
+        ("npy", _) => Format::Npy,
+        (_, true) => bail!("{} must end in .png, .jpg, .exr or .npy", path.display()),
         (_, false) => bail!("{} must end in .npy or .png", path.display()),
     })
 }
@@ -118,7 +122,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn draw(args: &Args, opened: &Opened, targets: &[Target<'_>]) -> anyhow::Result<Frame> {
     let _spinner = terminal::busy("drawing");
     let mut view = args.view.view(opened).await?.with(|view| view.list_drawn = args.drawn);
-    if args.outputs.output.is_some() {
+    if targets.iter().any(|target| target.kind == OutputKind::Color) {
         view = expose(&opened.world, view).await?;
     }
     for target in targets {
@@ -135,6 +139,7 @@ async fn draw(args: &Args, opened: &Opened, targets: &[Target<'_>]) -> anyhow::R
 fn write(frame: &Frame, target: &Target) -> anyhow::Result<()> {
     let file = match (target.kind, target.format) {
         (OutputKind::Color, _) => frame.image(target.kind)?.1.clone(),
+        (_, Format::Exr) => planes::to_exr(frame)?.into(),
         (kind, Format::Npy) => planes::to_npy(frame, kind)?.into(),
         (kind, _) => planes::to_png(frame, kind)?.into(),
     };

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3, Vec4};
-use oriel_proto::MapSlot;
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap};
+use oriel_proto::{FactorSlot, MapSlot, TintSlot};
 use serde_json::{Value, json};
 
 use crate::contents::Contents;
@@ -71,7 +71,7 @@ impl<'a> Materials<'a> {
         });
         for (slot, info) in MapSlot::ALL.into_iter().filter_map(|slot| Some((slot, material.map(slot)?))) {
             uv_sets = uv_sets.max(info.tex_coord as usize + 1);
-            let place = slot.gltf_pointer().split('/').skip(1).fold(&mut written, |object, key| &mut object[key]);
+            let place = place_of(document, &mut written, slot.gltf_pointer());
             *place = self.map(document, info)?;
             match slot {
                 MapSlot::Normal => place["scale"] = json!(material.normal_scale),
@@ -79,11 +79,13 @@ impl<'a> Materials<'a> {
                 _ => {}
             }
         }
-        let is_scaled = strength != 1.0 && emissive != Vec3::ZERO && !material.unlit;
-        written["extensions"] = json!(document.extensions([
-            ("KHR_materials_unlit", material.unlit.then(|| json!({}))),
-            ("KHR_materials_emissive_strength", is_scaled.then(|| json!({ "emissiveStrength": strength }))),
-        ]));
+        write_extension_factors(document, material, &mut written);
+        if material.unlit {
+            *place_of(document, &mut written, "/extensions/KHR_materials_unlit") = json!({});
+        } else if strength != 1.0 && emissive != Vec3::ZERO {
+            *place_of(document, &mut written, "/extensions/KHR_materials_emissive_strength/emissiveStrength") =
+                strength.into();
+        }
         let written = Written { index: document.push("materials", written), uv_sets };
         self.materials.insert(id, written);
         Ok(written)
@@ -114,6 +116,35 @@ impl<'a> Materials<'a> {
         let index = document.push("textures", written);
         self.textures.insert((id, sampler), index);
         Ok(index)
+    }
+}
+
+/// The member of a glTF material at a JSON pointer. It is made if need be, and its extension is listed as used.
+fn place_of<'v>(document: &mut Document, material: &'v mut Value, pointer: &'static str) -> &'v mut Value {
+    if let Some(extension) = pointer.strip_prefix("/extensions/").and_then(|rest| rest.split('/').next()) {
+        document.extensions([(extension, Some(Value::Null))]);
+    }
+    pointer.split('/').skip(1).fold(material, |object, key| &mut object[key])
+}
+
+fn write_extension_factors(document: &mut Document, material: &v1::Material, written: &mut Value) {
+    for slot in FactorSlot::ALL {
+        let lacks_its_map =
+            slot == FactorSlot::ClearcoatNormalScale && material.map(MapSlot::ClearcoatNormal).is_none();
+        if let Some(&value) = material.factor(slot).filter(|_| !lacks_its_map) {
+            *place_of(document, written, slot.gltf_pointer()) = value.into();
+        }
+    }
+    for slot in TintSlot::ALL {
+        if let Some(&color) = material.tint(slot) {
+            *place_of(document, written, slot.gltf_pointer()) = json!(Vec4::from(color).truncate().to_array());
+        }
+    }
+    if material.specular_glossiness.is_some() {
+        let core = written["pbrMetallicRoughness"].clone();
+        let extension = place_of(document, written, "/extensions/KHR_materials_pbrSpecularGlossiness");
+        extension["diffuseFactor"] = core["baseColorFactor"].clone();
+        extension["diffuseTexture"] = core["baseColorTexture"].clone();
     }
 }
 

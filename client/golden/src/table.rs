@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, path::PathBuf};
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 use oriel_client::{Camera, View, json, v1};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
@@ -70,6 +70,9 @@ struct Stop {
 struct Options {
     ambient_occlusion: Option<bool>,
     shadows: Option<bool>,
+    soft_shadows: Option<bool>,
+    sun: Option<Exactly<f32, 3>>,
+    ground: Option<bool>,
     antialias: Option<bool>,
     pixel_error: Option<f32>,
     exposure: Option<f32>,
@@ -109,6 +112,9 @@ impl Options {
         Self {
             ambient_occlusion: self.ambient_occlusion.or(defaults.ambient_occlusion),
             shadows: self.shadows.or(defaults.shadows),
+            soft_shadows: self.soft_shadows.or(defaults.soft_shadows.filter(|_| self.shadows.is_none())),
+            sun: self.sun.or(defaults.sun),
+            ground: self.ground.or(defaults.ground),
             antialias: self.antialias.or(defaults.antialias),
             pixel_error: self.pixel_error.or(defaults.pixel_error),
             exposure: self.exposure.or(defaults.exposure),
@@ -121,7 +127,10 @@ impl Options {
     }
 
     fn apply(self, view: View) -> View {
-        view.shadows(self.shadows.unwrap_or_default()).options(|options| {
+        let view = view.shadows(self.shadows.unwrap_or(self.sun.is_some() || self.ground == Some(true)));
+        let view = if self.soft_shadows == Some(true) { view.soft_shadows() } else { view };
+        view.ground(self.ground.unwrap_or_default()).options(|options| {
+            options.sun = self.sun.map(|towards| Vec3::from(towards.0).into());
             options.ambient_occlusion = self.ambient_occlusion.unwrap_or_default();
             options.antialias = self.antialias.unwrap_or_default();
             options.pixel_error = self.pixel_error;

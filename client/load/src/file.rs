@@ -75,6 +75,8 @@ struct ViewersTable {
     #[serde(default)]
     shadows: bool,
     #[serde(default)]
+    soft_shadows: bool,
+    #[serde(default)]
     antialias: bool,
 }
 
@@ -99,7 +101,8 @@ impl ViewersTable {
             (_, tour) => tour.map(|tour| CameraPath::tour(folder.join(tour))).transpose()?,
         };
         let mut viewers = Viewers::new(self.count.unwrap_or(1)).lockstep(self.lockstep).view(|view| {
-            view.ambient_occlusion(self.ambient_occlusion).shadows(self.shadows).antialias(self.antialias)
+            let view = if self.soft_shadows { view.soft_shadows() } else { view.shadows(self.shadows) };
+            view.ambient_occlusion(self.ambient_occlusion).antialias(self.antialias)
         });
         viewers = given(viewers, self.size, |viewers, Size(width, height)| viewers.size(width, height));
         Ok(given(given(given(viewers, self.rate, Viewers::rate), self.images, Viewers::images), path, Viewers::path))

@@ -142,6 +142,11 @@ impl Material {
         self.with(|material| material.base_color_texture = Some(texture))
     }
 
+    /// Lets this share of the light through, from 0 to 1, as a thin pane of glass does.
+    pub fn transmission(self, share: f32) -> Self {
+        self.with(|material| material.transmission.get_or_insert_default().factor = Some(share))
+    }
+
     /// Shows the base colour, whatever the light.
     pub fn unlit(self) -> Self {
         self.with(|material| material.unlit = true)

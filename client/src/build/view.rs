@@ -69,6 +69,11 @@ impl View {
         self.change_output(OutputKind::Color, |output| output.rest_encoding = encoding.into())
     }
 
+    /// Asks for linear colour in floats, before tone mapping.
+    pub fn linear_color(self) -> Self {
+        self.output(OutputKind::LinearColor)
+    }
+
     /// Asks for depth.
     pub fn depth(self) -> Self {
         self.output(OutputKind::Depth)
@@ -119,10 +124,24 @@ impl View {
         self.options(|options| options.ambient_occlusion = on)
     }
 
-    /// Traces soft shadows through the distance field, or does not.
+    /// Draws sharp shadows, or none.
     pub fn shadows(self, on: bool) -> Self {
-        let shadows = if on { v1::Shadows::DistanceField } else { v1::Shadows::None };
-        self.options(|options| options.shadows = shadows.into())
+        self.options(|options| options.set_shadows(if on { v1::Shadows::Sharp } else { v1::Shadows::None }))
+    }
+
+    /// Traces soft shadows through the distance field.
+    pub fn soft_shadows(self) -> Self {
+        self.options(|options| options.set_shadows(v1::Shadows::DistanceField))
+    }
+
+    /// Adds a sun that lies in this direction.
+    pub fn sun(self, towards: impl Into<Vec3>) -> Self {
+        self.options(|options| options.sun = Some(point(towards)))
+    }
+
+    /// Adds a floor under the world that shows only shadow, or does not.
+    pub fn ground(self, on: bool) -> Self {
+        self.options(|options| options.ground = on)
     }
 
     /// Smooths edges in colour, or does not.

@@ -168,6 +168,11 @@ impl Frame {
         Plane::new(self.width(), self.height(), Cow::Owned(decoded.into_rgba8().into_raw()))
     }
 
+    /// Linear RGB that is exposed but not tone mapped, multiplied by alpha, and then alpha.
+    pub fn linear_color(&self) -> Result<Plane<'_, [f32; 4]>> {
+        self.plane(OutputKind::LinearColor)
+    }
+
     /// Metres along the view axis; infinity where nothing is drawn.
     pub fn depth(&self) -> Result<Plane<'_, f32>> {
         self.plane(OutputKind::Depth)

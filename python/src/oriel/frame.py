@@ -74,6 +74,10 @@ class Frame:
         """Height x width: 0 for nothing, else n for `ids[n - 1]`."""
         return self._array(v1.OUTPUT_KIND_ID, np.uint32)
 
+    def linear_color(self) -> NDArray[np.float32]:
+        """Height x width x 4: RGB before tone mapping, multiplied by alpha, and then alpha."""
+        return self._array(v1.OUTPUT_KIND_LINEAR_COLOR, np.float32, 4)
+
     def normals(self) -> NDArray[np.float32]:
         """Height x width x 3, in world space."""
         return self._array(v1.OUTPUT_KIND_NORMAL, np.float32, 3)

@@ -37,7 +37,7 @@ pub use crate::proxy::Proxy;
 pub use crate::sampler::FieldSampler;
 pub use crate::shape::Shape;
 pub use crate::snapshot::{Snapshot, Source};
-pub use crate::sources::FieldSources;
+pub use crate::sources::{FieldSources, is_in_field};
 pub use crate::update::Update;
 
 /// Distances are clamped to this many cells. The half cell lets a filtered sample prove a distance of four.

@@ -85,7 +85,8 @@ impl FieldSources {
     }
 }
 
-fn is_in_field(world: &World, key: EntityKey) -> bool {
+/// Whether an entity occludes and casts shadows, if its shape allows.
+pub fn is_in_field(world: &World, key: EntityKey) -> bool {
     world.get(key).is_some_and(|entity| {
         entity
             .instance()

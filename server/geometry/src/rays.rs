@@ -93,6 +93,13 @@ impl TriangleTree {
         })))
     }
 
+    /// The triangles whose boxes `meets` accepts, in ascending order. It gets the least and the greatest corner.
+    pub fn within(&self, meets: impl Fn(Vec3, Vec3) -> bool) -> Vec<u32> {
+        let mut triangles: Vec<u32> = self.0.0.leaves(|node: &BvhNode| meets(node.mins(), node.maxs())).collect();
+        triangles.sort_unstable();
+        triangles
+    }
+
     /// The nearest hit. `positions` and `indices` are those that the tree was built from.
     pub fn cast(&self, positions: &[Vec3], indices: &[u32], ray: &Ray, faces: Faces) -> Option<TriangleHit> {
         self.cast_where(positions, indices, ray, faces, |_, _| true)

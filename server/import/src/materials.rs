@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3, Vec4};
-use oriel_proto::MapSlot;
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap, op::Kind};
+use oriel_proto::{FactorSlot, MapSlot, TintSlot};
 
 use crate::error::{Locate, Result, invalid, item};
 use crate::extras;
@@ -17,7 +17,7 @@ use crate::ids::Root;
 pub struct Needs {
     /// The glTF texture coordinate sets that become the protocol's two.
     pub uv_sets: [usize; 2],
-    /// Which of those two its normal map reads.
+    /// Which of those two its tangents follow, if it needs any.
     pub tangents_from: Option<usize>,
 }
 
@@ -73,22 +73,28 @@ impl Converter<'_> {
         // Where maps want more sets of coordinates than there are, those that show most choose first.
         let mut slots = MapSlot::ALL;
         slots.sort_by_key(|&slot| (slot != MapSlot::BaseColor, slot != MapSlot::Normal, slot == MapSlot::Occlusion));
-        let maps = slots.into_iter().filter_map(|slot| Some((slot, material.map(slot)?)));
-        let uv_sets = pick_uv_sets(maps.clone().map(|(_, map)| uv_set(map)));
-        let mut mapped = v1::Material::default();
-        for (slot, map) in maps {
-            *mapped.map_mut(slot) = self.map(map, uv_sets, &id)?;
+        let mut maps = Vec::new();
+        for slot in slots {
+            maps.extend(material.map(slot)?.map(|map| (slot, map)));
         }
-        let unlit = material.extensions.unlit.is_some();
-        let tangents_from = mapped.map(MapSlot::Normal).filter(|_| !unlit).map(|map| map.tex_coord as usize);
+        let uv_sets = pick_uv_sets(maps.iter().map(|(_, map)| uv_set(map)));
+        let mut mapped = extension_factors(material)?;
+        for (slot, map) in &maps {
+            *mapped.map_mut(*slot) = self.map(map, uv_sets, &id)?;
+        }
+        let unlit = material.extensions.get("KHR_materials_unlit").is_some();
+        let directed = [MapSlot::Normal, MapSlot::ClearcoatNormal, MapSlot::Anisotropy];
+        let directed = directed.into_iter().find_map(|slot| mapped.map(slot)).map(|map| map.tex_coord as usize);
+        let tangents_from = directed.or(mapped.anisotropy.is_some().then_some(0)).filter(|_| !unlit);
 
         let fraction = |value: f32| value.clamp(0.0, 1.0);
-        let emissive_strength = material.extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
+        let emissive_strength: Option<f32> =
+            material.extension("/extensions/KHR_materials_emissive_strength/emissiveStrength")?;
         let (name, user_data) = self.file.labels(&material.name, &material.extras, &id)?;
         let converted = v1::Material {
             name,
             user_data,
-            base_color: pbr.base_color_factor.map(|rgba| Vec4::from(rgba.map(fraction)).into()),
+            base_color: material.base_color_factor()?.map(|rgba| Vec4::from(rgba.map(fraction)).into()),
             unlit,
             double_sided: material.double_sided,
             metallic_factor: pbr.metallic_factor.map_or(1.0, fraction),
@@ -182,6 +188,24 @@ impl Converter<'_> {
         }
         Ok(v1::Texture { id: id.into(), name, user_data, image: None })
     }
+}
+
+/// A material with the numbers and colours of the extensions, each brought within its range.
+fn extension_factors(material: &Material) -> Result<v1::Material> {
+    let specular_glossiness = material.is_specular_glossiness().then(Box::default);
+    let mut converted = v1::Material { specular_glossiness, ..Default::default() };
+    for slot in FactorSlot::ALL {
+        if let Some(value) = material.extension::<f32>(slot.gltf_pointer())? {
+            *converted.factor_mut(slot) = Some(value.clamp(*slot.range().start(), *slot.range().end()));
+        }
+    }
+    converted.ior = converted.ior.map(|ior| if ior == 0.0 { ior } else { ior.max(1.0) });
+    for slot in TintSlot::ALL {
+        if let Some(rgb) = material.extension::<[f32; 3]>(slot.gltf_pointer())? {
+            *converted.tint_mut(slot) = Some(Vec3::from(rgb.map(|value| value.clamp(0.0, *slot.range().end()))).into());
+        }
+    }
+    Ok(converted)
 }
 
 fn uv_set(info: &TextureInfo) -> usize {

@@ -60,7 +60,7 @@ impl<'a> Scene<'a> {
             // The rasterizer and the set-up of planes deal with these, so shading need not tell them apart.
             let shading = traits - Variant::CULL_BACK - Variant::CULL_FRONT - Variant::MIRRORED;
             let next = styles.len() as u32;
-            let style = *styles.entry((draw.surface.addresses(), shading)).or_insert(next);
+            let style = *styles.entry((draw.surface.key(), shading)).or_insert(next);
             if style == next {
                 let maps = assets.maps(&draw.surface, budget)?;
                 scene.styles.push(Style { material: &draw.surface.material, maps, traits: shading });

@@ -33,7 +33,7 @@ impl Samples {
         if options.antialias {
             lattices.extend(ANTIALIASING_SAMPLES.map(|offset| Lattice::new(offset.into(), size)));
         }
-        let is_traced = options.ambient_occlusion || options.shadows || view.wants(OutputKind::Occlusion);
+        let is_traced = options.traces_field() || view.wants(OutputKind::Occlusion);
         if is_traced {
             // The centre of a coarser pixel is the centre of a pixel, or a corner.
             lattices.push(Lattice::new(DVec2::ZERO, size + 1.0));

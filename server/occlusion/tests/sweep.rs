@@ -38,12 +38,7 @@ impl Scene {
         let selected = name == "selected";
         let instance =
             Instance { world_from_object, entity, level: 0, coverage: Coverage::Whole, selected, tint: None };
-        self.list.push(
-            &geometry,
-            &Surface { material: Arc::new(material), textures: Default::default() },
-            None,
-            instance,
-        );
+        self.list.push(&geometry, &Surface::plain(Arc::new(material)), None, instance);
     }
 
     /// A square that faces the camera.

@@ -15,6 +15,10 @@ pub enum Phase {
     Opaque,
     /// Near to far, with holes cut by alpha.
     Masked,
+    /// Near to far. What the earlier phases drew shows through them.
+    Transmissive,
+    /// The floor that shows only shadow. It is blended, and in no output but colour.
+    Ground,
     /// Far to near.
     Blended,
 }
@@ -22,6 +26,7 @@ pub enum Phase {
 impl Phase {
     pub fn of(material: &Material) -> Self {
         match material.alpha_mode {
+            AlphaMode::Opaque if material.transmits() => Self::Transmissive,
             AlphaMode::Opaque => Self::Opaque,
             AlphaMode::Mask => Self::Masked,
             AlphaMode::Blend => Self::Blended,

@@ -3,20 +3,28 @@
 //! A [`FramePacket`] holds its assets by `Arc`, so it can be filtered and drawn while its world moves on.
 
 mod blending;
+mod caster;
+mod casters;
 mod draw;
 mod light;
 mod list;
+mod opacity;
 mod surface;
+mod switch;
 
 use std::sync::Arc;
 
 use glam::Vec3;
 use oriel_scene::{Camera, Environment, Texture, View};
 
+pub use crate::caster::{Caster, CasterPart, CasterShape, DAabb};
+pub use crate::casters::{CasterKey, Casters};
 pub use crate::draw::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Phase, is_sliver, palette};
-pub use crate::light::{Lighting, PlacedLight};
+pub use crate::light::{Lighting, PlacedLight, ShadowScene};
 pub use crate::list::{DrawList, ordered_bits};
-pub use crate::surface::{Surface, SurfaceKey};
+pub use crate::opacity::SurfacePoint;
+pub use crate::surface::Surface;
+pub use crate::switch::Switch;
 
 /// Where Vulkan and Metal put four samples in a pixel.
 pub const ANTIALIASING_SAMPLES: [[f64; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];

@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use glam::{Mat3A, Vec3};
-use oriel_scene::{Aabb, Camera, Geometry, MapSlot, Topology};
+use oriel_scene::{Aabb, Camera, ContentHash, Geometry, Topology};
 
 use crate::{Coverage, Cut, Draw, EntityIndex, Faces, Instance, Phase, Surface};
 
@@ -31,7 +31,7 @@ struct Kind {
     cut: Option<Arc<Cut>>,
 }
 
-type Addresses = (usize, usize, (usize, [usize; MapSlot::COUNT]));
+type Addresses = (usize, usize, ContentHash);
 
 /// Fields sort in the order given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,8 +78,7 @@ impl DrawList {
         if geometry.indices.is_empty() || cut.is_some_and(|cut| cut.clusters.is_empty()) {
             return;
         }
-        let addresses =
-            (Arc::as_ptr(geometry).addr(), cut.map_or(0, |cut| Arc::as_ptr(cut).addr()), surface.addresses());
+        let addresses = (Arc::as_ptr(geometry).addr(), cut.map_or(0, |cut| Arc::as_ptr(cut).addr()), surface.key());
         let kind = *self.kind_by_address.entry(addresses).or_insert_with(|| {
             self.kinds.push(Kind { geometry: geometry.clone(), surface: surface.clone(), cut: cut.cloned() });
             self.kinds.len() as u32 - 1
@@ -122,9 +121,9 @@ impl DrawList {
 
     /// Each kind's place among the kinds by content. A cut made for one instance takes no part, since culling changes it.
     fn ranks(&self) -> Vec<u32> {
-        let content =
-            |kind: &Kind| (kind.surface.key(), kind.geometry.hash, kind.cut.as_ref().and_then(|cut| cut.rung));
-        let contents: Vec<_> = self.kinds.iter().map(content).collect();
+        let rung = |kind: &Kind| kind.cut.as_ref().and_then(|cut| cut.rung);
+        let contents: Vec<_> =
+            self.kinds.iter().map(|kind| (kind.surface.order(), kind.geometry.hash, rung(kind))).collect();
         let mut sorted: Vec<_> = contents.iter().collect();
         sorted.sort_unstable();
         contents.iter().map(|own| sorted.partition_point(|&other| other < own) as u32).collect()

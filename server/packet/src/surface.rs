@@ -7,27 +7,57 @@ use oriel_scene::{ContentHash, MapSlot, Material, Texture, TextureInfo};
 #[derive(Clone)]
 pub struct Surface {
     pub material: Arc<Material>,
-    /// By [`MapSlot`].
-    pub textures: [Option<Arc<Texture>>; MapSlot::COUNT],
+    resolved: Arc<Resolved>,
 }
 
-/// Equal for surfaces of equal content. Those that share their textures sort together.
-pub type SurfaceKey = ([Option<ContentHash>; MapSlot::COUNT], ContentHash);
+struct Resolved {
+    /// By [`MapSlot`], as far as the last that is filled.
+    textures: Vec<Option<Arc<Texture>>>,
+    texture_hashes: Vec<Option<ContentHash>>,
+    key: ContentHash,
+}
 
 impl Surface {
-    pub fn key(&self) -> SurfaceKey {
-        (self.textures.each_ref().map(|texture| texture.as_ref().map(|texture| texture.hash)), self.material.hash)
+    /// `texture` gives the image of each of the material's maps, if it is there.
+    pub fn new(material: Arc<Material>, mut texture: impl FnMut(&TextureInfo) -> Option<Arc<Texture>>) -> Self {
+        let mut textures: Vec<_> = MapSlot::ALL.into_iter().map(|slot| texture(material.map(slot)?)).collect();
+        while textures.pop_if(|texture| texture.is_none()).is_some() {}
+        textures.shrink_to_fit();
+        let texture_hashes: Vec<_> = textures.iter().map(|texture| Some(texture.as_ref()?.hash)).collect();
+        let images = texture_hashes.iter().map(|hash| hash.as_ref().map_or(&[][..], |hash| &hash.0));
+        let key = ContentHash::of(images.chain([&material.hash.0[..]]));
+        Self { material, resolved: Arc::new(Resolved { textures, texture_hashes, key }) }
     }
 
-    /// Equal for surfaces that hold the very same assets. It is quicker to compare than [`Self::key`].
-    pub fn addresses(&self) -> (usize, [usize; MapSlot::COUNT]) {
-        let textures = self.textures.each_ref().map(|texture| texture.as_ref().map_or(0, |at| Arc::as_ptr(at).addr()));
-        (Arc::as_ptr(&self.material).addr(), textures)
+    /// Of a material whose images are left out.
+    pub fn plain(material: Arc<Material>) -> Self {
+        Self::new(material, |_| None)
+    }
+
+    /// Equal for surfaces of equal content.
+    #[inline]
+    pub fn key(&self) -> ContentHash {
+        self.resolved.key
+    }
+
+    /// Orders surfaces by content, so that those that share their textures come together.
+    pub fn order(&self) -> (&[Option<ContentHash>], ContentHash) {
+        (&self.resolved.texture_hashes, self.material.hash)
+    }
+
+    #[inline]
+    pub fn texture(&self, slot: MapSlot) -> Option<&Arc<Texture>> {
+        self.resolved.textures.get(slot as usize)?.as_ref()
+    }
+
+    pub fn textures(&self) -> impl Iterator<Item = &Arc<Texture>> {
+        self.resolved.textures.iter().flatten()
     }
 
     /// The maps that are read: those whose image has arrived, and of an unlit material only the base colour's.
     pub fn maps(&self) -> impl Iterator<Item = (MapSlot, &TextureInfo, &Arc<Texture>)> {
-        let slots = MapSlot::ALL.into_iter().filter(|&slot| !self.material.unlit || slot == MapSlot::BaseColor);
-        slots.filter_map(|slot| Some((slot, self.material.map(slot)?, self.textures[slot as usize].as_ref()?)))
+        let slots = MapSlot::ALL.into_iter().zip(&self.resolved.textures);
+        let slots = slots.filter(|&(slot, _)| !self.material.unlit || slot == MapSlot::BaseColor);
+        slots.filter_map(|(slot, texture)| Some((slot, self.material.map(slot)?, texture.as_ref()?)))
     }
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use oriel_field::{Blocker, Cutout, Shape};
-use oriel_scene::{AlphaMode, ContentHash, MapSlot};
+use oriel_packet::SurfacePoint;
+use oriel_scene::Geometry;
 
 use crate::extraction::{Model, Part};
-use crate::mask;
 
-/// The field has no half measures, so a blended surface blocks light where it stops most of it.
-const BLENDED_CUTOFF: f32 = 0.5;
+/// The field has no half measures, so it holds a surface only where that lets less than this share of light through.
+/// The shadows of the rest come from the pages of sharp shadows.
+const MOST_LET_THROUGH: f32 = 0.15;
 
 /// `None` for a model that blocks no light.
 pub(crate) fn field_shape(model: &Model) -> Option<Arc<Shape>> {
@@ -17,22 +18,17 @@ pub(crate) fn field_shape(model: &Model) -> Option<Arc<Shape>> {
 }
 
 fn blocker(part: &Part) -> Option<Blocker> {
-    let (geometry, material) = (part.shape.geometry.clone(), &part.surface.material);
-    if geometry.triangles().is_empty() || part.is_sky() {
+    let (geometry, surface) = (part.shape.geometry.clone(), part.surface.clone());
+    if !part.stops_light() {
         return None;
     }
-    let cutoff = match material.alpha_mode {
-        AlphaMode::Opaque => return Some(Blocker { geometry, cutout: None }),
-        AlphaMode::Mask => material.alpha_cutoff,
-        AlphaMode::Blend => BLENDED_CUTOFF,
-    };
-    let texture = part.surface.textures[MapSlot::BaseColor as usize].as_ref();
-    if texture.is_none() && geometry.colors.is_empty() {
-        return (material.base_color.w >= cutoff).then_some(Blocker { geometry, cutout: None });
+    let (hash, is_even) = (surface.key(), surface.is_even(&geometry));
+    let blocks = Box::new(move |geometry: &Geometry, triangle: usize, weights| {
+        let at = SurfacePoint { geometry, corners: geometry.triangles()[triangle], weights };
+        surface.transmittance(at).max_element() < MOST_LET_THROUGH
+    });
+    match is_even {
+        true => blocks(&geometry, 0, glam::Vec3::X).then_some(Blocker { geometry, cutout: None }),
+        false => Some(Blocker { geometry, cutout: Some(Cutout { hash, blocks }) }),
     }
-    let hash = ContentHash::of([&material.hash.0[..], texture.map_or(&[][..], |texture| &texture.hash.0)]);
-    let surface = part.surface.clone();
-    let blocks =
-        Box::new(move |geometry: &_, triangle, weights| mask::alpha(&surface, geometry, triangle, weights) >= cutoff);
-    Some(Blocker { geometry, cutout: Some(Cutout { hash, blocks }) })
 }

@@ -5,10 +5,10 @@
 //! [`Drawing`], a [`RaycastTask`], a [`SampleTask`] or a [`ViewpointTask`].
 
 mod blockers;
+mod casters;
 mod extraction;
 mod frame;
 mod lod;
-mod mask;
 mod near_plane;
 mod pipeline;
 mod plan;

@@ -9,6 +9,7 @@ use oriel_scene::{Aabb, Changed, EntityKey, Error, ErrorKind, PortalMode, Stages
 use oriel_visibility::Visibility;
 use parking_lot::Mutex;
 
+use crate::casters::CasterIndex;
 use crate::extraction::Extraction;
 use crate::lod::LevelPicker;
 use crate::{Caches, History, Job, blockers};
@@ -19,6 +20,7 @@ pub struct Pipeline {
     pub(crate) extraction: Extraction,
     pub(crate) visibility: Visibility,
     field: FieldSources,
+    pub(crate) casters: CasterIndex,
     pub(crate) sampler: Arc<Mutex<FieldSampler>>,
     /// Whether the world may have changed since the stages last caught up.
     edited: bool,
@@ -39,6 +41,7 @@ impl Pipeline {
             extraction: Extraction::new(caches, budget_limit),
             visibility: Visibility::default(),
             field: FieldSources::default(),
+            casters: CasterIndex::default(),
             sampler: Arc::default(),
             edited: true,
             is_torn: false,
@@ -70,7 +73,7 @@ impl Pipeline {
             self.world.unsettle();
             self.extraction.clear();
             self.visibility.clear();
-            (self.field, self.total_bounds) = (FieldSources::default(), None);
+            (self.field, self.casters, self.total_bounds) = Default::default();
         }
         work(self);
         (self.edited, self.is_torn) = (false, false);
@@ -79,11 +82,16 @@ impl Pipeline {
     fn catch_up(&mut self) {
         let start = Instant::now();
         let changes = self.world.settle();
-        let readiness_changed = self.extraction.update(&self.world, &changes, |key| self.field.touch(key));
+        let readiness_changed = self.extraction.update(&self.world, &changes, |key| {
+            self.field.touch(key);
+            self.casters.touch(key);
+        });
         self.visibility.update(&self.world, &changes, &readiness_changed, |key| self.extraction.is_ready(key));
         self.field.update(&self.world, &changes);
+        self.casters.update(&self.world, &changes);
         for key in readiness_changed {
             self.field.touch(key);
+            self.casters.touch(key);
         }
         if changes.entities.iter().any(|(_, changed)| changed.intersects(Changed::BOUNDS | Changed::REMOVED)) {
             self.total_bounds = None;

@@ -33,7 +33,8 @@ pub(crate) struct Shape {
     pub geometry: Arc<Geometry>,
     /// By [`Finish`], if it is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
-    tree: OnceLock<TriangleTree>,
+    /// Ray casts and shadows share it.
+    pub tree: Arc<OnceLock<TriangleTree>>,
     shell: OnceLock<Option<Shell>>,
 }
 
@@ -54,7 +55,7 @@ impl Shape {
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
             let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
             let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
-            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: OnceLock::new(), shell: OnceLock::new() })
+            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: Arc::default(), shell: OnceLock::new() })
         };
         mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
     }

@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 use oriel_geometry::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
+use oriel_packet::SurfacePoint;
 use oriel_proto::v1;
 use oriel_scene::{Aabb, At, EntityKey, Error, View};
 
+use crate::Pipeline;
 use crate::extraction::{Model, Part};
 use crate::sample::check_point;
-use crate::{Pipeline, mask};
 
 /// Making a target of an instance takes about as long as this many crossings of its box.
 const CROSSINGS_PER_TARGET: usize = 8;
@@ -156,7 +157,13 @@ pub(crate) fn drawn_faces(part: &Part) -> Faces {
 
 fn cast(part: &Part, positions: &[Vec3], tree: &TriangleTree, ray: &Ray, faces: Faces) -> Option<TriangleHit> {
     let geometry = &part.shape.geometry;
-    let is_solid = |triangle: usize, weights: DVec3| mask::covers(&part.surface, geometry, triangle, weights.as_vec3());
+    let is_solid = |triangle: usize, weights: DVec3| {
+        part.surface.covers(SurfacePoint {
+            geometry,
+            corners: geometry.triangles()[triangle],
+            weights: weights.as_vec3(),
+        })
+    };
     tree.cast_where(positions, geometry.triangles().as_flattened(), ray, faces, is_solid)
 }
 

@@ -25,7 +25,7 @@ pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Source {
 }
 
 pub fn sources(surface: &Surface) -> Vec<Source> {
-    surface.textures.iter().flatten().map(source).chain([source(&surface.material)]).collect()
+    surface.textures().map(source).chain([source(&surface.material)]).collect()
 }
 
 /// Values by content. A slow build holds up only those who want the same key.

@@ -52,6 +52,7 @@ impl AsRef<[u8]> for Image {
 
 fn bytes_of(kind: OutputKind, size: UVec2) -> usize {
     let pixel = match kind {
+        OutputKind::LinearColor => 16,
         OutputKind::Normal => 12,
         OutputKind::Occlusion => 2,
         _ => 4,

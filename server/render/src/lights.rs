@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use oriel_packet::{FramePacket, Lighting, PlacedLight};
-use oriel_scene::{Camera, LightKind};
+use oriel_scene::{Camera, LightKind, Shadows};
 
 use crate::{RenderError, Variant};
 
@@ -64,7 +64,8 @@ impl Lights {
         let suns = lights.iter().enumerate().filter(|(_, (placed, _))| placed.is_directional());
         let sun = suns.min_by_key(|(_, (_, slot))| *slot).map(|(index, _)| index).map(|index| lights.remove(index));
         let listed = lighting.world_has_local_lights || !lights.is_empty();
-        let shadowed = view.options.shadows && lights.iter().any(|(placed, _)| placed.light.casts_shadow);
+        let shadowed =
+            view.options.shadows == Shadows::Soft && lights.iter().any(|(placed, _)| placed.light.casts_shadow);
         lights.sort_by_cached_key(|(placed, _)| reach(camera, placed).is_some());
         Ok(Self {
             flags: Variant::SUN.when(sun.is_some())

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use oriel_field::Layout;
 use oriel_packet::{COARSEST_TRACE, FramePacket, PlacedLight};
-use oriel_scene::Camera;
+use oriel_scene::{Camera, Shadows};
 
 use crate::RenderError;
 
@@ -26,7 +26,7 @@ impl TracePlan {
     /// Nothing, if the view is not lit by the field. It has about `texels`, or nine times that with anti-aliasing.
     pub fn new(packet: &FramePacket, texels: u32) -> Result<Option<Self>, RenderError> {
         let (options, camera) = (&packet.view.options, &packet.main.camera);
-        if !options.ambient_occlusion && !options.shadows {
+        if !options.traces_field() {
             return Ok(None);
         }
         let texels = if options.antialias { 9 * texels } else { texels };
@@ -34,7 +34,7 @@ impl TracePlan {
             |&divisor: &u32| camera.width.div_ceil(divisor).saturating_mul(camera.height.div_ceil(divisor)) <= texels;
         let divisor = (1..COARSEST_TRACE).find(fits).unwrap_or(COARSEST_TRACE);
 
-        let mut casters = packet.lighting.shadow_casters().filter(|_| options.shadows).peekable();
+        let mut casters = packet.lighting.shadow_casters().filter(|_| options.shadows == Shadows::Soft).peekable();
         let to_sun = casters.next_if(|light| light.is_directional()).map(|sun| -sun.direction);
         let traced = |placed: &PlacedLight| match placed.is_directional() {
             true => (-placed.direction).extend(0.0),

@@ -37,7 +37,7 @@ fn build() -> Result<FramePacket, Error> {
         selected: false,
         tint: None,
     };
-    let surface = Surface { material: Arc::new(Material::neutral_grey()), textures: Default::default() };
+    let surface = Surface::plain(Arc::new(Material::neutral_grey()));
     list.push(&Arc::new(geometry), &surface, None, instance);
 
     let (draws, entities) = list.finish();

@@ -93,7 +93,7 @@ impl Variant {
 
     /// The shaders' flags.
     pub fn names(self) -> Vec<String> {
-        let maps = self.maps().map(|slot| slot.field().to_uppercase());
+        let maps = self.maps().map(|slot| slot.field().replace('.', "_").to_uppercase());
         self.iter_names().map(|(name, _)| name.to_owned()).chain(maps).collect()
     }
 

@@ -30,10 +30,10 @@ pub use edit::{
 pub use entity::Entity;
 pub use error::{At, Error, ErrorKind};
 pub use limits::Limits;
-pub use oriel_proto::MapSlot;
+pub use oriel_proto::{FactorSlot, MapSlot, TintSlot};
 pub use settings::{Environment, EnvironmentSource, FieldSettings, Settings};
 pub use view::{
     Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,
-    Projection, ToneMapping, View,
+    Projection, Shadows, ToneMapping, View,
 };
 pub use world::{Changed, Changes, EntityKey, ModelKey, Page, Query, Snapshot, World};

@@ -47,8 +47,8 @@ impl Spec {
 
     /// About what drawing takes: each image as a target, read back and in its final layout, and a depth buffer.
     pub fn peak_bytes(&self) -> u64 {
-        let pixel_bytes =
-            self.view.outputs.iter().map(|output| if output.kind == OutputKind::Normal { 3 * 16 } else { 3 * 4 });
+        let is_wide = |kind| matches!(kind, OutputKind::Normal | OutputKind::LinearColor);
+        let pixel_bytes = self.view.outputs.iter().map(|output| if is_wide(output.kind) { 3 * 16 } else { 3 * 4 });
         self.pixels() * pixel_bytes.reduce(|all, bytes| all + bytes).map_or(0, |bytes| bytes + 4)
     }
 

@@ -48,6 +48,11 @@ pub struct Visibility {
 }
 
 impl Visibility {
+    /// How many lights that cast shadows may reach a light's place, itself included. No view has a say in it.
+    pub fn crowding(&self, world: &oriel_scene::World, light: oriel_scene::EntityKey) -> u32 {
+        self.lights.crowding(world, light)
+    }
+
     /// Forgets the world. It goes on counting updates, since streams remember the count.
     pub fn clear(&mut self) {
         *self = Self { updates: self.updates, ..Self::default() };

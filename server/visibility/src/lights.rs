@@ -16,6 +16,9 @@ const FEW_LAMPS: usize = 64;
 /// A lamp that has narrowly missed this many boxes of the index is kept, so the cost is never lamps times objects.
 const MOST_TESTS: u32 = 512;
 
+/// Counting stops here, so that it does not take lights times lights.
+const MOST_CROWDING: u32 = 1024;
+
 /// The lights that are not hidden, by the box that they can reach.
 #[derive(Default)]
 pub(crate) struct Lights(BoxTree<EntityKey>);
@@ -36,6 +39,22 @@ impl Lights {
         let mut lights = Vec::new();
         self.0.for_each(|key, _| lights.push(key));
         lights
+    }
+
+    /// How many lights that cast shadows may reach one of them. Only others like it count for a directional light.
+    pub fn crowding(&self, world: &World, key: EntityKey) -> u32 {
+        let is_directional = |key| world.entity(key).light().is_some_and(|light| light.kind == LightKind::Directional);
+        let (at, among_suns, mut count) = (position(world, key), is_directional(key), 0);
+        let is_everywhere = |bounds: &Aabb| bounds.size() >= BOUNDLESS;
+        self.0.any(
+            |bounds| if among_suns { is_everywhere(bounds) } else { bounds.contains(at) },
+            |other| {
+                let casts = world.entity(other).light().is_some_and(|light| light.casts_shadow);
+                count += u32::from(casts && (!among_suns || is_directional(other)));
+                count == MOST_CROWDING
+            },
+        );
+        count
     }
 
     /// The lights that may touch one of the `visible` objects, within `view`. The sun is always among them.

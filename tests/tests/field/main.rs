@@ -39,7 +39,7 @@ fn block(id: &str, size: impl Into<Vec3>, center: impl Into<Vec3>) -> Entity {
 
 /// A small view of the occlusion output, with both of its channels traced, and occlusion within a metre.
 fn lit_view(camera: Camera) -> View {
-    let view = View::new(camera).size(160, 90).occlusion().ambient_occlusion(true).shadows(true);
+    let view = View::new(camera).size(160, 90).occlusion().ambient_occlusion(true).soft_shadows();
     view.options(|options| options.ambient_occlusion_radius = Some(1.0))
 }
 

@@ -11,7 +11,7 @@ async fn unset(world: &World) {
 }
 
 fn view(camera: Camera) -> View {
-    View::new(camera).size(128, 96).occlusion().ambient_occlusion(true).shadows(true)
+    View::new(camera).size(128, 96).occlusion().ambient_occlusion(true).soft_shadows()
 }
 
 /// A table on wide ground, from `distance` times its scale, through a lens that keeps its size in the picture.

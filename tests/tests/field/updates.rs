@@ -89,7 +89,7 @@ async fn two_distant_streams_do_not_disturb_each_other() {
 async fn the_field_is_built_only_for_a_view_that_reads_it() {
     let world = yard().await;
     let view = View::new(camera(EYE)).size(32, 32);
-    for view in [view.clone().color(), view.clone().ambient_occlusion(true), view.depth().shadows(true)] {
+    for view in [view.clone().color(), view.clone().ambient_occlusion(true), view.depth().soft_shadows()] {
         assert_eq!(world.render(view).await.unwrap().field(), Default::default());
     }
 }

@@ -22,6 +22,15 @@ pub fn vector(text: &str) -> Result<Vec3, String> {
     numbers(text).map(Vec3::from_array)
 }
 
+/// `AZIMUTH,ELEVATION` in degrees, from +Z towards +X and up from the horizon, or else `X,Y,Z`.
+pub fn direction(text: &str) -> Result<Vec3, String> {
+    if text.matches(',').count() == 2 {
+        return vector(text)?.try_normalize().ok_or_else(|| "a direction cannot be zero".into());
+    }
+    let [azimuth, elevation] = numbers(text)?.map(f32::to_radians);
+    Ok(Vec3::new(azimuth.sin() * elevation.cos(), elevation.sin(), azimuth.cos() * elevation.cos()))
+}
+
 /// An angle of view in degrees, as radians.
 pub fn angle_of_view(text: &str) -> Result<f32, String> {
     let degrees = Some(finite(text)?).filter(|degrees| *degrees > 0.0 && *degrees < 180.0);
@@ -60,6 +69,13 @@ mod tests {
         for text in ["1,2", "1,2,3,4", "1,nan,3", "1,,3", "1 2 3"] {
             assert!(vector(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_direction_is_two_angles_or_a_vector() {
+        assert!(direction("90, 30").unwrap().abs_diff_eq(Vec3::new(0.75f32.sqrt(), 0.5, 0.0), 1e-6));
+        assert_eq!(direction("0,-2,0"), Ok(Vec3::NEG_Y));
+        assert!(direction("0,0,0").is_err() && direction("45").is_err());
     }
 
     #[test]

@@ -37,9 +37,18 @@ pub struct Look {
     /// How far ambient occlusion reaches [default: 1 in a level, a twelfth of a model]
     #[arg(long, value_name = "METRES", conflicts_with = "no_ambient_occlusion")]
     ambient_occlusion_radius: Option<f32>,
-    /// Trace soft shadows from the sun, and from lights that ask for them
+    /// Draw the sharp shadows of every light
     #[arg(long)]
     shadows: bool,
+    /// Trace soft shadows through the distance field, in place of sharp ones
+    #[arg(long)]
+    soft_shadows: bool,
+    /// Add a sun, with its shadows: degrees from +Z towards +X and degrees up, or a direction as X,Y,Z
+    #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = value::direction, allow_hyphen_values = true)]
+    sun: Option<Vec3>,
+    /// Add a floor under the scene that shows only its shadow
+    #[arg(long)]
+    ground: bool,
     /// Smooth the edges in colour [default: on, but off in the viewer]
     #[arg(long, overrides_with = "no_antialias")]
     antialias: bool,
@@ -82,6 +91,14 @@ pub struct Look {
 }
 
 impl Look {
+    fn shadows(&self) -> v1::Shadows {
+        match (self.soft_shadows, self.shadows || self.sun.is_some() || self.ground) {
+            (true, _) => v1::Shadows::DistanceField,
+            (false, true) => v1::Shadows::Sharp,
+            (false, false) => v1::Shadows::None,
+        }
+    }
+
     /// The options for a view through this camera, whose lens a culling camera shares.
     pub fn options(&self, camera: &Camera) -> v1::RenderOptions {
         let culling_camera = self
@@ -91,7 +108,9 @@ impl Look {
         v1::RenderOptions {
             culling: self.culling as i32,
             ambient_occlusion: !self.no_ambient_occlusion,
-            shadows: if self.shadows { v1::Shadows::DistanceField } else { v1::Shadows::None }.into(),
+            shadows: self.shadows().into(),
+            sun: self.sun.map(Into::into),
+            ground: self.ground,
             antialias: self.antialias,
             field_center: self.field_center.map(Into::into),
             pixel_error: self.pixel_error,
@@ -129,5 +148,5 @@ macro_rules! choices {
 }
 
 choices!(Culling: Full, FrustumOnly, None);
-choices!(ToneMapping: PbrNeutral, None);
+choices!(ToneMapping: PbrNeutral, Aces, Agx, None);
 choices!(DebugView: Rooms, Portals, Bounds, Levels, Clusters, Field);

@@ -67,6 +67,9 @@ class View(Builder[v1.View]):
     def jpeg(self, quality: int = 85) -> Self:
         return self.output(v1.Output(kind=v1.OUTPUT_KIND_COLOR, encoding=v1.ENCODING_JPEG, quality=quality))
 
+    def linear_color(self) -> Self:
+        return self.output(v1.Output(kind=v1.OUTPUT_KIND_LINEAR_COLOR))
+
     def depth(self) -> Self:
         return self.output(v1.Output(kind=v1.OUTPUT_KIND_DEPTH))
 
@@ -90,7 +93,10 @@ class View(Builder[v1.View]):
         return self.options(ambient_occlusion=on)
 
     def shadows(self, on: bool = True) -> Self:
-        return self.options(shadows=v1.SHADOWS_DISTANCE_FIELD if on else v1.SHADOWS_NONE)
+        return self.options(shadows=v1.SHADOWS_SHARP if on else v1.SHADOWS_NONE)
+
+    def soft_shadows(self) -> Self:
+        return self.options(shadows=v1.SHADOWS_DISTANCE_FIELD)
 
     def antialias(self, on: bool = True) -> Self:
         return self.options(antialias=on)

@@ -79,7 +79,7 @@ fn factors(material: &Material) -> Factors {
         roughness: material.roughness,
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength,
-        mappings: material.maps.each_ref().map(|info| info.as_ref().map(mapping).unwrap_or_default()),
+        mappings: material.maps.each_ref().map(|info| info.as_deref().map(mapping).unwrap_or_default()),
     }
 }
 

@@ -9,7 +9,6 @@ mod texture;
 
 use std::time::Duration;
 
-use oriel_packet::SurfaceKey;
 use oriel_scene::{ContentHash, Sampler};
 
 pub(crate) use self::arena::Span;
@@ -24,7 +23,7 @@ pub(crate) struct Assets {
     arena: arena::Arena,
     geometries: Cache<ContentHash, ResidentGeometry>,
     cluster_indices: Cache<u64, Span>,
-    materials: Cache<SurfaceKey, ResidentMaterial>,
+    materials: Cache<ContentHash, ResidentMaterial>,
     textures: Cache<(ContentHash, MipRule), wgpu::TextureView>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     /// `None` is the blank that is bound when there is no image.

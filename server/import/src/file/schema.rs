@@ -6,9 +6,12 @@
 use std::collections::BTreeMap;
 
 use oriel_proto::MapSlot;
-use serde::de::{Error as _, IgnoredAny};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
+
+use crate::error::invalid;
 
 /// An index, a count or an enumerant.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -335,19 +338,42 @@ pub struct Material {
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
-    pub extensions: MaterialExtensions,
+    /// They are read by the pointers of the slots' tables.
+    pub extensions: Value,
 }
 
 impl Material {
-    pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
+    /// What a JSON pointer that starts with "/extensions" leads to.
+    pub fn extension<T: DeserializeOwned>(&self, pointer: &str) -> crate::error::Result<Option<T>> {
+        let value = self.extensions.pointer(pointer.trim_start_matches("/extensions")).filter(|value| !value.is_null());
+        value.map(T::deserialize).transpose().map_err(|error| invalid!("{}: {error}", pointer[1..].replace('/', ".")))
+    }
+
+    pub fn is_specular_glossiness(&self) -> bool {
+        self.extensions.get("KHR_materials_pbrSpecularGlossiness").is_some()
+    }
+
+    pub fn base_color_factor(&self) -> crate::error::Result<Option<[f32; 4]>> {
+        match self.is_specular_glossiness() {
+            true => self.extension("/extensions/KHR_materials_pbrSpecularGlossiness/diffuseFactor"),
+            false => Ok(self.pbr_metallic_roughness.base_color_factor),
+        }
+    }
+
+    pub fn map(&self, slot: MapSlot) -> crate::error::Result<Option<TextureInfo>> {
         let map = match slot {
+            MapSlot::BaseColor if self.is_specular_glossiness() => {
+                return self.extension("/extensions/KHR_materials_pbrSpecularGlossiness/diffuseTexture");
+            }
+            MapSlot::MetallicRoughness if self.is_specular_glossiness() => &None,
             MapSlot::BaseColor => &self.pbr_metallic_roughness.base_color_texture,
             MapSlot::MetallicRoughness => &self.pbr_metallic_roughness.metallic_roughness_texture,
             MapSlot::Normal => &self.normal_texture,
             MapSlot::Occlusion => &self.occlusion_texture,
             MapSlot::Emissive => &self.emissive_texture,
+            _ => return self.extension(slot.gltf_pointer()),
         };
-        map.as_ref()
+        Ok(map.clone())
     }
 }
 
@@ -361,21 +387,7 @@ pub struct MetallicRoughness {
     pub metallic_roughness_texture: Option<TextureInfo>,
 }
 
-#[derive(Default, Deserialize)]
-pub struct MaterialExtensions {
-    #[serde(rename = "KHR_materials_unlit")]
-    pub unlit: Option<IgnoredAny>,
-    #[serde(rename = "KHR_materials_emissive_strength")]
-    pub emissive: Option<EmissiveStrength>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EmissiveStrength {
-    pub emissive_strength: Option<f32>,
-}
-
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TextureInfo {
     pub index: Int,
@@ -389,13 +401,13 @@ pub struct TextureInfo {
     pub extensions: TextureInfoExtensions,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct TextureInfoExtensions {
     #[serde(rename = "KHR_texture_transform")]
     pub transform: Option<TextureTransform>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TextureTransform {
     pub offset: Option<[f32; 2]>,

@@ -8,7 +8,7 @@ mod texture;
 use std::sync::Arc;
 use std::time::Duration;
 
-use oriel_packet::{Draw, Surface, SurfaceKey};
+use oriel_packet::{Draw, Surface};
 use oriel_render::{Cache, MipRule, RenderError, source};
 use oriel_scene::{ContentHash, MapSlot, Texture, TextureInfo};
 
@@ -22,7 +22,7 @@ use crate::budget::Budget;
 pub(crate) struct Assets {
     geometries: Cache<ContentHash, Meshlets>,
     hierarchies: Cache<u64, Meshlets>,
-    maps: Cache<SurfaceKey, Maps>,
+    maps: Cache<ContentHash, Maps>,
     mipmaps: Cache<(ContentHash, MipRule, Channels, [Border; 2]), Mipmap>,
     environments: Cache<ContentHash, EnvironmentMap>,
 }

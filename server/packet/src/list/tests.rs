@@ -24,12 +24,7 @@ fn draws(things: &[Thing]) -> (Vec<Draw>, Vec<Arc<str>>) {
         let entity = list.entity(name.into(), &geometry.bounds.transformed(&world_from_object));
         let instance =
             Instance { world_from_object, entity, level: 0, coverage: Coverage::Whole, selected: false, tint: None };
-        list.push(
-            geometry,
-            &Surface { material: materials[kind / 2].clone(), textures: Default::default() },
-            None,
-            instance,
-        );
+        list.push(geometry, &Surface::plain(materials[kind / 2].clone()), None, instance);
     }
     list.finish()
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use glam::Vec3;
 use oriel_geometry::Shell;
-use oriel_packet::Surface;
+use oriel_packet::{CasterShape, Surface};
 use oriel_scene::{Instance, Material, Mesh, Stages, World};
 
 use crate::prepare::{Finish, Shape};
@@ -51,6 +51,11 @@ pub(crate) struct Part {
 }
 
 impl Part {
+    /// Whether it can occlude and cast shadows.
+    pub fn stops_light(&self) -> bool {
+        !self.shape.geometry.triangles().is_empty() && !self.is_sky()
+    }
+
     /// Whether it is a sky dome or a sky box: a shell that is seen from within, and that shows without being lit.
     pub fn is_sky(&self) -> bool {
         let material = &self.surface.material;
@@ -75,6 +80,8 @@ pub(crate) struct Model {
     pub is_virtualized: bool,
     /// What of it blocks light, found on first use.
     pub field_shape: OnceLock<Option<Arc<oriel_field::Shape>>>,
+    /// What of it casts sharp shadows, found once its hierarchies are there.
+    pub caster_shape: OnceLock<Option<Arc<CasterShape>>>,
 }
 
 impl Model {
@@ -101,6 +108,7 @@ impl Model {
             objects: levels.iter().map(|parts| parts.len() as u32).sum(),
             is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
             field_shape: OnceLock::new(),
+            caster_shape: OnceLock::new(),
             levels,
         })
     }
@@ -108,7 +116,7 @@ impl Model {
     /// Whether both draw the very same assets in the same stages.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         let addresses = |part: &Part| {
-            let textures = part.surface.textures.each_ref().map(|texture| texture.as_ref().map(Arc::as_ptr));
+            let textures: Vec<_> = part.surface.textures().map(Arc::as_ptr).collect();
             (Arc::as_ptr(&part.shape), Arc::as_ptr(&part.surface.material), textures)
         };
         let [own, others] = [self, other].map(|model| model.levels.iter().flatten().map(addresses));
@@ -120,16 +128,13 @@ impl Model {
 fn surface(world: &World, mesh: &Mesh, material: Option<&str>, needs: &mut Vec<AssetId>) -> Option<Surface> {
     let Some(id) = material.or(world.settings().fallback_material.as_deref()) else {
         let default = if mesh.gltf_default_material { &GLTF_DEFAULT } else { &NEUTRAL_GREY };
-        return Some(Surface { material: Arc::clone(default), textures: Default::default() });
+        return Some(Surface::plain(Arc::clone(default)));
     };
     needs.push(AssetId::Material(id.into()));
-    let material = world.material(id)?;
-    let textures = material.maps.each_ref().map(|info| {
-        let id = info.as_ref()?.texture.as_str();
-        needs.push(AssetId::Texture(id.into()));
-        world.texture(id).cloned()
-    });
-    Some(Surface { material: material.clone(), textures })
+    Some(Surface::new(world.material(id)?.clone(), |map| {
+        needs.push(AssetId::Texture(map.texture.as_str().into()));
+        world.texture(&map.texture).cloned()
+    }))
 }
 
 pub(super) fn finish_of(material: &Material) -> Finish {

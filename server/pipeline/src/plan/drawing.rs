@@ -5,17 +5,19 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use oriel_geometry::{Cut, Hierarchy};
 use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
-use oriel_packet::{Coverage, DebugLine, DrawList, FramePacket, Instance, Lighting, PlacedLight, ViewDraws, palette};
+use oriel_packet::{Casters, Coverage, DebugLine, Draw, DrawList, FramePacket, Instance, ViewDraws, palette};
 use oriel_proto::v1::PortalFallback;
 use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
 use oriel_visibility::{Culled, DebugLayers};
 
+use super::ground;
 use crate::Pipeline;
 use crate::extraction::Part;
 
 /// A frame's instances, not yet in order.
 pub struct Drawing {
     list: DrawList,
+    ground: Option<Draw>,
     packet: FramePacket,
     through_portals: bool,
 }
@@ -35,6 +37,9 @@ impl Drawing {
         (packet.main.draws, packet.entities) = self.list.finish();
         let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
         let hidden_objects = adapter.map_or(0, |adapter| remove(&mut packet, adapter));
+        if let Some(ground) = self.ground {
+            packet.main.draws.insert(packet.main.draws.partition_point(|draw| draw.phase < ground.phase), ground);
+        }
         // The view of clusters needs each triangle in its cluster, and blends nothing.
         if packet.view.options.debug_view != Some(DebugView::Clusters) {
             packet.main.sort_blended_triangles();
@@ -47,7 +52,7 @@ impl Drawing {
 pub(super) fn peak_bytes(pipeline: &Pipeline, culled: &Culled) -> u64 {
     let models = culled.visible.iter().filter_map(|&key| pipeline.extraction.model(&pipeline.world, key));
     let parts: usize = models.filter_map(|model| model.levels.iter().map(|parts| parts.len()).max()).sum();
-    parts as u64 * (3 * size_of::<Instance>() + size_of::<oriel_packet::Draw>()) as u64
+    parts as u64 * (3 * size_of::<Instance>() + size_of::<Draw>()) as u64
 }
 
 pub(super) struct Collector<'a> {
@@ -98,38 +103,24 @@ impl<'a> Collector<'a> {
         self.list.push(&part.shape.geometry, &part.surface, cut.as_ref(), instance);
     }
 
-    pub fn finish(self, culled: &Culled, culling_camera: &Camera) -> Drawing {
+    pub fn finish(self, culled: &Culled, culling_camera: &Camera, casters: Casters) -> Drawing {
         let world = &self.pipeline.world;
         let environment = world.settings().environment.clone();
         let environment_map = match &environment.source {
             EnvironmentSource::Texture(id) => world.texture(id).cloned(),
             EnvironmentSource::Studio | EnvironmentSource::Uniform(_) => None,
         };
+        let ground = self.view.options.ground.then(|| ground::draw(&casters)).flatten();
         let packet = FramePacket {
             view: self.view.clone(),
             main: ViewDraws { camera: self.camera, draws: Vec::new(), lines: self.debug_lines(culling_camera) },
             entities: Vec::new(),
-            lighting: self.lighting(&culled.lights),
+            lighting: self.pipeline.lighting(self.view, [&self.camera, culling_camera], &culled.lights, casters),
             environment,
             environment_map,
         };
-        Drawing { list: self.list, packet, through_portals: culled.stats.fallback() == PortalFallback::Unspecified }
-    }
-
-    fn lighting(&self, keys: &[EntityKey]) -> Lighting {
-        let world = &self.pipeline.world;
-        let place = |&key| {
-            let world_from_local = world.world_from_local(key);
-            let direction = (-world_from_local.z_axis).normalize_or(glam::Vec3A::NEG_Z).into();
-            let light = *world.entity(key).light()?;
-            Some((world.id(key), PlacedLight { light, position: world_from_local.translation.into(), direction }))
-        };
-        let mut lights: Vec<_> = keys.iter().filter_map(place).collect();
-        lights.sort_unstable_by_key(|(id, light)| (!light.is_directional(), *id));
-        Lighting {
-            lights: lights.into_iter().map(|(_, light)| light).collect(),
-            world_has_local_lights: self.pipeline.extraction.has_local_lights(),
-        }
+        let through_portals = culled.stats.fallback() == PortalFallback::Unspecified;
+        Drawing { list: self.list, ground, packet, through_portals }
     }
 
     fn debug_lines(&self, culling_camera: &Camera) -> Vec<DebugLine> {

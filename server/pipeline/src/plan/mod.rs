@@ -2,14 +2,16 @@
 
 mod cuts;
 mod drawing;
+mod ground;
 mod layers;
+mod lighting;
 
 use std::mem;
 use std::time::{Duration, Instant};
 
 use oriel_field::{FieldJob, Grid};
 use oriel_proto::v1;
-use oriel_scene::{Camera, DebugView, EntityKey, Error, ErrorKind, OutputKind, View};
+use oriel_scene::{Camera, DebugView, EntityKey, Error, ErrorKind, OutputKind, Shadows, View};
 use oriel_visibility::Culled;
 
 use crate::lod::{Choice, LevelHistory, LevelPicker};
@@ -47,6 +49,10 @@ impl Pipeline {
 
         let fitted = reads_field(view).then(|| self.fit_field(view, &camera));
         let view = fitted.as_ref().map_or(view, |(view, _)| view);
+        let (casters, mut pending) = match reads_casters(view) {
+            true => self.casters.refresh(&self.world, &self.extraction),
+            false => Default::default(),
+        };
         let culled = self.visibility.cull(&self.world, &culling_camera, view.options.culling);
         if !view.outputs.is_empty() {
             reserve(drawing::peak_bytes(self, &culled))?;
@@ -55,11 +61,11 @@ impl Pipeline {
         let mut collector = (!view.outputs.is_empty()).then(|| Collector::new(self, view, camera));
         let previous = history.as_deref().map(|history| &history.levels);
         let selection = self.select(view, &culling_camera, &culled, previous, &mut cutter, &mut collector);
-        let pending = cutter.into_jobs();
+        pending.extend(cutter.into_jobs());
         if need != Need::Now && !pending.is_empty() {
             return Ok(Step::Prepare(pending));
         }
-        let drawing = collector.map(|collector| collector.finish(&culled, &culling_camera));
+        let drawing = collector.map(|collector| collector.finish(&culled, &culling_camera, casters));
 
         let mut events = Vec::new();
         if let Some(history) = &mut history {
@@ -164,9 +170,12 @@ impl Pipeline {
 
 fn reads_field(view: &View) -> bool {
     let options = &view.options;
-    let is_lit_by_it = options.ambient_occlusion || options.shadows;
-    (view.wants(OutputKind::Color) && (is_lit_by_it || options.debug_view == Some(DebugView::Field)))
-        || (view.wants(OutputKind::Occlusion) && is_lit_by_it)
+    (view.is_lit() && options.traces_field())
+        || (view.wants(OutputKind::Color) && options.debug_view == Some(DebugView::Field))
+}
+
+fn reads_casters(view: &View) -> bool {
+    view.is_lit() && (view.options.shadows != Shadows::None || view.options.ground)
 }
 
 fn milliseconds(time: Duration) -> f32 {

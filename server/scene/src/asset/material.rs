@@ -1,5 +1,5 @@
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use oriel_proto::{MapSlot, v1};
+use oriel_proto::{FactorSlot, MapSlot, TintSlot, v1};
 use prost::Message;
 
 use super::ContentHash;
@@ -87,7 +87,7 @@ impl TextureInfo {
     }
 }
 
-/// glTF's metallic-roughness material.
+/// glTF's metallic-roughness material, with its extensions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     pub base_color: Vec4,
@@ -101,8 +101,14 @@ pub struct Material {
     pub occlusion_strength: f32,
     pub unlit: bool,
     pub double_sided: bool,
+    /// Whether [`TintSlot::Reflectance`] and [`FactorSlot::Glossiness`] stand in for metalness and roughness.
+    pub is_specular_glossiness: bool,
+    /// By [`FactorSlot`].
+    pub factors: [f32; FactorSlot::COUNT],
+    /// By [`TintSlot`].
+    pub tints: [Vec3; TintSlot::COUNT],
     /// By [`MapSlot`].
-    pub maps: [Option<TextureInfo>; MapSlot::COUNT],
+    pub maps: [Option<Box<TextureInfo>>; MapSlot::COUNT],
     /// Of all of the above, so of its textures' ids and not of their pixels.
     pub hash: ContentHash,
 }
@@ -112,7 +118,7 @@ impl Material {
         let share = |value| check::within(value, 0.0..=1.0);
         let mut maps = [const { None }; MapSlot::COUNT];
         for slot in MapSlot::ALL {
-            maps[slot as usize] = source.map(slot).map(TextureInfo::parse).transpose().at(slot.field())?;
+            maps[slot as usize] = source.map(slot).map(TextureInfo::parse).transpose().at(slot.field())?.map(Box::new);
         }
         let strength = check::non_negative(source.emissive_strength.unwrap_or(1.0)).at("emissive_strength")?;
         let nameless = v1::Material { id: String::new(), ..source.clone() };
@@ -131,6 +137,9 @@ impl Material {
             occlusion_strength: share(source.occlusion_strength.unwrap_or(1.0)).at("occlusion_strength")?,
             unlit: source.unlit,
             double_sided: source.double_sided,
+            is_specular_glossiness: source.specular_glossiness.is_some(),
+            factors: factors(source)?,
+            tints: tints(source)?,
             maps,
             hash: ContentHash::of([&nameless.encode_to_vec()[..]]),
         })
@@ -148,6 +157,47 @@ impl Material {
     }
 
     pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
-        self.maps[slot as usize].as_ref()
+        self.maps[slot as usize].as_deref()
     }
+
+    #[inline]
+    pub fn factor(&self, slot: FactorSlot) -> f32 {
+        self.factors[slot as usize]
+    }
+
+    #[inline]
+    pub fn tint(&self, slot: TintSlot) -> Vec3 {
+        self.tints[slot as usize]
+    }
+
+    /// Whether what is behind it shows through, as through glass.
+    pub fn transmits(&self) -> bool {
+        self.factor(FactorSlot::Transmission) > 0.0 && !self.unlit
+    }
+}
+
+fn factors(source: &v1::Material) -> Result<[f32; FactorSlot::COUNT], Error> {
+    let mut factors = FactorSlot::ALL.map(FactorSlot::default_value);
+    for slot in FactorSlot::ALL {
+        if let Some(&value) = source.factor(slot) {
+            factors[slot as usize] = check::within(value, slot.range()).at(slot.field())?;
+        }
+    }
+    match source.ior {
+        Some(ior) if ior > 0.0 && ior < 1.0 => {
+            Err(Error::invalid(format_args!("must be 1 or more, or 0, not {ior}")).at("ior"))
+        }
+        _ => Ok(factors),
+    }
+}
+
+fn tints(source: &v1::Material) -> Result<[Vec3; TintSlot::COUNT], Error> {
+    let mut tints = [Vec3::ZERO; TintSlot::COUNT];
+    for slot in TintSlot::ALL {
+        let default = Vec3::splat(slot.default_value()).extend(1.0);
+        let tint = check::color(source.tint(slot).copied(), default).at(slot.field())?.truncate();
+        check::within(tint.max_element(), slot.range()).at(slot.field())?;
+        tints[slot as usize] = tint;
+    }
+    Ok(tints)
 }

@@ -44,7 +44,7 @@ impl Light {
             color: check::color(source.color, Vec4::ONE).at("color")?.truncate(),
             intensity: check::non_negative(source.intensity.unwrap_or(1.0)).at("intensity")?,
             range: source.range.map(check::positive).transpose().at("range")?,
-            casts_shadow: source.casts_shadow.unwrap_or(kind == LightKind::Directional),
+            casts_shadow: source.casts_shadow.unwrap_or(true),
         })
     }
 }

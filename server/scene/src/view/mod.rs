@@ -6,7 +6,7 @@ mod output;
 mod projection;
 
 pub use camera::{Camera, CameraSpec};
-pub use options::{Background, Culling, DebugView, Options, ToneMapping};
+pub use options::{Background, Culling, DebugView, Options, Shadows, ToneMapping};
 use oriel_proto::v1;
 pub use output::{Encoding, Output, OutputKind};
 pub use projection::{Lens, Projection};
@@ -58,6 +58,11 @@ impl View {
 
     pub fn wants(&self, kind: OutputKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind)
+    }
+
+    /// Whether some output shows light or shadow.
+    pub fn is_lit(&self) -> bool {
+        [OutputKind::Color, OutputKind::LinearColor, OutputKind::Occlusion].into_iter().any(|kind| self.wants(kind))
     }
 
     /// The camera to draw from, in a settled world.

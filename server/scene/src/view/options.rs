@@ -16,7 +16,17 @@ pub enum Culling {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ToneMapping {
     PbrNeutral,
+    Aces,
+    Agx,
     None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shadows {
+    None,
+    /// Traced through the distance field.
+    Soft,
+    Sharp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +53,10 @@ pub struct Options {
     pub ambient_occlusion: bool,
     /// `None` follows the scene. The view in a frame's packet has it filled in.
     pub ambient_occlusion_radius: Option<f32>,
-    pub shadows: bool,
+    pub shadows: Shadows,
+    /// The unit vector to the view's own sun.
+    pub sun: Option<Vec3>,
+    pub ground: bool,
     pub antialias: bool,
     pub field_center: Option<Vec3>,
     pub pixel_error: f32,
@@ -71,13 +84,21 @@ impl Options {
             },
             ambient_occlusion: source.ambient_occlusion,
             ambient_occlusion_radius: radius.transpose().at("ambient_occlusion_radius")?,
-            shadows: check::known::<v1::Shadows>(source.shadows).at("shadows")? == v1::Shadows::DistanceField,
+            shadows: match check::known(source.shadows).at("shadows")? {
+                v1::Shadows::Unspecified | v1::Shadows::None => Shadows::None,
+                v1::Shadows::DistanceField => Shadows::Soft,
+                v1::Shadows::Sharp => Shadows::Sharp,
+            },
+            sun: source.sun.map(direction).transpose().at("sun")?,
+            ground: source.ground,
             antialias: source.antialias,
             field_center: source.field_center.map(check::vec3).transpose().at("field_center")?,
             pixel_error: check::non_negative(source.pixel_error.unwrap_or(1.0)).at("pixel_error")?,
             exposure: check::non_negative(source.exposure.unwrap_or(1.0)).at("exposure")?,
             tone_mapping: match check::known(source.tone_mapping).at("tone_mapping")? {
                 v1::ToneMapping::Unspecified | v1::ToneMapping::PbrNeutral => ToneMapping::PbrNeutral,
+                v1::ToneMapping::Aces => ToneMapping::Aces,
+                v1::ToneMapping::Agx => ToneMapping::Agx,
                 v1::ToneMapping::None => ToneMapping::None,
             },
             background: if source.show_environment { Background::Environment } else { Background::Color(background) },
@@ -94,6 +115,15 @@ impl Options {
             culling_camera: source.culling_camera.as_ref().map(CameraSpec::parse).transpose().at("culling_camera")?,
         })
     }
+
+    /// Whether occlusion or shadows are traced through the distance field.
+    pub fn traces_field(&self) -> bool {
+        self.ambient_occlusion || self.shadows == Shadows::Soft
+    }
+}
+
+fn direction(vector: v1::Vec3) -> Result<Vec3, Error> {
+    check::vec3(vector)?.try_normalize().ok_or_else(|| Error::invalid("is zero, which is no direction"))
 }
 
 impl Default for Options {

@@ -1,15 +1,12 @@
 //! Picks an authored level for each placement that survived culling.
 
-mod switch;
-
 use foldhash::HashMap;
 use glam::Vec3;
-use oriel_packet::Coverage;
+use oriel_packet::{Coverage, Switch};
 use oriel_proto::v1;
 use oriel_scene::{Camera, EntityKey, World};
 
 use crate::extraction::{Epoch, Extraction};
-use switch::Switch;
 
 /// The levels in one frame of a stream, of the placements that have a switch and survived culling.
 #[derive(Default)]
@@ -37,6 +34,12 @@ impl Choice {
     }
 }
 
+/// What distances are multiplied by, so that a long lens sees more detail.
+pub(crate) fn view_factor(world: &World, camera: &Camera) -> f32 {
+    let angles = camera.tan_half_fov_y().zip(world.settings().reference_fov_y);
+    angles.map_or(1.0, |(tan_half_fov_y, reference)| tan_half_fov_y / libm::tanf(reference / 2.0))
+}
+
 /// Picks the levels of one frame.
 pub(crate) struct LevelPicker<'a> {
     world: &'a World,
@@ -56,9 +59,7 @@ impl<'a> LevelPicker<'a> {
         camera: &Camera,
         previous: Option<&'a LevelHistory>,
     ) -> Self {
-        let angles = camera.tan_half_fov_y().zip(world.settings().reference_fov_y);
-        let view_factor =
-            angles.map_or(1.0, |(tan_half_fov_y, reference)| tan_half_fov_y / libm::tanf(reference / 2.0));
+        let view_factor = view_factor(world, camera);
         let mut history = LevelHistory { epoch: extraction.epoch(), ..LevelHistory::default() };
         history.levels.reserve(previous.map_or(0, |previous| previous.levels.len()));
         Self { world, extraction, eye: camera.eye, view_factor, previous, history, stats: v1::LodStats::default() }

@@ -4,7 +4,7 @@ use oriel_scene::{LodBand, LodSwitch};
 
 /// A switch's boundaries, with its scale applied to the borders and not to the play.
 #[derive(Clone, Copy)]
-pub(super) struct Switch<'a>(pub &'a LodSwitch);
+pub struct Switch<'a>(pub &'a LodSwitch);
 
 impl Switch<'_> {
     /// The border and the play of each boundary. Boundary `k` lies between levels `k` and `k + 1`.

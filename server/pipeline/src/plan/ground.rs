@@ -1,0 +1,45 @@
+//! The floor that shows only shadow.
+
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, Quat, Vec3};
+use oriel_packet::{Casters, Coverage, Draw, EntityIndex, Faces, Instance, Phase, Surface};
+use oriel_scene::{Geometry, Material};
+
+/// How far it reaches, in sizes of what stands on it. A sun that is one degree high casts shadows that long.
+const REACH: f32 = 60.0;
+/// It lies this share of that size lower, so that a floor of the world's own hides it.
+const GAP: f32 = 1e-4;
+
+static SQUARE: LazyLock<(Arc<Geometry>, Surface)> = LazyLock::new(|| {
+    let corners = [Vec3::X, Vec3::NEG_Z, Vec3::NEG_X, Vec3::Z];
+    let geometry = Geometry::from_triangles(&corners, &[0, 1, 2, 0, 2, 3]).expect("a square is valid");
+    (Arc::new(geometry), Surface::plain(Arc::new(Material::neutral_grey())))
+});
+
+/// `None` if nothing casts a shadow. It owns no pixel of the ids, so its entity means nothing.
+pub(super) fn draw(casters: &Casters) -> Option<Draw> {
+    let bounds = casters.bounds()?;
+    let size = (bounds.max - bounds.min).max_element() as f32;
+    let center = bounds.center().with_y(casters.lowest()).as_vec3() - Vec3::Y * GAP * size;
+    let instance = Instance {
+        world_from_object: Affine3A::from_scale_rotation_translation(Vec3::splat(REACH * size), Quat::IDENTITY, center),
+        entity: EntityIndex(0),
+        level: 0,
+        coverage: Coverage::Whole,
+        selected: false,
+        tint: None,
+    };
+    let (geometry, surface) = SQUARE.clone();
+    center.is_finite().then(|| Draw {
+        phase: Phase::Ground,
+        geometry,
+        surface,
+        cut: None,
+        faces: Faces::Front,
+        mirrored: false,
+        fading: false,
+        instances: vec![instance],
+        sorted: None,
+    })
+}
