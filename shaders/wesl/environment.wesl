@@ -66,21 +66,32 @@ fn backdrop(direction: vec3f) -> vec3f {
     @else return radiance(direction, 0.3) * frame.environment_intensity;
 }
 
+// In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
+fn fill_light(n_dot_v: f32) -> f32 {
+    @if(FILL_LIGHT) return 0.4 * abs(n_dot_v);
+    @else return 0.0;
+}
+
+// The mean radiance that falls on a surface.
+fn diffuse_light(normal: vec3f, n_dot_v: f32) -> vec3f {
+    return irradiance(normal) + fill_light(n_dot_v);
+}
+
+// The mean radiance in the lobe of a surface's reflection.
+fn specular_light(normal: vec3f, to_eye: vec3f, diffuse: vec3f, roughness: f32) -> vec3f {
+    let lobe = mix(reflect(-to_eye, normal), normal, roughness * roughness * roughness);
+    let sharp = radiance(lobe, roughness) + 0.5 * fill_light(dot(normal, to_eye));
+    return mix(sharp, diffuse, smoothstep(MATTE_FROM, MATTE, roughness));
+}
+
 // The radiance that a point sends towards the eye, where nothing occludes the environment.
 fn ambient(p: Point) -> vec3f {
     let n_dot_v = abs(dot(p.normal, p.to_eye));
-    // In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
-    @if(FILL_LIGHT) let fill = 0.4 * n_dot_v;
-    @else let fill = 0.0;
-    let diffuse_light = irradiance(p.normal) + fill;
-    @if(GLOSSY) let specular_light = mix(
-        radiance(mix(reflect(-p.to_eye, p.normal), p.normal, p.roughness * p.roughness * p.roughness), p.roughness) + 0.5 * fill,
-        diffuse_light,
-        smoothstep(MATTE_FROM, MATTE, p.roughness),
-    );
-    @else let specular_light = diffuse_light;
+    let diffuse = diffuse_light(p.normal, n_dot_v);
+    @if(GLOSSY) let specular = specular_light(p.normal, p.to_eye, diffuse, p.roughness);
+    @else let specular = diffuse;
     let curve = albedo_curve(p.roughness, n_dot_v);
-    let dielectric = mix(p.base * diffuse_light, specular_light, dielectric_albedo(curve));
-    @if(METAL) return mix(dielectric, specular_light * metal_albedo(curve, p.base), p.metallic);
+    let dielectric = mix(p.base * diffuse, specular, dielectric_albedo(curve));
+    @if(METAL) return mix(dielectric, specular * metal_albedo(curve, p.base), p.metallic);
     @else return dielectric;
 }

@@ -13,6 +13,11 @@ struct Frame {
     light_grid: LightGrid,
     // The cosine and the sine of the environment's rotation.
     environment_turn: vec4f,
+    // A pixel's side at a depth of one metre, or at any depth when orthographic.
+    pixel_size: f32,
+    // How many pixels the surfaces that are drawn may be from the true ones.
+    pixel_error: f32,
+    blur_scale: f32,
     // Spherical harmonics of the irradiance over pi, with the basis functions' constants multiplied in.
     irradiance: array<vec4f, 9>,
 }

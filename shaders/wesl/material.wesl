@@ -1,4 +1,4 @@
-// Reads glTF's metallic-roughness material at a pixel.
+// Reads glTF's metallic-roughness material and its extensions at a pixel.
 
 import package::frame::{frame, unit};
 import package::vertex::Varyings;
@@ -10,6 +10,44 @@ struct Mapping {
     offset: vec4f,
 }
 
+// As in `oriel_render`.
+struct LayerFactors {
+    f0: vec3f,
+    specular: f32,
+    eta: vec3f,
+    transmission: f32,
+    absorption: vec3f,
+    thickness: f32,
+    diffuse_transmission_color: vec3f,
+    diffuse_transmission: f32,
+    sheen_color: vec3f,
+    sheen_roughness: f32,
+    clearcoat: f32,
+    clearcoat_roughness: f32,
+    clearcoat_normal_scale: f32,
+    transmission_roughness: f32,
+    iridescence: f32,
+    iridescence_ior: f32,
+    iridescence_thickness: vec2f,
+    anisotropy_turn: vec2f,
+    anisotropy: f32,
+    glossiness: f32,
+}
+
+// What the extensions' maps hold. Where there are two, the colour's alpha or the second number is the other map's.
+struct LayerTexels {
+    specular: vec4f,
+    transmission: f32,
+    thickness: f32,
+    diffuse_transmission: vec4f,
+    clearcoat: vec2f,
+    clearcoat_normal: vec3f,
+    sheen: vec4f,
+    iridescence: vec2f,
+    anisotropy: vec3f,
+    specular_glossiness: vec4f,
+}
+
 struct Material {
     base_color: vec4f,
     emissive: vec3f,
@@ -18,8 +56,9 @@ struct Material {
     roughness: f32,
     normal_scale: f32,
     occlusion_strength: f32,
+    layers: LayerFactors,
     // One for each of `MapSlot::ALL`, which also numbers the bindings below.
-    mappings: array<Mapping, 5>,
+    mappings: array<Mapping, 20>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
@@ -33,6 +72,36 @@ struct Material {
 @group(1) @binding(8) var occlusion_sampler: sampler;
 @group(1) @binding(9) var emissive_map: texture_2d<f32>;
 @group(1) @binding(10) var emissive_sampler: sampler;
+@group(1) @binding(11) var specular_map: texture_2d<f32>;
+@group(1) @binding(12) var specular_sampler: sampler;
+@group(1) @binding(13) var specular_color_map: texture_2d<f32>;
+@group(1) @binding(14) var specular_color_sampler: sampler;
+@group(1) @binding(15) var transmission_map: texture_2d<f32>;
+@group(1) @binding(16) var transmission_sampler: sampler;
+@group(1) @binding(17) var thickness_map: texture_2d<f32>;
+@group(1) @binding(18) var thickness_sampler: sampler;
+@group(1) @binding(19) var diffuse_transmission_map: texture_2d<f32>;
+@group(1) @binding(20) var diffuse_transmission_sampler: sampler;
+@group(1) @binding(21) var diffuse_transmission_color_map: texture_2d<f32>;
+@group(1) @binding(22) var diffuse_transmission_color_sampler: sampler;
+@group(1) @binding(23) var clearcoat_map: texture_2d<f32>;
+@group(1) @binding(24) var clearcoat_sampler: sampler;
+@group(1) @binding(25) var clearcoat_roughness_map: texture_2d<f32>;
+@group(1) @binding(26) var clearcoat_roughness_sampler: sampler;
+@group(1) @binding(27) var clearcoat_normal_map: texture_2d<f32>;
+@group(1) @binding(28) var clearcoat_normal_sampler: sampler;
+@group(1) @binding(29) var sheen_color_map: texture_2d<f32>;
+@group(1) @binding(30) var sheen_color_sampler: sampler;
+@group(1) @binding(31) var sheen_roughness_map: texture_2d<f32>;
+@group(1) @binding(32) var sheen_roughness_sampler: sampler;
+@group(1) @binding(33) var iridescence_map: texture_2d<f32>;
+@group(1) @binding(34) var iridescence_sampler: sampler;
+@group(1) @binding(35) var film_thickness_map: texture_2d<f32>;
+@group(1) @binding(36) var film_thickness_sampler: sampler;
+@group(1) @binding(37) var anisotropy_map: texture_2d<f32>;
+@group(1) @binding(38) var anisotropy_sampler: sampler;
+@group(1) @binding(39) var specular_glossiness_map: texture_2d<f32>;
+@group(1) @binding(40) var specular_glossiness_sampler: sampler;
 
 fn coordinates(in: Varyings, slot: u32) -> vec2f {
     var sets = vec4f(0.0);
@@ -75,6 +144,57 @@ fn emission(in: Varyings) -> vec3f {
     return light;
 }
 
+fn layer_texels(in: Varyings) -> LayerTexels {
+    let white = vec4f(1.0);
+    var texels = LayerTexels(white, 1.0, 1.0, white, white.xy, white.xyz, white, white.xy, vec3f(1.0, 0.5, 1.0), white);
+    @if(SPECULAR_TEXTURE) {
+        texels.specular.a = textureSample(specular_map, specular_sampler, coordinates(in, 5u)).a;
+    }
+    @if(SPECULAR_COLOR_TEXTURE) {
+        texels.specular = vec4f(textureSample(specular_color_map, specular_color_sampler, coordinates(in, 6u)).rgb, texels.specular.a);
+    }
+    @if(TRANSMISSION_TEXTURE) {
+        texels.transmission = textureSample(transmission_map, transmission_sampler, coordinates(in, 7u)).r;
+    }
+    @if(VOLUME_THICKNESS_TEXTURE) {
+        texels.thickness = textureSample(thickness_map, thickness_sampler, coordinates(in, 8u)).g;
+    }
+    @if(DIFFUSE_TRANSMISSION_TEXTURE) {
+        texels.diffuse_transmission.a = textureSample(diffuse_transmission_map, diffuse_transmission_sampler, coordinates(in, 9u)).a;
+    }
+    @if(DIFFUSE_TRANSMISSION_COLOR_TEXTURE) {
+        texels.diffuse_transmission = vec4f(textureSample(diffuse_transmission_color_map, diffuse_transmission_color_sampler, coordinates(in, 10u)).rgb, texels.diffuse_transmission.a);
+    }
+    @if(CLEARCOAT_TEXTURE) {
+        texels.clearcoat.x = textureSample(clearcoat_map, clearcoat_sampler, coordinates(in, 11u)).r;
+    }
+    @if(CLEARCOAT_ROUGHNESS_TEXTURE) {
+        texels.clearcoat.y = textureSample(clearcoat_roughness_map, clearcoat_roughness_sampler, coordinates(in, 12u)).g;
+    }
+    @if(CLEARCOAT_NORMAL_TEXTURE) {
+        texels.clearcoat_normal = textureSample(clearcoat_normal_map, clearcoat_normal_sampler, coordinates(in, 13u)).xyz;
+    }
+    @if(SHEEN_COLOR_TEXTURE) {
+        texels.sheen = vec4f(textureSample(sheen_color_map, sheen_color_sampler, coordinates(in, 14u)).rgb, texels.sheen.a);
+    }
+    @if(SHEEN_ROUGHNESS_TEXTURE) {
+        texels.sheen.a = textureSample(sheen_roughness_map, sheen_roughness_sampler, coordinates(in, 15u)).a;
+    }
+    @if(IRIDESCENCE_TEXTURE) {
+        texels.iridescence.x = textureSample(iridescence_map, iridescence_sampler, coordinates(in, 16u)).r;
+    }
+    @if(IRIDESCENCE_THICKNESS_TEXTURE) {
+        texels.iridescence.y = textureSample(film_thickness_map, film_thickness_sampler, coordinates(in, 17u)).g;
+    }
+    @if(ANISOTROPY_TEXTURE) {
+        texels.anisotropy = textureSample(anisotropy_map, anisotropy_sampler, coordinates(in, 18u)).xyz;
+    }
+    @if(SPECULAR_GLOSSINESS_TEXTURE) {
+        texels.specular_glossiness = textureSample(specular_glossiness_map, specular_glossiness_sampler, coordinates(in, 19u));
+    }
+    return texels;
+}
+
 // 1 on a front face and -1 on a back face.
 fn side(front: bool) -> f32 {
     @if(DOUBLE_SIDED) return select(-1.0, 1.0, front);
@@ -91,16 +211,28 @@ fn surface_normal(in: Varyings, front: bool) -> vec3f {
 
 fn shading_normal(in: Varyings, normal: vec3f, front: bool) -> vec3f {
     @if(NORMAL_TEXTURE) {
-        let uv = coordinates(in, 2u);
-        let bent = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
-        let outward = normal * side(front);
-        @if(TANGENTS) let along = in.tangent;
-        @else let along = derived_tangent(in.position, uv, outward);
-        let tangent = unit(along.xyz - outward * dot(outward, along.xyz));
-        let bitangent = cross(outward, tangent) * select(1.0, -1.0, along.w < 0.0);
-        return unit((tangent * bent.x + bitangent * bent.y) * material.normal_scale + outward * bent.z) * side(front);
+        let texel = textureSample(normal_map, normal_sampler, coordinates(in, 2u)).xyz;
+        return bent_normal(in, normal, front, texel, material.normal_scale);
     }
     @else return normal;
+}
+
+fn bent_normal(in: Varyings, normal: vec3f, front: bool, texel: vec3f, scale: f32) -> vec3f {
+    let bent = texel * 2.0 - 1.0;
+    return unit(tangent_frame(in, normal, front) * bent.xy * scale + normal * bent.z);
+}
+
+// The tangent and the bitangent of the side that is seen.
+fn tangent_frame(in: Varyings, normal: vec3f, front: bool) -> mat2x3f {
+    let outward = normal * side(front);
+    @if(TANGENTS) let along = in.tangent;
+    @elif(NORMAL_TEXTURE) let along = derived_tangent(in.position, coordinates(in, 2u), outward);
+    @elif(CLEARCOAT_NORMAL_TEXTURE) let along = derived_tangent(in.position, coordinates(in, 13u), outward);
+    @elif(ANISOTROPY_TEXTURE) let along = derived_tangent(in.position, coordinates(in, 18u), outward);
+    @elif(UV0) let along = derived_tangent(in.position, in.uv0, outward);
+    @else let along = vec4f(0.0);
+    let tangent = unit(along.xyz - outward * dot(outward, along.xyz));
+    return mat2x3f(tangent, cross(outward, tangent) * select(1.0, -1.0, along.w < 0.0)) * side(front);
 }
 
 // The direction in which u grows, and the handedness that makes the bitangent point up the image.

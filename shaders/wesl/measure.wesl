@@ -1,8 +1,9 @@
 // Draws what is known of the nearest surface: the outputs other than colour, or the input of the distance field's passes.
 
 @if(FIELD) import package::field_lookup::{ambient_visibility, field_visibility, sun_visibility};
-import package::frame::view_depth;
+import package::frame::{frame, view_depth};
 import package::material::{base_color, is_covered, shading_normal, surface_normal};
+@if(SHADOWS) import package::shadows::{passed, shadow_receiver};
 import package::vertex::{Varyings, Vertex, place};
 
 struct Measurements {
@@ -20,7 +21,9 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 @fragment
 fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measurements {
     var out: Measurements;
-    @if(WRITES_SURFACE || WRITES_NORMAL || FIELD) let normal = surface_normal(in, front);
+    @if(WRITES_SURFACE || WRITES_NORMAL || FIELD || SHADOWS) let normal = surface_normal(in, front);
+    @if(MASK) let alpha = base_color(in).a;
+    @else let alpha = 1.0;
     @if(WRITES_ID) { out.id = in.id; }
     @if(WRITES_SURFACE) { out.normal_and_depth = vec4f(normal, view_depth(in.pixel, in.position)); }
     @if(WRITES_NORMAL) { out.normal = vec4f(shading_normal(in, normal, front), 0.0); }
@@ -29,8 +32,14 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measuremen
         let visibility = field_visibility(in.pixel.xy, view_depth(in.pixel, in.position), normal);
         out.occlusion = vec2f(ambient_visibility(visibility), sun_visibility(visibility));
     }
-    @if(MASK) let alpha = base_color(in).a;
-    @else let alpha = 1.0;
+    @if(SHADOWS) {
+        let receiver = shadow_receiver(in.position, in.position, normal);
+        var share = vec3f(0.0);
+        if dot(normal, frame.to_sun) > 0.0 {
+            share = passed(receiver, 0u);
+        }
+        out.occlusion.y *= max(max(share.r, share.g), share.b);
+    }
     @if(MASK || FADE) if !is_covered(in, alpha) {
         discard;
     }

@@ -29,6 +29,15 @@ struct Varyings {
     @if(WRITES_ID) @location(6) @interpolate(flat) id: u32,
     @if(FADE) @location(7) @interpolate(flat) dither_range: u32,
     @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
+    // What a volume's thickness is multiplied by.
+    @if(VOLUME) @location(9) @interpolate(flat) scale: f32,
+    @if(SHADOWS && MULTISAMPLE) @location(10) @interpolate(perspective, centroid) inside: vec3f,
+}
+
+// A position in the pixel that the triangle covers. At an anti-aliased edge the centre may lie beyond a wall.
+fn inside(in: Varyings) -> vec3f {
+    @if(SHADOWS && MULTISAMPLE) return in.inside;
+    @else return in.position;
 }
 
 fn handedness() -> f32 {
@@ -41,8 +50,8 @@ fn place(v: Vertex) -> Varyings {
     let p = vec4f(v.position, 1.0);
     out.position = vec3f(dot(v.row_x, p), dot(v.row_y, p), dot(v.row_z, p));
     out.pixel = frame.clip_from_relative * vec4f(out.position, 1.0);
-    @if(TRIANGLES && (MASK || BLEND) && ORTHOGRAPHIC) { out.pixel.z *= 1.0 - frame.decal_bias; }
-    @if(TRIANGLES && (MASK || BLEND) && !ORTHOGRAPHIC) { out.pixel.z *= 1.0 + frame.decal_bias; }
+    @if(TRIANGLES && (MASK || BLEND) && !GROUND && ORTHOGRAPHIC) { out.pixel.z *= 1.0 - frame.decal_bias; }
+    @if(TRIANGLES && (MASK || BLEND) && !GROUND && !ORTHOGRAPHIC) { out.pixel.z *= 1.0 + frame.decal_bias; }
     let x = v.row_x.xyz;
     let y = v.row_y.xyz;
     let z = v.row_z.xyz;
@@ -57,5 +66,7 @@ fn place(v: Vertex) -> Varyings {
     @if(WRITES_ID) { out.id = v.id; }
     @if(FADE) { out.dither_range = v.dither_range; }
     @if(TINT) { out.tint = v.tint.rgb; }
+    @if(VOLUME) { out.scale = sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 3.0); }
+    @if(SHADOWS && MULTISAMPLE) { out.inside = out.position; }
     return out;
 }

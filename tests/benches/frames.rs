@@ -20,6 +20,9 @@ async fn main() {
         stages(level).await;
     }
     hall().await;
+    if selected("shadows") {
+        shadows().await;
+    }
     if selected("cores") {
         cores().await;
     }
@@ -109,6 +112,35 @@ async fn hall() {
             if everything { at_least(&label, ratio, "x", 8.0) } else { figure(&label, ratio, "x") }
         }
     }
+}
+
+/// The hall with and without sharp shadows, as `oriel render` draws it: anti-aliased and with ambient occlusion.
+async fn shadows() {
+    let camera = |step: usize| {
+        let eye = Vec3::new(19.4, 1.6, 32.8) + Vec3::new(0.4, 0.0, -1.0) * 0.05 * step as f32;
+        Camera::look_at(eye, eye + Vec3::new(0.4, 0.0, -1.0))
+    };
+    let (mut first, mut ratios) = (Vec::new(), [Vec::new(), Vec::new()]);
+    for _ in 0..3 {
+        // A new server has no pages.
+        let world = museum_on(native(None).await).await;
+        let view = View::new(camera(0)).size(1280, 720).color().antialias(true).ambient_occlusion(true);
+        let mut without = world.stream(view.clone(), StreamOptions::lockstep()).await.unwrap();
+        without.next().await.unwrap();
+        let mut with = world.stream(view.shadows(true), StreamOptions::lockstep()).await.unwrap();
+        first.push(timed(with.next()).await.1);
+        for (pace, ratios) in ratios.iter_mut().enumerate() {
+            for step in 1..=20 {
+                let (with, without) =
+                    (timed(with.render(camera(pace * step))).await, timed(without.render(camera(pace * step))).await);
+                with.0.and(without.0).unwrap();
+                ratios.push(with.1 / without.1);
+            }
+        }
+    }
+    at_most("the hall: the first frame with shadows", median(&first), "ms", 1000.0);
+    at_most("the hall: with shadows over without, standing", median(&ratios[0]), "x", 1.5);
+    at_most("the hall: with shadows over without, walking 5 cm a frame", median(&ratios[1]), "x", 1.5);
 }
 
 async fn cores() {

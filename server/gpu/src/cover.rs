@@ -43,7 +43,19 @@ pub(crate) fn cover(
     target: &wgpu::TextureView,
     instance: u32,
 ) -> Result<(), RenderError> {
-    let size = UVec2::new(target.texture().width(), target.texture().height());
+    cover_level(slicer, label, (pipeline, cost), groups, (target, 0), instance)
+}
+
+/// Likewise for a view of one mip level.
+pub(crate) fn cover_level(
+    slicer: &mut Slicer,
+    label: &'static str,
+    (pipeline, cost): (&wgpu::RenderPipeline, u64),
+    groups: &[wgpu::BindGroup],
+    (target, mip): (&wgpu::TextureView, u32),
+    instance: u32,
+) -> Result<(), RenderError> {
+    let size = (UVec2::new(target.texture().width(), target.texture().height()) >> mip).max(UVec2::ONE);
     let colors = vec![Some((target, wgpu::Color::TRANSPARENT))];
     let targets = Targets { label, colors, resolve: None, depth: None, size, viewport: size.as_vec2() };
     slicer.pass(&targets, &[Cost { vertices: 0, pixels: cost * size.as_u64vec2().element_product() }], |pass, _| {

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
+use oriel_render::shadow::ShadowCache;
+use oriel_render::{ASSET_IDLE, Cache, RenderError, SCRATCH_IDLE, Variant};
 use parking_lot::Mutex;
 
 use crate::assets::Assets;
@@ -15,9 +17,6 @@ use crate::pipelines::Program;
 use crate::scratch::Scratch;
 use crate::slices::Pace;
 use crate::{OpenError, Options, adapter, error, layouts, shader};
-use oriel_render::Cache;
-use oriel_render::Variant;
-use oriel_render::{ASSET_IDLE, RenderError, SCRATCH_IDLE};
 
 /// How long a pipeline outlives the geometry that it last drew, in case another world wants it.
 const PIPELINE_GRACE: Duration = Duration::from_secs(30);
@@ -36,8 +35,10 @@ pub(crate) struct Gpu {
     pub pipelines: Cache<(Program, Variant), wgpu::RenderPipeline>,
     pub assets: Assets,
     pub scratch: Scratch,
+    pub shadows: ShadowCache,
     field: Cache<(), FieldPasses>,
-    encoder: Cache<(), wgpu::RenderPipeline>,
+    /// By their shader's name.
+    covers: Cache<&'static str, wgpu::RenderPipeline>,
     lost: Arc<AtomicBool>,
     trimmed: Mutex<Instant>,
 }
@@ -62,7 +63,8 @@ impl Gpu {
             assets: Assets::default(),
             scratch: Scratch::default(),
             field: Cache::default(),
-            encoder: Cache::default(),
+            covers: Cache::default(),
+            shadows: ShadowCache::default(),
             lost,
             trimmed: Mutex::new(Instant::now()),
             device,
@@ -120,14 +122,25 @@ impl Gpu {
         self.field.get_or_build((), Vec::new, || self.guarded(|| FieldPasses::new(&self.device)))
     }
 
-    /// The pipeline of `encode.wesl`.
     pub(crate) fn encode_pipeline(&self) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        self.cover_pipeline("encode", layouts::encode_layout, layouts::ENCODED_FORMAT)
+    }
+
+    pub(crate) fn blur_pipeline(&self) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        self.cover_pipeline("blur", layouts::blur_layout, layouts::COLOR_FORMAT)
+    }
+
+    fn cover_pipeline(
+        &self,
+        name: &'static str,
+        layout: fn(&wgpu::Device) -> wgpu::BindGroupLayout,
+        format: wgpu::TextureFormat,
+    ) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
         let build = || {
-            let (module, layout) =
-                (shader::module(&self.device, "encode", &[""; 0])?, layouts::encode_layout(&self.device));
-            Ok(cover_pipeline(&self.device, "encode", &module, [&layout], layouts::ENCODED_FORMAT))
+            let module = shader::module(&self.device, name, &[""; 0])?;
+            Ok(cover_pipeline(&self.device, name, &module, [&layout(&self.device)], format))
         };
-        self.encoder.get_or_build((), Vec::new, || self.guarded(build))
+        self.covers.get_or_build(name, Vec::new, || self.guarded(build))
     }
 
     pub(crate) fn trim(&self) {
@@ -174,6 +187,7 @@ impl Gpu {
         self.assets.trim(asset_idle);
         self.pipelines.trim_with_grace(asset_idle, PIPELINE_GRACE);
         self.scratch.trim(scratch_idle);
+        self.shadows.trim();
         // wgpu frees memory only on submit or poll. A failure here shows in the next frame.
         let _ = self.poll(wgpu::PollType::Poll);
     }

@@ -64,15 +64,17 @@ impl LineVertex {
     pub(crate) const ATTRIBUTES: [wgpu::VertexAttribute; 2] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x4];
 }
 
-/// Group 0: the frame's uniforms, its lights and its environment.
+/// Group 0: the frame's uniforms, its lights, its environment and what is behind glass.
 pub(crate) fn frame_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let entries = [
         uniforms(),
-        entry(1, STORAGE),
-        entry(2, STORAGE),
+        entry(1, storage(true)),
+        entry(2, storage(true)),
         entry(3, texture(FILTERED, TextureViewDimension::Cube)),
         entry(4, texture(FILTERED, TextureViewDimension::D2)),
         entry(5, SAMPLER),
+        entry(6, texture(FILTERED, TextureViewDimension::D2)),
+        entry(7, SAMPLER),
     ];
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("frame"), entries: &entries })
 }
@@ -85,6 +87,18 @@ pub(crate) fn material_layout(device: &wgpu::Device, maps: Variant) -> wgpu::Bin
         entries.push(entry(map_binding(slot) + 1, SAMPLER));
     }
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("material"), entries: &entries })
+}
+
+/// Group 3: the pages of sharp shadows, and the list of those that are read.
+pub(crate) fn shadow_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entries = [0, 1, 2, 3, 4, 5].map(|binding| entry(binding, storage(binding < 4)));
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("shadows"), entries: &entries })
+}
+
+/// The one group of `blur.wesl`.
+pub(crate) fn blur_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entries = [entry(0, texture(FILTERED, TextureViewDimension::D2)), entry(1, SAMPLER)];
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("blur"), entries: &entries })
 }
 
 /// The one group of `encode.wesl`.
@@ -112,13 +126,13 @@ pub(crate) fn bind_group<'a>(
 
 const FILTERED: TextureSampleType = TextureSampleType::Float { filterable: true };
 const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-const STORAGE: BindingType = BindingType::Buffer {
-    ty: wgpu::BufferBindingType::Storage { read_only: true },
-    has_dynamic_offset: false,
-    min_binding_size: None,
-};
 const UNIFORM: BindingType =
     BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+
+fn storage(read_only: bool) -> BindingType {
+    let ty = wgpu::BufferBindingType::Storage { read_only };
+    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
 
 fn uniforms() -> BindGroupLayoutEntry {
     BindGroupLayoutEntry { visibility: wgpu::ShaderStages::VERTEX_FRAGMENT, ..entry(0, UNIFORM) }

@@ -84,7 +84,7 @@ impl Renderer {
         })
     }
 
-    /// Uploads what the device lacks, and submits the frame. Without `field` there is no ambient occlusion or shadow.
+    /// Uploads what the device lacks, and submits the frame. Without `field` there is no ambient occlusion or soft shadow.
     pub fn draw(
         &self,
         packet: &FramePacket,

@@ -58,10 +58,12 @@ fn build(gpu: &Gpu, program: Program, variant: Variant) -> Result<wgpu::RenderPi
     let module = shader::module(&gpu.device, program.root(), &variant.names())?;
     let material = program.maps().map(|maps| layouts::material_layout(&gpu.device, maps));
     let field = if variant.contains(Variant::FIELD) { Some(gpu.field_passes()?) } else { None };
-    let groups = [Some(&gpu.frame_layout), material.as_ref(), field.as_ref().map(|field| field.tracer.lookup_layout())];
+    let shadows = variant.contains(Variant::SHADOWS).then(|| layouts::shadow_layout(&gpu.device));
+    let field = field.as_ref().map(|field| field.tracer.lookup_layout());
+    let groups = [Some(&gpu.frame_layout), material.as_ref(), field, shadows.as_ref()];
     let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label: Some(program.root()),
-        bind_group_layouts: &groups[..groups.iter().flatten().count()],
+        bind_group_layouts: &groups[..=groups.iter().rposition(Option::is_some).unwrap_or(0)],
         immediate_size: 0,
     });
     let buffers = vertex_buffers(program, variant);

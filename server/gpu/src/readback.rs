@@ -53,7 +53,11 @@ impl Download {
     /// Copies the rows out. Handing on the mapping itself would save a copy, but a lost device cannot be released
     /// while anyone holds one, and a stalled client would hold it for ever.
     fn read(&self, gpu: &Gpu, submission: &wgpu::SubmissionIndex) -> Result<Image, RenderError> {
-        let packed_row = if self.kind == OutputKind::Normal { self.row_bytes / 4 * 3 } else { self.row_bytes };
+        let packed_row = match self.kind {
+            OutputKind::Normal => self.row_bytes / 4 * 3,
+            OutputKind::LinearColor => self.row_bytes * 2,
+            _ => self.row_bytes,
+        };
         let lease = |words| gpu.scratch.images.lease(words, 4 * words as u64, || Ok(vec![0; words]));
         let mut image = Image::new(self.kind, self.size, lease)?;
         gpu.read((&self.buffer, self.pitch as u64 * u64::from(self.size.y)), submission, |mapped| {
@@ -61,6 +65,7 @@ impl Download {
             for (row, padded) in rows.zip(mapped.chunks_exact(self.pitch)) {
                 match self.kind {
                     OutputKind::Normal => drop_fourth_component(&padded[..self.row_bytes], row),
+                    OutputKind::LinearColor => widen_halves(&padded[..self.row_bytes], row),
                     _ => row.copy_from_slice(&padded[..self.row_bytes]),
                 }
             }
@@ -81,6 +86,12 @@ impl Pending {
             bytemuck::cast_slice_mut(&mut depth.words).iter_mut().for_each(|value| *value = self.depth.metres(*value));
         }
         Ok(Frame { gpu_ms, ..self.finish.apply(images, self.stats) })
+    }
+}
+
+fn widen_halves(halves: &[u8], floats: &mut [u8]) {
+    for (float, &half) in floats.as_chunks_mut().0.iter_mut().zip(halves.as_chunks().0) {
+        *float = half::f16::from_le_bytes(half).to_f32().to_le_bytes();
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
+use crate::frame::PagePool;
 use crate::gpu::Gpu;
 use oriel_render::RenderError;
 use oriel_render::{ImagePool, Lease, Pool};
@@ -20,6 +21,7 @@ pub(crate) struct TextureShape {
     pub size: UVec2,
     pub format: TextureFormat,
     pub samples: u32,
+    pub mips: u32,
     pub usage: TextureUsages,
 }
 
@@ -28,6 +30,7 @@ pub(crate) struct Scratch {
     textures: Pool<TextureShape, wgpu::TextureView>,
     buffers: Pool<(&'static str, u64, BufferUsages), wgpu::Buffer>,
     pub images: ImagePool,
+    pub shadow_pages: Pool<(), PagePool>,
 }
 
 impl Scratch {
@@ -35,17 +38,21 @@ impl Scratch {
         self.textures.trim(max_idle);
         self.buffers.trim(max_idle);
         self.images.trim(max_idle);
+        self.shadow_pages.trim(max_idle);
     }
 }
 
 impl Gpu {
     pub(crate) fn scratch_texture(&self, shape: TextureShape) -> Result<ScratchTexture, RenderError> {
-        let TextureShape { label, size, format, samples, usage } = shape;
+        let TextureShape { label, size, format, samples, mips, usage } = shape;
         let longest = u64::from(size.max_element());
         RenderError::check_limit("a side of the image", longest, self.limits.max_texture_dimension_2d.into())?;
         let bytes = u64::from(size.x) * u64::from(size.y) * u64::from(samples * texel_bytes(format));
-        let descriptor =
-            wgpu::TextureDescriptor { sample_count: samples, ..texture_descriptor(label, size, format, usage) };
+        let descriptor = wgpu::TextureDescriptor {
+            sample_count: samples,
+            mip_level_count: mips,
+            ..texture_descriptor(label, size, format, usage)
+        };
         let create = || Ok(self.device.create_texture(&descriptor).create_view(&Default::default()));
         self.scratch.textures.lease(shape, bytes, || self.guarded(create))
     }

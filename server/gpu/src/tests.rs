@@ -23,16 +23,17 @@ fn trial_frame(renderer: &Renderer) -> Frame {
 fn shaders_link_and_validate_with_any_mix_of_flags() {
     let gpu = renderer().gpu().unwrap();
     let mut random = fastrand::Rng::with_seed(11);
-    let in_bits =
-        |bits: u128| Variant::from_bits_truncate(bits) & (Variant::from_bits_retain(u64::MAX.into()) | Variant::MAPS);
+    let in_bits = |bits: u128| Variant::from_bits_truncate(bits) - Variant::from_bits_retain(0xffff_ffff << 64);
     for _ in 0..24 {
-        let traits = in_bits(random.u128(..) & (0x0fff_ffff | Variant::MAPS.bits()))
+        let traits = (in_bits(random.u128(..) & (0x8fff_ffff | !0 << 96))
+            | Variant::from_bits_retain(random.u128(..)) & Variant::MAPS)
             - Variant::LIT
             - Variant::UNLIT.when(random.bool());
         let (maps, camera) = (traits & Variant::MAPS, Variant::ORTHOGRAPHIC.when(random.bool()));
-        let color = camera | Variant::MULTISAMPLE.when(random.bool());
+        let color = camera | Variant::MULTISAMPLE.when(random.bool()) | Variant::LINEAR.when(random.bool());
         let light = in_bits(random.u128(..)) & Variant::LIGHT;
         let outputs = in_bits(random.u128(..)) & (Variant::WRITES_NORMAL | Variant::WRITES_OCCLUSION | Variant::FIELD);
+        let outputs = outputs | Variant::SHADOWS.when(outputs.contains(Variant::WRITES_OCCLUSION) && random.bool());
         let measuring = if random.u8(..4) == 0 { Variant::WRITES_SURFACE } else { Variant::WRITES_ID | outputs };
         let pipelines = [
             (Program::Shade { maps }, traits.shaded(color | light | Variant::TINT.when(random.u8(..6) == 0))),
@@ -43,7 +44,7 @@ fn shaders_link_and_validate_with_any_mix_of_flags() {
         }
     }
     for flags in [Variant::empty(), Variant::ENVIRONMENT_COLOR | Variant::ORTHOGRAPHIC, Variant::ENVIRONMENT_MAP] {
-        gpu.pipeline(Program::Backdrop, flags | Variant::TONE_MAP, None).unwrap();
+        gpu.pipeline(Program::Backdrop, flags | Variant::PBR_NEUTRAL, None).unwrap();
         gpu.pipeline(Program::Overlay, flags | Variant::HIDDEN.when(flags.is_empty()), None).unwrap();
     }
 }

@@ -138,6 +138,54 @@ pub(crate) fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
     x.simd_lt(0.0).select(PI - angle, angle).copysign(y)
 }
 
+/// Two to the power of a number up to 126, within a millionth.
+#[inline(always)]
+pub(crate) fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let x = x.at_least(-126.0).at_most(126.0);
+    let whole = (x + 0.5).floor();
+    let t = (x - whole) * std::f32::consts::LN_2;
+    let series =
+        1.0 + t * (1.0 + t * (0.5 + t * (1.0 / 6.0 + t * (1.0 / 24.0 + t * (1.0 / 120.0 + t * (1.0 / 720.0))))));
+    series * power_of_two(whole.to_ints())
+}
+
+/// The logarithm to base two of a positive number, within a millionth.
+#[inline(always)]
+pub(crate) fn precise_log2<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let x = x.at_least(1e-37).at_most(1e37);
+    let whole = exponent(x * std::f32::consts::SQRT_2);
+    let fraction = x * power_of_two(-whole);
+    let t = (fraction - 1.0) / (fraction + 1.0);
+    let s = t * t;
+    to_floats(whole) + t * (2.0 + s * (2.0 / 3.0 + s * (0.4 + s * (2.0 / 7.0)))) * std::f32::consts::LOG2_E
+}
+
+/// Of a base that is not negative.
+#[inline(always)]
+pub(crate) fn pow<S: Simd>(base: Floats<S>, power: Floats<S>) -> Floats<S> {
+    exp2(precise_log2(base) * power)
+}
+
+/// The cosine of so many whole turns, within 0.00003.
+#[inline(always)]
+pub(crate) fn cos_turns<S: Simd>(turns: Floats<S>) -> Floats<S> {
+    let t = ((turns - turns.floor() - 0.5).abs() - 0.25) * std::f32::consts::TAU;
+    let s = t * t;
+    t * (1.0 - s * (1.0 / 6.0 - s * (1.0 / 120.0 - s * (1.0 / 5040.0 - s * (1.0 / 362_880.0)))))
+}
+
+/// The logarithm to base two of a positive number, rounded down.
+#[inline(always)]
+pub(crate) fn exponent<S: Simd>(x: Floats<S>) -> Ints<S> {
+    (x.bitcast::<Ints<S>>() >> 23) - 127
+}
+
+/// For a power from -126 to 127.
+#[inline(always)]
+pub(crate) fn power_of_two<S: Simd>(power: Ints<S>) -> Floats<S> {
+    ((power + 127) << 23).bitcast()
+}
+
 /// For each offset, the words at `index + offset` and after it, for the price of one load.
 ///
 /// An index out of range reads the last place at which all of the pairs exist.
@@ -238,6 +286,17 @@ impl<S: Simd> Vectors<S> {
         self.at_least(0.0).at_most(1.0)
     }
 
+    #[inline(always)]
+    pub fn max_element(self) -> Floats<S> {
+        self.x.at_least(self.y).at_least(self.z)
+    }
+
+    /// Its products with the rows of a matrix.
+    #[inline(always)]
+    pub fn by_rows(self, [x, y, z]: [[f32; 3]; 3]) -> Self {
+        Self::new(self.along(x.into()), self.along(y.into()), self.along(z.into()))
+    }
+
     /// This where `mask` is set, and `other` elsewhere.
     #[inline(always)]
     pub fn or(self, mask: Mask<S>, other: Self) -> Self {
@@ -292,6 +351,23 @@ mod tests {
             for lane in 0..LANES {
                 assert!((angles[lane] - y[lane].atan2(x[lane])).abs() < 2e-5);
                 assert!((-1e-5..0.09).contains(&(x[lane].abs().log2() - logarithms[lane])));
+            }
+        }
+    }
+
+    #[test]
+    fn powers_logarithms_and_cosines_follow_the_functions() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..500 {
+            let x = [(); LANES].map(|()| (random.f32() - 0.5) * 40.0);
+            let [powers, logarithms, cosines] = dispatch!(Level::new(), simd => {
+                let x = Floats::load_array(simd, x);
+                [exp2(x).to_array(), precise_log2(x.abs()).to_array(), cos_turns(x).to_array()]
+            });
+            for (lane, x) in x.map(f64::from).into_iter().enumerate() {
+                assert!((f64::from(powers[lane]) / x.exp2() - 1.0).abs() < 1e-6);
+                assert!((f64::from(logarithms[lane]) - x.abs().log2()).abs() < 1e-6);
+                assert!((f64::from(cosines[lane]) - (x * std::f64::consts::TAU).cos()).abs() < 3e-5);
             }
         }
     }

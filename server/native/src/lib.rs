@@ -5,7 +5,6 @@
 //! number of threads: see [`lanes`].
 
 mod assets;
-mod budget;
 mod lanes;
 mod passes;
 mod raster;
@@ -20,11 +19,11 @@ use fearless_simd::Level;
 use oriel_field::{FieldJob, FieldSampler};
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
-use oriel_render::{ASSET_IDLE, Frame, ImagePool, Lease, Pool, RenderError, SCRATCH_IDLE, Supervisor};
+use oriel_render::shadow::ShadowCache;
+use oriel_render::{ASSET_IDLE, Budget, Frame, ImagePool, Lease, Pool, RenderError, SCRATCH_IDLE, Supervisor};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::assets::Assets;
-use crate::budget::Budget;
 
 /// The adapter's name.
 pub const NAME: &str = "native";
@@ -37,6 +36,7 @@ pub struct Renderer {
     level: Level,
     assets: Assets,
     images: ImagePool,
+    shadows: ShadowCache,
     /// Each frame under way has threads of its own. The system then shares the cores between frames, so that a slow
     /// one holds up no other, however long one of its tiles takes.
     threads: Pool<(), ThreadPool>,
@@ -49,6 +49,7 @@ impl Default for Renderer {
             level: Level::new(),
             assets: Assets::default(),
             images: ImagePool::default(),
+            shadows: ShadowCache::default(),
             threads: Pool::default(),
             threads_a_frame: rayon::current_num_threads(),
         }
@@ -85,7 +86,7 @@ impl Renderer {
         Ok(self.threads()?.install(|| field.update(job)))
     }
 
-    /// Blocks until the frame is drawn. Without `field` there is no ambient occlusion or shadow.
+    /// Blocks until the frame is drawn. Without `field` there is no ambient occlusion or soft shadow.
     pub fn draw(
         &self,
         packet: &FramePacket,
@@ -99,6 +100,7 @@ impl Renderer {
     pub fn trim(&self) {
         self.assets.trim(ASSET_IDLE);
         self.images.trim(SCRATCH_IDLE);
+        self.shadows.trim();
         self.threads.trim(THREADS_IDLE);
     }
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3A};
 use oriel_packet::{Draw, FramePacket, Instance};
-use oriel_render::{RenderError, Variant};
+use oriel_render::{Budget, LayerFactors, RenderError, Variant};
 
 use crate::assets::{Assets, MESHLET_SIZE, Maps, Meshlet, Meshlets};
-use crate::budget::Budget;
 use crate::lanes::*;
 
 /// Numbers a triangle, line or point of a frame. It grows in drawing order, so it also decides ties in depth.
@@ -39,6 +38,8 @@ pub(crate) struct Style<'a> {
     pub material: &'a oriel_scene::Material,
     pub maps: Arc<Maps>,
     pub traits: Variant,
+    /// If it is layered. Its thickness is in metres.
+    pub layers: Option<Box<LayerFactors>>,
 }
 
 /// One meshlet of one instance.
@@ -59,19 +60,31 @@ impl<'a> Scene<'a> {
             let traits = Variant::of_draw(draw);
             // The rasterizer and the set-up of planes deal with these, so shading need not tell them apart.
             let shading = traits - Variant::CULL_BACK - Variant::CULL_FRONT - Variant::MIRRORED;
-            let next = styles.len() as u32;
-            let style = *styles.entry((draw.surface.key(), shading)).or_insert(next);
-            if style == next {
-                let maps = assets.maps(&draw.surface, budget)?;
-                scene.styles.push(Style { material: &draw.surface.material, maps, traits: shading });
-            }
+            let mut style_of = |instance: &Instance| {
+                let is_volume = traits.contains(Variant::VOLUME);
+                let scale = if is_volume { oriel_render::model_scale(&instance.world_from_object) } else { 1.0 };
+                let next = styles.len() as u32;
+                let style = *styles.entry((draw.surface.key(), shading, scale.to_bits())).or_insert(next);
+                if style == next {
+                    let (material, maps) = (&*draw.surface.material, assets.maps(&draw.surface, budget)?);
+                    let layers = traits.contains(Variant::LAYERED).then(|| LayerFactors::new(material));
+                    let layers = layers.map(|own| Box::new(LayerFactors { thickness: own.thickness * scale, ..own }));
+                    scene.styles.push(Style { material, maps, traits: shading, layers });
+                }
+                Ok(style)
+            };
+            // Only the thickness of a volume differs between instances.
+            let distinct = if traits.contains(Variant::VOLUME) { usize::MAX } else { 1 };
+            let styles =
+                draw.instances.iter().take(distinct).map(&mut style_of).collect::<Result<Vec<_>, RenderError>>()?;
             let indices = draw.indices();
-            scene.add(Batch { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices }, style, budget)?;
+            scene.add(Batch { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices }, &styles, budget)?;
         }
         Ok(scene)
     }
 
-    fn add(&mut self, batch: Batch<'a>, style: u32, budget: &Budget) -> Result<(), RenderError> {
+    /// `styles` has one for each instance, or one for all.
+    fn add(&mut self, batch: Batch<'a>, styles: &[u32], budget: &Budget) -> Result<(), RenderError> {
         let clusters = batch.draw.cut.as_ref().map_or(&[0][..], |cut| &cut.clusters);
         let meshlets = || clusters.iter().map(|&cluster| batch.meshlets.of_cluster(cluster));
         let count = meshlets().map(|range: Range<u32>| range.len()).sum::<usize>() * batch.draw.instances.len();
@@ -84,7 +97,7 @@ impl<'a> Scene<'a> {
         // A vector doubles as it grows.
         budget.reserve::<Item>(2 * count)?;
         let number = self.batches.len() as u32;
-        for instance in 0..batch.draw.instances.len() as u32 {
+        for (instance, &style) in (0..batch.draw.instances.len() as u32).zip(styles.iter().cycle()) {
             self.items.extend(meshlets().flatten().map(|meshlet| Item { batch: number, instance, meshlet, style }));
         }
         self.batches.push(batch);

@@ -30,6 +30,9 @@ pub use crate::switch::Switch;
 pub const ANTIALIASING_SAMPLES: [[f64; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
 /// The distance field is traced from a picture whose pixels are up to this many times as wide. Coarser ones show.
 pub const COARSEST_TRACE: u32 = 6;
+/// The distance field holds a surface where it lets less than this share of light through. Under soft shadows, the
+/// rest casts sharp ones.
+pub const FIELD_TRANSMITTANCE: f32 = 0.15;
 /// Masked and blended triangles are drawn nearer by this share of their depth, and by what snapping can tilt them. So a
 /// sign in the plane of its wall shows whole.
 pub const DECAL_BIAS: f32 = 1.0 / 65_536.0;

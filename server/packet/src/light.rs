@@ -44,11 +44,6 @@ impl Lighting {
     pub fn is_empty(&self) -> bool {
         self.lights.is_empty() && !self.world_has_local_lights
     }
-
-    /// The lights that cast shadows. A light's position in this sequence is its shadow slot.
-    pub fn shadow_casters(&self) -> impl Iterator<Item = &PlacedLight> {
-        self.lights.iter().filter(|placed| placed.light.casts_shadow)
-    }
 }
 
 impl PlacedLight {

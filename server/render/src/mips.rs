@@ -19,7 +19,7 @@ pub struct MipRule {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum AlphaUse {
     Ignored,
-    Blended,
+    Averaged,
     /// With the bits of the alpha at which the image is cut.
     Masked(u32),
 }
@@ -27,10 +27,11 @@ enum AlphaUse {
 impl MipRule {
     pub fn of(slot: MapSlot, material: &Material) -> Self {
         let alpha = match material.alpha_mode {
-            AlphaMode::Blend if slot == MapSlot::BaseColor => AlphaUse::Blended,
+            AlphaMode::Blend if slot == MapSlot::BaseColor => AlphaUse::Averaged,
             AlphaMode::Mask if slot == MapSlot::BaseColor => {
                 AlphaUse::Masked((material.alpha_cutoff / material.base_color.w).to_bits())
             }
+            _ if slot.reads_alpha() => AlphaUse::Averaged,
             _ => AlphaUse::Ignored,
         };
         Self { space: if slot.is_srgb() { ColorSpace::Srgb } else { ColorSpace::Linear }, alpha }

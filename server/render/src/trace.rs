@@ -7,6 +7,7 @@ use oriel_packet::{COARSEST_TRACE, FramePacket, PlacedLight};
 use oriel_scene::{Camera, Shadows};
 
 use crate::RenderError;
+use crate::lights::placed_lights;
 
 /// The most lights that cast shadows besides the sun: the length of `lights` in `field_view.wesl`.
 pub const MOST_SHADOWS: usize = 256;
@@ -34,14 +35,16 @@ impl TracePlan {
             |&divisor: &u32| camera.width.div_ceil(divisor).saturating_mul(camera.height.div_ceil(divisor)) <= texels;
         let divisor = (1..COARSEST_TRACE).find(fits).unwrap_or(COARSEST_TRACE);
 
-        let mut casters = packet.lighting.shadow_casters().filter(|_| options.shadows == Shadows::Soft).peekable();
+        let mut casters = placed_lights(packet)
+            .filter(|placed| placed.light.casts_shadow && options.shadows == Shadows::Soft)
+            .peekable();
         let to_sun = casters.next_if(|light| light.is_directional()).map(|sun| -sun.direction);
-        let traced = |placed: &PlacedLight| match placed.is_directional() {
+        let traced = |placed: PlacedLight| match placed.is_directional() {
             true => (-placed.direction).extend(0.0),
             false => (placed.position - camera.eye).extend(placed.light.range.unwrap_or(f32::MAX)),
         };
         let lights: Vec<Vec4> = casters.map(traced).collect();
-        let what = "the number of lights in view that cast shadows, besides the sun,";
+        let what = "the number of lights in view that cast soft shadows, besides the sun,";
         RenderError::check_limit(what, lights.len() as u64, MOST_SHADOWS as u64)?;
         let ambient_radius = options.ambient_occlusion_radius.filter(|_| options.ambient_occlusion);
         Ok(Some(Self { divisor, rays: Rays::new(camera, divisor), ambient_radius, to_sun, lights }))

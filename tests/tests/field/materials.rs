@@ -30,11 +30,14 @@ fn is_covered((ambient, sun): (f32, f32)) -> bool {
 }
 
 #[tokio::test]
-async fn a_roof_shades_the_floor_only_while_its_material_stops_most_light() {
+async fn a_roof_lets_its_share_of_the_sun_through_unless_it_stops_most_light() {
     let world = under(sheet("roof", 8.0, Vec3::Y * 0.7)).await;
-    assert!(light(&world, Material::new("cover").opacity(0.1)).await.into_iter().all(is_open));
-    assert!(light(&world, Material::new("cover").opacity(0.9)).await.into_iter().all(is_covered));
-    assert!(light(&world, Material::new("cover").opacity(0.1)).await.into_iter().all(is_open));
+    for opacity in [0.1, 0.6] {
+        for (ambient, sun) in light(&world, Material::new("cover").opacity(opacity)).await {
+            assert!(ambient > 0.97 && (sun - (1.0 - opacity)).abs() < 0.01, "{opacity}: {ambient}, {sun}");
+        }
+        assert!(light(&world, Material::new("cover").opacity(0.9)).await.into_iter().all(is_covered));
+    }
     assert!(light(&world, Material::new("cover").unlit().double_sided()).await.into_iter().all(is_covered));
 }
 

@@ -46,6 +46,26 @@ fn material(n: u32, random: &mut Rng) -> Material {
     let plain =
         Material::new(format!("paint {n}")).color(vector(random) * 0.7 + 0.3).roughness(0.25 + 0.75 * random.f32());
     let transform = v1::TextureTransform { rotation: 0.4, scale: Some(Vec2::splat(1.5).into()), offset: None };
+    let layers = match n {
+        9 => {
+            r#""sheen": {"colorFactor": {"r": 0.9, "g": 0.3, "b": 0.6}, "roughnessFactor": 0.5}, "diffuseTransmission": {"factor": 0.4}"#
+        }
+        10 => r#""anisotropy": {"strength": 0.8, "rotation": 0.4}"#,
+        11 => r#""iridescence": {"factor": 1, "thicknessTexture": {"texture": "photo"}}"#,
+        12 => r#""clearcoat": {"factor": 1, "roughnessFactor": 0.3, "normalTexture": {"texture": "bumps"}}"#,
+        13 => r#""specularGlossiness": {"glossinessFactor": 0.7, "texture": {"texture": "holes"}}"#,
+        14 => r#""transmission": {"factor": 1}, "volume": {"thicknessFactor": 1}, "dispersion": 2, "ior": 1.3"#,
+        _ => r#""name": "bare""#,
+    };
+    let layers: v1::Material = oriel_client::json::from_str(&format!("{{{layers}}}")).unwrap();
+    let plain = plain.with(|raw| {
+        *raw = v1::Material {
+            id: raw.id.clone(),
+            base_color: raw.base_color,
+            roughness_factor: raw.roughness_factor,
+            ..layers
+        }
+    });
     match n % 9 {
         0 => plain,
         1 => plain.metallic(1.0),
@@ -88,12 +108,7 @@ pub fn gallery(seed: u64) -> Edit {
                 .lod(LodBand::CrossFade, [(2.0, 12.0)]),
         )
         .spawn(Entity::new("sun").light(Light::directional(1.5)).facing([0.4, -1.0, -0.3]))
-        .spawn(
-            Entity::new("spot")
-                .light(Light::spot(20.0, 0.2, 0.6).casts_shadow(true))
-                .at([-2.0, 4.0, 1.0])
-                .rotation(down),
-        );
+        .spawn(Entity::new("spot").light(Light::spot(20.0, 0.2, 0.6)).at([-2.0, 4.0, 1.0]).rotation(down));
     for n in 0..18 {
         let at = Vec3::new((n % 6) as f32 * 1.4 - 3.5, 0.0, 2.0 - (n / 6) as f32 * 1.8) + vector(random) * 0.2;
         let ball =
@@ -113,9 +128,12 @@ pub fn gallery(seed: u64) -> Edit {
 pub fn views(width: u32, height: u32) -> Vec<(&'static str, View)> {
     let camera = || Camera::look_at([0.7, 2.6, 6.1], [0.0, 0.4, 0.0]);
     let view = || View::new(camera()).size(width, height).color().ids().depth().normals().occlusion();
+    let finished = || view().antialias(true).ambient_occlusion(true).shadows(true);
     vec![
         ("plain", view().selection(["ball 3"]).options(|options| options.show_environment = true)),
-        ("finished", view().antialias(true).ambient_occlusion(true).shadows(true).background(Vec4::ZERO)),
+        ("finished", finished().background(Vec4::ZERO)),
+        ("soft", view().soft_shadows().tone_mapping(v1::ToneMapping::Agx)),
+        ("sunlit", finished().camera(Camera::look_at([9.0, 9.0, 26.0], Vec3::ZERO)).sun([1.0, 0.4, 0.2]).ground(true)),
         ("orthographic", view().camera(camera().orthographic(7.0)).ambient_occlusion(true).exposure(1.5)),
         ("clusters", view().debug_view(v1::DebugView::Clusters).antialias(true)),
         ("bounds", view().debug_view(v1::DebugView::Bounds).tone_mapping(v1::ToneMapping::None)),

@@ -11,7 +11,7 @@ use wgpu::{BindGroupEntry, BindingResource};
 use crate::gpu::Gpu;
 use crate::layouts;
 use crate::upload::buffer_with;
-use oriel_render::{MipRule, RenderError, Variant};
+use oriel_render::{LayerFactors, MipRule, RenderError, Variant};
 
 pub(crate) struct ResidentMaterial {
     pub bind_group: wgpu::BindGroup,
@@ -32,6 +32,7 @@ struct Factors {
     roughness: f32,
     normal_scale: f32,
     occlusion_strength: f32,
+    layers: LayerFactors,
     mappings: [[Vec4; 3]; MapSlot::COUNT],
 }
 
@@ -79,6 +80,7 @@ fn factors(material: &Material) -> Factors {
         roughness: material.roughness,
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength,
+        layers: LayerFactors::new(material),
         mappings: material.maps.each_ref().map(|info| info.as_deref().map(mapping).unwrap_or_default()),
     }
 }

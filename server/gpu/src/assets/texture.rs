@@ -22,6 +22,18 @@ impl Gpu {
         self.assets.textures.get_or_build((image.hash, rule), || vec![source(image)], build)
     }
 
+    /// Trilinear, with the edge's texels beyond it.
+    pub(crate) fn clamped_sampler(&self) -> Result<Arc<wgpu::Sampler>, RenderError> {
+        let (filter, wrap) = (Filter::Linear, Wrap::ClampToEdge);
+        self.sampler(Sampler {
+            mag_filter: filter,
+            min_filter: filter,
+            mipmap_filter: Some(filter),
+            wrap_s: wrap,
+            wrap_t: wrap,
+        })
+    }
+
     pub(super) fn sampler(&self, sampler: Sampler) -> Result<Arc<wgpu::Sampler>, RenderError> {
         let wrap = |wrap| match wrap {
             Wrap::Repeat => wgpu::AddressMode::Repeat,

@@ -5,17 +5,20 @@ mod globals;
 mod light_grid;
 mod passes;
 mod recorder;
+mod shadow_pages;
 
 use std::sync::Arc;
 
 use oriel_packet::FramePacket;
-use oriel_render::{Finish, RenderError, Supervisor, TracePlan};
+use oriel_render::{ColorPass, Finish, RenderError, Supervisor, TracePlan};
 use oriel_scene::{DebugView, OutputKind};
 
 use self::batches::Batches;
 use self::globals::Globals;
 use self::passes::Passes;
 use self::recorder::Recorder;
+pub(crate) use self::shadow_pages::PagePool;
+use self::shadow_pages::{BoundPages, ShadowPages};
 use crate::field::FieldVolume;
 use crate::gpu::Gpu;
 use crate::projection::DepthMapping;
@@ -32,26 +35,54 @@ pub(crate) fn draw(
     supervisor: &dyn Supervisor,
 ) -> Result<Pending, RenderError> {
     let (globals, batches) = (Globals::upload(gpu, packet)?, Batches::upload(gpu, packet)?);
-    let mut passes = Passes {
-        packet,
-        slicer: Slicer::new(gpu, supervisor),
-        recorder: Recorder { gpu, globals: &globals, batches: &batches, visibility: None },
-        downloads: Vec::new(),
-        textures: Vec::new(),
-        buffers: Vec::new(),
+    let attempt = |slicer, pages: Option<&BoundPages>| {
+        let (frame, shadows) = (globals.bind_group(gpu, None)?, pages.map(|pages| pages.bind_group.clone()));
+        let recorder = Recorder { gpu, globals: &globals, batches: &batches, frame, visibility: None, shadows };
+        let passes =
+            Passes { packet, slicer, recorder, downloads: Vec::new(), textures: Vec::new(), buffers: Vec::new() };
+        submit(gpu, passes, field, pages)
     };
+    let Some(shadows) = gpu.shadows.for_frame(packet) else { return attempt(Slicer::new(gpu, supervisor), None) };
+    let mut pages = ShadowPages::new(gpu, shadows)?;
+    // Each attempt but the last finds a page that the one before it lacked, so this ends. Most frames take one or two.
+    loop {
+        let mut slicer = Slicer::new(gpu, supervisor);
+        let bound = pages.bind(gpu, &mut slicer.encoder, supervisor)?;
+        let pending = attempt(slicer, Some(&bound))?;
+        if pages.were_enough(gpu, &bound, &pending.submission)? {
+            return Ok(pending);
+        }
+        supervisor.proceed()?;
+    }
+}
 
+fn submit(
+    gpu: &Arc<Gpu>,
+    mut passes: Passes,
+    field: Option<&FieldVolume>,
+    pages: Option<&BoundPages>,
+) -> Result<Pending, RenderError> {
+    let packet = passes.packet;
     let (view, finish) = (&packet.view, Finish::new(packet));
     if let Some((volume, plan)) = field.zip(TracePlan::new(packet, TRACED_TEXELS)?) {
         passes.trace(volume, &plan)?;
     }
+    if ColorPass::is_glass_seen(packet) {
+        passes.draw_behind_glass()?;
+    }
     match field.filter(|_| view.options.debug_view == Some(DebugView::Field)) {
         _ if !view.wants(OutputKind::Color) => {}
         Some(volume) => passes.show_field(volume)?,
-        None => passes.shade()?,
+        None => passes.draw_color(ColorPass::Displayed)?,
     }
-    if finish.kinds().any(|kind| kind != OutputKind::Color) {
+    if view.wants(OutputKind::LinearColor) {
+        passes.draw_color(ColorPass::Linear)?;
+    }
+    if finish.kinds().any(|kind| !matches!(kind, OutputKind::Color | OutputKind::LinearColor)) {
         passes.measure(finish.kinds().any(|kind| kind == OutputKind::Id))?;
+    }
+    if let Some(pages) = pages {
+        pages.download(&mut passes.slicer.encoder);
     }
     let (submission, timestamps) = passes.slicer.finish()?;
     Ok(Pending {
@@ -60,7 +91,7 @@ pub(crate) fn draw(
         downloads: passes.downloads,
         timestamps,
         depth: DepthMapping::new(&packet.main.camera),
-        stats: batches.stats(),
+        stats: passes.recorder.batches.stats(),
         finish,
     })
 }

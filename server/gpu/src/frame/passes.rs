@@ -1,13 +1,14 @@
 //! The passes of a frame. A plain frame has only the colour pass.
 
 use glam::{UVec2, Vec4};
-use oriel_packet::FramePacket;
+use oriel_packet::{DebugLine, FramePacket};
+use oriel_render::{ColorPass, RenderError, TracePlan, Variant};
 use oriel_scene::{Background, OutputKind};
 use wgpu::{Color, TextureFormat, TextureUsages};
 
 use super::batches::Batch;
 use super::recorder::{Recorder, Step};
-use crate::cover::cover;
+use crate::cover::{cover, cover_level};
 use crate::field::FieldVolume;
 use crate::layouts::{self, LineVertex};
 use crate::pipelines::Program;
@@ -15,9 +16,6 @@ use crate::projection::DepthMapping;
 use crate::readback::Download;
 use crate::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
 use crate::slices::{Slicer, Targets};
-use oriel_render::RenderError;
-use oriel_render::TracePlan;
-use oriel_render::Variant;
 
 pub(super) struct Passes<'a> {
     pub packet: &'a FramePacket,
@@ -61,25 +59,59 @@ impl<'a> Passes<'a> {
         self.encode(&color)
     }
 
-    /// Draws the colour output: the solid phases, the environment behind them, the blended phase, and the overlay.
-    pub(super) fn shade(&mut self) -> Result<(), RenderError> {
-        let options = &self.packet.view.options;
-        let samples = if options.antialias { layouts::SAMPLES } else { 1 };
+    /// Draws all that is not transmissive, blurs it, and lets the later passes read it.
+    pub(super) fn draw_behind_glass(&mut self) -> Result<(), RenderError> {
+        let (gpu, size) = (self.recorder.gpu, self.size());
+        let mips = size.max_element().ilog2() + 1;
+        let picture =
+            self.lease(TextureShape { mips, ..target_shape("behind glass", size, layouts::COLOR_FORMAT, 1) })?;
+        let level = |base_mip_level| {
+            let descriptor =
+                wgpu::TextureViewDescriptor { base_mip_level, mip_level_count: Some(1), ..Default::default() };
+            picture.texture().create_view(&descriptor)
+        };
+        self.shade(ColorPass::BehindGlass, &level(0))?;
+        let (pipeline, sampler) = (gpu.blur_pipeline()?, gpu.clamped_sampler()?);
+        for mip in 1..mips {
+            let source = level(mip - 1);
+            let resources = [wgpu::BindingResource::TextureView(&source), wgpu::BindingResource::Sampler(&sampler)];
+            let group = layouts::bind_group(&gpu.device, "blur", &layouts::blur_layout(&gpu.device), resources);
+            cover_level(&mut self.slicer, "blur", (&pipeline, 2), &[group], (&level(mip), mip), 0)?;
+        }
+        self.recorder.frame = self.recorder.globals.bind_group(gpu, Some(&picture))?;
+        Ok(())
+    }
+
+    /// Draws one of the two colour outputs.
+    pub(super) fn draw_color(&mut self, pass: ColorPass) -> Result<(), RenderError> {
         let color = self.target("colour", self.size(), layouts::COLOR_FORMAT, 1)?;
+        self.shade(pass, &color)?;
+        if pass == ColorPass::Linear { self.download(OutputKind::LinearColor, &color) } else { self.encode(&color) }
+    }
+
+    /// Draws the solid phases, the environment behind them, the blended phases, and the overlay.
+    fn shade(&mut self, pass: ColorPass, color: &wgpu::TextureView) -> Result<(), RenderError> {
+        let (options, background) = (&self.packet.view.options, pass.background(self.packet));
+        let samples = if options.antialias { layouts::SAMPLES } else { 1 };
         let multisampled = options
             .antialias
             .then(|| self.target("samples", self.size(), layouts::COLOR_FORMAT, samples))
             .transpose()?;
         let depth = self.target("depth", self.size(), layouts::DEPTH_FORMAT, samples)?;
-        let lines = self.upload_lines()?;
+        let lines = self.upload_lines(pass.lines(self.packet))?;
 
-        let flags = self.recorder.globals.flags | self.field_flag();
+        let flags = self.color_flags(pass) | self.field_flag();
         let common = flags & (Variant::ORTHOGRAPHIC | Variant::MULTISAMPLE);
-        let mut steps: Vec<_> = self.batches().map(|batch| shade_step(batch, flags)).collect();
-        if options.background == Background::Environment {
-            let light =
-                flags & (Variant::ENVIRONMENT_MAP | Variant::ENVIRONMENT_COLOR | Variant::TURNED | Variant::TONE_MAP);
-            let solid = self.batches().take_while(|batch| !batch.traits.contains(Variant::BLEND)).count();
+        let shown = self.batches().filter(|batch| pass.shows(batch.traits, flags));
+        let mut steps: Vec<_> = shown.clone().map(|batch| shade_step(batch, flags)).collect();
+        if background == Background::Environment {
+            let light = flags
+                & (Variant::ENVIRONMENT_MAP
+                    | Variant::ENVIRONMENT_COLOR
+                    | Variant::TURNED
+                    | Variant::TONE_MAPS
+                    | Variant::LINEAR);
+            let solid = shown.take_while(|batch| !batch.traits.contains(Variant::BLEND)).count();
             steps.insert(solid, Step::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
         }
         if let Some(lines) = &lines {
@@ -90,11 +122,10 @@ impl<'a> Passes<'a> {
             );
         }
 
-        let drawn = Some((multisampled.as_ref().unwrap_or(&color), clear_color(options.background)));
+        let drawn = Some((multisampled.as_ref().unwrap_or(color), clear_color(background)));
         let targets =
-            Targets { resolve: options.antialias.then_some(&color), ..self.targets("shade", vec![drawn], &depth) };
-        self.recorder.pass(&mut self.slicer, &targets, &steps)?;
-        self.encode(&color)
+            Targets { resolve: options.antialias.then_some(color), ..self.targets("shade", vec![drawn], &depth) };
+        self.recorder.pass(&mut self.slicer, &targets, &steps)
     }
 
     fn encode(&mut self, color: &wgpu::TextureView) -> Result<(), RenderError> {
@@ -119,14 +150,16 @@ impl<'a> Passes<'a> {
         let flags = self.camera_flags()
             | Variant::WRITES_ID
             | Variant::WRITES_NORMAL.when(normal.is_some())
-            | (Variant::WRITES_OCCLUSION | self.field_flag()).when(occlusion.is_some());
+            | (Variant::WRITES_OCCLUSION | self.field_flag() | self.color_flags(ColorPass::Displayed).sun_shadow())
+                .when(occlusion.is_some());
         let mut colors = vec![
             Some((&id, Color::TRANSPARENT)),
             normal.as_ref().map(|normal| (normal, Color::TRANSPARENT)),
             occlusion.as_ref().map(|occlusion| (occlusion, Color::WHITE)),
         ];
         while colors.pop_if(|target| target.is_none()).is_some() {}
-        let steps: Vec<_> = self.batches().map(|batch| measure_step(batch, flags)).collect();
+        let measured = self.batches().filter(|batch| !batch.traits.contains(Variant::GROUND));
+        let steps: Vec<_> = measured.map(|batch| measure_step(batch, flags)).collect();
         let targets = self.targets("measure", colors, &depth);
         self.recorder.pass(&mut self.slicer, &targets, &steps)?;
 
@@ -141,7 +174,7 @@ impl<'a> Passes<'a> {
             .try_for_each(|(kind, target)| target.as_ref().map_or(Ok(()), |target| self.download(*kind, target)))
     }
 
-    fn batches(&self) -> impl Iterator<Item = &'a Batch> + use<'a> {
+    fn batches(&self) -> impl Iterator<Item = &'a Batch> + Clone + use<'a> {
         self.recorder.batches.list.iter()
     }
 
@@ -151,6 +184,10 @@ impl<'a> Passes<'a> {
 
     fn camera_flags(&self) -> Variant {
         Variant::ORTHOGRAPHIC.when(self.packet.main.camera.orthographic)
+    }
+
+    fn color_flags(&self, pass: ColorPass) -> Variant {
+        Variant::of_colors(self.packet, &self.recorder.globals.lights, pass)
     }
 
     fn field_flag(&self) -> Variant {
@@ -164,13 +201,11 @@ impl<'a> Passes<'a> {
         format: TextureFormat,
         samples: u32,
     ) -> Result<wgpu::TextureView, RenderError> {
-        let read = if samples == 1 {
-            TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING
-        } else {
-            TextureUsages::empty()
-        };
-        let usage = TextureUsages::RENDER_ATTACHMENT | read;
-        let lease = self.recorder.gpu.scratch_texture(TextureShape { label, size, format, samples, usage })?;
+        self.lease(target_shape(label, size, format, samples))
+    }
+
+    fn lease(&mut self, shape: TextureShape) -> Result<wgpu::TextureView, RenderError> {
+        let lease = self.recorder.gpu.scratch_texture(shape)?;
         let view = lease.clone();
         self.textures.push(lease);
         Ok(view)
@@ -186,11 +221,11 @@ impl<'a> Passes<'a> {
         Targets { label, colors, resolve: None, depth, size: self.size(), viewport: self.size().as_vec2() }
     }
 
-    fn upload_lines(&mut self) -> Result<Option<wgpu::Buffer>, RenderError> {
-        if self.packet.main.lines.is_empty() {
+    fn upload_lines(&mut self, lines: &[DebugLine]) -> Result<Option<wgpu::Buffer>, RenderError> {
+        if lines.is_empty() {
             return Ok(None);
         }
-        let ends = self.packet.main.lines.iter().flat_map(|line| [(line.from, line.color), (line.to, line.color)]);
+        let ends = lines.iter().flat_map(|line| [(line.from, line.color), (line.to, line.color)]);
         let vertices: Vec<_> =
             ends.map(|(at, color)| LineVertex { position: (at - self.packet.main.camera.eye).into(), color }).collect();
         let lease =
@@ -204,6 +239,12 @@ impl<'a> Passes<'a> {
         self.downloads.push(Download::record(self.recorder.gpu, &mut self.slicer.encoder, kind, target.texture())?);
         Ok(())
     }
+}
+
+fn target_shape(label: &'static str, size: UVec2, format: TextureFormat, samples: u32) -> TextureShape {
+    let read =
+        if samples == 1 { TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING } else { TextureUsages::empty() };
+    TextureShape { label, size, format, samples, mips: 1, usage: TextureUsages::RENDER_ATTACHMENT | read }
 }
 
 fn shade_step(batch: &Batch, flags: Variant) -> Step<'_> {

@@ -16,6 +16,8 @@ use crate::slices::{Cost, Slicer, Targets};
 /// In the units of [`Cost`]: an index, and a pixel without its listed lights.
 const CORNER_COST: u64 = 8;
 const PIXEL_COST: u64 = 4;
+/// A light with a sharp shadow, or on a layered material.
+const HEAVY_LIGHT_COST: u64 = 4;
 
 pub(super) enum Step<'a> {
     Batch(&'a Batch, Program, Variant),
@@ -34,6 +36,9 @@ pub(super) struct Recorder<'a> {
     pub gpu: &'a Gpu,
     pub globals: &'a Globals,
     pub batches: &'a Batches,
+    /// Bind group 0, which gains the picture behind glass once that is recorded.
+    pub frame: wgpu::BindGroup,
+    pub shadows: Option<wgpu::BindGroup>,
     /// What the distance field's passes found, once they are recorded.
     pub visibility: Option<wgpu::BindGroup>,
 }
@@ -48,9 +53,11 @@ impl Recorder<'_> {
         let cost = |step: &Step<'_>| match *step {
             Step::Batch(batch, _, variant) => {
                 let lights = if variant.contains(Variant::LISTED_LIGHTS) { self.globals.most_lights } else { 0 };
+                let a_light =
+                    if variant.intersects(Variant::SHADOWS | Variant::LAYERED) { HEAVY_LIGHT_COST } else { 1 };
                 Cost {
                     vertices: CORNER_COST * batch.corners,
-                    pixels: batch.pixels.saturating_mul(PIXEL_COST + u64::from(lights)),
+                    pixels: batch.pixels.saturating_mul(PIXEL_COST + a_light * u64::from(lights)),
                 }
             }
             Step::Plain(.., count) => Cost {
@@ -62,7 +69,7 @@ impl Recorder<'_> {
     }
 
     fn run(&self, pass: &mut RenderPass<'_>, steps: &[Step<'_>]) -> Result<(), RenderError> {
-        pass.set_bind_group(0, &self.globals.bind_group, &[]);
+        pass.set_bind_group(0, &self.frame, &[]);
         let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
         let mut bound = Bound::default();
         for step in steps {
@@ -91,6 +98,9 @@ impl Recorder<'_> {
         pass.set_bind_group(1, &batch.material.bind_group, &[]);
         if variant.contains(Variant::FIELD) {
             pass.set_bind_group(2, self.visibility.as_ref(), &[]);
+        }
+        if variant.contains(Variant::SHADOWS) {
+            pass.set_bind_group(3, self.shadows.as_ref(), &[]);
         }
         if !std::mem::replace(&mut bound.instances, true) {
             pass.set_vertex_buffer(0, self.batches.instances.slice(..));

@@ -1,11 +1,10 @@
 //! An environment's image and its reflections, with a shared exponent in each texel.
 
 use glam::{UVec2, Vec3, Vec4};
-use oriel_render::{CUBE_LEVELS, CUBE_SIDE, Panorama, RenderError};
+use oriel_render::{Budget, CUBE_LEVELS, CUBE_SIDE, Panorama, RenderError};
 use oriel_scene::Texture;
 
 use super::texture::{Border, Level};
-use crate::budget::Budget;
 
 pub(crate) struct EnvironmentMap {
     pub panorama: Level,

@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use glam::{Vec3, Vec3A};
 use oriel_packet::is_sliver;
-use oriel_render::RenderError;
+use oriel_render::{Budget, RenderError};
 use oriel_scene::{Geometry, Topology};
 use rayon::prelude::*;
 
-use crate::budget::Budget;
 use crate::lanes::LANES;
 
 /// The most triangles, lines or points in a meshlet. A byte can then number any of its vertices.

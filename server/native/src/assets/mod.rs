@@ -9,14 +9,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oriel_packet::{Draw, Surface};
-use oriel_render::{Cache, MipRule, RenderError, source};
+use oriel_render::{Budget, Cache, MipRule, RenderError, source};
 use oriel_scene::{ContentHash, MapSlot, Texture, TextureInfo};
 
 pub(crate) use self::environment::EnvironmentMap;
 pub(crate) use self::meshlets::{MESHLET_SIZE, Meshlet, Meshlets};
-use self::texture::Border;
-pub(crate) use self::texture::{Channels, Level, Mipmap};
-use crate::budget::Budget;
+pub(crate) use self::texture::{Border, Channels, Level, Mipmap};
 
 #[derive(Default)]
 pub(crate) struct Assets {
@@ -31,8 +29,8 @@ pub(crate) struct Assets {
 #[derive(Default)]
 pub(crate) struct Maps {
     pub colors: [Option<Arc<Mipmap>>; MapSlot::COUNT],
-    /// The base colour's alpha, unless the material is opaque.
-    pub alpha: Option<Arc<Mipmap>>,
+    /// Of the maps whose alpha is read.
+    pub alphas: [Option<Arc<Mipmap>>; MapSlot::COUNT],
 }
 
 impl Assets {
@@ -56,9 +54,11 @@ impl Assets {
             for (slot, info, image) in surface.maps() {
                 let rule = MipRule::of(slot, &surface.material);
                 let channels = if slot.is_srgb() { Channels::Srgb } else { Channels::Linear };
-                maps.colors[slot as usize] = Some(self.mipmap(info, image, (rule, channels), budget)?);
+                if slot.reads_color() {
+                    maps.colors[slot as usize] = Some(self.mipmap(info, image, (rule, channels), budget)?);
+                }
                 if rule.has_alpha() {
-                    maps.alpha = Some(self.mipmap(info, image, (rule, Channels::Alpha), budget)?);
+                    maps.alphas[slot as usize] = Some(self.mipmap(info, image, (rule, Channels::Alpha), budget)?);
                 }
             }
             Ok(maps)

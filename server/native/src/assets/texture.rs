@@ -1,11 +1,9 @@
 //! Mip chains with one word a texel, and a border that spares the filter from wrapping each tap.
 
 use glam::{UVec2, Vec4};
-use oriel_render::{Mip, MipRule, RenderError, SRGB};
+use oriel_render::{Budget, Mip, MipRule, RenderError, SRGB};
 use oriel_scene::{Texture, Wrap};
 use rayon::prelude::*;
-
-use crate::budget::Budget;
 
 /// What the three fields of ten bits in a texel hold.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +18,7 @@ pub(crate) enum Channels {
 
 /// What lies just outside an image.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Border {
+pub(crate) enum Border {
     OppositeEdge,
     SameEdge,
 }
@@ -82,7 +80,7 @@ impl Mipmap {
 }
 
 impl Level {
-    pub(super) fn new<T: Copy + Sync>(
+    pub fn new<T: Copy + Sync>(
         size: UVec2,
         image: &[T],
         [across, down]: [Border; 2],

@@ -4,10 +4,11 @@
 //! materials and at anti-aliased edges, waits in a queue for its style until there are sixteen.
 
 use glam::{Vec3, Vec4};
-use oriel_render::{LightRecord, RenderError};
+use oriel_packet::ANTIALIASING_SAMPLES;
+use oriel_render::{RenderError, Variant};
 use oriel_scene::Background;
 
-use super::film::Film;
+use super::film::{Film, Format};
 use super::overlay::Overlay;
 use super::rasterizer::Rasterizer;
 use super::tiles::TileWords;
@@ -15,15 +16,18 @@ use crate::assets::MESHLET_SIZE;
 use crate::lanes::*;
 use crate::raster::{Cover, Entry, Rect, VisibilityBuffer, block_centers, pixel_centers};
 use crate::scene::{NOTHING, Scene};
-use crate::shading::display::displayed;
+use crate::shading::display::{displayed, stored};
 use crate::shading::frame::{Uniforms, ray_through};
 use crate::shading::lights::lights_at;
 use crate::shading::material::Patch;
-use crate::shading::shade::shade;
+use crate::shading::shade::Shader;
 use crate::shading::varyings::Fragments;
 
 /// A pixel's centre can lie outside its triangle, and so a little outside the depths that a tile holds.
 const DEPTH_MARGIN: f32 = 0.02;
+
+/// Stands for a pixel's centre, in place of the number of a sample.
+const CENTER: u8 = u8::MAX;
 
 /// Fragments of one style that wait to be shaded.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +36,8 @@ struct Queue {
     ids: [i32; LANES],
     pixels: [i32; LANES],
     weights: [f32; LANES],
+    /// One that each covers.
+    samples: [u8; LANES],
 }
 
 pub(super) struct Painter<'a, S: Simd, const N: usize> {
@@ -40,7 +46,7 @@ pub(super) struct Painter<'a, S: Simd, const N: usize> {
     overlay: &'a Overlay<'a>,
     film: Film<S, N>,
     tile: Rect,
-    lights: Vec<&'a LightRecord>,
+    shader: Shader<'a, S>,
     /// By style.
     queues: Vec<Queue>,
     /// The styles whose queues may hold something.
@@ -59,7 +65,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             overlay,
             film,
             tile: Rect::default(),
-            lights: Vec::new(),
+            shader: Shader::new(frame),
             queues,
             waiting: Vec::new(),
             last_item: (i32::MAX, 0),
@@ -72,7 +78,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         &mut self,
         buffer: &VisibilityBuffer<S, N>,
         (tile, blended): (Rect, &[&Entry]),
-        words: &mut TileWords,
+        (format, words): (Format, &mut [TileWords]),
     ) -> Result<(), RenderError> {
         let pass = self.rasterizer.pass;
         vectorized!(self.rasterizer.simd, {
@@ -84,7 +90,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             if !blended.is_empty() {
                 self.blend(buffer, blended)?;
             }
-            let background = pass.scene.packet.view.options.background;
+            let background = self.frame.background;
             for block in tile.blocks() {
                 if block % LANES == 0 {
                     pass.budget.proceed()?;
@@ -94,8 +100,8 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             while let Some(style) = self.waiting.pop() {
                 self.flush(style);
             }
-            self.film.develop(tile, matches!(background, Background::Color(color) if color.w < 1.0), words);
-            Ok(())
+            self.film.develop(tile, matches!(background, Background::Color(color) if color.w < 1.0), (format, words));
+            self.frame.pages.map_or(Ok(()), |pages| pages.check())
         })
     }
 
@@ -106,7 +112,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         let (near, far) =
             if has_blended { (camera.near, camera.far) } else { (viewport.depth(most), viewport.depth(least)) };
         let depths = near.min(1e18) * (1.0 - DEPTH_MARGIN)..far.min(1e18) * (1.0 + DEPTH_MARGIN);
-        lights_at(self.frame.lights, camera, (self.tile, depths), &mut self.lights);
+        lights_at(self.frame.lights, camera, (self.tile, depths), &mut self.shader.lights);
     }
 
     #[inline(never)]
@@ -114,6 +120,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         let (simd, scene, tile) = (self.rasterizer.simd, self.rasterizer.pass.scene, self.tile);
         vectorized!(simd, {
             let mut scratch = Vec::new();
+            self.shader.inside = None;
             for entry in entries {
                 let Some(triangles) = self.rasterizer.triangles(buffer, tile, entry, &mut scratch)? else { continue };
                 let style = scene.items[entry.item as usize].style as usize;
@@ -136,7 +143,10 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
                         let kept = self.rasterizer.is_covered(&fragments);
                         let patch =
                             Patch { simd, style, variant, at: self.rasterizer.interpolator.at(&fragments, variant) };
-                        let (color, alpha) = (shade(self.frame, &self.lights, &patch), patch.alpha().saturate());
+                        let (color, alpha) = match variant.contains(Variant::GROUND) {
+                            true => (Vectors::splat(simd, Vec3::ZERO), self.shader.ground_shadow(&patch)),
+                            false => (self.shader.shade(&patch), patch.alpha().saturate()),
+                        };
                         self.film.veil(block.number, &covered, color, alpha.only(kept));
                     }
                 }
@@ -163,6 +173,11 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         if uncovered.simd_gt(0.0).any_true() {
             self.fill_background(block, background, [x, y, uncovered]);
         }
+        if N > 1 && self.shader.pages.is_some() {
+            let [across, down] = sample_offset(0);
+            let inside = [splat(simd, across).only(is_edge), splat(simd, down).only(is_edge)];
+            self.shader.inside = is_edge.any_true().then_some(inside);
+        }
         let (item, style) = self.last_item;
         if Scene::items_of(ids).simd_eq(item).all_true() {
             let color = self.shade(&Fragments { x, y, ids, lanes: u16::MAX }, style);
@@ -174,7 +189,9 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             let color = self.shade(&fragments, style);
             self.film.add(block, color, weight.only(Mask::from_bitmask(simd, fragments.lanes.into())));
             if others != 0 {
-                self.enqueue(block, others, &ids, &weight);
+                let at_edge = if N > 1 { others & bits(is_edge) } else { 0 };
+                self.enqueue((block, CENTER), others & !at_edge, &ids, &weight);
+                self.enqueue((block, 0), at_edge, &ids, &weight);
             }
         }
         if N > 1 && is_edge.any_true() {
@@ -188,7 +205,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
                         std::cmp::Ordering::Greater => weight += shares[other].only(samples[other].ids.simd_eq(ids)),
                     }
                 }
-                self.enqueue(block, bits(is_new), &ids, &weight);
+                self.enqueue((block, sample as u8), bits(is_new), &ids, &weight);
             }
         }
     }
@@ -212,11 +229,11 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         let variant = interpolator.variant(style);
         let patch =
             Patch { simd: *simd, style: &pass.scene.styles[style], variant, at: interpolator.at(fragments, variant) };
-        shade(self.frame, &self.lights, &patch)
+        self.shader.shade(&patch)
     }
 
     #[inline(never)]
-    fn enqueue(&mut self, block: usize, lanes: u16, ids: &[i32; LANES], weights: &[f32; LANES]) {
+    fn enqueue(&mut self, (block, sample): (usize, u8), lanes: u16, ids: &[i32; LANES], weights: &[f32; LANES]) {
         for lane in each_lane(lanes) {
             let style = self.rasterizer.pass.scene.item_of(ids[lane]).style as usize;
             let queue = &mut self.queues[style];
@@ -226,6 +243,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             let at = queue.count % LANES;
             (queue.ids[at], queue.pixels[at], queue.weights[at]) =
                 (ids[lane], (block * LANES + lane) as i32, weights[lane]);
+            queue.samples[at] = sample;
             queue.count += 1;
             if queue.count == LANES {
                 self.flush(style);
@@ -237,11 +255,16 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     fn flush(&mut self, style: usize) {
         let simd = self.rasterizer.simd;
         vectorized!(simd, {
-            let Queue { count, ids, pixels, weights } = self.queues[style];
+            let Queue { count, ids, pixels, weights, samples } = self.queues[style];
             if count == 0 {
                 return;
             }
             self.queues[style].count = 0;
+            if N > 1 && self.shader.pages.is_some() {
+                let offsets = samples.map(sample_offset);
+                let (across, down) = (offsets.map(|[across, _]| across), offsets.map(|[_, down]| down));
+                self.shader.inside = Some([Floats::load_array(simd, across), Floats::load_array(simd, down)]);
+            }
             let (x, y) = pixel_centers(self.tile, Ints::load_array(simd, pixels));
             let color = self.shade(
                 &Fragments { x, y, ids: Ints::load_array(simd, ids), lanes: u16::MAX >> (LANES - count) },
@@ -252,10 +275,16 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     }
 }
 
+/// From a pixel's centre to one of its samples.
+#[inline(always)]
+fn sample_offset(sample: u8) -> [f32; 2] {
+    ANTIALIASING_SAMPLES.get(usize::from(sample)).map_or([0.0; 2], |at| [at[0] as f32 - 0.5, at[1] as f32 - 0.5])
+}
+
 #[inline(never)]
 fn backdrop<S: Simd>(frame: &Uniforms, x: &Floats<S>, y: &Floats<S>) -> Vectors<S> {
     vectorized!(x.simd, {
         let direction = ray_through(&frame.rays, *x, *y).direction.unit();
-        displayed(frame, frame.environment.backdrop(direction)).saturate()
+        stored(frame, displayed(frame, frame.environment.backdrop(direction)))
     })
 }

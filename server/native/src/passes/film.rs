@@ -4,9 +4,21 @@
 //! many samples and layers it has.
 
 use super::tiles::TileWords;
+use crate::assets::EnvironmentMap;
 use crate::lanes::*;
 use crate::raster::{BLOCKS, Rect};
 use crate::shading::display::encode_srgb;
+
+/// How a tile's colour is written out.
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    /// One word of sRGB with straight alpha.
+    Encoded,
+    /// Four floats, with colour multiplied by alpha.
+    Linear,
+    /// One word with a shared exponent, and no alpha.
+    Radiance,
+}
 
 pub(super) struct Film<S: Simd, const N: usize> {
     simd: S,
@@ -70,19 +82,32 @@ impl<S: Simd, const N: usize> Film<S, N> {
         self.clearness[block] = clearness;
     }
 
-    /// Encodes the tile with straight alpha, and leaves the film blank.
+    /// Writes the tile out, and leaves the film blank.
     #[inline(always)]
-    pub fn develop(&mut self, tile: Rect, is_translucent: bool, words: &mut TileWords) {
+    pub fn develop(&mut self, tile: Rect, is_translucent: bool, (format, words): (Format, &mut [TileWords])) {
         let zero = splat(self.simd, 0.0);
         for block in tile.blocks() {
             let mut color = std::mem::replace(&mut self.sums[block], Vectors::grey(zero));
-            let mut alpha_byte = Ints::splat(self.simd, 255);
+            let mut alpha = splat(self.simd, 1.0);
             if is_translucent {
-                let alpha = (1.0 - std::mem::replace(&mut self.clearness[block], zero)).saturate();
-                alpha_byte = (alpha * 255.0 + 0.5).to_ints();
-                color = color * (1.0 / alpha).only(alpha_byte.simd_gt(0));
+                alpha = (1.0 - std::mem::replace(&mut self.clearness[block], zero)).saturate();
             }
-            words.set_block(block, encode(color.at_most(1.0), alpha_byte));
+            match format {
+                Format::Encoded => {
+                    let mut alpha_byte = Ints::splat(self.simd, 255);
+                    if is_translucent {
+                        alpha_byte = (alpha * 255.0 + 0.5).to_ints();
+                        color = color * (1.0 / alpha).only(alpha_byte.simd_gt(0));
+                    }
+                    words[0].set_block(block, encode(color.at_most(1.0), alpha_byte));
+                }
+                Format::Linear => {
+                    for (words, channel) in words.iter_mut().zip([color.x, color.y, color.z, alpha]) {
+                        words.set_block::<S>(block, channel.bitcast());
+                    }
+                }
+                Format::Radiance => words[0].set_block(block, pack_radiance(color)),
+            }
         }
         self.is_veiled = false;
     }
@@ -98,4 +123,13 @@ fn addend<S: Simd>(color: Vectors<S>, weight: Floats<S>) -> Vectors<S> {
 #[inline(always)]
 pub(super) fn encode<S: Simd>(color: Vectors<S>, alpha: Ints<S>) -> Ints<S> {
     encode_srgb(color.x) | (encode_srgb(color.y) << 8) | (encode_srgb(color.z) << 16) | (alpha << 24)
+}
+
+/// As an [`EnvironmentMap`] holds it.
+#[inline(always)]
+pub(super) fn pack_radiance<S: Simd>(radiance: Vectors<S>) -> Ints<S> {
+    let radiance = radiance.at_least(0.0).at_most(65_408.0);
+    let biased = (exponent(radiance.max_element()) + (EnvironmentMap::EXPONENT_BIAS - 8)).max(0);
+    let fractions = (radiance * power_of_two(-biased + EnvironmentMap::EXPONENT_BIAS) + 0.5).at_most(511.0);
+    fractions.x.to_ints() | (fractions.y.to_ints() << 9) | (fractions.z.to_ints() << 18) | (biased << 27)
 }

@@ -7,17 +7,19 @@ use super::tiles::{Canvas, TileWords};
 use crate::lanes::*;
 use crate::raster::{Rect, VisibilityBuffer, block_centers};
 use crate::scene::{NOTHING, Scene};
-use crate::shading::field_lookup::Traced;
+use crate::shading::frame::{Uniforms, ray_through};
 use crate::shading::material::Patch;
+use crate::shading::shadow_pages::PageReader;
+use crate::shading::shadows::Receiver;
 use crate::shading::varyings::Fragments;
 
 /// The images that are wanted.
+#[derive(Default)]
 pub(super) struct Measurements<'a> {
     pub id: Option<Canvas<'a, u32, 1>>,
     pub depth: Option<Canvas<'a, u32, 1>>,
     pub normal: Option<Canvas<'a, u32, 3>>,
     pub occlusion: Option<Canvas<'a, u8, 2>>,
-    pub traced: Option<&'a Traced>,
 }
 
 impl Measurements<'_> {
@@ -28,7 +30,7 @@ impl Measurements<'_> {
     #[inline(never)]
     pub fn take<S: Simd>(
         &self,
-        rasterizer: &mut Rasterizer<S>,
+        (rasterizer, frame, pages): (&mut Rasterizer<S>, &Uniforms, &mut Option<PageReader>),
         (buffer, tile): (&VisibilityBuffer<S, 1>, Rect),
         words: &mut [TileWords; 5],
     ) {
@@ -56,7 +58,8 @@ impl Measurements<'_> {
                 return;
             }
             for block in tile.blocks() {
-                let (normal, visibility) = self.surfaces(rasterizer, tile, block, buffer.blocks[block][0].ids);
+                let (normal, visibility) =
+                    Self::surfaces(rasterizer, (frame, pages), (tile, block), buffer.blocks[block][0].ids);
                 first.set_block::<S>(block, normal.x.bitcast());
                 second.set_block::<S>(block, normal.y.bitcast());
                 third.set_block::<S>(block, normal.z.bitcast());
@@ -75,10 +78,9 @@ impl Measurements<'_> {
     /// The normals of a block, and the visibility of the environment and of the sun.
     #[inline(always)]
     fn surfaces<S: Simd>(
-        &self,
         Rasterizer { simd, pass, interpolator, .. }: &mut Rasterizer<S>,
-        tile: Rect,
-        block: usize,
+        (frame, pages): (&Uniforms, &mut Option<PageReader>),
+        (tile, block): (Rect, usize),
         ids: Ints<S>,
     ) -> (Vectors<S>, [Floats<S>; 2]) {
         let (simd, (x, y)) = (*simd, block_centers(*simd, tile, block));
@@ -92,9 +94,19 @@ impl Measurements<'_> {
                 Patch { simd, style: &pass.scene.styles[style], variant, at: interpolator.at(&fragments, variant) };
             let normal = patch.surface_normal();
             normals = patch.shading_normal(normal).or(mask, normals);
-            if let Some(traced) = self.traced.filter(|_| variant.contains(Variant::FIELD)) {
+            if let Some(traced) = frame.traced.filter(|_| variant.contains(Variant::FIELD)) {
                 let found = traced.field_visibility(patch.at, &normal);
                 visibility = [mask.select(found.ambient, visibility[0]), mask.select(found.sun, visibility[1])];
+            }
+            if let Some((pages, sun)) =
+                pages.as_mut().zip(frame.lights.sun.as_ref()).filter(|_| variant.contains(Variant::SHADOWS))
+            {
+                let to_eye = -ray_through(&frame.rays, patch.at.x, patch.at.y).direction.unit();
+                let is_lit = mask & normal.along(sun.to_light).simd_gt(0.0);
+                let passed =
+                    Receiver::new(frame, (patch.at, variant), None, [to_eye, normal]).passed(pages, 0, bits(is_lit));
+                let tint = passed.tint.unwrap_or(Vectors::splat(simd, glam::Vec3::ONE)).max_element();
+                visibility[1] *= mask.select((passed.share * tint).only(is_lit), splat(simd, 1.0));
             }
             lanes = others;
         }

@@ -1,5 +1,6 @@
-//! The passes of a frame. A frame that does not read the distance field has only one.
+//! The passes of a frame. A frame without glass that does not read the distance field has only one.
 
+mod blur;
 mod color;
 mod field;
 mod film;
@@ -15,23 +16,24 @@ use glam::UVec2;
 use oriel_field::FieldSampler;
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
-use oriel_render::{Finish, Frame, Image, Lease, Lights, Rays, RenderError, TracePlan, Variant};
+use oriel_render::{Budget, ColorPass, Finish, Frame, Image, Lease, Lights, Rays, RenderError, TracePlan, Variant};
 use oriel_scene::{DebugView, EnvironmentSource, OutputKind};
 
 use self::field::Tracer;
 use self::measure::Measurements;
 use self::overlay::Overlay;
-use self::picture::Picture;
+use self::picture::{ColorTarget, Picture};
 use self::rasterizer::Pass;
 use self::tiles::{Canvas, Tiles};
 use crate::Renderer;
-use crate::budget::Budget;
 use crate::raster::{Bins, MAX_SIDE, Viewport};
 use crate::scene::Scene;
 use crate::shading::environment::{Environment, Source};
 use crate::shading::field_lookup::Traced;
 use crate::shading::field_sample::Field;
 use crate::shading::frame::Uniforms;
+use crate::shading::shadow_pages::SharedPages;
+use crate::shading::transmission::BehindGlass;
 
 /// The most texels that are traced for a frame without anti-aliasing. Each costs as much as ten shaded pixels.
 const TRACED_TEXELS: u32 = 320 * 180;
@@ -40,6 +42,10 @@ struct Passes<'a> {
     renderer: &'a Renderer,
     scene: &'a Scene<'a>,
     budget: &'a Budget<'a>,
+    /// What earlier passes have made for the later ones.
+    traced: Option<Traced>,
+    pages: Option<SharedPages<'a>>,
+    behind_glass: Option<BehindGlass>,
 }
 
 pub(crate) fn draw(
@@ -51,12 +57,16 @@ pub(crate) fn draw(
     let (camera, options) = (&packet.main.camera, &packet.view.options);
     let size = UVec2::new(camera.width, camera.height);
     RenderError::check_limit("a side of the image", size.max_element().into(), MAX_SIDE.into())?;
-    let passes = Passes { renderer, scene: &Scene::new(&renderer.assets, packet, budget)?, budget };
+    let scene = &Scene::new(&renderer.assets, packet, budget)?;
+    let pages = renderer.shadows.for_frame(packet).map(|shadows| SharedPages::new(shadows, budget));
+    let mut passes = Passes { renderer, scene, budget, traced: None, pages, behind_glass: None };
     let field = field.and_then(|sampler| Field::new(sampler, camera.eye));
-    let traced = match field.as_ref().zip(TracePlan::new(packet, TRACED_TEXELS)?) {
-        Some((field, plan)) => Some(passes.trace(field, &plan)?),
-        None => None,
-    };
+    if let Some((field, plan)) = field.as_ref().zip(TracePlan::new(packet, TRACED_TEXELS)?) {
+        passes.traced = Some(passes.trace(field, &plan)?);
+    }
+    if ColorPass::is_glass_seen(packet) {
+        passes.behind_glass = Some(passes.behind_glass(size)?);
+    }
 
     let finish = Finish::new(packet);
     let image = |kind| Image::new(kind, size, |words| passes.words(words));
@@ -72,17 +82,22 @@ pub(crate) fn draw(
             |tiles| dispatch!(renderer.level, simd => field::show(simd, (field, &rays), &canvas, tiles)),
         )?;
     }
-    let mut measurements =
-        Measurements { id: None, depth: None, normal: None, occlusion: None, traced: traced.as_ref() };
+    let (mut measurements, mut linear) = (Measurements::default(), None);
     for Image { kind, words, .. } in others {
         match kind {
+            OutputKind::LinearColor => linear = Some(ColorTarget::Linear(Canvas::new(words, size))),
             OutputKind::Id => measurements.id = Some(Canvas::new(words, size)),
             OutputKind::Depth => measurements.depth = Some(Canvas::new(words, size)),
             OutputKind::Normal => measurements.normal = Some(Canvas::new(words, size)),
             _ => measurements.occlusion = Some(Canvas::new(words, size)),
         }
     }
-    let stats = passes.picture(color, measurements)?;
+    let mut colors = color.map(ColorTarget::Encoded).into_iter().chain(linear);
+    let stats = passes.picture(colors.next(), measurements)?;
+    if let Some(second) = colors.next() {
+        passes.picture(Some(second), Measurements::default())?;
+    }
+    drop(colors);
     Ok(finish.apply(images, stats))
 }
 
@@ -93,8 +108,8 @@ impl<'a> Passes<'a> {
             .lease(count, 4 * count as u64, || self.budget.reserve::<u32>(count).map(|()| vec![0; count]))
     }
 
-    fn pass(&self, viewport: Viewport, wanted: fn(Variant) -> bool) -> Result<Pass<'a>, RenderError> {
-        let bins = Bins::new(self.renderer.level, self.scene, &viewport, wanted, self.budget)?;
+    fn pass(&self, viewport: Viewport, wanted: impl Fn(Variant) -> bool + Sync) -> Result<Pass<'a>, RenderError> {
+        let bins = Bins::new(self.renderer.level, self.scene, &viewport, &wanted, self.budget)?;
         Ok(Pass { scene: self.scene, viewport, bins, budget: self.budget })
     }
 
@@ -116,15 +131,32 @@ impl<'a> Passes<'a> {
         Ok(Traced { size, divisor: plan.divisor, first_slot, slot_count, layers })
     }
 
+    fn behind_glass(&self, size: UVec2) -> Result<BehindGlass, RenderError> {
+        let (camera, mut words) = (&self.scene.packet.main.camera, self.words(size.element_product() as usize)?);
+        self.picture(Some(ColorTarget::Radiance(Canvas::new(&mut words, size))), Measurements::default())?;
+        self.budget.reserve::<u32>(2 * words.len())?;
+        Ok(BehindGlass {
+            levels: blur::mip_levels(self.renderer.level, size, &words),
+            image_from_relative: Viewport::new(camera, 1, false).image_from_relative,
+            orthographic: camera.orthographic,
+            blur_scale: oriel_render::blur_scale(camera),
+        })
+    }
+
     fn picture<'b>(
         &self,
-        color: Option<Canvas<'b, u32, 1>>,
+        color: Option<ColorTarget<'b>>,
         measurements: Measurements<'b>,
     ) -> Result<v1::DrawStats, RenderError> {
         let packet = self.scene.packet;
         let lights = Lights::new(packet)?;
-        let field = Variant::FIELD.when(measurements.traced.is_some());
-        let flags = Variant::of_colors(packet, &lights) | field;
+        let kind = match color {
+            None | Some(ColorTarget::Encoded(_)) => ColorPass::Displayed,
+            Some(ColorTarget::Linear(_)) => ColorPass::Linear,
+            Some(ColorTarget::Radiance(_)) => ColorPass::BehindGlass,
+        };
+        let field = Variant::FIELD.when(self.traced.is_some());
+        let flags = Variant::of_colors(packet, &lights, kind) | field;
         let map = packet.environment_map.as_ref().map(|image| self.renderer.assets.environment(image, self.budget));
         let map = map.transpose()?;
         let source = match (&packet.environment.source, &map) {
@@ -136,20 +168,25 @@ impl<'a> Passes<'a> {
         let frame = Uniforms {
             flags,
             rays: Rays::new(&packet.main.camera, 1),
+            pixel_size: oriel_render::pixel_size(&packet.main.camera),
+            pixel_error: packet.view.options.pixel_error,
             exposure: packet.view.options.exposure,
+            background: kind.background(packet),
             lights: &lights,
-            environment: Environment { source, intensity: packet.environment.intensity, turn },
-            traced: measurements.traced,
+            environment: Environment { source, intensity: oriel_render::environment_intensity(packet), turn },
+            traced: self.traced.as_ref(),
+            pages: self.pages.as_ref(),
+            behind_glass: self.behind_glass.as_ref(),
         };
 
         let antialias = color.is_some() && flags.contains(Variant::MULTISAMPLE);
-        let pass = &self.pass(Viewport::new(&packet.main.camera, 1, antialias), |_| true)?;
-        let outputs =
-            Variant::WRITES_NORMAL.when(measurements.normal.is_some()) | field.when(measurements.occlusion.is_some());
+        let pass = &self.pass(Viewport::new(&packet.main.camera, 1, antialias), |traits| kind.shows(traits, flags))?;
+        let outputs = Variant::WRITES_NORMAL.when(measurements.normal.is_some())
+            | (field | flags.sun_shadow()).when(measurements.occlusion.is_some());
         let picture = Picture {
             pass,
             frame: &frame,
-            overlay: Overlay::new(&packet.main, &pass.viewport, self.budget)?,
+            overlay: Overlay::new((&packet.main.camera, kind.lines(packet)), &pass.viewport, self.budget)?,
             color,
             measurements,
             shaded: self.variants(|traits| traits.shaded(flags)),

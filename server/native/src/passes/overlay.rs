@@ -1,11 +1,11 @@
 //! Debug lines.
 
 use glam::{Vec3, Vec3A};
-use oriel_packet::{DebugLine, ViewDraws};
-use oriel_render::RenderError;
+use oriel_packet::DebugLine;
+use oriel_render::{Budget, RenderError};
+use oriel_scene::Camera;
 
 use super::film::Film;
-use crate::budget::Budget;
 use crate::lanes::*;
 use crate::raster::{Clipper, Cover, Rect, Triangle, Viewport, VisibilityBuffer};
 
@@ -23,18 +23,22 @@ pub(super) struct Overlay<'a> {
 }
 
 impl<'a> Overlay<'a> {
-    pub fn new(view: &'a ViewDraws, viewport: &Viewport, budget: &Budget) -> Result<Self, RenderError> {
-        budget.reserve::<[Triangle; 2]>(view.lines.len())?;
+    pub fn new(
+        (camera, lines): (&Camera, &'a [DebugLine]),
+        viewport: &Viewport,
+        budget: &Budget,
+    ) -> Result<Self, RenderError> {
+        budget.reserve::<[Triangle; 2]>(lines.len())?;
         // A little towards the eye, so that a line on a wall wins against the wall.
         let place = |point: Vec3| {
-            let image = viewport.image_from_relative.transform_point3a(Vec3A::from(point - view.camera.eye));
+            let image = viewport.image_from_relative.transform_point3a(Vec3A::from(point - camera.eye));
             (image * if viewport.orthographic { Vec3A::new(1.0, 1.0, 0.998) } else { Vec3A::splat(0.995) }).as_dvec3()
         };
         let mut triangles = Vec::new();
         let mut clipper = Clipper { viewport, scissor: viewport.rect(), triangles: &mut triangles };
-        view.lines.iter().zip(0..).for_each(|(line, number)| clipper.line([line.from, line.to].map(place), number));
+        lines.iter().zip(0..).for_each(|(line, number)| clipper.line([line.from, line.to].map(place), number));
         let around = |run: &[Triangle]| run.iter().map(|triangle| triangle.rect).reduce(Rect::union);
-        Ok(Self { lines: &view.lines, runs: triangles.chunks(RUN).filter_map(around).collect(), triangles })
+        Ok(Self { lines, runs: triangles.chunks(RUN).filter_map(around).collect(), triangles })
     }
 
     /// The parts that are seen lie over the parts that are hidden, and later lines over earlier ones.

@@ -3,19 +3,45 @@
 use oriel_render::{RenderError, Variant};
 
 use super::color::Painter;
+use super::film::Format;
 use super::measure::Measurements;
 use super::overlay::Overlay;
 use super::rasterizer::{Pass, Rasterizer};
 use super::tiles::{Canvas, TileWords, Tiles};
 use crate::lanes::*;
-use crate::raster::{Entry, VisibilityBuffer};
+use crate::raster::{Entry, Rect, VisibilityBuffer};
 use crate::shading::frame::Uniforms;
+use crate::shading::shadow_pages::PageReader;
+
+/// Where colour goes.
+pub(super) enum ColorTarget<'a> {
+    Encoded(Canvas<'a, u32, 1>),
+    Linear(Canvas<'a, u32, 4>),
+    Radiance(Canvas<'a, u32, 1>),
+}
+
+impl ColorTarget<'_> {
+    fn format(&self) -> Format {
+        match self {
+            Self::Encoded(_) => Format::Encoded,
+            Self::Linear(_) => Format::Linear,
+            Self::Radiance(_) => Format::Radiance,
+        }
+    }
+
+    fn write(&self, tile: Rect, [red, green, blue, alpha, _]: &[TileWords; 5]) {
+        match self {
+            Self::Encoded(canvas) | Self::Radiance(canvas) => canvas.write(tile, [red], |word| word),
+            Self::Linear(canvas) => canvas.write(tile, [red, green, blue, alpha], |word| word),
+        }
+    }
+}
 
 pub(super) struct Picture<'a, 'b> {
     pub pass: &'a Pass<'a>,
     pub frame: &'a Uniforms<'a>,
     pub overlay: Overlay<'a>,
-    pub color: Option<Canvas<'b, u32, 1>>,
+    pub color: Option<ColorTarget<'b>>,
     pub measurements: Measurements<'b>,
     /// By style, what the colour reads and what the other outputs do.
     pub shaded: Vec<Variant>,
@@ -32,6 +58,8 @@ impl Picture<'_, '_> {
         let mut words: [TileWords; 5] = Default::default();
         let mut centers = VisibilityBuffer::<S, 1>::new(simd);
         let mut measurer = Rasterizer::new(simd, self.pass, &self.measured);
+        let mut pages = self.frame.pages.filter(|_| self.measurements.occlusion.is_some()).map(PageReader::new);
+        let format = self.color.as_ref().map_or(Format::Encoded, ColorTarget::format);
         let (mut plain, mut smooth) = (None, None);
         if self.color.is_some() {
             let rasterizer = Rasterizer::new(simd, self.pass, &self.shaded);
@@ -53,24 +81,28 @@ impl Picture<'_, '_> {
             if let Some((painter, samples)) = &mut smooth {
                 samples.clear(farthest);
                 painter.rasterizer.draw(samples, tile, solid)?;
-                painter.paint(samples, (tile, blended), &mut words[0])?;
+                painter.paint(samples, (tile, blended), (format, &mut words))?;
             } else if let Some(painter) = &mut plain {
                 centers.clear(farthest);
                 painter.rasterizer.draw(&mut centers, tile, solid)?;
-                painter.paint(&centers, (tile, blended), &mut words[0])?;
+                painter.paint(&centers, (tile, blended), (format, &mut words))?;
             }
-            if let Some(canvas) = &self.color {
-                canvas.write(tile, [&words[0]], |word| word);
+            if let Some(target) = &self.color {
+                target.write(tile, &words);
             }
             if self.measurements.any() {
                 let has_solid = plain.is_some() && !is_tinted;
                 if !has_solid {
                     centers.clear(farthest);
                 }
-                measurer.draw(&mut centers, tile, if has_solid { blended } else { &entries })?;
-                self.measurements.take(&mut measurer, (&centers, tile), &mut words);
+                let scene = self.pass.scene;
+                entries.drain(..if has_solid { solid.len() } else { 0 });
+                entries
+                    .retain(|entry| !scene.parts(&scene.items[entry.item as usize]).0.traits.contains(Variant::GROUND));
+                measurer.draw(&mut centers, tile, &entries)?;
+                self.measurements.take((&mut measurer, self.frame, &mut pages), (&centers, tile), &mut words);
             }
         }
-        Ok(())
+        self.frame.pages.map_or(Ok(()), |pages| pages.check())
     }
 }

@@ -1,8 +1,7 @@
 //! Draws a tile's meshlets into its visibility buffer.
 
-use oriel_render::{RenderError, Variant};
+use oriel_render::{Budget, RenderError, Variant};
 
-use crate::budget::Budget;
 use crate::lanes::*;
 use crate::raster::{Bins, Cover, Entry, Rect, Setup, Triangle, Viewport, VisibilityBuffer, block_centers};
 use crate::scene::Scene;

@@ -3,10 +3,9 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use glam::UVec2;
-use oriel_render::RenderError;
+use oriel_render::{Budget, RenderError};
 use parking_lot::Mutex;
 
-use crate::budget::Budget;
 use crate::lanes::*;
 use crate::raster::{BLOCK, BLOCKS, BLOCKS_A_ROW, Rect, TILE};
 

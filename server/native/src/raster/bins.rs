@@ -7,11 +7,10 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use fearless_simd::{Level, dispatch};
 use oriel_proto::v1;
-use oriel_render::{RenderError, Variant};
+use oriel_render::{Budget, RenderError, Variant};
 use rayon::prelude::*;
 
 use super::{Rect, Setup, TILE, Triangle, Viewport};
-use crate::budget::Budget;
 use crate::scene::Scene;
 
 /// A meshlet that touches more tiles than this is set up once for all of them. A smaller one is set up by each tile in
@@ -64,7 +63,7 @@ impl Bins {
         level: Level,
         scene: &Scene,
         viewport: &Viewport,
-        wanted: fn(Variant) -> bool,
+        wanted: &(dyn Fn(Variant) -> bool + Sync),
         budget: &Budget,
     ) -> Result<Self, RenderError> {
         // The entries are held twice while their chunks are joined.

@@ -67,7 +67,7 @@ pub(crate) fn reflected<S: Simd>(
 }
 
 #[inline(always)]
-fn fifth_power<S: Simd>(x: Floats<S>) -> Floats<S> {
+pub(crate) fn fifth_power<S: Simd>(x: Floats<S>) -> Floats<S> {
     (x * x) * (x * x) * x
 }
 

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use oriel_render::{LEVELS_PER_ROUGHNESS, MATTE, Variant};
 
 use super::brdf::{Point, albedo_curve, dielectric_albedo, metal_albedo};
-use super::sampler::{Levels, Taps};
+use super::sampler::{Levels, Taps, shared_exponent_sum};
 use crate::assets::{EnvironmentMap, Level};
 use crate::lanes::*;
 
@@ -96,22 +96,36 @@ impl Environment<'_> {
         shared_exponent_sum(Taps::new(panorama, x, y, splat(simd, 1.0))) * self.intensity
     }
 
+    /// The mean radiance that falls on a surface.
+    #[inline(always)]
+    pub fn diffuse_light<S: Simd>(&self, normal: Vectors<S>, n_dot_v: Floats<S>, variant: Variant) -> Vectors<S> {
+        self.irradiance(normal) + fill_light(n_dot_v, variant)
+    }
+
+    /// The mean radiance in the lobe of a surface's reflection.
+    #[inline(always)]
+    pub fn specular_light<S: Simd>(
+        &self,
+        [normal, to_eye, diffuse_light]: [Vectors<S>; 3],
+        n_dot_v: Floats<S>,
+        roughness: Floats<S>,
+        variant: Variant,
+    ) -> Vectors<S> {
+        let mirrored = normal * (n_dot_v + n_dot_v) - to_eye;
+        let lobe = mirrored.mix(normal, roughness * roughness * roughness);
+        (self.radiance(lobe, roughness) + 0.5 * fill_light(n_dot_v, variant))
+            .mix(diffuse_light, roughness.smoothstep(MATTE_FROM, MATTE))
+    }
+
     /// The radiance that a point sends towards the eye, where nothing occludes the environment.
     #[inline(always)]
     pub fn ambient<S: Simd>(&self, p: &Point<S>, variant: Variant) -> Vectors<S> {
-        let n_dot_v = p.n_dot_v.abs();
-        // In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
-        let fill = n_dot_v * if variant.contains(Variant::FILL_LIGHT) { 0.4 } else { 0.0 };
-        let diffuse_light = self.irradiance(p.normal) + fill;
-        let specular_light = if variant.contains(Variant::GLOSSY) {
-            let mirrored = p.normal * (p.n_dot_v + p.n_dot_v) - p.to_eye;
-            let lobe = mirrored.mix(p.normal, p.roughness * p.roughness * p.roughness);
-            (self.radiance(lobe, p.roughness) + 0.5 * fill)
-                .mix(diffuse_light, p.roughness.smoothstep(MATTE_FROM, MATTE))
-        } else {
-            diffuse_light
+        let diffuse_light = self.diffuse_light(p.normal, p.n_dot_v, variant);
+        let specular_light = match variant.contains(Variant::GLOSSY) {
+            true => self.specular_light([p.normal, p.to_eye, diffuse_light], p.n_dot_v, p.roughness, variant),
+            false => diffuse_light,
         };
-        let curve = albedo_curve(p.roughness, n_dot_v);
+        let curve = albedo_curve(p.roughness, p.n_dot_v.abs());
         let albedo = dielectric_albedo(&curve);
         let dielectric = p.base * diffuse_light * (1.0 - albedo) + specular_light * albedo;
         match variant.contains(Variant::METAL) {
@@ -119,6 +133,12 @@ impl Environment<'_> {
             false => dielectric,
         }
     }
+}
+
+/// In a world without lights, a soft light at the camera gives shape to what the studio alone would leave flat.
+#[inline(always)]
+fn fill_light<S: Simd>(n_dot_v: Floats<S>, variant: Variant) -> Floats<S> {
+    n_dot_v.abs() * if variant.contains(Variant::FILL_LIGHT) { 0.4 } else { 0.0 }
 }
 
 #[inline(never)]
@@ -145,13 +165,4 @@ fn sample_cube<S: Simd>(levels: &[Level], d: &Vectors<S>, lod: &Floats<S>) -> Ve
         }
         sum
     })
-}
-
-#[inline(always)]
-fn shared_exponent_sum<S: Simd>(mut taps: Taps<S>) -> Vectors<S> {
-    for (weight, texel) in taps.weights.iter_mut().zip(&taps.texels) {
-        *weight *= ((((*texel >> 27) & 31) + (127 - EnvironmentMap::EXPONENT_BIAS)) << 23).bitcast::<Floats<S>>();
-    }
-    let sums = Vectors::new(taps.sum::<false>(511), taps.sum::<false>(511 << 9), taps.sum::<false>(511 << 18));
-    sums * Vec3::new(1.0, 1.0 / 512.0, 1.0 / (512.0 * 512.0))
 }

@@ -2,19 +2,29 @@
 
 use glam::{Vec3, Vec4};
 use oriel_render::{Lights, Rays, Variant};
+use oriel_scene::Background;
 
 use super::environment::Environment;
 use super::field_lookup::Traced;
+use super::shadow_pages::SharedPages;
+use super::transmission::BehindGlass;
 use crate::lanes::*;
 
 pub(crate) struct Uniforms<'a> {
     /// What the camera, the light and the display ask of shading.
     pub flags: Variant,
     pub rays: Rays,
+    /// A pixel's side at a depth of one metre, or at any depth when orthographic.
+    pub pixel_size: f32,
+    /// How many pixels the surfaces that are drawn may be from the true ones.
+    pub pixel_error: f32,
     pub exposure: f32,
+    pub background: Background,
     pub lights: &'a Lights,
     pub environment: Environment<'a>,
     pub traced: Option<&'a Traced>,
+    pub pages: Option<&'a SharedPages<'a>>,
+    pub behind_glass: Option<&'a BehindGlass>,
 }
 
 /// The point at a depth behind a pixel is `origin + direction * depth`.

@@ -14,6 +14,7 @@ use crate::raster::Rect;
 
 /// The light that arrives at a point from one source.
 pub(crate) struct Arrival<S: Simd> {
+    pub to_light: Vectors<S>,
     /// Of the direction to the light, with the normal and with the direction to the eye.
     pub cosines: [Floats<S>; 2],
     /// What the light's colour is multiplied by.
@@ -50,17 +51,22 @@ pub(crate) fn lights_at<'a>(
     list.extend(bounded.iter().zip(&lights.reaches).filter(|(_, reach)| reaches(reach)).map(|(light, _)| light));
 }
 
-/// Attenuated as in KHR_lights_punctual. Nothing, if it lights no lane.
+/// Attenuated as in KHR_lights_punctual. Nothing, if it lights no lane. Only under `BOTH_SIDES` does light from behind
+/// count.
 #[inline(always)]
-pub(crate) fn arrival<S: Simd>(light: &LightRecord, p: &Point<S>, position: &Vectors<S>) -> Option<Arrival<S>> {
+pub(crate) fn arrival<S: Simd, const BOTH_SIDES: bool>(
+    light: &LightRecord,
+    p: &Point<S>,
+    position: &Vectors<S>,
+) -> Option<Arrival<S>> {
     let LightRecord { place, cone, .. } = light;
     if place.w < 0.0 {
-        return from_direction(place.xyz(), p);
+        return from_direction::<S, BOTH_SIDES>(place.xyz(), p);
     }
     let offset = Vectors::splat(position.x.simd, place.xyz()) - *position;
     let (distance2, height) = (offset.dot(offset).at_least(1e-8), p.normal.dot(offset));
     let reach = distance2 * place.w;
-    let is_lit = reach.simd_lt(1.0) & height.simd_gt(0.0);
+    let is_lit = if BOTH_SIDES { reach.simd_lt(1.0) } else { reach.simd_lt(1.0) & height.simd_gt(0.0) };
     if !is_lit.any_true() {
         return None;
     }
@@ -70,14 +76,17 @@ pub(crate) fn arrival<S: Simd>(light: &LightRecord, p: &Point<S>, position: &Vec
         let spot = (cone.w - offset.along(cone.xyz()) * inverse_distance).saturate();
         attenuation *= spot * spot;
     }
-    Some(Arrival { cosines: [height * inverse_distance, p.to_eye.dot(offset) * inverse_distance], attenuation })
+    let cosines = [height * inverse_distance, p.to_eye.dot(offset) * inverse_distance];
+    Some(Arrival { to_light: offset * inverse_distance, cosines, attenuation })
 }
 
 #[inline(always)]
-pub(crate) fn from_direction<S: Simd>(to_light: Vec3, p: &Point<S>) -> Option<Arrival<S>> {
+pub(crate) fn from_direction<S: Simd, const BOTH_SIDES: bool>(to_light: Vec3, p: &Point<S>) -> Option<Arrival<S>> {
     let n_dot_l = p.normal.along(to_light);
-    if !n_dot_l.simd_gt(0.0).any_true() {
+    let is_lit = n_dot_l.simd_gt(0.0) | Mask::splat(n_dot_l.simd, BOTH_SIDES);
+    if !is_lit.any_true() {
         return None;
     }
-    Some(Arrival { cosines: [n_dot_l, p.to_eye.along(to_light)], attenuation: splat(n_dot_l.simd, 1.0) })
+    let (cosines, attenuation) = ([n_dot_l, p.to_eye.along(to_light)], splat(n_dot_l.simd, 1.0).only(is_lit));
+    Some(Arrival { to_light: Vectors::splat(n_dot_l.simd, to_light), cosines, attenuation })
 }

@@ -49,7 +49,7 @@ impl<S: Simd> Patch<'_, S> {
 
     /// Nothing, if the pass reads no such map.
     #[inline(always)]
-    fn map(&self, slot: MapSlot) -> Option<Vectors<S>> {
+    pub fn map(&self, slot: MapSlot) -> Option<Vectors<S>> {
         if !self.variant.contains(Variant::map(slot)) {
             return None;
         }
@@ -57,10 +57,18 @@ impl<S: Simd> Patch<'_, S> {
     }
 
     #[inline(always)]
-    fn times_map(&self, factor: Vec3, slot: MapSlot) -> Vectors<S> {
+    pub fn times_map(&self, factor: Vec3, slot: MapSlot) -> Vectors<S> {
         match self.map(slot) {
             Some(texel) => texel * factor,
             None => Vectors::splat(self.simd, factor),
+        }
+    }
+
+    #[inline(always)]
+    pub fn times_alpha(&self, factor: f32, slot: MapSlot) -> Floats<S> {
+        match (self.style.material.map(slot), &self.style.maps.alphas[slot as usize]) {
+            (Some(info), Some(mipmap)) => self.read(info, mipmap).x * factor,
+            _ => splat(self.simd, factor),
         }
     }
 
@@ -77,7 +85,9 @@ impl<S: Simd> Patch<'_, S> {
         if self.variant.contains(Variant::COLORS) {
             alpha *= self.at.alpha().at_least(0.0);
         }
-        if let (Some(info), Some(mipmap)) = (self.style.material.map(MapSlot::BaseColor), &self.style.maps.alpha) {
+        if let (Some(info), Some(mipmap)) =
+            (self.style.material.map(MapSlot::BaseColor), &self.style.maps.alphas[MapSlot::BaseColor as usize])
+        {
             alpha *= self.read(info, mipmap).x;
         }
         alpha
@@ -111,11 +121,23 @@ impl<S: Simd> Patch<'_, S> {
 
     #[inline(always)]
     pub fn shading_normal(&self, normal: Vectors<S>) -> Vectors<S> {
-        let Some(texel) = self.map(MapSlot::Normal) else { return normal };
-        let (bent, (along, handedness)) = (texel * 2.0 - 1.0, self.at.tangent());
+        self.bent_normal(normal, MapSlot::Normal, self.style.material.normal_scale)
+    }
+
+    /// A normal as the map in a slot bends it, if there is one.
+    #[inline(always)]
+    pub fn bent_normal(&self, normal: Vectors<S>, slot: MapSlot, scale: f32) -> Vectors<S> {
+        let Some(texel) = self.map(slot) else { return normal };
+        let (bent, [tangent, bitangent]) = (texel * 2.0 - 1.0, self.tangent_frame(normal));
+        ((tangent * bent.x + bitangent * bent.y) * scale + normal * bent.z).unit()
+    }
+
+    #[inline(always)]
+    pub fn tangent_frame(&self, normal: Vectors<S>) -> [Vectors<S>; 2] {
+        let (along, handedness) = self.at.tangent();
         let tangent = (along - normal * normal.dot(along)).unit();
-        let bitangent = normal.cross(tangent) * handedness.simd_lt(0.0).select(-bent.y, bent.y);
-        ((tangent * bent.x + bitangent) * self.style.material.normal_scale + normal * bent.z).unit()
+        let bitangent = normal.cross(tangent);
+        [tangent, (-bitangent).or(handedness.simd_lt(0.0), bitangent)]
     }
 }
 

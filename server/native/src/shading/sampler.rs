@@ -1,8 +1,9 @@
 //! Filters images as a GPU's sampler does.
 
+use glam::Vec3;
 use oriel_scene::{Filter, Sampler, Wrap};
 
-use crate::assets::{Channels, Level, Mipmap};
+use crate::assets::{Channels, EnvironmentMap, Level, Mipmap};
 use crate::lanes::*;
 
 /// Coordinates in an image. Each has its value, and then how it changes from pixel to pixel across and down.
@@ -88,8 +89,18 @@ pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinat
             Channels::Alpha => sum.x += taps.sum::<false>(0x3ff),
         }
     }
-    let fields = glam::Vec3::new(1.0, 1.0 / 1024.0, 1.0 / (1024.0 * 1024.0)) / Mipmap::WHITE;
+    let fields = Vec3::new(1.0, 1.0 / 1024.0, 1.0 / (1024.0 * 1024.0)) / Mipmap::WHITE;
     sum * if mipmap.channels == Channels::Srgb { fields * fields } else { fields }
+}
+
+/// Of texels that hold radiance as an [`EnvironmentMap`] does.
+#[inline(always)]
+pub(crate) fn shared_exponent_sum<S: Simd>(mut taps: Taps<S>) -> Vectors<S> {
+    for (weight, texel) in taps.weights.iter_mut().zip(&taps.texels) {
+        *weight *= ((((*texel >> 27) & 31) + (127 - EnvironmentMap::EXPONENT_BIAS)) << 23).bitcast::<Floats<S>>();
+    }
+    let sums = Vectors::new(taps.sum::<false>(511), taps.sum::<false>(511 << 9), taps.sum::<false>(511 << 18));
+    sums * Vec3::new(1.0, 1.0 / 512.0, 1.0 / (512.0 * 512.0))
 }
 
 /// The mip levels that some lane reads. They add exactly nothing to the other lanes.

@@ -1,7 +1,6 @@
 //! Interpolates attributes at sixteen pixels, each of which may show another primitive.
 
 use oriel_render::Variant;
-use oriel_scene::MapSlot;
 
 use super::vertex::{COLOR, DEPTH, NORMAL, Planes, SLOTS, TANGENT, UVS};
 use crate::lanes::*;
@@ -96,6 +95,13 @@ impl<S: Simd> Varyings<S> {
         ]
     }
 
+    /// The depth at so many pixels across and down from the centre.
+    #[inline(always)]
+    pub fn depth_at(&self, across: Floats<S>, down: Floats<S>) -> Floats<S> {
+        let value = self.slots[DEPTH] + self.across[DEPTH] * across + self.down[DEPTH] * down;
+        if self.orthographic { value } else { 1.0 / value.at_least(1e-12) }
+    }
+
     /// How the depth changes across and down.
     #[inline(always)]
     pub fn depth_slope(&self) -> [Floats<S>; 2] {
@@ -130,7 +136,7 @@ impl<S: Simd> Varyings<S> {
             )*};
         }
         values!(NORMAL, NORMAL + 1, NORMAL + 2, DEPTH);
-        if variant.intersects(Variant::MAPS.union(Variant::FIELD)) {
+        if variant.intersects(Variant::MAPS.union(Variant::FIELD).union(Variant::SHADOWS)) {
             slopes!(DEPTH);
         }
         if variant.contains(Variant::UV0) {
@@ -144,7 +150,7 @@ impl<S: Simd> Varyings<S> {
         if variant.intersects(Variant::COLORS.union(Variant::TINT)) {
             values!(COLOR, COLOR + 1, COLOR + 2, COLOR + 3);
         }
-        if variant.contains(Variant::map(MapSlot::Normal)) {
+        if variant.contains(Variant::TANGENT_FRAME) {
             values!(TANGENT, TANGENT + 1, TANGENT + 2, TANGENT + 3);
         }
     }

@@ -5,7 +5,6 @@
 
 use glam::{Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
 use oriel_render::Variant;
-use oriel_scene::MapSlot;
 
 use crate::assets::MESHLET_SIZE;
 use crate::raster::Viewport;
@@ -76,7 +75,7 @@ impl Planes {
         self.fit(NORMAL, &weights, [0, 1, 2].map(|corner| normals[corner].extend(depth(corner))));
 
         let uv = |set: usize, vertex: usize| geometry.uvs[set].get(vertex).copied().unwrap_or_default();
-        if variant.intersects(Variant::MAPS) {
+        if variant.intersects(Variant::MAPS | Variant::UV0) {
             self.fit(UVS, &weights, vertices.map(|vertex| Vec4::from((uv(0, vertex), uv(1, vertex)))));
         }
         if variant.contains(Variant::TINT) {
@@ -85,13 +84,16 @@ impl Planes {
         } else if variant.contains(Variant::COLORS) {
             self.fit(COLOR, &weights, vertices.map(|vertex| geometry.colors[vertex].into()));
         }
-        let normal_map = batch.draw.surface.material.map(MapSlot::Normal);
-        if let Some(map) = normal_map.filter(|_| variant.contains(Variant::map(MapSlot::Normal))) {
+        if variant.contains(Variant::TANGENT_FRAME) {
             let tangents = if variant.contains(Variant::TANGENTS) {
                 let given = vertices.map(|vertex| Vec4::from(geometry.tangents[vertex]));
                 given.map(|tangent| unit(*linear * Vec3A::from_vec4(tangent)).extend(handedness * tangent.w))
             } else {
-                let uvs = vertices.map(|vertex| map.image_from_uv.matrix2 * uv(map.tex_coord, vertex));
+                let slot = Variant::DIRECTED_MAPS.into_iter().find(|&slot| variant.contains(Variant::map(slot)));
+                let uvs = match slot.and_then(|slot| batch.draw.surface.material.map(slot)) {
+                    Some(map) => vertices.map(|vertex| map.image_from_uv.matrix2 * uv(map.tex_coord, vertex)),
+                    None => vertices.map(|vertex| uv(0, vertex)),
+                };
                 derived_tangents(edges(), uvs, normals.map(|normal| normal * side))
             };
             self.fit(TANGENT, &weights, tangents.map(|tangent| tangent * side));

@@ -1,0 +1,304 @@
+//! Looks a pixel up in the pages of a light's sharp shadows. `shadows.wesl` explains the tests.
+
+use glam::{Vec3, Vec4, Vec4Swizzles};
+use oriel_render::Variant;
+use oriel_render::shadow::{Glass, Layer, PAGE_SAMPLES, PAGE_TEXELS, ShadowSource, key};
+
+use super::frame::{Uniforms, ray_through};
+use super::shadow_pages::PageReader;
+use super::varyings::Varyings;
+use crate::lanes::*;
+
+const PULL: f32 = 0.25;
+const PARALLEL: f32 = 0.7;
+const LOW: f32 = 8.0;
+const CONTACT: f32 = 1.5;
+const GRAZING: f32 = 1.0 / 16.0;
+const TEXELS: f32 = PAGE_TEXELS as f32;
+
+/// A point that shadows fall on.
+pub(crate) struct Receiver<'a, S: Simd> {
+    frame: &'a Uniforms<'a>,
+    at: &'a Varyings<S>,
+    variant: Variant,
+    /// A little nearer to the eye than the surface.
+    position: Vectors<S>,
+    to_eye: Vectors<S>,
+    pixel: Floats<S>,
+    surface_normal: Vectors<S>,
+    /// The area of the surface that a page would cover, with a texel to each pixel.
+    page_area: Floats<S>,
+    /// The triangle's own normal, on the eye's side. Few blocks need it.
+    normal: Option<Vectors<S>>,
+}
+
+/// What reaches a point of one light.
+pub(crate) struct Passed<S: Simd> {
+    pub share: Floats<S>,
+    /// What glass multiplies that by.
+    pub tint: Option<Vectors<S>>,
+}
+
+/// Where each lane is in the pages of a light.
+struct Location<S: Simd> {
+    keys: Ints<S>,
+    /// In texels from the corner of its page.
+    x: Floats<S>,
+    y: Floats<S>,
+    /// A texel's side there.
+    texel: Floats<S>,
+}
+
+/// The lanes that read one page.
+struct Lookup<'a, S: Simd> {
+    source: &'a ShadowSource,
+    location: &'a Location<S>,
+    key: u32,
+    lanes: u16,
+    /// Relative to the page's origin.
+    position: Vectors<S>,
+}
+
+impl<'a, S: Simd> Receiver<'a, S> {
+    /// `inside` goes from each pixel's centre to a place that its triangle covers, where that is not the centre.
+    #[inline(always)]
+    pub fn new(
+        frame: &'a Uniforms<'a>,
+        (at, variant): (&'a Varyings<S>, Variant),
+        inside: Option<&[Floats<S>; 2]>,
+        [to_eye, surface_normal]: [Vectors<S>; 2],
+    ) -> Self {
+        let (x, y, depth) = match inside {
+            Some(&[across, down]) => (at.x + across, at.y + down, at.depth_at(across, down)),
+            None => (at.x, at.y, at.depth),
+        };
+        let ray = ray_through(&frame.rays, x, y);
+        let is_flat = frame.flags.contains(Variant::ORTHOGRAPHIC);
+        let pixel = if is_flat { splat(x.simd, frame.pixel_size) } else { depth * frame.pixel_size };
+        let page_area = (pixel * pixel * (TEXELS * TEXELS)) / surface_normal.dot(to_eye).abs().at_least(GRAZING);
+        let position = ray.origin + ray.direction * depth + to_eye * (PULL * pixel);
+        Self { frame, at, variant, position, to_eye, pixel, surface_normal, page_area, normal: None }
+    }
+
+    /// Only `lanes` are looked up, and the others get all of the light.
+    #[inline(never)]
+    pub fn passed(&mut self, pages: &mut PageReader, slot: u32, mut lanes: u16) -> Passed<S> {
+        let (simd, source) = (self.pixel.simd, pages.shared.shadows.source(slot));
+        vectorized!(simd, {
+            let location = if source.is_sun() { self.in_sunlight(source) } else { self.in_lamplight(source) };
+            let mut passed = Passed { share: splat(simd, 1.0), tint: None };
+            while lanes != 0 {
+                let key = location.keys[lanes.trailing_zeros() as usize % LANES];
+                let (mask, key) = (location.keys.simd_eq(key), key as u32);
+                let Some(fetched) = pages.page(slot, key) else { break };
+                let position = self.position + fetched.shift;
+                let lookup = Lookup { source, location: &location, key, lanes: lanes & bits(mask), position };
+                if let Some(hidden) = self.hidden(&fetched.page.opaque, &lookup) {
+                    passed.share -= hidden.only(mask);
+                }
+                if let Some(glass) = &fetched.page.glass {
+                    self.tint(glass, &lookup, &mut passed.tint);
+                }
+                lanes &= !lookup.lanes;
+            }
+            passed
+        })
+    }
+
+    #[inline(always)]
+    fn in_lamplight(&self, source: &ShadowSource) -> Location<S> {
+        let offset = self.position - source.place;
+        let (x, y, z) = (offset.x.abs(), offset.y.abs(), offset.z.abs());
+        let depth = x.at_least(y).at_least(z).at_least(1e-30);
+        let on_x = x.simd_ge(depth);
+        let on_y = !on_x & y.simd_ge(z);
+        let major = on_x.select(offset.x, on_y.select(offset.y, offset.z));
+        let face = (!on_x).to_vector() & (on_y.to_vector() + on_y.to_vector() + 4);
+        let face = face - (major.bitcast::<Ints<S>>() >> 31);
+        let to_face = 0.5 / depth;
+        let slant = (self.surface_normal.dot(offset).abs() * (to_face + to_face)).at_least(GRAZING);
+        let share_of_face = (self.page_area * source.coarseness) * (slant * to_face * to_face);
+        let level = (-(exponent(share_of_face) >> 1)).max(0).min(key::FINEST_LAMP_LEVEL);
+        let pages = power_of_two(level);
+        let x = (on_x.select(offset.y, offset.x) * to_face + 0.5).at_least(0.0).at_most(1.0 - f32::EPSILON) * pages;
+        let y = ((on_x | on_y).select(offset.z, offset.y) * to_face + 0.5).at_least(0.0).at_most(1.0 - f32::EPSILON)
+            * pages;
+        locate((face << key::FACE_SHIFT) | level, [x, y], 0, depth * (2.0 / TEXELS) * power_of_two(-level))
+    }
+
+    #[inline(always)]
+    fn in_sunlight(&self, source: &ShadowSource) -> Location<S> {
+        let (x, y) = (self.position.along(source.across.xyz()), self.position.along(source.down.xyz()));
+        // Pages grow where a key could not count that far from the eye.
+        let least_side = x.abs().at_least(y.abs()) * (4.0 / key::EYE_PAGE as f32);
+        let area = self.page_area * source.coarseness * self.surface_normal.along(source.place).abs().at_least(GRAZING);
+        let level = (exponent(area.at_least(least_side * least_side)) >> 1).max(-60).min(60);
+        let (scale, last) = (power_of_two(-level), key::EYE_PAGE as f32 - 1.0);
+        let (eye_x, eye_y) = (source.eye.x * scale, source.eye.y * scale);
+        let x = ((x + source.eye.z) * scale + (eye_x - eye_x.floor())).at_least(-last).at_most(last);
+        let y = ((y + source.eye.w) * scale + (eye_y - eye_y.floor())).at_least(-last).at_most(last);
+        locate(level + key::METRE_LEVEL, [x, y], key::EYE_PAGE, power_of_two(level) * (1.0 / TEXELS))
+    }
+
+    /// The share of the light that a layer hides. Nothing, if it hides none in any lane.
+    #[inline(always)]
+    fn hidden(&mut self, layer: &Layer, lookup: &Lookup<S>) -> Option<Floats<S>> {
+        let Location { x, y, .. } = *lookup.location;
+        let mut place = 0;
+        if !layer.words.is_empty() {
+            let (first, step) = (lookup.lanes.trailing_zeros() as usize % LANES, Layer::WINDOW_STEP as f32);
+            let (column, row) = ((x[first] / step) as i32, (y[first] / step) as i32);
+            let away = (x - (column as f32 + 0.5) * step).abs().at_least((y - (row as f32 + 0.5) * step).abs());
+            place = layer.windows[(row as usize * Layer::WINDOWS + column as usize) % layer.windows.len()];
+            if place == Layer::MIXED || bits(away.simd_ge(step - 0.01)) & lookup.lanes != 0 {
+                return Some(self.filtered(layer, lookup));
+            }
+        }
+        let plane = layer.planes[usize::from(place)];
+        let behind = plane.w - lookup.position.along(plane.xyz());
+        if bits(behind.simd_gt(0.0)) & lookup.lanes == 0 {
+            return None;
+        }
+        Some(self.hidden_by_one(plane, lookup, &behind))
+    }
+
+    /// What [`Self::filtered`] gives where all four samples have this plane.
+    #[inline(never)]
+    fn hidden_by_one(&mut self, plane: Vec4, lookup: &Lookup<S>, behind: &Floats<S>) -> Floats<S> {
+        let simd = behind.simd;
+        vectorized!(simd, {
+            let (normal, to_light) = self.facing(lookup.source);
+            let is_turned = normal.dot(to_light).simd_le(0.0);
+            let is_own = normal.along(plane.xyz()).simd_gt(PARALLEL) & (behind.simd_lt(self.slack(lookup)) | is_turned);
+            splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own)
+        })
+    }
+
+    #[inline(never)]
+    fn filtered(&mut self, layer: &Layer, lookup: &Lookup<S>) -> Floats<S> {
+        let Location { x, y, texel, .. } = *lookup.location;
+        let simd = x.simd;
+        vectorized!(simd, {
+            let (column, row) = (x.to_ints(), y.to_ints());
+            let (across, down) = (x - to_floats(column), y - to_floats(row));
+            let index = row * Layer::ROW_WORDS as i32 + (column >> 1);
+            let [[a, b], [c, d]] = gather_pairs(&layer.words, index, [0, Layer::ROW_WORDS]);
+            let is_odd = (column & 1).simd_eq(1);
+            let (upper, lower) = (
+                is_odd.select(((a >> 16) & 0xffff) | (b << 16), a),
+                is_odd.select(((c >> 16) & 0xffff) | (d << 16), c),
+            );
+            let places = [upper & 0xffff, (upper >> 16) & 0xffff, lower & 0xffff, (lower >> 16) & 0xffff];
+            let is_one = upper.simd_eq(lower) & places[0].simd_eq(places[1]);
+
+            let mut planes = [(lookup.position, x); 4];
+            let mut may_hide = 0;
+            for (n, place) in places.into_iter().enumerate() {
+                if n > 0 && bits(place.simd_eq(places[0])) & lookup.lanes == lookup.lanes {
+                    planes[n] = planes[0];
+                    continue;
+                }
+                let [[nx, ny], [nz, offset]] = gather_pairs(bytemuck::cast_slice(&layer.planes), place << 2, [0, 2]);
+                let facing = Vectors::new(nx.bitcast(), ny.bitcast(), nz.bitcast());
+                planes[n] = (facing, offset.bitcast::<Floats<S>>() - lookup.position.dot(facing));
+                may_hide |= bits(planes[n].1.simd_gt(0.0) | !is_one);
+            }
+            if may_hide & lookup.lanes == 0 {
+                return splat(simd, 0.0);
+            }
+
+            let (normal, to_light) = self.facing(lookup.source);
+            let (cosine, slack) = (normal.dot(to_light), self.slack(lookup));
+            let (is_turned, lift) = (cosine.simd_le(0.0), PULL * self.pixel * normal.dot(self.to_eye));
+            let [right, below] = axes(lookup.source, lookup.key);
+            let (mut hidden, mut is_sealed) = (splat(simd, 0.0), Mask::splat(simd, false));
+            for (n, (facing, behind)) in planes.into_iter().enumerate() {
+                let (dx, dy) = ((n & 1) as f32 - across, (n >> 1) as f32 - down);
+                let step = Vectors::grey(dx * texel) * right + Vectors::grey(dy * texel) * below;
+                let slant = facing.dot(to_light);
+                let height = (behind - facing.dot(step)) * cosine + (lift + normal.dot(step)) * slant;
+                let (is_behind, is_low) = (behind.simd_gt(0.0), height.simd_lt(LOW * texel * slant));
+                let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | is_turned);
+                let is_exact = is_one | is_turned;
+                let hides =
+                    !is_own & ((is_exact & is_behind) | (!is_exact & height.simd_gt(0.0) & (is_behind | !is_low)));
+                is_sealed |= hides & (is_one | (is_low & (behind * cosine).simd_lt(CONTACT * texel)));
+                hidden += ((1.0 - dx.abs()) * (1.0 - dy.abs())).only(hides);
+            }
+            is_sealed.select(splat(simd, 1.0), hidden.at_most(1.0))
+        })
+    }
+
+    #[inline(never)]
+    fn tint(&mut self, glass: &Glass, lookup: &Lookup<S>, tint: &mut Option<Vectors<S>>) {
+        let Location { x, y, .. } = *lookup.location;
+        vectorized!(x.simd, {
+            let Some(hidden) = self.hidden(&glass.nearest, lookup) else { return };
+            let (column, row) = (x.to_ints(), y.to_ints());
+            let (across, down) = (x - to_floats(column), y - to_floats(row));
+            let [[a, b], [c, d]] = gather_pairs(&glass.tints, row * PAGE_SAMPLES as i32 + column, [0, PAGE_SAMPLES]);
+            let share = unpack(a).mix(unpack(b), across).mix(unpack(c).mix(unpack(d), across), down);
+            let is_under = hidden.simd_gt(0.0) & Mask::from_bitmask(x.simd, lookup.lanes.into());
+            *tint = Some(share.or(is_under, tint.unwrap_or(Vectors::splat(x.simd, Vec3::ONE))));
+        })
+    }
+
+    /// How far a plane that is parallel to the surface must be from it to be another surface.
+    #[inline(always)]
+    fn slack(&self, lookup: &Lookup<S>) -> Floats<S> {
+        1.25 * lookup.location.texel + (1.25 * self.frame.pixel_error + PULL) * self.pixel
+    }
+
+    /// The triangle's normal, on the light's side if light passes through it, and the unit vector to the light.
+    #[inline(always)]
+    fn facing(&mut self, source: &ShadowSource) -> (Vectors<S>, Vectors<S>) {
+        let simd = self.pixel.simd;
+        let normal = match self.normal {
+            Some(normal) => normal,
+            None if !self.variant.contains(Variant::TRIANGLES) => self.to_eye,
+            None => {
+                let (rays, at) = (&self.frame.rays, self.at);
+                let (direction, [across, down]) = (ray_through(rays, at.x, at.y).direction, at.depth_slope());
+                let depth = Vectors::grey(at.depth);
+                let across =
+                    direction * across + depth * rays.direction_from_pixel[0].xyz() + rays.origin_from_pixel[0].xyz();
+                let down =
+                    direction * down + depth * rays.direction_from_pixel[1].xyz() + rays.origin_from_pixel[1].xyz();
+                *self.normal.insert(down.cross(across).unit())
+            }
+        };
+        let place = Vectors::splat(simd, source.place);
+        let to_light = if source.is_sun() { place } else { (place - self.position).unit() };
+        if self.variant.intersects(Variant::TRANSMISSION.union(Variant::DIFFUSE_TRANSMISSION)) {
+            return (normal.or(normal.dot(to_light).simd_ge(0.0), -normal), to_light);
+        }
+        (normal, to_light)
+    }
+}
+
+/// `x` and `y` are in pages from the one whose column and row in a key are `first`.
+#[inline(always)]
+fn locate<S: Simd>(level: Ints<S>, [x, y]: [Floats<S>; 2], first: i32, texel: Floats<S>) -> Location<S> {
+    const LAST: f32 = TEXELS * (1.0 - f32::EPSILON);
+    let (column, row) = (x.floor(), y.floor());
+    let keys =
+        (level << key::LEVEL_SHIFT) | ((column.to_ints() + first) << key::COLUMN_SHIFT) | (row.to_ints() + first);
+    Location { keys, x: ((x - column) * TEXELS).at_most(LAST), y: ((y - row) * TEXELS).at_most(LAST), texel }
+}
+
+/// The directions in which a page's columns and rows count.
+#[inline(always)]
+fn axes(source: &ShadowSource, key: u32) -> [Vec3; 2] {
+    match key >> (key::LEVEL_SHIFT + key::FACE_SHIFT + 1) {
+        _ if source.is_sun() => [source.across.xyz(), source.down.xyz()],
+        0 => [Vec3::Y, Vec3::Z],
+        1 => [Vec3::X, Vec3::Z],
+        _ => [Vec3::X, Vec3::Y],
+    }
+}
+
+#[inline(always)]
+fn unpack<S: Simd>(tints: Ints<S>) -> Vectors<S> {
+    Vectors::new(to_floats(tints & 1023), to_floats((tints >> 10) & 1023), to_floats((tints >> 20) & 1023))
+        * (1.0 / 1023.0)
+}
