@@ -15,7 +15,8 @@ const PARALLEL = 0.7;
 // In texels: how high a sample may be and still be low, and how near its plane must be to touch the pixel.
 const LOW = 8.0;
 const CONTACT = 1.5;
-// A page follows the slant of a surface, to the eye and to the light, down to this cosine.
+// A page follows the slant of a surface to the eye and to the light, down to these cosines.
+const FORESHORTENED = 1.0 / 4.0;
 const GRAZING = 1.0 / 16.0;
 
 // As in `oriel_render::shadow`.
@@ -93,7 +94,7 @@ fn shadow_receiver(position: vec3f, inside: vec3f, surface_normal: vec3f) -> Rec
     @else let normal = to_eye;
     @if(ORTHOGRAPHIC) let pixel = frame.pixel_size;
     @else let pixel = frame.pixel_size * dot(inside, frame.forward);
-    let page_area = pixel * pixel * (TEXELS * TEXELS) / max(abs(dot(surface_normal, to_eye)), GRAZING);
+    let page_area = pixel * pixel * (TEXELS * TEXELS) / max(abs(dot(surface_normal, to_eye)), FORESHORTENED);
     return Receiver(inside + to_eye * (PULL * pixel), normal, to_eye, pixel, surface_normal, page_area);
 }
 
@@ -232,7 +233,7 @@ fn hidden(receiver: Receiver, location: Location, position: vec3f, layer: vec2u)
         let is_own = dot(normal, plane.xyz) > PARALLEL && (behind < slack || is_turned);
         if !is_own && select(height > 0.0 && (behind > 0.0 || !is_low), behind > 0.0, is_one || is_turned) {
             // Where a wall meets the floor, a soft edge would let light into a sealed room.
-            if is_one || (is_low && behind * cosine < CONTACT * location.texel) {
+            if is_one || (behind > 0.0 && behind * cosine < CONTACT * location.texel) {
                 return 1.0;
             }
             share += (1.0 - abs(to_sample.x)) * (1.0 - abs(to_sample.y));

@@ -4,6 +4,9 @@
 //! through `three/run.js`. A frame of Oriel's is the whole trip: the camera is sent, and raw colour is received by the
 //! client crate, one frame at a time.
 
+#[path = "peers/fidelity.rs"]
+mod fidelity;
+
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -52,6 +55,9 @@ async fn main() {
             ];
             against_peers(level, Look::Finished, &entrants, &["panda3d-pbr", "three.js, antialiased"]).await;
         }
+    }
+    if selected("fidelity") {
+        fidelity::run().await;
     }
     if selected("tiled") {
         tiled().await;

@@ -1,6 +1,8 @@
 // Draws the fidelity cases with Khronos's viewer and with three.js: node fidelity.js SHARED_DATA OUTPUT_FOLDER
 // Each picture is NAME.khronos.png or NAME.three.png, under PBR Neutral, on black where no environment shows.
+// A renderer whose pictures are all there is not run again.
 
+import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
@@ -20,7 +22,8 @@ async function khronos({ environment, fov }) {
   const { GltfView } = await import(`${dist}/gltf-viewer.module.js`);
   const canvas = document.createElement("canvas");
   const view = new GltfView(canvas.getContext("webgl2", { alpha: false, antialias: true }));
-  const loader = view.createResourceLoader(undefined, undefined, `${dist}/libs/`);
+  const noDraco = () => {};
+  const loader = view.createResourceLoader(noDraco, undefined, `${dist}/libs/`);
 
   // The package lacks its table of sheen's albedo, so that is integrated here from the extension's formula.
   const table = Object.assign(document.createElement("canvas"), { width: 32, height: 32 });
@@ -53,6 +56,7 @@ async function khronos({ environment, fov }) {
       clearColor: [0, 0, 0, 1],
       renderEnvironmentMap: show_environment,
       blurEnvironmentMap: false,
+      environmentRotation: 0,
     });
     const { Matrix4, Vector3 } = await import("three");
     const pose = new Matrix4().lookAt(new Vector3(...eye), new Vector3(...target), new Vector3(0, 1, 0));
@@ -93,6 +97,8 @@ const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
 const browser = await chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
 try {
   for (const peer of [khronos, three]) {
+    const file = (one) => join(output, `${one.name}.${peer.name}.png`);
+    if (suite.cases.map(file).every(existsSync)) continue;
     const page = await browser.newPage();
     page.on("pageerror", (error) => console.error(error.message));
     // Every request is answered from here, so the page needs no server and no network.
@@ -105,6 +111,18 @@ try {
         body: `<script type="importmap">${JSON.stringify({ imports })}</script>`,
       });
     });
+    // With its own numbers of samples, filtering the environment takes many minutes without a GPU.
+    await page.route("**/gltf-viewer.module.js", async (route) => {
+      const source = await readFile(
+        new URL(import.meta.resolve("@khronosgroup/gltf-viewer/dist/gltf-viewer.module.js")),
+        "utf8",
+      );
+      const body = source.replace(
+        /(this\.(?:ggxSampleCount|lambertianSampleCount|lutResolution) = )\d+/g,
+        (_, name) => `${name}256`,
+      );
+      return route.fulfill({ contentType: "text/javascript", body });
+    });
     await page.goto("http://localhost/");
     await page.evaluate(peer, {
       environment: `/data/models/fidelity/${suite.environment}`,
@@ -113,7 +131,7 @@ try {
     for (const one of suite.cases) {
       const model = `/data/${one.model_in_shared_data ?? `models/${one.model}`}`;
       const picture = await page.evaluate((one) => globalThis.draw(one), { ...one, model });
-      await writeFile(join(output, `${one.name}.${peer.name}.png`), picture.split(",")[1], "base64");
+      await writeFile(file(one), picture.split(",")[1], "base64");
     }
     await page.close();
   }

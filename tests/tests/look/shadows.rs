@@ -166,9 +166,10 @@ async fn no_light_gets_into_a_sealed_corridor_of_thin_walls() {
         for antialias in [false, true] {
             let shares =
                 kept_shares(&world, pinhole(Vec3::new(0.3, 0.1, 24.0), Vec3::ZERO, SMALL).antialias(antialias)).await;
-            let (lit, leaking) =
-                (shares.iter().flatten().count(), shares.iter().flatten().filter(|&&share| share > 0.01).count());
-            assert!(lit > 10_000 && leaking == 0, "{source:?}, {antialias}: {leaking} of {lit}");
+            let leaks = (0..).zip(&shares).filter(|(_, share)| share.is_some_and(|share| share > 0.01));
+            let leaks: Vec<_> = leaks.map(|(n, share)| (n % SMALL.x, n / SMALL.x, share)).collect();
+            assert!(shares.iter().flatten().count() > 10_000);
+            assert!(leaks.is_empty(), "{source:?}, {antialias}: {leaks:?}");
         }
     }
 }

@@ -13,6 +13,7 @@ const PULL: f32 = 0.25;
 const PARALLEL: f32 = 0.7;
 const LOW: f32 = 8.0;
 const CONTACT: f32 = 1.5;
+const FORESHORTENED: f32 = 1.0 / 4.0;
 const GRAZING: f32 = 1.0 / 16.0;
 const TEXELS: f32 = PAGE_TEXELS as f32;
 
@@ -75,7 +76,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let ray = ray_through(&frame.rays, x, y);
         let is_flat = frame.flags.contains(Variant::ORTHOGRAPHIC);
         let pixel = if is_flat { splat(x.simd, frame.pixel_size) } else { depth * frame.pixel_size };
-        let page_area = (pixel * pixel * (TEXELS * TEXELS)) / surface_normal.dot(to_eye).abs().at_least(GRAZING);
+        let page_area = (pixel * pixel * (TEXELS * TEXELS)) / surface_normal.dot(to_eye).abs().at_least(FORESHORTENED);
         let position = ray.origin + ray.direction * depth + to_eye * (PULL * pixel);
         Self { frame, at, variant, position, to_eye, pixel, surface_normal, page_area, normal: None }
     }
@@ -222,7 +223,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
                 let is_exact = is_one | is_turned;
                 let hides =
                     !is_own & ((is_exact & is_behind) | (!is_exact & height.simd_gt(0.0) & (is_behind | !is_low)));
-                is_sealed |= hides & (is_one | (is_low & (behind * cosine).simd_lt(CONTACT * texel)));
+                is_sealed |= hides & (is_one | (is_behind & (behind * cosine).simd_lt(CONTACT * texel)));
                 hidden += ((1.0 - dx.abs()) * (1.0 - dy.abs())).only(hides);
             }
             is_sealed.select(splat(simd, 1.0), hidden.at_most(1.0))

@@ -22,9 +22,13 @@ pub(super) fn ledges(frustum: &Frustum, corners: &[DVec3; 3]) -> Option<impl Ite
     }
     let normal = (b - a).cross(c - a).try_normalize()?;
     let slant = normal.dot(if lamp_range.is_some() { a.normalize() } else { forward });
-    let ledge = move |ends: [DVec3; 2]| {
-        let [from, to] =
-            ends.map(|end| [-1.0, 1.0].map(|side| end + normal * (side * LEDGE_TEXELS * texel_at(end.dot(forward)))));
+    let ledge = move |[from, to]: [DVec3; 2]| {
+        // It also runs on past its ends, to close the corners between walls.
+        let along = (to - from).normalize();
+        let [from, to] = [(from, -along), (to, along)].map(|(end, outward)| {
+            [outward - normal, outward + normal]
+                .map(|offset| end + offset * (LEDGE_TEXELS * texel_at(end.dot(forward))))
+        });
         [[from[0], from[1], to[1]], [from[0], to[1], to[0]]]
     };
     (depth * slant.abs() < LEDGE_TEXELS * nearest_texel).then(|| [[a, b], [b, c], [c, a]].into_iter().flat_map(ledge))

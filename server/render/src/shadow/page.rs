@@ -3,6 +3,7 @@
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use oriel_geometry::{Placement, Tolerance, TriangleTree, Viewer};
 use oriel_packet::{Caster, CasterPart, FIELD_TRANSMITTANCE, SurfacePoint};
+use oriel_scene::Geometry;
 
 use super::PAGE_SAMPLES;
 use super::address::Frustum;
@@ -200,7 +201,9 @@ fn for_each_piece(
             projected.is_front ^= is_mirrored;
             visit(&Piece { part, indices: *indices, corners, projected });
         }
-        for corners in ledges(frustum, &corners).filter(|_| is_solid).into_iter().flatten() {
+        for corners in
+            ledges(frustum, &corners).filter(|_| is_solid && is_flat(geometry, indices)).into_iter().flatten()
+        {
             if let Some(projected) = Projected::new(frustum, &corners) {
                 visit(&Piece { part, indices: *indices, corners, projected });
             }
@@ -219,6 +222,12 @@ fn for_each_piece(
         let tree = part.tree.get_or_init(|| TriangleTree::build(&geometry.positions, &geometry.indices));
         tree.within(meets).into_iter().for_each(|triangle| draw(&geometry.triangles()[triangle as usize]));
     }
+}
+
+/// Whether a triangle is shaded as a plane. A ledge on a curved surface would shade that surface.
+fn is_flat(geometry: &Geometry, indices: &[u32; 3]) -> bool {
+    let [a, b, c] = indices.map(|index| geometry.normals.get(index as usize).copied().unwrap_or_default());
+    a.abs_diff_eq(b, 0.01) && a.abs_diff_eq(c, 0.01)
 }
 
 fn viewer(frustum: &Frustum, detail: Detail) -> Viewer {
