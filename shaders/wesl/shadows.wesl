@@ -39,13 +39,15 @@ struct ShadowSource {
     eye: vec4f,
 }
 
-// It is three whole vectors, since each load is a loop in a software driver's code.
+// It is whole vectors, since each load is a loop in a software driver's code.
 struct PageEntry {
     // One more than its light's slot, or 0 in an empty entry; its key; and its first tint, which is 0 without glass.
     name: vec4u,
     // For the opaque layer and for the glass: its first plane, and its first samples, which is 0 if it has one plane.
     layers: vec4u,
     shift: vec4f,
+    // All is dark behind this plane.
+    umbra: vec4f,
 }
 
 struct Requests {
@@ -114,6 +116,10 @@ fn passed(receiver: Receiver, slot: u32) -> vec3f {
     let name = page_table[place].name;
     let layers = page_table[place].layers;
     let position = receiver.position + page_table[place].shift.xyz;
+    let umbra = page_table[place].umbra;
+    if dot(position, umbra.xyz) < umbra.w {
+        return vec3f(0.0);
+    }
     var share = vec3f(1.0);
     for (var layer = 0u; layer < min(name.x, 1u) + min(name.z, 1u); layer++) {
         let lost = hidden(receiver, location, position, select(layers.xy, layers.zw, layer == 1u));

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use oriel_render::shadow::{FrameShadows, Layer, Page, PageName};
 use oriel_render::{Budget, Lease, RenderError, Supervisor};
 use wgpu::BufferUsages;
@@ -36,6 +36,7 @@ struct PageEntry {
     glass: [u32; 2],
     shift: Vec3,
     tail: u32,
+    umbra: Vec4,
 }
 
 /// The pages that earlier frames have left on the device. New ones are appended until it is full, and it then starts anew.
@@ -180,7 +181,7 @@ impl PagePool {
             let mut layer =
                 |layer: &Layer| [push(bytemuck::cast_slice(&layer.planes)) / PLANE_WORDS as u32, push(&layer.words)];
             let glass = page.glass.as_ref().map_or([0; 2], |glass| layer(&glass.nearest));
-            PageEntry { opaque: layer(&page.opaque), glass, tints, ..Zeroable::zeroed() }
+            PageEntry { opaque: layer(&page.opaque), glass, tints, umbra: page.umbra, ..Zeroable::zeroed() }
         };
         let new = pages.iter().filter(|page| !self.placed.contains_key(&Arc::as_ptr(page).addr()));
         let placed = new.map(|page| (page.clone(), entry(page))).collect();

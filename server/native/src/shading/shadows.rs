@@ -93,14 +93,20 @@ impl<'a, S: Simd> Receiver<'a, S> {
                 let (mask, key) = (location.keys.simd_eq(key), key as u32);
                 let Some(fetched) = pages.page(slot, key) else { break };
                 let position = self.position + fetched.shift;
-                let lookup = Lookup { source, location: &location, key, lanes: lanes & bits(mask), position };
+                let is_dark = mask & position.along(fetched.page.umbra.xyz()).simd_lt(fetched.page.umbra.w);
+                let lookup =
+                    Lookup { source, location: &location, key, lanes: lanes & bits(mask & !is_dark), position };
+                passed.share = passed.share.only(!is_dark);
+                lanes &= !bits(mask);
+                if lookup.lanes == 0 {
+                    continue;
+                }
                 if let Some(hidden) = self.hidden(&fetched.page.opaque, &lookup) {
-                    passed.share -= hidden.only(mask);
+                    passed.share -= hidden.only(mask & !is_dark);
                 }
                 if let Some(glass) = &fetched.page.glass {
                     self.tint(glass, &lookup, &mut passed.tint);
                 }
-                lanes &= !lookup.lanes;
             }
             passed
         })
@@ -211,6 +217,11 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let (normal, to_light) = self.facing(lookup.source);
             let (cosine, slack) = (normal.dot(to_light), self.slack(lookup));
             let (is_turned, lift) = (cosine.simd_le(0.0), PULL * self.pixel * normal.dot(self.to_eye));
+            if bits(is_one) & lookup.lanes == lookup.lanes {
+                let (facing, behind) = planes[0];
+                let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | is_turned);
+                return splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own);
+            }
             let [right, below] = axes(lookup.source, lookup.key);
             let (mut hidden, mut is_sealed) = (splat(simd, 0.0), Mask::splat(simd, false));
             for (n, (facing, behind)) in planes.into_iter().enumerate() {

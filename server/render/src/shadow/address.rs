@@ -152,6 +152,13 @@ impl Frustum {
         [x + w * LEDGE_TEXELS, y + w * LEDGE_TEXELS, w * end - x, w * end - y]
     }
 
+    /// The most that any point of a box in world space has of what grows towards the light, and is linear across a page.
+    pub fn nearness(&self, bounds: &DAabb) -> f64 {
+        let [min, max] = [bounds.min, bounds.max].map(|corner| (corner - self.origin) * self.forward);
+        let depth = min.min(max).element_sum();
+        if self.lamp_range.is_some() { 1.0 / depth.max(0.0) } else { -depth }
+    }
+
     /// Says whether a box in world space may reach into it.
     pub fn box_test(&self) -> impl Fn(&DAabb) -> bool + use<> {
         let (Self { origin, lamp_range, .. }, sides) = (*self, self.sides());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use oriel_packet::{Caster, FramePacket, PlacedLight, ShadowScene, Switch};
+use oriel_packet::{Caster, FramePacket, PlacedLight, ShadowScene, Switch, ordered_bits};
 use oriel_scene::{ContentHash, Shadows};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -148,7 +148,8 @@ impl FrameShadows<'_> {
         let frustum = self.projectors[slot as usize].frustum(name.1);
         let mut casters: Vec<_> =
             self.scene.casters.within(frustum.box_test()).map(|caster| (caster, self.level(caster))).collect();
-        casters.sort_unstable_by_key(|&(caster, level)| (caster.hash, level));
+        let depth = |caster: &Caster| !ordered_bits(frustum.nearness(&caster.bounds) as f32);
+        casters.sort_by_cached_key(|&(caster, level)| (depth(caster), caster.hash, level));
         let levels: Vec<u8> = casters.iter().map(|&(_, level)| level as u8).collect();
         let contents = ContentHash::of(casters.iter().map(|(caster, _)| &caster.hash.0[..]).chain([&levels[..]]));
         let page = match kept {

@@ -7,6 +7,9 @@ use super::{PAGE_SAMPLES, PAGE_TEXELS};
 
 /// Triangles that are within this share of a texel of each other's planes have the same plane.
 const COPLANAR: f64 = 0.02;
+/// How far the umbra starts behind the farthest sample. A lit surface is no deeper than that between two samples, unless
+/// the light falls on it at under three degrees.
+const UMBRA_TEXELS: f64 = 32.0;
 const NO_TRIANGLE: u32 = u32::MAX;
 const SAMPLES: usize = PAGE_SAMPLES * PAGE_SAMPLES;
 
@@ -45,11 +48,13 @@ pub(super) struct DepthBuffer {
     pub owners: Box<[u32; SAMPLES]>,
     /// Those that have owned a sample, relative to the frustum's origin.
     pub triangles: Vec<[DVec3; 3]>,
+    /// For each of them, whether it is shaded as a curved surface.
+    pub are_curved: Vec<bool>,
 }
 
 impl Default for DepthBuffer {
     fn default() -> Self {
-        Self { nearness: Box::new([0.0; _]), owners: Box::new([0; _]), triangles: Vec::new() }
+        Self { nearness: Box::new([0.0; _]), owners: Box::new([0; _]), triangles: Vec::new(), are_curved: Vec::new() }
     }
 }
 
@@ -58,6 +63,27 @@ impl DepthBuffer {
         self.nearness.fill(f32::NEG_INFINITY);
         self.owners.fill(NO_TRIANGLE);
         self.triangles.clear();
+        self.are_curved.clear();
+    }
+
+    /// The least nearness of any sample.
+    pub fn farthest(&self) -> f32 {
+        let (chunks, rest) = self.nearness.as_chunks::<4>();
+        chunks.iter().fold(Vec4::splat(rest[0]), |least, &chunk| least.min(chunk.into())).min_element()
+    }
+
+    /// The plane beyond which all is dark: see [`Page::umbra`](super::Page::umbra).
+    pub fn umbra(&self, frustum: &Frustum) -> Vec4 {
+        let farthest = f64::from(self.farthest());
+        // A curved surface is lit a little past its own outline, however deep that lies.
+        if farthest == f64::NEG_INFINITY || self.owners.iter().any(|&owner| self.are_curved[owner as usize]) {
+            return Layer::NO_PLANE;
+        }
+        let depth = match frustum.lamp_range {
+            Some(_) => (1.0 + UMBRA_TEXELS * frustum.texel) / farthest.max(1e-30),
+            None => UMBRA_TEXELS * frustum.texel - farthest,
+        };
+        (-frustum.forward.extend(depth)).as_vec4()
     }
 
     pub fn to_layer(&self, frustum: &Frustum) -> Layer {

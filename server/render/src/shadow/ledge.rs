@@ -9,6 +9,8 @@ use super::address::{Frustum, LEDGE_TEXELS};
 
 /// A wall is at least this many texels deep. Anything lower hides too little of a floor for a leak to show.
 const LEAST_DEPTH: f64 = 16.0;
+/// The most that it faces the light. A triangle that is narrow for being a sliver is no wall.
+const STEEP: f64 = 0.1;
 
 /// The triangles of a triangle's ledges, if it needs any. All are relative to the frustum's origin.
 #[inline]
@@ -20,8 +22,11 @@ pub(super) fn ledges(frustum: &Frustum, corners: &[DVec3; 3]) -> Option<impl Ite
     if nearest_texel <= 0.0 || depth < LEAST_DEPTH * nearest_texel {
         return None;
     }
-    let normal = (b - a).cross(c - a).try_normalize()?;
-    let slant = normal.dot(if lamp_range.is_some() { a.normalize() } else { forward });
+    let (normal, doubled_area) = (b - a).cross(c - a).normalize_and_length();
+    let along_light = if lamp_range.is_some() { a.normalize() } else { forward };
+    let longest_seen =
+        [b - a, c - b, a - c].map(|edge| edge.cross(along_light).length()).into_iter().fold(0.0, f64::max);
+    let is_narrow = doubled_area * normal.dot(along_light).abs() < LEDGE_TEXELS * nearest_texel * longest_seen;
     let ledge = move |[from, to]: [DVec3; 2]| {
         // It also runs on past its ends, to close the corners between walls.
         let along = (to - from).normalize();
@@ -31,5 +36,5 @@ pub(super) fn ledges(frustum: &Frustum, corners: &[DVec3; 3]) -> Option<impl Ite
         });
         [[from[0], from[1], to[1]], [from[0], to[1], to[0]]]
     };
-    (depth * slant.abs() < LEDGE_TEXELS * nearest_texel).then(|| [[a, b], [b, c], [c, a]].into_iter().flat_map(ledge))
+    (is_narrow && normal.dot(along_light).abs() < STEEP).then(|| [[a, b], [b, c], [c, a]].into_iter().flat_map(ledge))
 }

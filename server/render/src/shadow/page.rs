@@ -1,6 +1,6 @@
 //! Draws one page. It takes time in proportion to the triangles that reach into it, at the detail of its texels.
 
-use glam::{Affine3A, DAffine3, DVec3, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Vec3, Vec4};
 use oriel_geometry::{Placement, Tolerance, TriangleTree, Viewer};
 use oriel_packet::{Caster, CasterPart, FIELD_TRANSMITTANCE, SurfacePoint};
 use oriel_scene::Geometry;
@@ -16,10 +16,13 @@ use crate::{RenderError, Supervisor};
 const NEXT_TO_NOTHING: f32 = 0.01;
 /// A part with no more triangles than this is quicker to draw whole than to search.
 const FEW_TRIANGLES: usize = 32;
+const FEW_CASTERS: usize = 64;
 
 pub struct Page {
     /// What its planes are relative to.
     pub origin: DVec3,
+    /// A plane like a layer's. What is behind it is far behind every sample, and so is dark without a look at them.
+    pub umbra: Vec4,
     pub opaque: Layer,
     pub glass: Option<Box<Glass>>,
 }
@@ -77,7 +80,7 @@ impl Piece<'_> {
 }
 
 impl PageScratch {
-    /// Each caster comes with its level of detail, and they are in an order that their content alone decides.
+    /// Each caster comes with its level of detail, and they go from near to far, and else by their content.
     pub(super) fn draw(
         &mut self,
         mut frustum: Frustum,
@@ -95,9 +98,23 @@ impl PageScratch {
                 .flat_map(|&(caster, level)| caster.shape.levels[level].iter().map(move |part| (caster, part)))
         };
         self.opaque.clear();
-        for (caster, part) in parts().filter(|_| !detail.is_beside_field) {
+        let mut farthest = f32::NEG_INFINITY;
+        for &(caster, level) in casters.iter().filter(|_| !detail.is_beside_field) {
             supervisor.proceed()?;
-            for_each_piece(&frustum, (caster, part), detail, |piece| self.draw_opaque(piece));
+            let drawn = self.opaque.triangles.len();
+            if frustum.nearness(&caster.bounds) < f64::from(farthest) {
+                continue;
+            }
+            for part in &caster.shape.levels[level] {
+                for_each_piece(&frustum, (caster, part), detail, |piece| self.draw_opaque(piece));
+            }
+            // Looking takes a pass over the page, which a crowd of small casters would repeat for nothing.
+            if self.opaque.triangles.len() > drawn
+                && (casters.len() <= FEW_CASTERS
+                    || drawn.leading_zeros() != self.opaque.triangles.len().leading_zeros())
+            {
+                farthest = self.opaque.farthest();
+            }
         }
         let mut translucent = parts().filter(|(_, part)| part.surface.is_translucent()).peekable();
         let mut glass = None;
@@ -114,7 +131,12 @@ impl PageScratch {
                 Box::new(Glass { nearest: self.glass.to_layer(&frustum), tints })
             });
         }
-        Ok(Page { origin: frustum.origin, opaque: self.opaque.to_layer(&frustum), glass })
+        Ok(Page {
+            origin: frustum.origin,
+            umbra: self.opaque.umbra(&frustum),
+            opaque: self.opaque.to_layer(&frustum),
+            glass,
+        })
     }
 
     #[inline]
@@ -147,7 +169,10 @@ impl PageScratch {
                 }
             }
         });
-        buffer.triangles.extend(is_seen.then_some(piece.corners));
+        if is_seen {
+            buffer.triangles.push(piece.corners);
+            buffer.are_curved.push(!is_flat(geometry, &piece.indices));
+        }
     }
 
     fn draw_glass(&mut self, frustum: &Frustum, piece: &Piece, detail: Detail) {
