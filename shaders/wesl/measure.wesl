@@ -33,7 +33,7 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measuremen
         out.occlusion = vec2f(ambient_visibility(visibility), sun_visibility(visibility));
     }
     @if(SHADOWS) {
-        let receiver = shadow_receiver(in.position, in.position, normal);
+        let receiver = shadow_receiver(in.position, 1u, normal);
         var share = vec3f(0.0);
         if dot(normal, frame.to_sun) > 0.0 {
             share = passed(receiver, 0u);

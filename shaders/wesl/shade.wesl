@@ -11,7 +11,7 @@ import package::material::{
     baked_occlusion, base_color, emission, is_covered, metallic_roughness, shading_normal, surface_normal,
 };
 @if(SHADOWS) import package::shadows::{passed, shadow_receiver};
-import package::vertex::{Varyings, Vertex, inside, place};
+import package::vertex::{Varyings, Vertex, place};
 
 // The share of the studio's light that a surface loses if it faces the brightest soft box and that is hidden.
 const KEY_SHARE = 0.7;
@@ -22,12 +22,17 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 }
 
 @fragment
-fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+fn fragment_main(
+    in: Varyings,
+    @builtin(front_facing) front: bool,
+    @if(SHADOWS && MULTISAMPLE) @builtin(sample_mask) samples: u32,
+) -> @location(0) vec4f {
+    @if(!(SHADOWS && MULTISAMPLE)) let samples = 1u;
     @if(TINT) let color = vec4f(tinted(in, front), 1.0);
-    @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front));
+    @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, samples));
     @elif(UNLIT && EMISSIVE) let color = base_color(in) + vec4f(emission(in), 0.0);
     @elif(UNLIT) let color = base_color(in);
-    @else let color = shaded(in, front);
+    @else let color = shaded(in, front, samples);
     @if(MASK || FADE) if !is_covered(in, color.a) {
         discard;
     }
@@ -42,25 +47,25 @@ fn tinted(in: Varyings, front: bool) -> vec3f {
 }
 
 @if(LIT)
-fn shaded(in: Varyings, front: bool) -> vec4f {
+fn shaded(in: Varyings, front: bool, samples: u32) -> vec4f {
     let base = base_color(in);
-    return vec4f(displayed(lit(in, front, base.rgb, true)), base.a);
+    return vec4f(displayed(lit(in, front, samples, base.rgb, true)), base.a);
 }
 
 // The share of its light that the ground loses.
 @if(LIT)
-fn ground_shadow(in: Varyings, front: bool) -> f32 {
+fn ground_shadow(in: Varyings, front: bool, samples: u32) -> f32 {
     const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);
-    let open = dot(lit(in, front, base_color(in).rgb, false), LUMINANCE);
-    return (open - dot(lit(in, front, base_color(in).rgb, true), LUMINANCE)) / max(open, 1e-20);
+    let open = dot(lit(in, front, samples, base_color(in).rgb, false), LUMINANCE);
+    return (open - dot(lit(in, front, samples, base_color(in).rgb, true), LUMINANCE)) / max(open, 1e-20);
 }
 
 // The radiance towards the eye.
 @if(LIT)
-fn lit(in: Varyings, front: bool, base: vec3f, is_occluded: bool) -> vec3f {
+fn lit(in: Varyings, front: bool, samples: u32, base: vec3f, is_occluded: bool) -> vec3f {
     let normal = surface_normal(in, front);
     @if(FIELD) let visibility = field_visibility(in.pixel.xy, view_depth(in.pixel, in.position), normal);
-    @if(SHADOWS) let receiver = shadow_receiver(in.position, inside(in), normal);
+    @if(SHADOWS) let receiver = shadow_receiver(in.position, samples, normal);
     let finish = metallic_roughness(in);
     let p = Point(shading_normal(in, normal, front), unit(towards_eye(in.position)), base, finish.x, finish.y);
     @if(LAYERED) let layers = layers_at(in, front, normal, p);

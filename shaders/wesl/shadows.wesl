@@ -89,8 +89,23 @@ struct Location {
     to_light: vec3f,
 }
 
-// Takes derivatives, so control flow must be uniform. `inside` is a point of the pixel that its triangle covers.
-fn shadow_receiver(position: vec3f, inside: vec3f, surface_normal: vec3f) -> Receiver {
+// The surface at the first of a pixel's `samples`, unless it covers them all. The centre may lie beyond a wall. A
+// centroid would serve, but Mesa 22.3 gets its perspective wrong.
+fn covered_point(position: vec3f, samples: u32) -> vec3f {
+    @if(MULTISAMPLE) {
+        var offsets = array(vec2f(-0.125, -0.375), vec2f(0.375, -0.125), vec2f(-0.375, 0.125), vec2f(0.125, 0.375));
+        let offset = select(offsets[firstTrailingBit(samples) & 3u], vec2f(0.0), samples == 15u);
+        @if(ORTHOGRAPHIC) let center = vec4f(position, 1.0);
+        @else let center = vec4f(position, 1.0) / dot(position, frame.forward);
+        let moved = center + dpdx(center) * offset.x + dpdy(center) * offset.y;
+        return moved.xyz / moved.w;
+    }
+    @else return position;
+}
+
+// Takes derivatives, so control flow must be uniform.
+fn shadow_receiver(position: vec3f, samples: u32, surface_normal: vec3f) -> Receiver {
+    let inside = covered_point(position, samples);
     let to_eye = unit(towards_eye(position));
     @if(TRIANGLES) let normal = unit(cross(dpdy(position), dpdx(position)));
     @else let normal = to_eye;

@@ -31,13 +31,6 @@ struct Varyings {
     @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
     // What a volume's thickness is multiplied by.
     @if(VOLUME) @location(9) @interpolate(flat) scale: f32,
-    @if(SHADOWS && MULTISAMPLE) @location(10) @interpolate(perspective, centroid) inside: vec3f,
-}
-
-// A position in the pixel that the triangle covers. At an anti-aliased edge the centre may lie beyond a wall.
-fn inside(in: Varyings) -> vec3f {
-    @if(SHADOWS && MULTISAMPLE) return in.inside;
-    @else return in.position;
 }
 
 fn handedness() -> f32 {
@@ -67,6 +60,5 @@ fn place(v: Vertex) -> Varyings {
     @if(FADE) { out.dither_range = v.dither_range; }
     @if(TINT) { out.tint = v.tint.rgb; }
     @if(VOLUME) { out.scale = sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 3.0); }
-    @if(SHADOWS && MULTISAMPLE) { out.inside = out.position; }
     return out;
 }
