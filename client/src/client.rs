@@ -100,7 +100,7 @@ impl Client {
         self.handle(self.routed_to(id).get_world(id).await?.world)
     }
 
-    /// Lists the worlds of one node, in id order.
+    /// Lists the worlds that one node serves, in id order. On a shared store, that includes every durable world.
     pub async fn worlds(&self) -> Result<Vec<v1::World>> {
         let mut worlds = Vec::new();
         let mut request = v1::ListWorldsRequest::default();

@@ -150,7 +150,7 @@ impl PrivateServerBuilder {
         self
     }
 
-    /// Adds an argument. `--listen` replaces the free port, and `--data-dir` replaces `--in-memory`.
+    /// Adds an argument. `--listen` replaces the free port, and `--data-dir` or `--store` replaces `--in-memory`.
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
         self.args([argument])
     }
@@ -198,7 +198,7 @@ impl PrivateServerBuilder {
             self.arguments.iter().any(|argument| argument.to_string_lossy().split('=').next() == Some(flag))
         };
         let mut command = Command::new(self.program.clone().unwrap_or_else(find_program));
-        if !given("--data-dir") && !given("--in-memory") {
+        if !["--data-dir", "--store", "--in-memory"].into_iter().any(given) {
             command.arg("--in-memory");
         }
         if !given("--listen") {

@@ -9,14 +9,16 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
-use crate::access::Grant;
+use crate::admission::access::Grant;
+use crate::admission::offload;
 use crate::error::Error;
-use crate::intake::Deadline;
+use crate::admission::intake::Deadline;
 use crate::node::Node;
-use crate::quota::Share;
-use crate::render_queue::Peer;
-use crate::reservation::Reservation;
-use crate::world::Lease;
+use crate::resources::quota::Share;
+use crate::resources::render_queue::Peer;
+use crate::resources::reservation::Reservation;
+use crate::world::{Lease, check_uid};
+use crate::worlds::WorldId;
 
 /// How many messages a stream runs ahead of its connection.
 const MESSAGES_AHEAD: usize = 4;
@@ -65,39 +67,43 @@ impl Call {
         call.supervise(handling).await.map(Response::new)
     }
 
-    /// The world with this id, if the caller may use it. A `uid` that is not empty must be its own.
-    pub fn world(&self, id: &str, uid: &str) -> Result<Lease, Error> {
-        match self.find(id, uid)? {
-            (world, None) => Ok(world),
-            (_, Some(_)) => Err(Error::ReadOnly(id.into())),
-        }
+    /// The world with this id for a write, if the caller may use it. A `uid` that is not empty must be its own.
+    pub async fn world(&self, id: &str, uid: &str) -> Result<Lease, Error> {
+        let world = self.node.worlds.find(self.writable(id)?, uid).await?;
+        check_uid(id, uid, &world.uid).map(|()| world)
     }
 
     /// The same for a call that only reads, whose id may also name a version.
     pub async fn world_or_version(&self, id: &str, uid: &str) -> Result<Lease, Error> {
-        match self.find(id, uid)? {
+        match self.find(id, uid).await? {
             (world, None) => Ok(world),
             (world, Some(version)) => world.open_version(version).await,
         }
     }
 
-    /// The world in an id, and the name of its version if the id has one.
-    pub fn find<'a>(&self, id: &'a str, uid: &str) -> Result<(Lease, Option<&'a str>), Error> {
+    /// The world in an id, with every edit that was acknowledged before, and the name of its version if the id has one.
+    pub async fn find<'a>(&self, id: &'a str, uid: &str) -> Result<(Lease, Option<&'a str>), Error> {
+        let parsed = self.permitted(id)?;
+        let world = self.node.worlds.find(parsed, "").await?;
+        check_uid(id, uid, &world.uid).map(|()| (world, parsed.version))
+    }
+
+    /// Parses the id of a world that the caller may use, and that is no version.
+    pub fn writable<'a>(&self, id: &'a str) -> Result<WorldId<'a>, Error> {
+        Some(self.permitted(id)?).filter(|id| id.version.is_none()).ok_or_else(|| Error::ReadOnly(id.into()))
+    }
+
+    fn permitted<'a>(&self, id: &'a str) -> Result<WorldId<'a>, Error> {
         if id.is_empty() {
             return Err(Error::invalid("world", "is required"));
         }
-        let name = self.node.worlds.name_in(id)?;
-        let (name, version) = name.split_once('/').map_or((name, None), |(name, version)| (name, Some(version)));
-        self.grant.check(name)?;
-        let world = self.node.worlds.lease(name).ok_or_else(|| Error::NoWorld(id.into()))?;
-        if !uid.is_empty() && uid != world.uid {
-            return Err(Error::WrongUid { world: id.into(), expected: uid.into(), actual: world.uid.clone() });
-        }
-        Ok((world, version))
+        let id = self.node.worlds.parse(id)?;
+        self.grant.check(id.name)?;
+        Ok(id)
     }
 
     /// Starts a task that feeds a stream, and is dropped when the client goes, the deadline passes or the server stops.
-    /// It never waits for the client to read its last word, so a stalled client holds no more than a few messages.
+    /// It never waits for the client to read its status, so a stalled client holds no more than a few messages.
     pub fn stream<T: Send + 'static, Feeding: Future<Output = Result<(), Error>> + Send + 'static>(
         &self,
         feed: impl FnOnce(Outlet<T>) -> Feeding,
@@ -117,10 +123,10 @@ impl Call {
             };
             call.supervise(until_stopped).await
         };
-        let task = tokio::spawn(task.in_current_span());
-        let last_word = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err().map(Err) };
+        let task = tokio::spawn(offload::reading(task).in_current_span());
+        let final_status = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err().map(Err) };
         let messages = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
-        Ok(messages.chain(last_word.into_stream().filter_map(std::future::ready)).boxed())
+        Ok(messages.chain(final_status.into_stream().filter_map(std::future::ready)).boxed())
     }
 
     /// Makes room for a stream that holds `bytes` beside its unread messages.
@@ -146,7 +152,7 @@ impl Call {
             (Some("lose-device"), _) => {
                 self.node.adapter.renderer().await?.gpu().into_iter().for_each(|gpu| gpu.destroy_device())
             }
-            (Some("panic"), Some(world)) => self.world(world, "")?.turn::<()>(|_| panic!("an injected fault")).await?,
+            (Some("panic"), Some(world)) => self.world(world, "").await?.turn::<()>(|_| panic!("an injected fault")).await?,
             (Some("panic"), None) => panic!("an injected fault"),
             _ => {}
         }

@@ -27,6 +27,8 @@ pub(crate) enum Error {
     WorldExists(String),
     #[error("the world {0:?} has been deleted")]
     Deleted(String),
+    #[error("this node has unloaded the world {0:?}; try again")]
+    Unloaded(String),
     #[error("the world {world:?} has the uid {actual}, not {expected:?}: it has been deleted and made again")]
     WrongUid { world: String, expected: String, actual: String },
     #[error("{0:?} is a version, which can only be read; restore it, or fork a world from it")]
@@ -112,7 +114,10 @@ impl Error {
             Self::OutOfHistory { .. } => Code::OutOfRange,
             Self::Exceeded(_) | Self::Backlog(_) => Code::ResourceExhausted,
             Self::Render(RenderError::OutOfMemory | RenderError::TooLarge { .. }) => Code::ResourceExhausted,
-            Self::Render(RenderError::DeviceLost) | Self::ShuttingDown => Code::Unavailable,
+            Self::Render(RenderError::DeviceLost) | Self::ShuttingDown | Self::Unloaded(_) => Code::Unavailable,
+            Self::Store(error) if error.is_transient() => Code::Unavailable,
+            Self::Store(oriel_store::Error::WorldExists(_)) => Code::AlreadyExists,
+            Self::Store(oriel_store::Error::WorldDeleted) => Code::NotFound,
             Self::Store(error) if error.is_full() => Code::ResourceExhausted,
             Self::Store(oriel_store::Error::MissingBlob { .. }) => Code::FailedPrecondition,
             Self::DeadlineExceeded => Code::DeadlineExceeded,

@@ -13,29 +13,26 @@
 //! # }
 //! ```
 
-mod access;
 mod adapter;
+mod admission;
 mod call;
 pub mod config;
-mod connection;
 mod error;
 mod frame;
-mod health;
-mod intake;
 mod message;
+mod network;
 mod node;
-mod quota;
-mod render_queue;
 mod renderer;
-mod reservation;
+mod resources;
 mod server;
 mod service;
 mod stream;
 mod telemetry;
-mod transport;
 mod work;
 mod world;
 mod worlds;
+
+use resources::reservation;
 
 pub use config::{Config, Limits};
 pub use server::{Server, StartError};

@@ -4,20 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oriel_proto::v1;
-use oriel_store::Store;
+use oriel_store::{Journal, Store};
 use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::adapter::Adapter;
 use crate::config::{Config, Limit};
 use crate::error::Error;
-use crate::quota::Quota;
-use crate::render_queue::RenderQueue;
+use crate::resources::quota::Quota;
+use crate::resources::render_queue::RenderQueue;
 use crate::telemetry::Metrics;
 use crate::work::blocking;
 use crate::worlds::Worlds;
 
-/// How often GPU memory that nothing uses is freed.
+/// How often memory that nothing uses is freed.
 const TRIM_PERIOD: Duration = Duration::from_secs(5);
 /// How often checkpoints that fell due without an edit are made, and unused blobs removed.
 const COLLECT_PERIOD: Duration = Duration::from_secs(30);
@@ -78,10 +78,11 @@ impl Node {
     }
 
     /// Frees what has fallen out of use, for as long as it is polled.
-    pub async fn keep_house(&self) {
+    pub async fn run_maintenance(&self) {
         let trim = async {
             loop {
                 tokio::time::sleep(TRIM_PERIOD).await;
+                self.worlds.relieve_memory().await;
                 self.adapter.trim();
             }
         };
@@ -90,10 +91,10 @@ impl Node {
                 tokio::time::sleep(COLLECT_PERIOD).await;
                 for world in self.worlds.all() {
                     world.close_idle_versions();
-                    world.checkpoint_if_due().await;
+                    world.checkpoint_if(Journal::wants_checkpoint).await;
                 }
                 let store = self.store.clone();
-                if let Err(error) = blocking(move || Ok(store.collect()?)).await {
+                if let Err(error) = blocking(move || Ok(store.blobs().collect(Duration::ZERO)?)).await {
                     tracing::warn!(%error, "unused blobs were not removed");
                 }
             }

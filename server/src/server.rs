@@ -11,11 +11,12 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::adapter::Adapter;
+use crate::admission::access;
 use crate::config::{Config, ConfigError};
 use crate::error::Error;
 use crate::node::Node;
 use crate::telemetry::Metrics;
-use crate::transport::Transport;
+use crate::network::transport::Transport;
 use crate::work::blocking;
 
 /// A running server. Dropping it starts a shutdown without waiting for it.
@@ -44,7 +45,7 @@ pub enum StartError {
     /// The certificates or the key are unfit.
     #[error("cannot set up TLS: {0}")]
     Tls(String),
-    /// The data folder, or a world in it, cannot be opened.
+    /// The data folder, a world in it, or the database cannot be opened.
     #[error("{0}")]
     Data(String),
     /// The configuration asks for an adapter that is not there.
@@ -60,7 +61,7 @@ impl Server {
     pub async fn start(config: Config) -> Result<Self, StartError> {
         config.validate()?;
         let (config, metrics) = (Arc::new(config), Metrics::new());
-        let transport = Transport::new(&config)?;
+        let transport = Transport::new(&config, access::tls(&config)?).map_err(StartError::Tls)?;
         let (listener, local_addr) = listen(config.listen).await?;
         let (metrics_listener, metrics_addr) = match config.metrics_listen {
             Some(address) => Some(listen(address).await?),
@@ -118,12 +119,14 @@ fn reopen(
     adapter: Arc<Adapter>,
     released: oneshot::Sender<()>,
 ) -> Result<Arc<Node>, Error> {
-    let (store, journals) = match &config.data_dir {
-        Some(folder) => Store::open(folder, config.limits.blob_memory_bytes)?,
-        None => (Store::in_memory(config.limits.blob_memory_bytes), Vec::new()),
+    let blob_memory_bytes = config.limits.blob_memory_bytes;
+    let store = match (&config.store, &config.data_dir) {
+        (Some(url), _) => Store::connect(&url.0, blob_memory_bytes)?,
+        (None, Some(folder)) => Store::open(folder, blob_memory_bytes)?,
+        (None, None) => Store::in_memory(blob_memory_bytes),
     };
     let node = Node::new(config, metrics, store, adapter, released);
-    node.worlds.reopen(journals);
+    node.worlds.reopen()?;
     Ok(Arc::new(node))
 }
 
@@ -137,7 +140,7 @@ async fn run(
 ) {
     let serving = transport.serve(&node, listener).await;
     let metrics = metrics_listener.map(|listener| tokio::spawn(node.metrics.serve(listener)));
-    stop.run_until_cancelled(async { tokio::join!(node.keep_house(), serving.follow_health(&node)) }).await;
+    stop.run_until_cancelled(async { tokio::join!(node.run_maintenance(), serving.follow_health(&node)) }).await;
 
     let timeout = node.config.shutdown_timeout;
     let wind_down = async move {

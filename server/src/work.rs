@@ -27,17 +27,17 @@ pub(crate) async fn cancellable<T: Send + 'static>(
     work: impl FnOnce(&Caller) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let caller = Caller::default();
-    let _gone_on_drop = Departure(caller.0.clone());
+    let _gone_on_drop = CancelOnDrop(caller.0.clone());
     blocking(move || caller.check().and_then(|()| work(&caller))).await
 }
 
 /// Runs [`cancellable`] work a few pieces at a time, in order, so that nobody takes every thread.
-pub(crate) struct Crew {
+pub(crate) struct Bulkhead {
     places: Arc<Semaphore>,
     size: usize,
 }
 
-impl Crew {
+impl Bulkhead {
     pub fn new(size: usize) -> Self {
         Self { places: Arc::new(Semaphore::new(size)), size }
     }
@@ -64,9 +64,9 @@ impl Crew {
 pub(crate) struct Caller(Arc<AtomicBool>);
 
 /// Tells a [`Caller`]'s work that nobody waits any more, when it is dropped.
-struct Departure(Arc<AtomicBool>);
+struct CancelOnDrop(Arc<AtomicBool>);
 
-impl Drop for Departure {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Release);
     }

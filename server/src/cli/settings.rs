@@ -25,6 +25,9 @@ pub struct Settings {
     /// Keep worlds and blobs in this folder [default: oriel, in the user's data folder]
     #[arg(long, value_name = "DIR", env = "ORIEL_SERVER_DATA_DIR", value_hint = ValueHint::DirPath)]
     data_dir: Option<PathBuf>,
+    /// Keep worlds and blobs in PostgreSQL, which other servers can share: postgres://USER:PASSWORD@HOST:PORT/DATABASE
+    #[arg(long, value_name = "URL", env = "ORIEL_SERVER_STORE", hide_env_values = true)]
+    store: Option<String>,
     /// Keep nothing on disk
     #[arg(long, env = "ORIEL_SERVER_IN_MEMORY", value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
@@ -67,12 +70,15 @@ pub struct Settings {
     #[arg(skip)]
     pub(super) tokens: Option<toml::Value>,
 
-    /// This server's name in a fleet; the ids of its worlds end in @NAME
+    /// This server's name in a fleet; the ids of the worlds that only it has end in @NAME
     #[arg(long, value_name = "NAME", env = "ORIEL_SERVER_NODE", help_heading = "Operation")]
     node: Option<String>,
     /// The names of all nodes of the fleet, with commas between
     #[arg(long, value_name = "NAMES", env = "ORIEL_SERVER_NODES", value_delimiter = ',', help_heading = "Operation")]
     nodes: Option<Vec<String>>,
+    /// Drop a world of --store from memory when it has been idle this long [default: 5m]
+    #[arg(long, value_name = "TIME", env = "ORIEL_SERVER_UNLOAD_AFTER", help_heading = "Operation")]
+    unload_after: Option<Wait>,
     /// Serve Prometheus metrics at http://ADDR/metrics
     #[arg(long, value_name = "ADDR", env = "ORIEL_SERVER_METRICS_LISTEN", help_heading = "Operation")]
     metrics_listen: Option<Address>,
@@ -93,16 +99,18 @@ pub struct Settings {
 impl Settings {
     /// Fills in what this layer leaves open from `lower`.
     pub fn over(self, lower: Self) -> Self {
-        // A layer that chooses where worlds are kept overrules both ways of saying so.
-        let (data_dir, in_memory) = match (self.data_dir, self.in_memory) {
-            (None, None) => (lower.data_dir, lower.in_memory),
-            (None, Some(false)) => (lower.data_dir, Some(false)),
+        // A layer that chooses where worlds are kept overrules every way of saying so.
+        let (store, data_dir, in_memory) = match (self.store, self.data_dir, self.in_memory) {
+            (None, None, None) => (lower.store, lower.data_dir, lower.in_memory),
+            (None, None, Some(false)) => (lower.store, lower.data_dir, Some(false)),
             chosen => chosen,
         };
         Self {
             listen: self.listen.or(lower.listen),
             data_dir,
+            store,
             in_memory,
+            unload_after: self.unload_after.or(lower.unload_after),
             adapter: self.adapter.or(lower.adapter),
             require_hardware: self.require_hardware.or(lower.require_hardware),
             limits: lower.limits.into_iter().chain(self.limits).collect(),
@@ -131,7 +139,12 @@ impl Settings {
     pub fn into_config(self, tokens: Vec<Token>) -> anyhow::Result<Config> {
         let mut config = Config::default();
         config.listen = self.listen.map_or(SocketAddr::from((Ipv4Addr::LOCALHOST, DEFAULT_PORT)), |address| address.0);
-        config.data_dir = data_dir(self.data_dir, self.in_memory.unwrap_or(false))?;
+        match (self.store, self.data_dir, self.in_memory.unwrap_or(false)) {
+            (None, folder, in_memory) => config.data_dir = data_dir(folder, in_memory)?,
+            (Some(url), None, false) => config.store = Some(url.parse()?),
+            (Some(_), ..) => bail!("--store cannot be given with --data-dir or --in-memory"),
+        }
+        config.unload_after = self.unload_after.map_or(config.unload_after, |wait| wait.0);
         config.adapter = self.adapter;
         config.require_hardware = self.require_hardware.unwrap_or(false);
         for limit in self.limits {

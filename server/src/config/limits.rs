@@ -68,7 +68,7 @@ limits! {
     HierarchyDepth, hierarchy_depth = 1024;
     /// The entities of one world.
     Entities, entities = 8_000_000;
-    /// The worlds of the server.
+    /// The worlds in the server's memory.
     Worlds, worlds = 1024;
     /// The streams open on the server.
     Streams, streams = 1024;
@@ -76,7 +76,7 @@ limits! {
     FramePixels, frame_pixels = 8192 * 8192;
     /// The width or the height of a frame.
     FrameSide, frame_side = 8192;
-    /// The resident memory past which the server takes on nothing new. By default, three quarters of what the
+    /// The resident memory past which the server refuses work that needs more. By default, three quarters of what the
     /// machine or its control group has.
     MemoryBytes, memory_bytes = memory::capacity().map_or(8 * GIB, |capacity| capacity / 4 * 3);
     /// The size of all blobs that are held in memory, for want of a data folder or of a durable world.
@@ -105,7 +105,7 @@ impl Limits {
     /// Whether the process may grow by a little, at once. Larger or later growth takes a `Reservation`.
     pub(crate) fn check_memory(&self, extra_bytes: u64) -> Result<(), Exceeded> {
         let wanted = || memory::resident().unwrap_or(0).saturating_add(extra_bytes);
-        memory::despite_freed(|| self.check(Limit::MemoryBytes, wanted()))
+        memory::retry_after_trim(|| self.check(Limit::MemoryBytes, wanted()))
     }
 }
 

@@ -31,7 +31,7 @@ impl BlobService for Services {
 
 async fn upload(call: Call, mut input: Streaming<v1::UploadRequest>) -> Result<v1::UploadResponse, Error> {
     let first = input.message().await?.unwrap_or_default();
-    let world = call.world(&first.world, "")?;
+    let world = call.world(&first.world, "").await?;
     let receive = async {
         let (limits, mut data, mut next) = (&call.node.config.limits, Vec::new(), Some(first));
         while let Some(piece) = next {
@@ -51,7 +51,7 @@ async fn upload(call: Call, mut input: Streaming<v1::UploadRequest>) -> Result<v
 }
 
 async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v1::DownloadResponse>, Error> {
-    let (world, _) = call.find(&request.world, "")?;
+    let (world, _) = call.find(&request.world, "").await?;
     let id: BlobId = request.blob.parse().map_err(|error| Error::invalid("blob", error))?;
     let (blobs, scope) = (call.node.store.blobs().clone(), call.grant.prefix().to_owned());
     let room = call.reader_room(0)?;
@@ -75,13 +75,13 @@ async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v
 }
 
 async fn find_missing(call: Call, request: v1::FindMissingRequest) -> Result<v1::FindMissingResponse, Error> {
-    let _world = call.world(&request.world, "")?;
+    let _world = call.world(&request.world, "").await?;
     // All of them may be missing.
     message::check_response_bytes(request.encoded_len())?;
     let parse = |(index, name): (usize, &String)| {
         name.parse().map_err(|error| Error::invalid(format_args!("blobs[{index}]"), error))
     };
     let ids: Vec<BlobId> = request.blobs.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
-    let missing = call.node.store.blobs().find_missing(call.grant.prefix(), &ids);
+    let missing = cancellable(move |_| Ok(call.node.store.blobs().find_missing(call.grant.prefix(), &ids)?)).await?;
     Ok(v1::FindMissingResponse { blobs: missing.iter().map(BlobId::to_string).collect() })
 }

@@ -2,18 +2,18 @@
 
 use oriel_proto::v1::{self, stream_edits_response::Kind};
 use tokio::sync::mpsc;
-use tonic::Streaming;
+use tonic::{Code, Streaming};
 
 use crate::call::{Call, Messages, Outlet};
 use crate::error::Error;
-use crate::world::{Abandoned, Lease, Receipt};
+use crate::world::{EditSequence, Lease, Receipt};
 
 /// How many edits of a stream may wait for their answers to be read. Those that wait together share a commit.
 const EDITS_AHEAD: usize = 256;
 
 pub(super) async fn edit(call: Call, request: v1::EditRequest) -> Result<v1::EditResponse, Error> {
-    let world = call.world(&request.world, &request.world_uid)?;
-    world.submit(request, call.grant.prefix(), Abandoned::Skip).await?.answer().await
+    let world = call.world(&request.world, &request.world_uid).await?;
+    world.submit(request, call.grant.prefix(), None).await?.answer().await
 }
 
 pub(super) async fn stream_edits(
@@ -22,10 +22,9 @@ pub(super) async fn stream_edits(
 ) -> Result<Messages<v1::StreamEditsResponse>, Error> {
     call.clone().stream(|outlet| async move {
         let (receipts, in_order) = mpsc::channel(EDITS_AHEAD);
-        // Both run to their ends, so that whatever ends the stream comes after the answers that are owed.
-        let (submitted, answered) =
-            tokio::join!(submit_all(&call, input, receipts), answer_all(&call, in_order, outlet));
-        answered.and(submitted)
+        // Whatever ends the input comes after the answers that are owed.
+        let submit = async { Ok(submit_all(&call, input, receipts).await) };
+        tokio::try_join!(submit, answer_all(&call, in_order, outlet))?.0
     })
 }
 
@@ -35,20 +34,27 @@ async fn submit_all(
     receipts: mpsc::Sender<Result<Receipt, Error>>,
 ) -> Result<(), Error> {
     // A stream is open on the world of its latest edit: it keeps that alive, and ends with it.
-    let mut open_on: Option<Lease> = None;
+    let (mut open_on, sequence): (Option<((String, String), Lease)>, _) = (None, EditSequence::default());
     loop {
         let next = async { Ok(input.message().await?) };
         let message = match &open_on {
-            Some(world) => world.while_alive(next).await?,
+            Some((_, world)) => world.while_alive(next).await?,
             None => next.await?,
         };
         let Some(message) = message else { return Ok(()) };
         let receipt = async {
-            let edit = message.edit.ok_or_else(|| Error::invalid("edit", "is required"))?;
-            let world = open_on.insert(call.world(&edit.world, &edit.world_uid)?);
-            world.submit(edit, call.grant.prefix(), Abandoned::Apply).await
+            let mut edit = message.edit.ok_or_else(|| Error::invalid("edit", "is required"))?;
+            let named = (std::mem::take(&mut edit.world), std::mem::take(&mut edit.world_uid));
+            let world = match &open_on {
+                Some((open, world)) if *open == named => world.lease(),
+                _ => call.world(&named.0, &named.1).await?,
+            };
+            open_on.insert((named, world)).1.submit(edit, call.grant.prefix(), Some(sequence.clone())).await
         };
-        receipts.send(receipt.await).await.map_err(|_| Error::Cancelled)?;
+        match receipt.await {
+            Err(error) if error.code() == Code::Unavailable => return Err(error),
+            receipt => receipts.send(receipt).await.map_err(|_| Error::Cancelled)?,
+        }
     }
 }
 
@@ -60,6 +66,8 @@ async fn answer_all(
     while let Some(receipt) = receipts.recv().await {
         let kind = match async { receipt?.answer().await }.await {
             Ok(response) => Kind::Applied(response),
+            // The edit may yet have been made, and its client must send it again before any later one.
+            Err(error) if error.code() == Code::Unavailable => return Err(error),
             Err(error) => Kind::Failure(call.node.noted(error).into()),
         };
         outlet.send(v1::StreamEditsResponse { kind: Some(kind) }).await?;

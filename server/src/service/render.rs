@@ -16,7 +16,8 @@ use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
 use crate::work::Caller;
 use crate::world::Lease;
-use crate::{message, render_queue, stream};
+use crate::resources::render_queue;
+use crate::{message, stream};
 
 #[tonic::async_trait]
 impl RenderService for Services {

@@ -6,20 +6,20 @@ use oriel_proto::v1;
 
 use crate::call::Call;
 use crate::error::Error;
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 use crate::work::blocking;
 
 pub(super) async fn save(call: Call, request: v1::SaveVersionRequest) -> Result<v1::SaveVersionResponse, Error> {
-    let world = call.world(&request.world, &request.world_uid)?;
+    let world = call.world(&request.world, &request.world_uid).await?;
     Ok(v1::SaveVersionResponse { version: Some(world.save_version(request).await?) })
 }
 
 pub(super) async fn list(call: Call, request: v1::ListVersionsRequest) -> Result<v1::ListVersionsResponse, Error> {
-    Ok(v1::ListVersionsResponse { versions: call.find(&request.world, "")?.0.versions().await? })
+    Ok(v1::ListVersionsResponse { versions: call.find(&request.world, "").await?.0.versions().await? })
 }
 
 pub(super) async fn delete(call: Call, request: v1::DeleteVersionRequest) -> Result<v1::DeleteVersionResponse, Error> {
-    call.world(&request.world, &request.world_uid)?.delete_version(request.name).await?;
+    call.world(&request.world, &request.world_uid).await?.delete_version(request.name).await?;
     Ok(v1::DeleteVersionResponse {})
 }
 
@@ -30,7 +30,7 @@ pub(super) async fn fork(
     name: String,
     idle_ttl: Option<Duration>,
 ) -> Result<v1::World, Error> {
-    let ops = match call.find(source, "")? {
+    let ops = match call.find(source, "").await? {
         (world, Some(version)) => {
             let version = version.to_owned();
             blocking(move || world.read_version(&version)).await?
@@ -46,7 +46,7 @@ pub(super) async fn fork(
     let make = tokio::spawn(async move {
         let world = call.node.worlds.create(name, idle_ttl).await?;
         if let Err(error) = world.fill(ops, call.grant.prefix()).await {
-            return call.node.worlds.delete(&world).await.and(Err(error));
+            return call.node.worlds.delete(call.writable(&world.id)?, &world.uid).await.and(Err(error));
         }
         let described = world.clone();
         world.turn(move |pipeline| Ok(described.describe(pipeline))).await

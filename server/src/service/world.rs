@@ -126,25 +126,13 @@ async fn get_world(call: Call, request: v1::GetWorldRequest) -> Result<v1::GetWo
 }
 
 async fn list_worlds(call: Call, request: v1::ListWorldsRequest) -> Result<v1::ListWorldsResponse, Error> {
-    let mut page = call.node.worlds.page(call.grant.prefix(), &request.page_token, WORLDS_PER_PAGE + 1);
-    let has_more = page.len() > WORLDS_PER_PAGE;
-    page.truncate(WORLDS_PER_PAGE);
-    let next_page_token = page.last().filter(|_| has_more).map(|world| world.name.clone()).unwrap_or_default();
-    let mut worlds = Vec::new();
-    for world in page {
-        let described = world.clone();
-        match world.turn(move |pipeline| Ok(described.describe(pipeline))).await {
-            Err(Error::Deleted(_)) => {}
-            Err(Error::Reopen { .. }) => worlds.push(world.identity()),
-            described => worlds.push(described?),
-        }
-    }
+    let listing = call.node.worlds.list(call.grant.prefix(), &request.page_token, WORLDS_PER_PAGE);
+    let (worlds, next_page_token) = listing.await?;
     Ok(v1::ListWorldsResponse { worlds, next_page_token })
 }
 
 async fn delete_world(call: Call, request: v1::DeleteWorldRequest) -> Result<v1::DeleteWorldResponse, Error> {
-    let world = call.world(&request.world, &request.world_uid)?;
-    call.node.worlds.delete(&world).await?;
+    call.node.worlds.delete(call.writable(&request.world)?, &request.world_uid).await?;
     call.node.adapter.trim();
     Ok(v1::DeleteWorldResponse {})
 }

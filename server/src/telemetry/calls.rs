@@ -84,7 +84,7 @@ where
         let method = self.calls.method(request.uri().path()).to_owned();
         let span = tracing::debug_span!("call", method);
         let response = self.inner.call(request).instrument(span.clone());
-        let mut call = Call { calls: self.calls.clone(), method, span, started: Instant::now(), code: Code::Cancelled };
+        let mut call = CallRecord { calls: self.calls.clone(), method, span, started: Instant::now(), code: Code::Cancelled };
         Box::pin(async move {
             let response = response.await?;
             call.read_status(response.headers());
@@ -94,7 +94,7 @@ where
 }
 
 /// Records a call when it is dropped, as cancelled unless a status was sent.
-struct Call {
+struct CallRecord {
     calls: Calls,
     method: String,
     span: Span,
@@ -102,7 +102,7 @@ struct Call {
     code: Code,
 }
 
-impl Call {
+impl CallRecord {
     fn read_status(&mut self, headers: &http::HeaderMap) {
         if let Some(code) = headers.get("grpc-status") {
             self.code = Code::from_bytes(code.as_bytes());
@@ -110,7 +110,7 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for CallRecord {
     fn drop(&mut self) {
         let method = ("method", std::mem::take(&mut self.method));
         let code = format!("{:?}", self.code);
@@ -123,7 +123,7 @@ impl Drop for Call {
 /// A response body, whose trailers hold the status of the call.
 struct Watched {
     body: Body,
-    call: Call,
+    call: CallRecord,
 }
 
 impl http_body::Body for Watched {

@@ -9,7 +9,7 @@ pub(crate) fn resident() -> Option<u64> {
 }
 
 /// Runs a check of the resident size, and again without freed memory if it fails.
-pub(crate) fn despite_freed<E>(check: impl Fn() -> Result<(), E>) -> Result<(), E> {
+pub(crate) fn retry_after_trim<E>(check: impl Fn() -> Result<(), E>) -> Result<(), E> {
     check().or_else(|_| {
         release_freed();
         check()
@@ -17,7 +17,7 @@ pub(crate) fn despite_freed<E>(check: impl Fn() -> Result<(), E>) -> Result<(), 
 }
 
 /// Hands freed memory back to the system. glibc keeps it otherwise, and a deleted world would still count.
-fn release_freed() {
+pub(crate) fn release_freed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code)]
     // SAFETY: `malloc_trim` is thread-safe, takes no pointer, and touches only memory that is free.

@@ -4,41 +4,30 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use oriel_proto::v1::op::Kind;
 use oriel_proto::{BlobId, v1};
-use oriel_scene::{EditContext, ErrorKind, PreparedEdit};
-use oriel_store::Blobs;
-use parking_lot::Mutex;
+use oriel_scene::{EditContext, PreparedEdit};
 use prost::Message;
 use tokio::sync::oneshot;
 
-use super::commit::{Queued, Ready};
+use super::checks::check_label;
+use super::prepare::{StoreReader, within_memory};
+use super::queue::{EditSequence, Queued, Ready, Reply};
 use super::{World, scene_limits};
 use crate::error::Error;
-use crate::reservation::{Reservation, memory_in_use};
+use crate::resources::reservation::Reservation;
 use crate::work::{Caller, blocking};
 
-/// The longest request id or author.
-const LABEL_BYTES: usize = 256;
 /// An edit of up to this size, and without bulk data, takes less time than a trip to another thread.
 const TINY_EDIT_BYTES: usize = 4 << 10;
 /// Asking the system about memory takes longer than a tiny edit does, so those ask only this often.
 const MEMORY_CHECK_PERIOD: Duration = Duration::from_millis(10);
 
-/// What happens to a queued edit whose [`Receipt`] is dropped.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Abandoned {
-    Skip,
-    /// For the edits of a stream, of which none may be applied without those before it.
-    Apply,
-}
-
 /// Where the op `restore_version` reads from.
 enum Versions {
     Own,
     /// For a fork, whose one op takes these.
-    Given(Mutex<Vec<v1::Op>>),
+    Given(Vec<v1::Op>),
 }
 
 pub(super) type DecodedImages = BTreeMap<BlobId, Arc<oriel_scene::Texture>>;
@@ -61,15 +50,15 @@ impl World {
         self: &Arc<Self>,
         request: v1::EditRequest,
         scope: &str,
-        abandoned: Abandoned,
+        sequence: Option<EditSequence>,
     ) -> Result<Receipt, Error> {
-        self.submit_from(Versions::Own, request, scope, abandoned).await
+        self.submit_from(Versions::Own, request, scope, sequence).await
     }
 
     /// Gives a new world the content that `ops` rebuild, as its first edit.
     pub async fn fill(self: &Arc<Self>, ops: Vec<v1::Op>, scope: &str) -> Result<v1::EditResponse, Error> {
         let request = v1::EditRequest { ops: vec![Kind::RestoreVersion(String::new()).into()], ..Default::default() };
-        self.submit_from(Versions::Given(Mutex::new(ops)), request, scope, Abandoned::Apply).await?.answer().await
+        self.submit_from(Versions::Given(ops), request, scope, Some(EditSequence::default())).await?.answer().await
     }
 
     async fn submit_from(
@@ -77,14 +66,14 @@ impl World {
         versions: Versions,
         request: v1::EditRequest,
         scope: &str,
-        abandoned: Abandoned,
+        sequence: Option<EditSequence>,
     ) -> Result<Receipt, Error> {
         let v1::EditRequest { ops, expected_revision, request_id, author, want_undo, .. } = request;
         check_label("request_id", &request_id).and(check_label("author", &author))?;
         // A refusal is queued too: if the edit is a retry, it is owed its first answer instead.
         let ready = self.make_ready(ops, versions, scope).await;
-        let (reply, answer) = oneshot::channel();
-        let queued = Queued { ready, expected_revision, request_id, author, want_undo, abandoned, reply };
+        let (sender, answer) = oneshot::channel();
+        let queued = Queued { ready, expected_revision, request_id, author, want_undo, reply: Reply { sender, sequence } };
         self.edits.send(queued).await.map_err(|_| self.why_ended())?;
         Ok(Receipt { world: self.clone(), answer })
     }
@@ -105,6 +94,10 @@ impl World {
             }
             _ => {}
         }
+        if ops.iter().any(|op| matches!(op.kind, Some(Kind::RestoreVersion(_)))) {
+            // Another node may have saved the version.
+            self.sync().await?;
+        }
         let brings_known_images =
             ops.iter().any(|op| matches!(op.kind, Some(Kind::ImportGltf(_) | Kind::RestoreVersion(_))));
         let decoded = if brings_known_images { self.decoded_images().await? } else { BTreeMap::new() };
@@ -119,7 +112,7 @@ impl World {
     }
 
     pub(super) async fn decoded_images(&self) -> Result<DecodedImages, Error> {
-        self.turn(|pipeline| Ok(pipeline.world().textures_by_blob())).await
+        self.local_turn(|pipeline| Ok(pipeline.world().textures_by_blob())).await
     }
 
     fn prepare_edit(
@@ -131,40 +124,26 @@ impl World {
         caller: &Caller,
     ) -> Result<PreparedEdit, Error> {
         let _span = tracing::debug_span!("prepare", ops = ops.len()).entered();
-        let memory_in_use = if PreparedEdit::is_light(&ops) { 0 } else { memory_in_use() };
-        let context = EditContext {
-            blobs: &blob_reader(self.shared.store.blobs(), scope),
-            importer: oriel_import::import,
-            versions: &|name| match versions {
-                Versions::Own => self.read_version(name).map_err(|error| match error {
-                    Error::Field(error) => error,
-                    other => oriel_scene::Error::new(ErrorKind::Internal, other),
-                }),
-                Versions::Given(ops) => Ok(std::mem::take(&mut ops.lock())),
-            },
-            decoded: &|blob| decoded.get(&blob).cloned(),
-            limits: &oriel_scene::Limits { memory_in_use, ..scene_limits(&self.shared.config.limits) },
-            cancelled: &|| caller.has_gone(),
-        };
-        Ok(PreparedEdit::new(ops, context)?)
-    }
-}
-
-pub(super) fn check_label(field: &str, label: &str) -> Result<(), Error> {
-    match label.len() {
-        0..=LABEL_BYTES => Ok(()),
-        bytes => Err(Error::invalid(field, format_args!("has {bytes} bytes, and may have {LABEL_BYTES}"))),
+        let limits = &self.shared.config.limits;
+        within_memory(ops, limits, |ops, memory_in_use| {
+            let limits = oriel_scene::Limits { memory_in_use, ..scene_limits(limits) };
+            let reader = StoreReader::new(self.shared.store.blobs(), scope, &limits);
+            let context = EditContext {
+                importer: oriel_import::import,
+                versions: &|name| match versions {
+                    Versions::Own => self.read_version(name).map_err(|error| reader.note(error)),
+                    Versions::Given(ops) => Ok(ops.clone()),
+                },
+                decoded: &|blob| decoded.get(&blob).cloned(),
+                cancelled: &|| caller.has_gone(),
+                ..EditContext::INLINE
+            };
+            reader.prepare(ops, context)
+        })
     }
 }
 
 /// These are how a client frees memory, so they are taken even when there is none.
 fn is_removal(op: &v1::Op) -> bool {
     matches!(op.kind, Some(Kind::Despawn(_) | Kind::RemoveMesh(_) | Kind::RemoveMaterial(_) | Kind::RemoveTexture(_)))
-}
-
-pub(super) fn blob_reader(
-    blobs: &Blobs,
-    scope: &str,
-) -> impl Fn(BlobId) -> Result<Option<Bytes>, oriel_scene::Error> + Sync {
-    move |id| blobs.get(scope, id).map_err(|error| oriel_scene::Error::new(ErrorKind::Internal, error))
 }

@@ -7,9 +7,10 @@ use oriel_pipeline::Pipeline;
 use oriel_proto::v1;
 use oriel_scene::Applied;
 use oriel_store::{Commit, Journal};
+use tonic::Code;
 
-use super::Abandoned;
-use super::commit::{Queued, Reply};
+use super::checks::check_revision;
+use super::queue::{Queued, Reply};
 use crate::error::Error;
 use crate::message;
 use crate::work::guarded;
@@ -19,7 +20,7 @@ use crate::work::guarded;
 const SETTLING_APART: Duration = Duration::from_millis(2);
 
 /// An edit that is in the world, and not yet durable.
-pub(super) struct Tentative {
+pub(super) struct Uncommitted {
     pub applied: Applied,
     pub request_id: String,
     pub author: String,
@@ -29,7 +30,7 @@ pub(super) struct Tentative {
     is_settled: bool,
 }
 
-impl Tentative {
+impl Uncommitted {
     fn new(mut applied: Applied, request_id: String, author: String, reply: Reply) -> Self {
         let response = v1::EditResponse {
             revision: applied.revision,
@@ -57,64 +58,64 @@ impl Tentative {
     }
 }
 
-/// Applies the edits that can be, and answers at once the refused ones and the retries of earlier groups.
-pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journal) -> Vec<Tentative> {
-    let (mut tentative, mut by_request_id) = (Vec::<Tentative>::new(), BTreeMap::<String, usize>::new());
-    let started = Instant::now();
-    for Queued { ready, expected_revision, request_id, author, want_undo, abandoned, reply } in group {
-        if abandoned == Abandoned::Skip && reply.is_closed() {
+/// An edit that was refused. That may be because of an uncommitted one, so it is told only once those are durable.
+pub(super) type Refused = (Reply, Error);
+
+/// Applies the edits that can be, and answers at once the retries of earlier groups.
+pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journal) -> (Vec<Uncommitted>, Vec<Refused>) {
+    let (mut uncommitted, mut by_request_id) = (Vec::<Uncommitted>::new(), BTreeMap::<String, usize>::new());
+    let (started, mut refused) = (Instant::now(), Vec::new());
+    for Queued { ready, expected_revision, request_id, author, want_undo, reply } in group {
+        if let Some(obstacle) = reply.obstacle() {
+            reply.send(Err(obstacle));
             continue;
         }
         if !request_id.is_empty() {
             if let Some(&index) = by_request_id.get(&request_id) {
-                tentative[index].replies.push(reply);
+                uncommitted[index].replies.push(reply);
                 continue;
             }
             if let Some(response) = journal.answer(&request_id) {
-                let _ = reply.send(Ok(response));
+                reply.send(Ok(response));
                 continue;
             }
         }
-        if let Some(previous) = tentative.last_mut().filter(|_| started.elapsed() < SETTLING_APART) {
+        if let Some(previous) = uncommitted.last_mut().filter(|_| started.elapsed() < SETTLING_APART) {
             previous.add_warnings(pipeline);
         }
         let world = pipeline.world_mut();
         let outcome = check_revision(expected_revision, world.revision()).and(ready);
         match outcome.and_then(|ready| guarded(|| Ok(world.apply(ready.edit, want_undo)?))) {
             Ok(applied) => {
-                by_request_id.insert(request_id.clone(), tentative.len());
-                tentative.push(Tentative::new(applied, request_id, author, reply));
+                by_request_id.insert(request_id.clone(), uncommitted.len());
+                uncommitted.push(Uncommitted::new(applied, request_id, author, reply));
             }
-            Err(error) => _ = reply.send(Err(error)),
+            Err(error) if error.code() == Code::Unavailable => reply.send(Err(error)),
+            Err(error) => refused.push((reply, error)),
         }
     }
-    if let Some(last) = tentative.last_mut() {
+    if let Some(last) = uncommitted.last_mut() {
         last.add_warnings(pipeline);
     }
-    tentative
+    (uncommitted, refused)
 }
 
-pub(crate) fn check_revision(expected: Option<u64>, actual: u64) -> Result<(), Error> {
-    expected
-        .filter(|&expected| expected != actual)
-        .map_or(Ok(()), |expected| Err(Error::WrongRevision { expected, actual }))
-}
-
-pub(super) fn append(group: &[Tentative], journal: &mut Journal) -> Result<(), Error> {
-    let commits = group.iter().map(|Tentative { applied, request_id, author, response, .. }| Commit {
+pub(super) fn append(group: &[Uncommitted], journal: &mut Journal, summary: &v1::World) -> Result<(), Error> {
+    let commits = group.iter().map(|Uncommitted { applied, request_id, author, response, .. }| Commit {
         request_id,
         author,
         response,
         ops: &applied.ops,
         made_blobs: &applied.new_blobs,
         named_blobs: &applied.named_blobs,
+        undo_blobs: if response.undo.is_empty() { &[] } else { &applied.released_blobs },
     });
-    Ok(journal.append(&commits.collect::<Vec<_>>())?)
+    Ok(journal.append(&commits.collect::<Vec<_>>(), summary)?)
 }
 
-pub(super) fn take_back(group: Vec<Tentative>, world: &mut oriel_scene::World, error: &Error) {
+pub(super) fn roll_back(group: Vec<Uncommitted>, world: &mut oriel_scene::World, error: &Error) {
     for edit in group.into_iter().rev() {
         world.revert(edit.applied);
-        edit.replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
+        edit.replies.into_iter().for_each(|reply| reply.send(Err(error.clone())));
     }
 }

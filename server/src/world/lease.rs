@@ -1,12 +1,14 @@
-//! Tells whether a world is in use, for `idle_ttl`.
+//! Tells whether a world is in use, for `idle_ttl` and for unloading.
 
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+use oriel_pipeline::Pipeline;
 use tokio::time::Instant;
 
 use super::World;
+use crate::error::Error;
 
 pub(super) struct Usage {
     leases: usize,
@@ -32,6 +34,22 @@ impl World {
     pub fn idle_for(&self) -> Duration {
         let usage = self.usage.lock();
         if usage.leases == 0 { usage.last_returned.elapsed() } else { Duration::ZERO }
+    }
+
+    pub async fn wait_until_idle_for(&self, time: Duration) {
+        while let Some(left) = time.checked_sub(self.idle_for()) {
+            tokio::time::sleep(left).await;
+        }
+    }
+}
+
+impl Lease {
+    /// As [`World::turn`], without asking a shared store again: the call did so when it found the world.
+    pub async fn turn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.0.local_turn(work).await
     }
 }
 

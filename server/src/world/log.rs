@@ -33,7 +33,7 @@ pub(crate) struct Entry {
 impl Entry {
     pub fn new(request_id: String, author: String, edit: &Applied, blobs: &Blobs) -> Self {
         let released = edit.released_blobs.clone();
-        let released_bytes = released.iter().map(|&blob| blobs.size(blob)).sum();
+        let released_bytes = blobs.total_size(released.iter().copied());
         Self {
             revision: edit.revision,
             request_id,

@@ -3,14 +3,19 @@
 //! Turns are given first come, first served. Edits queue for one task, which applies those that have gathered, makes
 //! them durable with one write and only then ends its turn, so nobody ever sees a revision that could be lost.
 
+mod checks;
 mod commit;
-mod company;
+mod commit_delay;
 mod edit;
 mod group;
 mod lease;
 mod log;
-mod reopen;
+mod prepare;
+mod queue;
+mod replay;
+mod replica;
 mod spare_volume;
+mod summary;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -23,19 +28,24 @@ use oriel_store::{Journal, Store};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard, mpsc, watch};
 use tokio_util::sync::CancellationToken;
+use tonic::Code;
 
-pub(crate) use self::edit::{Abandoned, Receipt};
-pub(crate) use self::group::check_revision;
+pub(crate) use self::checks::{check_name, check_revision, check_uid};
+pub(crate) use self::edit::Receipt;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
 use self::log::{Entry, Log};
+pub(crate) use self::queue::EditSequence;
+use self::queue::{QUEUED_EDITS, Queued};
+use self::replica::Replica;
 use self::spare_volume::SpareVolume;
+use self::summary::Summary;
 use crate::adapter::Lane;
 use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
-use crate::quota::Quota;
+use crate::resources::quota::Quota;
 use crate::telemetry::Metrics;
-use crate::work::{Caller, Crew, blocking, cancellable, guarded};
+use crate::work::{Caller, Bulkhead, blocking, cancellable, guarded};
 
 /// The imports and queries, and apart from them the mesh preparations, that one world runs at a time. Each spreads over
 /// the cores itself.
@@ -88,23 +98,26 @@ pub(crate) struct World {
     /// Whether it goes once it is idle.
     temporary: bool,
     pub lane: Lane,
-    pub encoders: Crew,
+    pub encoders: Bulkhead,
     pub spare_volume: SpareVolume,
     shared: Shared,
     /// Taken before `pipeline` by those who need both.
     journal: Owned<Journal>,
     pipeline: Owned<Pipeline>,
-    edits: mpsc::Sender<commit::Queued>,
+    /// `None` unless other nodes have the world too.
+    replica: Option<Replica>,
+    summary: Mutex<Summary>,
+    edits: mpsc::Sender<Queued>,
     queued_edit_bytes: Quota,
     /// When an edit last found that there was memory for it.
     had_memory: Mutex<Option<Instant>>,
     log: Mutex<Log>,
     revision: watch::Sender<u64>,
-    slow_jobs: Crew,
-    preparations: Crew,
+    slow_jobs: Bulkhead,
+    preparations: Bulkhead,
     usage: Mutex<Usage>,
     /// The versions that calls have read lately, by name.
-    open_versions: Mutex<BTreeMap<String, Arc<World>>>,
+    open_versions: Mutex<BTreeMap<String, (v1::Version, Arc<World>)>>,
     ended: CancellationToken,
     why_ended: OnceLock<Error>,
 }
@@ -114,62 +127,97 @@ impl World {
     ///
     /// A world that cannot be rebuilt starts out ended. Its journal stays as it is until the world is deleted.
     pub fn open(id: String, mut journal: Journal, temporary: bool, shared: &Shared) -> Arc<Self> {
-        let (pipeline, log, fault) = match guarded(|| reopen::replay(&mut journal, shared)) {
-            Ok((pipeline, log)) => (Some(pipeline), log, None),
-            Err(error) => (None, Log::new(0), Some(Error::Reopen { world: id.clone(), cause: error.to_string() })),
-        };
-        let (edits, queue) = mpsc::channel(commit::QUEUED_EDITS);
-        let world = Self::new(id, journal, temporary, pipeline, log, edits, shared);
-        match fault {
-            None => _ = tokio::spawn(world.clone().commit_queued(queue)),
-            Some(error) => {
-                tracing::error!(%error, "a world is out of service");
-                world.end_calls(error);
-            }
-        }
+        let content = guarded(|| replay::replay(&mut journal, shared)).map_err(|error| {
+            tracing::error!(%error, world = id, "a world is out of service");
+            Error::Reopen { world: id.clone(), cause: error.to_string() }
+        });
+        let (world, queue) = Self::start(id, journal, temporary, content, shared);
+        tokio::spawn(world.clone().commit_queued(queue));
         world
     }
 
-    fn new(
+    /// The same for a world of a shared store, whose id is its name. One that cannot be rebuilt is not kept.
+    pub fn load(mut journal: Journal, shared: &Shared) -> Result<Arc<Self>, Error> {
+        let id = journal.name().to_owned();
+        let content = guarded(|| replay::replay(&mut journal, shared)).map_err(|error| match error.code() {
+            Code::Unavailable | Code::ResourceExhausted => error,
+            _ => Error::Reopen { world: id.clone(), cause: error.to_string() },
+        })?;
+        let (world, queue) = Self::start(id, journal, false, Ok(content), shared);
+        tokio::spawn(world.clone().commit_queued(queue));
+        Ok(world)
+    }
+
+    /// Returns the world with its queue of edits. It has ended already if it has no content.
+    fn start(
         id: String,
         journal: Journal,
         temporary: bool,
-        pipeline: Option<Pipeline>,
-        log: Log,
-        edits: mpsc::Sender<commit::Queued>,
+        content: Result<(Pipeline, Log), Error>,
         shared: &Shared,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    ) -> (Arc<Self>, mpsc::Receiver<Queued>) {
+        let (mut pipeline, log, fault) = match content {
+            Ok((pipeline, log)) => (Some(pipeline), log, None),
+            Err(error) => (None, Log::new(0), Some(error)),
+        };
+        let mut summary = Summary::default();
+        pipeline.iter_mut().for_each(|pipeline| summary.update(pipeline));
+        let ((edits, queue), (replica, wakeups)) = (mpsc::channel(QUEUED_EDITS), Replica::of(&journal).unzip());
+        let world = Arc::new(Self {
             name: journal.name().to_owned(),
             uid: journal.uid().to_owned(),
             id,
             temporary,
             lane: Lane::default(),
             spare_volume: SpareVolume::default(),
-            revision: watch::Sender::new(pipeline.as_ref().map_or(0, |pipeline| pipeline.world().revision())),
+            revision: watch::Sender::new(summary.world.revision),
+            summary: Mutex::new(summary),
+            replica,
             journal: Arc::new(Some(journal).into()),
             pipeline: Arc::new(pipeline.into()),
             shared: shared.clone(),
             edits,
             queued_edit_bytes: Quota::new(Limit::QueuedEditBytes),
             log: Mutex::new(log),
-            slow_jobs: Crew::new(SLOW_JOBS),
-            preparations: Crew::new(SLOW_JOBS),
-            encoders: Crew::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            slow_jobs: Bulkhead::new(SLOW_JOBS),
+            preparations: Bulkhead::new(SLOW_JOBS),
+            encoders: Bulkhead::new(std::thread::available_parallelism().map_or(1, usize::from)),
             had_memory: Mutex::default(),
             usage: Mutex::default(),
             ended: CancellationToken::new(),
             why_ended: OnceLock::new(),
             open_versions: Mutex::default(),
-        })
+        });
+        if let Some(wakeups) = wakeups {
+            tokio::spawn(world.clone().follow(wakeups));
+        }
+        fault.into_iter().for_each(|error| world.end_calls(error));
+        (world, queue)
     }
 
     async fn take<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
         OwnedMutexGuard::try_map(owned.clone().lock_owned().await, Option::as_mut).map_err(|_| self.why_ended())
     }
 
+    fn take_blocking<T>(&self, owned: &Owned<T>) -> Result<Turn<T>, Error> {
+        OwnedMutexGuard::try_map(owned.clone().blocking_lock_owned(), Option::as_mut).map_err(|_| self.why_ended())
+    }
+
     /// Waits for a turn at the world, and spends it on another thread.
+    ///
+    /// The world first catches up with other nodes. While their store is away it stays at its last revision, which is
+    /// what an open stream goes on showing.
     pub async fn turn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        match self.sync().await {
+            Ok(()) | Err(Error::Store(_)) => self.local_turn(work).await,
+            Err(ended) => Err(ended),
+        }
+    }
+
+    async fn local_turn<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
@@ -195,11 +243,24 @@ impl World {
 
     /// A description with nothing of the content.
     pub fn identity(&self) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..Default::default() }
+        self.identify(v1::World::default())
     }
 
     pub fn describe(&self, pipeline: &mut Pipeline) -> v1::World {
-        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..pipeline.info() }
+        self.identify(pipeline.info())
+    }
+
+    /// Describes the world if it is free, and else gives the summary of its last edit.
+    pub async fn describe_at_once(&self) -> v1::World {
+        let fresh = match self.pipeline.clone().try_lock_owned() {
+            Ok(mut pipeline) => blocking(move || Ok(pipeline.as_mut().map(Pipeline::info))).await.ok().flatten(),
+            Err(_) => None,
+        };
+        self.identify(fresh.unwrap_or_else(|| self.summary.lock().world.clone()))
+    }
+
+    fn identify(&self, content: v1::World) -> v1::World {
+        v1::World { id: self.id.clone(), uid: self.uid.clone(), temporary: self.temporary, ..content }
     }
 
     /// Tells of each durable revision, or of the newest of several.
@@ -212,15 +273,15 @@ impl World {
         self.why_ended.get().map_or_else(|| self.log.lock().after(revision), |why| Err(why.clone()))
     }
 
-    /// Frees the world and ends its calls with `why`, unless `last_act` fails. Once begun, it cannot be cancelled.
+    /// Frees the world and ends its calls with `why`, unless `finalize` fails. Once begun, it cannot be cancelled.
     pub async fn end(
         self: &Arc<Self>,
         why: Error,
-        last_act: impl FnOnce(&mut Journal) -> Result<(), Error> + Send + 'static,
+        finalize: impl FnOnce(&mut Journal) -> Result<(), Error> + Send + 'static,
     ) -> Result<(), Error> {
         let (world, mut journal) = (self.clone(), self.journal.clone().lock_owned().await);
         blocking(move || {
-            last_act(journal.as_mut().ok_or_else(|| world.why_ended())?)?;
+            finalize(journal.as_mut().ok_or_else(|| world.why_ended())?)?;
             world.end_calls(why);
             *journal = None;
             drop(world.pipeline.blocking_lock().take());
@@ -233,14 +294,12 @@ impl World {
         let why = self.why_ended.get_or_init(|| why);
         std::mem::take(&mut *self.open_versions.lock())
             .into_values()
-            .for_each(|version| version.end_calls(why.clone()));
+            .for_each(|(_, version)| version.end_calls(why.clone()));
         self.ended.cancel();
     }
 
-    /// Waits until the world has been deleted or closed, and says which.
-    pub async fn ended(&self) -> Error {
-        self.ended.cancelled().await;
-        self.why_ended()
+    pub fn has_ended(&self) -> bool {
+        self.ended.is_cancelled()
     }
 
     /// Drops `work` if the world ends first.

@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use oriel_proto::v1;
-use oriel_scene::{EditContext, ErrorKind, Limits, PreparedEdit};
-use oriel_store::SavedVersion;
-use tokio::sync::mpsc;
+use oriel_scene::{EditContext, ErrorKind, Limits};
+use oriel_store::{Journal, SavedVersion};
 
-use super::edit::{blob_reader, check_label};
+use super::checks::{check_label, check_name};
 use super::log::Log;
+use super::prepare::StoreReader;
 use super::{Lease, World};
 use crate::error::Error;
 use crate::message;
-use crate::reservation::{Reservation, memory_in_use};
+use crate::resources::reservation::{Reservation, memory_in_use};
 use crate::work::blocking;
 
 /// How long a version that nothing reads stays in memory.
@@ -29,15 +29,15 @@ fn no_version(name: &str) -> Error {
 
 impl World {
     /// Edits wait meanwhile, and frames do not. Saving the same revision under the same name again changes nothing.
-    pub async fn save_version(&self, request: v1::SaveVersionRequest) -> Result<v1::Version, Error> {
+    pub async fn save_version(self: &Arc<Self>, request: v1::SaveVersionRequest) -> Result<v1::Version, Error> {
         let v1::SaveVersionRequest { name, author, save_time, .. } = request;
         if save_time
             .is_some_and(|time| !SAVE_SECONDS.contains(&time.seconds) || !(0..1_000_000_000).contains(&time.nanos))
         {
             return Err(Error::invalid("save_time", "must be a time in the years 1970 to 9999"));
         }
-        crate::worlds::check_name("name", &name).and(check_label("author", &author))?;
-        let mut journal = self.take(&self.journal).await?;
+        check_name("name", &name).and(check_label("author", &author))?;
+        let mut journal = self.writer().await?;
         if let Some(saved) = journal.version(&name) {
             let revision = saved.info().revision;
             let cause = format_args!("there is already a version {name:?}, of revision {revision}; delete it first");
@@ -45,7 +45,7 @@ impl World {
             return if revision == *self.revision.borrow() { Ok(saved.info().clone()) } else { Err(taken.into()) };
         }
         message::check_versions(journal.versions().len() + 1)?;
-        let read = self.turn(|pipeline| {
+        let read = self.local_turn(|pipeline| {
             let world = pipeline.world();
             Ok((world.snapshot(), world.referenced_blobs(), world.entity_count() as u32))
         });
@@ -63,19 +63,29 @@ impl World {
     }
 
     pub async fn delete_version(self: &Arc<Self>, name: String) -> Result<(), Error> {
-        let (world, mut journal) = (self.clone(), self.take(&self.journal).await?);
+        let (world, mut journal) = (self.clone(), self.writer().await?);
         blocking(move || {
             journal.delete_version(&name)?.then_some(()).ok_or_else(|| no_version(&name))?;
-            let open = world.open_versions.lock().remove(&name);
-            open.into_iter().for_each(|version| version.end_calls(Error::Deleted(version.id.clone())));
+            world.close_deleted_versions(&journal);
             Ok(())
         })
         .await
     }
 
+    /// Ends the open versions that `journal` no longer has, or has saved anew.
+    pub(super) fn close_deleted_versions(&self, journal: &Journal) {
+        self.open_versions.lock().retain(|_, (info, version)| {
+            let stands = journal.versions().any(|saved| saved == info);
+            if !stands {
+                version.end_calls(Error::Deleted(version.id.clone()));
+            }
+            stands
+        });
+    }
+
     /// The ops that rebuild a version. It blocks.
     pub fn read_version(&self, name: &str) -> Result<Vec<v1::Op>, Error> {
-        let saved = self.journal.blocking_lock().as_ref().ok_or_else(|| self.why_ended())?.version(name);
+        let saved = self.take_blocking(&self.journal)?.version(name);
         self.ops_of(&saved.ok_or_else(|| no_version(name))?)
     }
 
@@ -87,7 +97,7 @@ impl World {
 
     /// The version as a world, which is built unless a recent call has left it open.
     pub async fn open_version(self: &Arc<Self>, name: &str) -> Result<Lease, Error> {
-        if let Some(open) = self.open_versions.lock().get(name) {
+        if let Some((_, open)) = self.open_versions.lock().get(name) {
             return Ok(open.lease());
         }
         let saved = self.take(&self.journal).await?.version(name).ok_or_else(|| no_version(name))?;
@@ -101,13 +111,13 @@ impl World {
         }
         let mut open = self.open_versions.lock();
         if open.len() >= OPEN_VERSIONS {
-            open.retain(|_, version| version.idle_for().is_zero());
+            open.retain(|_, (_, version)| version.idle_for().is_zero());
         }
-        Ok(open.entry(name.into()).or_insert(version).lease())
+        Ok(open.entry(name.into()).or_insert((info, version)).1.lease())
     }
 
     pub fn close_idle_versions(&self) {
-        self.open_versions.lock().retain(|_, version| version.idle_for() < OPEN_VERSION_TTL);
+        self.open_versions.lock().retain(|_, (_, version)| version.idle_for() < OPEN_VERSION_TTL);
     }
 
     /// A world that is in no list and takes no edits, made of ops that may name this one's blobs.
@@ -120,20 +130,20 @@ impl World {
         let (shared, temporary, decoded) = (self.shared.clone(), self.temporary, self.decoded_images().await?);
         let journal = shared.store.create_world(&self.name, &self.uid, false)?;
         let build = self.slow_job(move |caller| {
-            let memory_in_use = memory_in_use();
+            let memory_bytes = shared.config.limits.memory_bytes;
+            let limits = Limits { memory_bytes, memory_in_use: memory_in_use(), ..Limits::NONE };
             let context = EditContext {
-                blobs: &blob_reader(shared.store.blobs(), ""),
                 decoded: &|blob| decoded.get(&blob).cloned(),
-                limits: &Limits { memory_bytes: shared.config.limits.memory_bytes, memory_in_use, ..Limits::NONE },
                 cancelled: &|| caller.has_gone(),
                 ..EditContext::INLINE
             };
             let (mut pipeline, mut log) = (shared.empty_pipeline(), Log::new(0));
-            pipeline.world_mut().apply(PreparedEdit::new(ops()?, context)?, false)?;
+            let edit = StoreReader::new(shared.store.blobs(), "", &limits).prepare(ops()?, context)?;
+            pipeline.world_mut().apply(edit, false)?;
             pipeline.world_mut().set_revision(revision);
             pipeline.settle();
             log.restart(revision);
-            Ok(Self::new(id, journal, temporary, Some(pipeline), log, mpsc::channel(1).0, &shared))
+            Ok(Self::start(id, journal, temporary, Ok((pipeline, log)), &shared).0)
         });
         build.await
     }

@@ -38,6 +38,10 @@ impl Backlog {
         self.assets_changed.get_or_insert((now, now)).1 = now;
     }
 
+    pub fn may_hold_unused_blobs(&self) -> bool {
+        self.assets_changed.is_some()
+    }
+
     pub fn is_due(&self, checkpoint_bytes: u64, kept_blob_bytes: u64, now: Instant) -> bool {
         let is_overdue = self.assets_changed.is_some_and(|(first, _)| now > first + UNUSED_BLOB_DELAY);
         self.log_bytes > LEAST_LOG_BYTES.max(2 * checkpoint_bytes)

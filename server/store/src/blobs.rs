@@ -1,194 +1,201 @@
 //! Bulk bytes, stored once under the hash of their content.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use oriel_proto::BlobId;
-use parking_lot::{Mutex, MutexGuard};
-use redb::WriteTransaction;
+use parking_lot::Mutex;
 
-use crate::disk::Disk;
-use crate::ledger::{GRACE, LEASE, Ledger, Place};
-use crate::schema::{BLOBS, CHUNK_BYTES, CHUNKS, Contents, SavedBlob, UPLOADS};
-use crate::{Error, Keys};
+use crate::backend::{Backend, GRACE, LEASE, Referred, StoredBlob};
+use crate::error::Error;
+use crate::ledger::Ledger;
+use crate::records::{CHUNK_BYTES, chunks};
 
-/// The most that blobs written in one transaction add up to.
-const SHARED_BYTES: usize = 8 << 20;
-
-/// The blobs of a store.
+/// The blobs of a store: those in its backend, and those that only worlds in memory hold.
 ///
 /// A `scope` is the prefix that a token is confined to. It sees what was uploaded in it, and what the worlds whose
 /// names start with it refer to. The empty scope sees everything.
 #[derive(Clone)]
 pub struct Blobs {
-    disk: Option<Arc<Disk>>,
-    keys: Keys,
-    ledger: Arc<Mutex<Ledger>>,
+    pub(crate) backend: Option<Arc<dyn Backend>>,
+    memory: Arc<Mutex<InMemory>>,
+}
+
+struct InMemory {
+    ledger: Ledger<Bytes>,
+    bytes: u64,
+    limit: u64,
+}
+
+impl InMemory {
+    fn add(&mut self, id: BlobId, data: Bytes) -> Result<(), Error> {
+        if self.ledger.get(id).is_some() {
+            return Ok(());
+        }
+        let size = data.len() as u64;
+        if self.bytes + size > self.limit {
+            self.bytes -= total_bytes(&self.ledger.evict(Instant::now() + GRACE));
+        }
+        if self.bytes + size > self.limit {
+            return Err(Error::MemoryFull { wanted: self.bytes + size, allowed: self.limit });
+        }
+        self.bytes += size;
+        self.ledger.add(id, data);
+        Ok(())
+    }
+}
+
+fn total_bytes(blobs: &[Bytes]) -> u64 {
+    blobs.iter().map(|data| data.len() as u64).sum()
 }
 
 impl Blobs {
-    pub(crate) fn new(disk: Option<Arc<Disk>>, keys: Keys, memory_limit: u64) -> Self {
-        Self { disk, keys, ledger: Arc::new(Mutex::new(Ledger::new(memory_limit))) }
+    pub(crate) fn new(backend: Option<Arc<dyn Backend>>, memory_limit: u64) -> Self {
+        let memory = InMemory { ledger: Ledger::new(), bytes: 0, limit: memory_limit };
+        Self { backend, memory: Arc::new(Mutex::new(memory)) }
     }
 
     /// Stores a blob and keeps it for an hour.
     pub fn put(&self, scope: &str, data: Bytes) -> Result<BlobId, Error> {
-        let (id, now) = (BlobId::of(&data), Instant::now());
-        let mut ledger = self.ledger();
-        match (ledger.lease(scope, id, now + LEASE), &self.disk) {
-            (Some(Place::Disk { .. }), _) | (Some(_), None) => {}
-            (None, None) => ledger.add_in_memory(id, data, now)?,
-            (_, Some(disk)) => {
-                let saved = MutexGuard::unlocked(&mut ledger, || self.save(disk, id, &data))?;
-                disk.discard(ledger.add_on_disk(id, saved.run, saved.size));
-            }
+        let id = BlobId::of(&data);
+        if let Some(backend) = &self.backend {
+            return backend.put_blob(scope, id, &data).map(|()| id);
         }
-        ledger.lease(scope, id, Instant::now() + LEASE);
-        drop(ledger);
-        self.save_lease(scope, id)?;
+        let mut memory = self.memory.lock();
+        memory.add(id, data)?;
+        memory.ledger.lease(scope, "", id, Instant::now() + LEASE);
         Ok(id)
     }
 
     /// Reads a blob, and keeps it long enough for an edit to refer to it.
     pub fn get(&self, scope: &str, id: BlobId) -> Result<Option<Bytes>, Error> {
-        let place = self.ledger().find(scope, id, Instant::now() + GRACE);
-        match (place, &self.disk) {
-            (Some(Place::Memory(data)), _) => Ok(Some(data)),
-            (Some(Place::Disk { run, size }), Some(disk)) => load(disk, run, size).map(Some),
-            _ => Ok(None),
+        self.get_if(scope, id, |_| Ok(()))
+    }
+
+    /// The same, if `admit` accepts the bytes of memory that reading the blob takes.
+    pub fn get_if<E: From<Error>>(
+        &self,
+        scope: &str,
+        id: BlobId,
+        admit: impl FnOnce(u64) -> Result<(), E>,
+    ) -> Result<Option<Bytes>, E> {
+        if let Some(data) = self.find_in_memory(scope, id) {
+            return Ok(Some(data));
         }
+        let Some((backend, StoredBlob { run, size })) = self.find_stored(scope, id)? else { return Ok(None) };
+        admit(size)?;
+        let mut data = Vec::with_capacity(size as usize);
+        for index in 0..size.div_ceil(CHUNK_BYTES as u64) {
+            data.extend_from_slice(&backend.read_chunk(run, index)?);
+        }
+        Ok(Some(data.into()))
     }
 
     /// Reads one chunk of a blob, of about a mebibyte, and keeps the blob as [`Self::get`] does. Past its end it is empty.
     pub fn chunk(&self, scope: &str, id: BlobId, index: u64) -> Result<Option<Bytes>, Error> {
-        let (place, start) = (self.ledger().find(scope, id, Instant::now() + GRACE), index * CHUNK_BYTES as u64);
-        match (place, &self.disk) {
-            (Some(place), _) if start >= place.size() => Ok(Some(Bytes::new())),
-            (Some(Place::Memory(data)), _) => Ok(chunks(&data.slice(start as usize..)).next()),
-            (Some(Place::Disk { run, .. }), Some(disk)) => {
-                disk.read_chunk(run, index, Bytes::copy_from_slice).map(Some)
-            }
-            _ => Ok(None),
+        if let Some(data) = self.find_in_memory(scope, id) {
+            let rest = data.slice(data.len().min(index as usize * CHUNK_BYTES)..);
+            return Ok(Some(chunks(&rest).next().unwrap_or_default()));
+        }
+        match self.find_stored(scope, id)? {
+            Some((_, blob)) if index * CHUNK_BYTES as u64 >= blob.size => Ok(Some(Bytes::new())),
+            Some((backend, blob)) => backend.read_chunk(blob.run, index).map(Some),
+            None => Ok(None),
         }
     }
 
-    /// Returns the blobs that `scope` does not see, and keeps the others for an hour. It does not block.
-    pub fn find_missing(&self, scope: &str, ids: &[BlobId]) -> Vec<BlobId> {
-        let (mut ledger, until) = (self.ledger(), Instant::now() + LEASE);
-        ids.iter().copied().filter(|&id| ledger.find(scope, id, until).is_none()).collect()
+    fn find_in_memory(&self, scope: &str, id: BlobId) -> Option<Bytes> {
+        self.memory.lock().ledger.lease(scope, scope, id, Instant::now() + GRACE)
     }
 
-    /// The size of a blob, or 0 if there is none. It does not block.
-    pub fn size(&self, id: BlobId) -> u64 {
-        self.ledger().size(id)
+    fn find_stored(&self, scope: &str, id: BlobId) -> Result<Option<(&dyn Backend, StoredBlob)>, Error> {
+        let Some(backend) = self.backend.as_deref() else { return Ok(None) };
+        Ok(backend.find_blob(scope, id)?.map(|blob| (backend, blob)))
     }
 
-    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock()
-    }
-
-    pub(crate) fn collect(&self, now: Instant) -> Result<(), Error> {
-        let runs = self.ledger().collect(now);
-        let Some(disk) = &self.disk else { return Ok(()) };
-        disk.discard(runs);
-        disk.sweep()
-    }
-
-    /// When leases end is not stored, so each starts afresh.
-    pub(crate) fn restore(&self, contents: &Contents) {
-        let Some(disk) = &self.disk else { return };
-        let (mut ledger, until) = (self.ledger(), Instant::now() + LEASE);
-        for blob in &contents.blobs {
-            disk.discard(ledger.add_on_disk(blob.id, blob.run, blob.size));
-            ledger.lease("", blob.id, until);
-        }
-        for (scope, id) in &contents.uploads {
-            ledger.lease(scope, *id, until);
-        }
-        disk.discard(contents.abandoned.iter().copied());
-    }
-
-    /// Records that a confined token uploaded a blob, so that it still sees it after a restart.
-    fn save_lease(&self, scope: &str, id: BlobId) -> Result<(), Error> {
-        let place = self.ledger().lease(scope, id, Instant::now());
-        let (Some(disk), Some(Place::Disk { run, .. }), false) = (&self.disk, place, scope.is_empty()) else {
-            return Ok(());
-        };
-        let scope = scope.to_owned();
-        disk.write(move |transaction| {
-            transaction.open_table(UPLOADS)?.insert((run, scope.as_str()), ())?;
-            Ok(())
-        })
-    }
-
-    fn save(&self, disk: &Disk, id: BlobId, data: &Bytes) -> Result<SavedBlob, Error> {
-        let (run, size) = (self.keys.next(), data.len() as u64);
-        disk.write_run(run, chunks(data), |_, _| Box::new(move |transaction| name_run(transaction, run, id, size)))?;
-        Ok(SavedBlob { id, run, size })
-    }
-
-    /// Writes blobs that are not yet on the disk, and gives each to `keep` as it enters the ledger.
+    /// Returns the blobs that `scope` does not see, and keeps the others for an hour.
     ///
-    /// An import makes hundreds of small ones, which share transactions.
-    pub(crate) fn save_all(
-        &self,
-        disk: &Disk,
-        blobs: Vec<(BlobId, Bytes)>,
-        mut keep: impl FnMut(&mut Ledger, BlobId),
-    ) -> Result<(), Error> {
-        let mut enter = |blob: &SavedBlob| {
-            let mut ledger = self.ledger();
-            disk.discard(ledger.add_on_disk(blob.id, blob.run, blob.size));
-            keep(&mut ledger, blob.id);
-        };
-        let (large, mut small): (Vec<_>, Vec<_>) = blobs.into_iter().partition(|(_, data)| data.len() > SHARED_BYTES);
-        for (id, data) in large {
-            enter(&self.save(disk, id, &data)?);
-        }
-        while !small.is_empty() {
-            let mut bytes = 0;
-            let fitting = small.iter().take_while(|(_, data)| {
-                bytes += data.len();
-                bytes <= SHARED_BYTES
-            });
-            let count = fitting.count();
-            self.save_together(disk, small.drain(..count).collect())?.iter().for_each(&mut enter);
-        }
-        Ok(())
+    /// With a shared backend, a blob in memory is missing: the edit that names it may reach another server.
+    pub fn find_missing(&self, scope: &str, ids: &[BlobId]) -> Result<Vec<BlobId>, Error> {
+        let is_shared = self.backend.as_ref().is_some_and(|backend| backend.is_shared());
+        self.lease_stored(scope, scope, if is_shared { ids.to_vec() } else { self.lease_in_memory(scope, scope, ids) })
     }
 
-    fn save_together(&self, disk: &Disk, blobs: Vec<(BlobId, Bytes)>) -> Result<Vec<SavedBlob>, Error> {
-        let describe =
-            |(id, data): &(BlobId, Bytes)| SavedBlob { id: *id, run: self.keys.next(), size: data.len() as u64 };
-        let saved: Vec<SavedBlob> = blobs.iter().map(describe).collect();
-        let runs: Vec<u64> = saved.iter().map(|blob| blob.run).collect();
-        disk.write(move |transaction| {
-            for (run, (id, data)) in runs.into_iter().zip(blobs) {
-                for (index, chunk) in (0..).zip(chunks(&data)) {
-                    transaction.open_table(CHUNKS)?.insert((run, index), &chunk[..])?;
-                }
-                name_run(transaction, run, id, data.len() as u64)?;
+    /// Returns those that it did not find.
+    pub(crate) fn lease_in_memory(&self, holder: &str, scope: &str, ids: &[BlobId]) -> Vec<BlobId> {
+        let (mut memory, until) = (self.memory.lock(), Instant::now() + LEASE);
+        ids.iter().copied().filter(|&id| memory.ledger.lease(holder, scope, id, until).is_none()).collect()
+    }
+
+    /// Likewise.
+    pub(crate) fn lease_stored(&self, holder: &str, scope: &str, mut ids: Vec<BlobId>) -> Result<Vec<BlobId>, Error> {
+        if let Some(backend) = self.backend.as_ref().filter(|_| !ids.is_empty()) {
+            let found = backend.lease_blobs(holder, scope, &ids)?;
+            ids.retain(|id| !found.contains(id));
+        }
+        Ok(ids)
+    }
+
+    /// As [`Self::total_size`], for one blob.
+    pub fn size(&self, id: BlobId) -> u64 {
+        self.total_size([id])
+    }
+
+    /// The bytes of these blobs. One that cannot be found counts as empty, so it serves only for estimates.
+    pub fn total_size(&self, ids: impl IntoIterator<Item = BlobId>) -> u64 {
+        let (memory, mut bytes, mut stored) = (self.memory.lock(), 0, Vec::new());
+        for id in ids {
+            match memory.ledger.get(id) {
+                Some(data) => bytes += data.len() as u64,
+                None => stored.push(id),
             }
-            Ok(())
-        })?;
-        Ok(saved)
+        }
+        drop(memory);
+        let backend = self.backend.as_ref().filter(|_| !stored.is_empty());
+        bytes + backend.and_then(|backend| backend.total_size(&stored).ok()).unwrap_or(0)
     }
-}
 
-fn chunks(data: &Bytes) -> impl Iterator<Item = Bytes> {
-    data.chunks(CHUNK_BYTES).map(|chunk| data.slice_ref(chunk))
-}
-
-fn name_run(transaction: &WriteTransaction, run: u64, id: BlobId, size: u64) -> Result<(), redb::Error> {
-    transaction.open_table(BLOBS)?.insert(run, (id.0, size))?;
-    Ok(())
-}
-
-fn load(disk: &Disk, run: u64, size: u64) -> Result<Bytes, Error> {
-    let mut data = Vec::with_capacity(size as usize);
-    for index in 0..size.div_ceil(CHUNK_BYTES as u64) {
-        disk.read_chunk(run, index, |chunk| data.extend_from_slice(chunk))?;
+    /// Adds the bytes of the blobs that are in memory, which a durable world must store.
+    pub(crate) fn fill_in(&self, blobs: &mut Referred) {
+        let memory = self.memory.lock();
+        blobs.iter_mut().for_each(|(&id, data)| *data = data.take().or_else(|| memory.ledger.get(id).cloned()));
     }
-    Ok(data.into())
+
+    /// Keeps all of the blobs for a world in memory, or none.
+    pub(crate) fn pin(&self, world: u64, name: &Arc<str>, blobs: Referred) -> Result<(), Error> {
+        let ids: Vec<BlobId> = blobs.keys().copied().collect();
+        let pin = || {
+            let (mut memory, mut stored) = (self.memory.lock(), Vec::new());
+            for (id, data) in blobs {
+                data.map_or(Ok(()), |data| memory.add(id, data))?;
+                if !memory.ledger.refer(world, name, id) {
+                    stored.push(id);
+                }
+            }
+            drop(memory);
+            match (stored.first(), &self.backend) {
+                (None, _) => Ok(()),
+                (Some(&blob), None) => Err(Error::MissingBlob { blob }),
+                (Some(_), Some(backend)) => backend.pin_blobs(world, name, &stored),
+            }
+        };
+        pin().inspect_err(|_| self.unpin(world, &ids))
+    }
+
+    /// It does not block.
+    pub(crate) fn unpin(&self, world: u64, ids: &[BlobId]) {
+        let (mut memory, now) = (self.memory.lock(), Instant::now());
+        ids.iter().for_each(|&id| memory.ledger.release(world, id, now));
+        drop(memory);
+        self.backend.iter().for_each(|backend| backend.unpin_blobs(world, ids));
+    }
+
+    /// Removes the blobs that no world refers to and no lease will protect in `ahead`. Call it every minute or so.
+    pub fn collect(&self, ahead: Duration) -> Result<(), Error> {
+        let mut memory = self.memory.lock();
+        memory.bytes -= total_bytes(&memory.ledger.collect(Instant::now() + ahead));
+        drop(memory);
+        self.backend.as_ref().map_or(Ok(()), |backend| backend.collect(ahead))
+    }
 }

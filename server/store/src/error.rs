@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use oriel_proto::BlobId;
 
-/// Why the store did not do what it was asked. Only failures to open it name a path.
+/// Why the store did not do what it was asked. Only failures to open it name a path, and none holds a password.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The disk, a quota or a limit on the size of files left no room.
@@ -47,6 +47,29 @@ pub enum Error {
     /// A write that was reported as failed reached the disk, which no longer agrees with the worlds in memory.
     #[error("a write that the disk reported as failed took effect after all; restart the server")]
     Diverged,
+    /// The URL of a database cannot be used.
+    #[error("the store's URL {0}")]
+    Url(String),
+    /// A later release has upgraded the database.
+    #[error("the database has a schema of version {found}, and this server reads up to {known}; it was left as it is")]
+    NewerSchema {
+        /// Its version.
+        found: u32,
+        /// The newest that this release knows.
+        known: u32,
+    },
+    /// The database did not answer. A write may or may not have been made.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(String),
+    /// Another node has made a world of this name.
+    #[error("the world {0:?} already exists")]
+    WorldExists(String),
+    /// Another node has deleted the world.
+    #[error("the world has been deleted")]
+    WorldDeleted,
+    /// The database's log does not lead on from the journal's, which is far behind it or holds rows that it has lost.
+    #[error("this node's copy of the world is out of step with the database")]
+    OutOfStep,
     /// The disk failed, or holds something that was never written.
     #[error("the server's store failed: {0}")]
     Failed(String),
@@ -56,6 +79,11 @@ impl Error {
     /// Whether making room would help.
     pub fn is_full(&self) -> bool {
         matches!(self, Self::DiskFull(_) | Self::MemoryFull { .. })
+    }
+
+    /// Whether the same request may succeed later, or on another node.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::OutOfStep | Self::NewerSchema { .. })
     }
 }
 

@@ -2,28 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use bytes::Bytes;
 use oriel_proto::{BlobId, v1};
 use prost::Message;
-use redb::{ReadableTable, WriteTransaction};
 
 use crate::answers::{self, Answers};
+use crate::backend::{Backend, Mutation, Head, Referred, SavedWorld, Transaction, Write};
 use crate::backlog::Backlog;
-use crate::disk::Disk;
-use crate::ledger::Place;
-use crate::replay::{Replay, Replayed};
-use crate::schema::{
-    self, CHUNK_BYTES, CHUNKS, Checkpoint, LOG, LogRow, LoggedEdit, REFERENCES, SavedWorld, VERSIONS, VersionRow,
-    WORLDS, WorldRow,
-};
-use crate::{Error, Store};
+use crate::blobs::Blobs;
+use crate::error::Error;
+use crate::records::{self, Checkpoint, LogRow, LoggedEdit, VersionRow};
 
 /// The longer ops of an edit go in a blob, which is written over many transactions and so holds up no other world.
 const ROW_OPS_BYTES: usize = 4 << 20;
 
 /// An edit that has been applied and is to be acknowledged.
+#[derive(Clone, Copy)]
 pub struct Commit<'a> {
     /// Empty if the edit has none.
     pub request_id: &'a str,
@@ -37,50 +33,52 @@ pub struct Commit<'a> {
     pub made_blobs: &'a [(BlobId, Bytes)],
     /// Other blobs that `ops` name.
     pub named_blobs: &'a [BlobId],
+    /// Blobs that the answer's undo names, which are kept for an hour.
+    pub undo_blobs: &'a [BlobId],
+}
+
+impl<'a> Commit<'a> {
+    /// An edit with no id, author or blobs.
+    pub fn new(response: &'a v1::EditResponse, ops: &'a [v1::Op]) -> Self {
+        Self { request_id: "", author: "", response, ops, made_blobs: &[], named_blobs: &[], undo_blobs: &[] }
+    }
 }
 
 /// The record of one world. Dropping that of a world in memory lets its blobs go.
 pub struct Journal {
-    pub(crate) store: Store,
-    pub(crate) disk: Option<Arc<Disk>>,
-    name: Arc<str>,
-    pub(crate) row: WorldRow,
-    pub(crate) next_row: u64,
+    pub(crate) blobs: Blobs,
+    /// `None` for a world in memory.
+    pub(crate) backend: Option<Arc<dyn Backend>>,
+    /// The lock that the next write uses, if it was taken beforehand.
+    pub(crate) transaction: Option<Box<dyn Transaction>>,
+    pub(crate) name: Arc<str>,
+    pub(crate) key: u64,
+    uid: String,
+    pub(crate) head: Head,
+    pub(crate) checkpoint: Option<Checkpoint>,
     pub(crate) answers: Answers,
     pub(crate) backlog: Backlog,
-    blobs: BTreeSet<BlobId>,
-    kept_blob_bytes: u64,
+    /// Blobs that the world is known to refer to. Other servers may have added more.
+    pub(crate) referred: BTreeSet<BlobId>,
+    pub(crate) kept_blob_bytes: u64,
     pub(crate) versions: BTreeMap<String, VersionRow>,
 }
 
 impl Journal {
-    pub(crate) fn create(store: &Store, name: &str, uid: &str, disk: Option<Arc<Disk>>) -> Result<Self, Error> {
-        let row = WorldRow { key: store.keys.next(), uid: uid.into(), checkpoint: None };
-        if let Some(disk) = &disk {
-            let (name, row) = (name.to_owned(), row.clone());
-            disk.write(move |transaction| put_world(transaction, &name, &row))?;
-        }
-        let world =
-            SavedWorld { name: name.into(), row, next_row: 0, blobs: BTreeSet::new(), versions: BTreeMap::new() };
-        let mut journal = Self::saved(store, world);
-        journal.disk = disk;
-        Ok(journal)
-    }
-
-    pub(crate) fn saved(store: &Store, world: SavedWorld) -> Self {
-        let name: Arc<str> = world.name.into();
-        let mut ledger = store.blobs.ledger();
-        let places = world.blobs.iter().filter_map(|&id| ledger.refer(world.row.key, &name, id));
+    pub(crate) fn new(blobs: &Blobs, backend: Option<Arc<dyn Backend>>, world: SavedWorld) -> Self {
         Self {
-            kept_blob_bytes: places.map(|place| place.size()).sum(),
-            store: store.clone(),
-            disk: store.disk.clone(),
-            name,
-            row: world.row,
-            next_row: world.next_row,
+            kept_blob_bytes: blobs.total_size(world.blobs.iter().copied()),
+            blobs: blobs.clone(),
+            backend,
+            transaction: None,
+            name: world.name.into(),
+            key: world.key,
+            uid: world.uid,
+            head: world.head,
+            checkpoint: world.checkpoint,
             answers: Answers::default(),
             backlog: Backlog::default(),
-            blobs: world.blobs,
+            referred: world.blobs,
             versions: world.versions,
         }
     }
@@ -92,17 +90,12 @@ impl Journal {
 
     /// What tells the world from an earlier one of the same name.
     pub fn uid(&self) -> &str {
-        &self.row.uid
+        &self.uid
     }
 
     /// Whether the world outlives the process.
     pub fn is_durable(&self) -> bool {
-        self.disk.is_some()
-    }
-
-    /// The ops that rebuild the world. Run it once and to its end after opening: it also recalls the answers.
-    pub fn replay(&mut self) -> impl Iterator<Item = Result<Replayed, Error>> {
-        Replay::new(self)
+        self.backend.is_some()
     }
 
     /// The answer that an edit with this id got in the last ten minutes.
@@ -111,88 +104,90 @@ impl Journal {
     }
 
     /// Records all of `commits` or none, with one sync. After a failure the journal is as it was.
-    pub fn append(&mut self, commits: &[Commit]) -> Result<(), Error> {
+    ///
+    /// `summary` describes the world after them, for the servers that list it without loading it.
+    pub fn append(&mut self, commits: &[Commit], summary: &v1::World) -> Result<(), Error> {
         if commits.is_empty() {
             return Ok(());
         }
         let named = commits.iter().flat_map(|commit| commit.named_blobs).map(|id| (*id, None));
-        let made = commits.iter().flat_map(|commit| commit.made_blobs).map(|(id, data)| (*id, Some(data)));
+        let made = commits.iter().flat_map(|commit| commit.made_blobs).cloned();
         let mut edits: Vec<LoggedEdit> = commits.iter().filter(|_| self.is_durable()).map(logged).collect();
         let long_ops: Vec<(BlobId, Bytes)> = edits.iter_mut().filter_map(take_long_ops).collect();
-        let (mut blobs, now) = (BTreeMap::new(), answers::now());
-        blobs.extend(named.chain(made).chain(long_ops.iter().map(|(id, ops)| (*id, Some(ops)))));
-        let row = self.is_durable().then(|| LogRow { written_at: now, edits }.encode_to_vec());
-        let (key, row) = ((self.row.key, self.next_row), row.unwrap_or_default());
-        let bytes = (row.len() + long_ops.iter().map(|(_, ops)| ops.len()).sum::<usize>()) as u64;
-        self.write_with_blobs(blobs, move |transaction| {
-            Ok(transaction.open_table(LOG)?.insert(key, &row[..]).map(drop)?)
-        })?;
-        self.next_row += 1;
+        let long_bytes: usize = long_ops.iter().map(|(_, ops)| ops.len()).sum();
+        let (mut blobs, now) = (Referred::new(), answers::now());
+        blobs.extend(named.chain(made.chain(long_ops).map(|(id, data)| (id, Some(data)))));
+        let row = LogRow { written_at: now, edits, stamp: self.next_stamp(), previous_stamp: self.head.stamp };
+        let to = Head { next_row: self.head.next_row + 1, stamp: row.stamp, ..self.head };
+        let row = if self.is_durable() { row.encode_to_vec() } else { Vec::new() };
+        let bytes = (row.len() + long_bytes) as u64;
+        self.write_up_to(to, blobs, Mutation::Append { row, summary })?;
         self.backlog.log_bytes += bytes;
         for commit in commits {
             self.answers.insert(commit.request_id, commit.response, now);
             self.backlog.note(commit.ops, Instant::now());
         }
+        self.lease_undo_blobs(commits.iter().flat_map(|commit| commit.undo_blobs).copied().collect());
         Ok(())
+    }
+
+    fn next_stamp(&self) -> u64 {
+        let is_shared = self.backend.as_ref().is_some_and(|backend| backend.is_shared());
+        SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| is_shared).map_or(0, |elapsed| elapsed.as_nanos() as u64)
+    }
+
+    /// The edits stand even if this fails. The world then keeps the blobs until a checkpoint some minutes on.
+    fn lease_undo_blobs(&self, ids: Vec<BlobId>) {
+        let stored = if self.is_durable() { ids } else { self.blobs.lease_in_memory(&self.name, "", &ids) };
+        if let Err(error) = self.blobs.lease_stored(&self.name, "", stored) {
+            tracing::warn!(%error, world = &*self.name, "the blobs of an undo may not last an hour");
+        }
     }
 
     /// Stores blobs that the next checkpoint will name, and that no edit made.
     pub fn add_blobs(&mut self, blobs: &[(BlobId, Bytes)]) -> Result<(), Error> {
-        self.write_with_blobs(blobs.iter().map(|(id, data)| (*id, Some(data))).collect(), |_| Ok(()))
+        self.write(blobs.iter().map(|(id, data)| (*id, Some(data.clone()))).collect(), Mutation::Refer)
     }
 
-    /// Makes a change and keeps the blobs that it needs, or does neither. A blob that may be new comes with its bytes.
-    pub(crate) fn write_with_blobs(
-        &mut self,
-        mut blobs: BTreeMap<BlobId, Option<&Bytes>>,
-        change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
-    ) -> Result<(), Error> {
-        blobs.retain(|id, _| !self.blobs.contains(id));
+    /// Makes a change beside the log.
+    pub(crate) fn write(&mut self, blobs: Referred, mutation: Mutation) -> Result<(), Error> {
+        self.write_up_to(Head { edition: self.head.edition + 1, ..self.head }, blobs, mutation)
+    }
+
+    /// Makes a change and keeps the blobs that it needs, or does neither.
+    fn write_up_to(&mut self, to: Head, mut blobs: Referred, mutation: Mutation) -> Result<(), Error> {
+        blobs.retain(|id, _| !self.referred.contains(id));
         let ids: Vec<BlobId> = blobs.keys().copied().collect();
-        let (world, referred) = (self.row.key, ids.clone());
-        let write = move |transaction: &WriteTransaction| {
-            for id in referred {
-                transaction.open_table(REFERENCES)?.insert((world, id.0), ())?;
+        match self.begin()? {
+            Some(transaction) => {
+                self.blobs.fill_in(&mut blobs);
+                let write = Write { name: self.name.clone(), uid: self.uid.clone(), from: self.head, to, blobs, mutation };
+                self.checkpoint = transaction.commit(write)?.or(self.checkpoint);
             }
-            change(transaction)
-        };
-        if let Err(error) =
-            self.keep_blobs(blobs).and_then(|()| self.disk.as_ref().map_or(Ok(()), |disk| disk.write(write)))
-        {
-            self.release(ids);
-            return Err(error);
+            None => self.blobs.pin(self.key, &self.name, blobs)?,
         }
-        for id in ids {
-            self.backlog.blob_bytes += self.store.blobs.ledger().size(id);
-            self.blobs.insert(id);
-        }
+        self.head = to;
+        self.backlog.blob_bytes += self.blobs.total_size(ids.iter().copied());
+        self.referred.extend(ids);
         Ok(())
     }
 
-    /// Refers to each blob, having put it where this world needs it.
-    fn keep_blobs(&self, blobs: BTreeMap<BlobId, Option<&Bytes>>) -> Result<(), Error> {
-        let mut unsaved = Vec::new();
-        for (id, made) in blobs {
-            let mut ledger = self.store.blobs.ledger();
-            match (ledger.refer(self.row.key, &self.name, id), made, self.is_durable()) {
-                (Some(Place::Memory(data)), _, true) => unsaved.push((id, data)),
-                (Some(_), _, _) => {}
-                (None, Some(data), true) => unsaved.push((id, data.clone())),
-                (None, Some(data), false) => {
-                    ledger.add_in_memory(id, data.clone(), Instant::now())?;
-                    ledger.refer(self.row.key, &self.name, id);
-                }
-                (None, None, _) => return Err(Error::MissingBlob { blob: id }),
-            }
+    fn begin(&mut self) -> Result<Option<Box<dyn Transaction>>, Error> {
+        match self.transaction.take() {
+            Some(transaction) => Ok(Some(transaction)),
+            None => self.backend.as_ref().map(|backend| backend.begin(self.key)).transpose(),
         }
-        let Some(disk) = &self.disk else { return Ok(()) };
-        self.store.blobs.save_all(disk, unsaved, |ledger, id| _ = ledger.refer(self.row.key, &self.name, id))
     }
 
     /// Whether it is time for [`checkpoint`](Self::checkpoint). Ask after edits, and now and then without.
     pub fn wants_checkpoint(&self) -> bool {
-        let checkpoint_bytes = self.row.checkpoint.map_or(0, |checkpoint| checkpoint.bytes);
+        let checkpoint_bytes = self.checkpoint.map_or(0, |checkpoint| checkpoint.bytes);
         self.backlog.is_due(checkpoint_bytes, self.kept_blob_bytes, Instant::now())
+    }
+
+    /// Whether a checkpoint might free blobs. Ask before letting go of a world that stays in the store.
+    pub fn may_hold_unused_blobs(&self) -> bool {
+        self.backlog.may_hold_unused_blobs()
     }
 
     /// Replaces the log with `ops`, which rebuild the world at `revision`, and lets go of all blobs but `blobs` and
@@ -206,59 +201,39 @@ impl Journal {
         blobs: impl IntoIterator<Item = BlobId>,
     ) -> Result<(), Error> {
         self.backlog.restart(Instant::now());
-        let kept: BTreeSet<BlobId> = blobs.into_iter().chain(self.blobs_of_versions()).collect();
-        let unused: Vec<BlobId> = self.blobs.difference(&kept).copied().collect();
-        if let Some(disk) = &self.disk {
-            let (run, mut row) = (self.store.keys.next(), self.row.clone());
-            disk.write_run(run, pack(ops), |chunks, bytes| {
-                let old = row.checkpoint.replace(Checkpoint { revision, run, chunks, bytes, next_row: self.next_row });
-                let (name, row, unused) = (self.name.clone(), row.clone(), unused.clone());
-                Box::new(move |transaction| {
-                    put_world(transaction, &name, &row)?;
-                    drop_superseded(transaction, row.key, old, &unused)
-                })
-            })?;
-            self.row = row;
+        let of_versions = self.versions.values().flat_map(|row| [&row.parts, &row.blobs]);
+        let kept = &blobs.into_iter().chain(of_versions.flat_map(|names| records::ids_in(names))).collect();
+        self.write(Referred::new(), Mutation::Checkpoint { revision, chunks: &mut records::pack(ops), kept })?;
+        let unused: Vec<BlobId> = self.referred.extract_if(.., |id| !kept.contains(id)).collect();
+        if !self.is_durable() {
+            self.blobs.unpin(self.key, &unused);
         }
-        self.blobs.retain(|id| kept.contains(id));
-        self.release(unused);
-        let ledger = self.store.blobs.ledger();
-        self.kept_blob_bytes = self.blobs.iter().map(|&id| ledger.size(id)).sum();
+        self.kept_blob_bytes = self.blobs.total_size(self.referred.iter().copied());
         Ok(())
     }
 
-    /// Removes the world from the disk. What is left is a world in memory.
+    /// Removes the world from the store. What is left is a world in memory, which keeps no blob.
     pub fn delete(&mut self) -> Result<(), Error> {
-        let Some(disk) = &self.disk else { return Ok(()) };
-        let (name, WorldRow { key, checkpoint, .. }) = (self.name.clone(), self.row.clone());
-        disk.remove(move |transaction| {
-            transaction.open_table(WORLDS)?.remove(&*name)?;
-            transaction.open_table(LOG)?.retain_in(schema::all_of(key), |_, _| false)?;
-            transaction.open_table(REFERENCES)?.retain_in(schema::references_of(key), |_, ()| false)?;
-            transaction.open_table(VERSIONS)?.retain_in(schema::versions_of(key), |_, _| false)?;
-            checkpoint.map_or(Ok(()), |checkpoint| schema::remove_run(transaction, checkpoint.run))
-        })?;
-        self.disk = None;
+        if let Some(transaction) = self.begin()? {
+            transaction.delete_world(&self.name)?;
+            self.backend = None;
+            self.referred.clear();
+        }
         Ok(())
-    }
-
-    fn release(&self, blobs: impl IntoIterator<Item = BlobId>) {
-        let (mut ledger, now) = (self.store.blobs.ledger(), Instant::now());
-        blobs.into_iter().for_each(|id| ledger.release(self.row.key, id, now));
     }
 }
 
 impl Drop for Journal {
     fn drop(&mut self) {
         if !self.is_durable() {
-            self.release(self.blobs.iter().copied());
+            self.blobs.unpin(self.key, &Vec::from_iter(self.referred.iter().copied()));
         }
     }
 }
 
 fn logged(commit: &Commit) -> LoggedEdit {
     let mut ops = Vec::new();
-    commit.ops.iter().for_each(|op| schema::encode_op(op, &mut ops));
+    commit.ops.iter().for_each(|op| records::encode_op(op, &mut ops));
     let response = match commit.request_id {
         "" => v1::EditResponse { revision: commit.response.revision, ..Default::default() },
         _ => commit.response.clone(),
@@ -278,49 +253,4 @@ fn take_long_ops(edit: &mut LoggedEdit) -> Option<(BlobId, Bytes)> {
     let id = (edit.ops.len() > ROW_OPS_BYTES).then(|| BlobId::of(&edit.ops))?;
     edit.ops_blob = Some(Bytes::copy_from_slice(&id.0));
     Some((id, std::mem::take(&mut edit.ops)))
-}
-
-/// Encodes whole ops into chunks.
-pub(crate) fn pack(ops: impl Iterator<Item = v1::Op>) -> impl Iterator<Item = Bytes> {
-    let mut ops = ops.fuse();
-    std::iter::from_fn(move || {
-        let mut chunk = Vec::new();
-        while chunk.len() < CHUNK_BYTES
-            && let Some(op) = ops.next()
-        {
-            schema::encode_op(&op, &mut chunk);
-        }
-        (!chunk.is_empty()).then(|| chunk.into())
-    })
-}
-
-fn put_world(transaction: &WriteTransaction, name: &str, row: &WorldRow) -> Result<(), redb::Error> {
-    transaction.open_table(WORLDS)?.insert(name, &row.encode_to_vec()[..])?;
-    Ok(())
-}
-
-/// Removes what a new checkpoint replaces: the old one, unused blobs, and the log up to the first answer still owed.
-fn drop_superseded(
-    transaction: &WriteTransaction,
-    world: u64,
-    old: Option<Checkpoint>,
-    unused: &[BlobId],
-) -> Result<(), redb::Error> {
-    if let Some(old) = old {
-        transaction.open_table(CHUNKS)?.retain_in(schema::all_of(old.run), |_, _| false)?;
-    }
-    let mut references = transaction.open_table(REFERENCES)?;
-    for id in unused {
-        references.remove((world, id.0))?;
-    }
-    let (mut log, now, mut first_owed) = (transaction.open_table(LOG)?, answers::now(), u64::MAX);
-    for entry in log.range(schema::all_of(world))? {
-        let (key, row) = entry?;
-        let row: LogRow = schema::decode(row.value())?;
-        if row.written_at + answers::WINDOW >= now && row.edits.iter().any(|edit| !edit.request_id.is_empty()) {
-            first_owed = key.value().1;
-            break;
-        }
-    }
-    Ok(log.retain_in((world, 0)..(world, first_owed), |_, _| false)?)
 }

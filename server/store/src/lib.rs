@@ -1,73 +1,107 @@
 //! Durable worlds and blobs. Internal to `oriel-server`: this API may change in any release.
 //!
 //! A world is a checkpoint and a log of the edits since, both plain ops, so reopening it is applying them. Every call
-//! blocks, and what it wrote is durable when it returns. A store without a folder has the same API and keeps no ops.
+//! blocks, and what it wrote is durable when it returns. The backend is a folder of this server's own, or a PostgreSQL
+//! database that many share. A store without one has the same API and keeps no ops.
 
-mod acknowledged;
 mod answers;
+mod backend;
 mod backlog;
 mod blobs;
-mod disk;
+mod embedded;
 mod error;
-mod folder;
 mod journal;
 mod ledger;
-mod pause;
+mod postgres;
+mod records;
 mod replay;
-mod reserve;
-mod schema;
+mod replica;
 mod versions;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
+use oriel_proto::v1;
+
+pub use backend::Head;
+use backend::{Backend, SavedWorld};
 pub use blobs::Blobs;
+use embedded::Embedded;
 pub use error::Error;
 pub use journal::{Commit, Journal};
+pub use postgres::DatabaseUrl;
+use postgres::Postgres;
 pub use replay::Replayed;
+pub use replica::{Upstream, WriteLock};
 pub use versions::SavedVersion;
 
-use disk::Disk;
+/// The key of the next world in memory. They count down, and so never meet those of a backend.
+static NEXT_TEMPORARY_KEY: AtomicU64 = AtomicU64::new(u64::MAX);
 
-/// The worlds and blobs of one server. The folder is released when the last clone and journal have gone.
+/// The worlds and blobs of one server. The backend is released when the last clone and journal have gone.
+///
+/// In each constructor, `blob_memory_bytes` bounds the blobs that only worlds in memory hold.
 #[derive(Clone)]
 pub struct Store {
-    disk: Option<Arc<Disk>>,
     blobs: Blobs,
-    keys: Keys,
 }
 
 impl Store {
-    /// Opens or makes the store in `folder`, and returns it with its worlds in order of name.
-    ///
-    /// `blob_memory_bytes` bounds the blobs that only worlds in memory hold.
-    pub fn open(folder: &Path, blob_memory_bytes: u64) -> Result<(Self, Vec<Journal>), Error> {
-        Self::on_disk(Disk::open(folder)?, blob_memory_bytes)
+    /// Opens or makes the embedded store in `folder`.
+    pub fn open(folder: &Path, blob_memory_bytes: u64) -> Result<Self, Error> {
+        Ok(Self::on(Arc::new(Embedded::open(folder)?), blob_memory_bytes))
     }
 
-    fn on_disk(disk: Disk, blob_memory_bytes: u64) -> Result<(Self, Vec<Journal>), Error> {
-        let contents = disk.read(schema::Contents::read)?;
-        let store = Self::new(Some(Arc::new(disk)), contents.next_key, blob_memory_bytes);
-        store.blobs.restore(&contents);
-        let journals = contents.worlds.into_iter().map(|world| Journal::saved(&store, world)).collect();
-        Ok((store, journals))
+    /// Connects to a PostgreSQL database, and makes or upgrades the schema `oriel` in it.
+    pub fn connect(url: &DatabaseUrl, blob_memory_bytes: u64) -> Result<Self, Error> {
+        Ok(Self::on(Arc::new(Postgres::connect(url)?), blob_memory_bytes))
+    }
+
+    fn on(backend: Arc<dyn Backend>, blob_memory_bytes: u64) -> Self {
+        Self { blobs: Blobs::new(Some(backend), blob_memory_bytes) }
     }
 
     /// A store that forgets everything when it is dropped.
     pub fn in_memory(blob_memory_bytes: u64) -> Self {
-        Self::new(None, 0, blob_memory_bytes)
+        Self { blobs: Blobs::new(None, blob_memory_bytes) }
     }
 
-    fn new(disk: Option<Arc<Disk>>, next_key: u64, blob_memory_bytes: u64) -> Self {
-        let keys = Keys(Arc::new(AtomicU64::new(next_key)));
-        Self { blobs: Blobs::new(disk.clone(), keys.clone(), blob_memory_bytes), disk, keys }
+    fn backend(&self) -> Option<&Arc<dyn Backend>> {
+        self.blobs.backend.as_ref()
     }
 
-    /// Starts an empty world. The caller sees to it that no other has this name.
+    /// Whether other servers write to it too. It does not block.
+    pub fn is_shared(&self) -> bool {
+        self.backend().is_some_and(|backend| backend.is_shared())
+    }
+
+    /// Starts an empty world. Unless the store is shared, the caller sees to it that no other has this name.
+    ///
+    /// It does not block for a world that is not durable.
     pub fn create_world(&self, name: &str, uid: &str, durable: bool) -> Result<Journal, Error> {
-        Journal::create(self, name, uid, self.disk.clone().filter(|_| durable))
+        let backend = self.backend().filter(|_| durable);
+        let world = match backend {
+            Some(backend) => backend.create_world(name, uid)?,
+            None => {
+                let key = NEXT_TEMPORARY_KEY.fetch_sub(1, Ordering::Relaxed);
+                SavedWorld { name: name.into(), key, uid: uid.into(), ..SavedWorld::default() }
+            }
+        };
+        Ok(Journal::new(&self.blobs, backend.cloned(), world))
+    }
+
+    /// The durable world of this name. Unless the store is shared, it must have no other journal.
+    pub fn open_world(&self, name: &str) -> Result<Option<Journal>, Error> {
+        let Some(backend) = self.backend() else { return Ok(None) };
+        Ok(backend.read_world(name)?.map(|world| Journal::new(&self.blobs, Some(backend.clone()), world)))
+    }
+
+    /// The first `most` durable worlds after the name `after` whose names start with `prefix`, with their names as ids.
+    ///
+    /// A shared store adds the summary of each one's last edit.
+    pub fn list_worlds(&self, prefix: &str, after: &str, most: usize) -> Result<Vec<v1::World>, Error> {
+        self.backend().map_or(Ok(Vec::new()), |backend| backend.list_worlds(prefix, after, most))
     }
 
     /// The blobs of all worlds.
@@ -75,24 +109,9 @@ impl Store {
         &self.blobs
     }
 
-    /// Fails while the disk does, unless it is merely full. It touches the disk only after a failure, to try it again.
+    /// Fails while the backend does, unless it is merely full. A folder is touched only after a failure, to try it again.
     pub fn check(&self) -> Result<(), Error> {
-        self.disk.as_ref().map_or(Ok(()), |disk| disk.check())
-    }
-
-    /// Removes the blobs that no world refers to and no lease protects.
-    pub fn collect(&self) -> Result<(), Error> {
-        self.blobs.collect(Instant::now())
-    }
-}
-
-/// Hands out the numbers under which worlds and runs of chunks are stored.
-#[derive(Clone)]
-struct Keys(Arc<AtomicU64>);
-
-impl Keys {
-    fn next(&self) -> u64 {
-        self.0.fetch_add(1, Ordering::Relaxed)
+        self.backend().map_or(Ok(()), |backend| backend.check())
     }
 }
 

@@ -3,16 +3,13 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use bytes::Bytes;
 use oriel_proto::{BlobId, v1};
-use redb::ReadableTable;
+use prost::Message;
 
-use crate::disk::Disk;
-use crate::schema::{self, LOG, LogRow, LoggedEdit};
-use crate::{Error, Journal};
-
-/// How much of the log is read at a time. No transaction stays open while the caller applies ops.
-const READ_BYTES: usize = 1 << 20;
+use crate::backend::Backend;
+use crate::error::Error;
+use crate::journal::Journal;
+use crate::records::{LogRow, LoggedEdit, decode_ops};
 
 /// Ops to apply as one edit.
 #[derive(Debug, Default, PartialEq)]
@@ -31,87 +28,89 @@ pub struct Replayed {
     pub from_checkpoint: bool,
 }
 
-pub(crate) struct Replay<'a> {
+impl Journal {
+    /// The ops that rebuild the world. Run it once and to its end after opening: it also recalls the answers.
+    pub fn replay(&mut self) -> impl Iterator<Item = Result<Replayed, Error>> {
+        let backend = self.backend.clone();
+        let mut replay = Replay { journal: self, next_chunk: 0, next_row: 0, edits: VecDeque::new() };
+        std::iter::from_fn(move || replay.advance(backend.as_deref()?).transpose())
+    }
+
+    /// Decodes an edit of the log, and counts it towards the next checkpoint.
+    pub(crate) fn read_edit(&mut self, edit: &LoggedEdit) -> Result<Replayed, Error> {
+        let encoded = match &edit.ops_blob {
+            None => edit.ops.clone(),
+            Some(name) => {
+                let missing = || Error::Failed("the ops of an edit are missing".into());
+                let id = BlobId(name[..].try_into().map_err(|_| missing())?);
+                self.blobs.get("", id)?.ok_or_else(missing)?
+            }
+        };
+        let ops = decode_ops(&encoded)?;
+        self.backlog.log_bytes += (edit.encoded_len() - edit.ops.len() + encoded.len()) as u64;
+        self.backlog.note(&ops, Instant::now());
+        Ok(Replayed {
+            revision: edit.response.revision,
+            ops,
+            request_id: edit.request_id.clone(),
+            author: edit.author.clone(),
+            lacks_import_records: !edit.records_imports,
+            from_checkpoint: false,
+        })
+    }
+
+    pub(crate) fn recall_answers(&mut self, row: &LogRow) {
+        row.edits.iter().for_each(|edit| self.answers.insert(&edit.request_id, &edit.response, row.written_at));
+    }
+}
+
+struct Replay<'a> {
     journal: &'a mut Journal,
     next_chunk: u64,
     next_row: u64,
     edits: VecDeque<LoggedEdit>,
 }
 
-impl<'a> Replay<'a> {
-    pub fn new(journal: &'a mut Journal) -> Self {
-        Self { journal, next_chunk: 0, next_row: 0, edits: VecDeque::new() }
-    }
-
-    fn advance(&mut self, disk: &Disk) -> Result<Option<Replayed>, Error> {
+impl Replay<'_> {
+    fn advance(&mut self, backend: &dyn Backend) -> Result<Option<Replayed>, Error> {
         // The checkpoint of an empty world has no chunk, but its revision must still be told.
-        if let Some(checkpoint) = self.journal.row.checkpoint.filter(|saved| self.next_chunk < saved.chunks.max(1)) {
+        if let Some(checkpoint) = self.journal.checkpoint.filter(|saved| self.next_chunk < saved.chunks.max(1)) {
             let ops = match checkpoint.chunks {
                 0 => Vec::new(),
-                _ => disk.read_chunk(checkpoint.run, self.next_chunk, schema::decode_ops)??,
+                _ => decode_ops(&backend.read_chunk(checkpoint.run, self.next_chunk)?)?,
             };
             self.next_chunk += 1;
             let revision = checkpoint.revision;
             return Ok(Some(Replayed { revision, ops, from_checkpoint: true, ..Replayed::default() }));
         }
-        while self.edits.is_empty() && self.next_row < self.journal.next_row {
-            self.read_rows(disk)?;
+        while self.edits.is_empty() && self.next_row < self.journal.head.next_row {
+            self.read_rows(backend)?;
         }
-        let Some(edit) = self.edits.pop_front() else { return Ok(None) };
-        let ops = schema::decode_ops(&edit.ops_blob.map_or(Ok(edit.ops), |name| self.read_ops_blob(&name))?)?;
-        self.journal.backlog.note(&ops, Instant::now());
-        Ok(Some(Replayed {
-            revision: edit.response.revision,
-            ops,
-            request_id: edit.request_id,
-            author: edit.author,
-            lacks_import_records: !edit.records_imports,
-            from_checkpoint: false,
-        }))
+        self.edits.pop_front().map(|edit| self.journal.read_edit(&edit)).transpose()
     }
 
-    fn read_ops_blob(&mut self, name: &[u8]) -> Result<Bytes, Error> {
-        let missing = || Error::Failed("the ops of an edit are missing".into());
-        let id = BlobId(name.try_into().map_err(|_| missing())?);
-        let ops = self.journal.store.blobs().get("", id)?.ok_or_else(missing)?;
-        self.journal.backlog.log_bytes += ops.len() as u64;
-        Ok(ops)
-    }
-
-    fn read_rows(&mut self, disk: &Disk) -> Result<(), Error> {
-        let world = self.journal.row.key;
-        let rows = disk.read(|transaction| {
-            let (mut rows, mut bytes) = (Vec::new(), 0);
-            for entry in transaction.open_table(LOG)?.range((world, self.next_row)..=(world, u64::MAX))? {
-                let (key, row) = entry?;
-                rows.push((key.value().1, row.value().len() as u64, schema::decode::<LogRow>(row.value())?));
-                bytes += row.value().len();
-                if bytes >= READ_BYTES {
-                    break;
-                }
-            }
-            Ok(rows)
-        })?;
-        self.next_row = rows.last().map_or(u64::MAX, |(number, ..)| number + 1);
-        let first_unsaved = self.journal.row.checkpoint.map_or(0, |checkpoint| checkpoint.next_row);
-        for (number, bytes, row) in rows {
-            for edit in &row.edits {
-                self.journal.answers.insert(&edit.request_id, &edit.response, row.written_at);
-            }
+    /// The rows that the checkpoint includes may be gone, and no later one may.
+    fn read_rows(&mut self, backend: &dyn Backend) -> Result<(), Error> {
+        let (first_unsaved, end) =
+            (self.journal.checkpoint.map_or(0, |checkpoint| checkpoint.next_row), self.journal.head.next_row);
+        let rows = backend.read_log(self.journal.key, self.next_row..end)?;
+        if rows.is_empty() {
+            self.skip_to(end, first_unsaved)?;
+        }
+        for (number, encoded) in rows {
+            self.skip_to(number, first_unsaved)?;
+            let row = LogRow::decode(&encoded[..])?;
+            self.journal.recall_answers(&row);
             if number >= first_unsaved {
-                self.journal.backlog.log_bytes += bytes;
                 self.edits.extend(row.edits);
             }
+            self.next_row += 1;
         }
         Ok(())
     }
-}
 
-impl Iterator for Replay<'_> {
-    type Item = Result<Replayed, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let disk = self.journal.disk.clone()?;
-        self.advance(&disk).transpose()
+    fn skip_to(&mut self, number: u64, first_unsaved: u64) -> Result<(), Error> {
+        let needed = std::mem::replace(&mut self.next_row, number).max(first_unsaved);
+        if number > needed { Err(Error::Failed(format!("row {needed} of the log is missing"))) } else { Ok(()) }
     }
 }

@@ -1,4 +1,4 @@
-//! Tests of the store as a whole.
+//! Tests of the embedded store and its files. Those that every backend must pass are in `tests/tests/operate/stores.rs`.
 
 mod blobs;
 mod failures;
@@ -7,14 +7,44 @@ mod versions;
 mod worlds;
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use oriel_proto::{BlobId, v1};
 
+use crate::embedded::disk::Disk;
+use crate::embedded::{Embedded, schema};
 use crate::{Commit, Error, Journal, Store};
 
-fn open(folder: &Path) -> (Store, Vec<Journal>) {
-    Store::open(folder, u64::MAX).unwrap()
+/// A store with a way to its disk.
+struct Opened {
+    store: Store,
+    disk: Arc<Disk>,
+}
+
+impl std::ops::Deref for Opened {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+fn open(folder: &Path) -> (Opened, Vec<Journal>) {
+    open_on(Disk::open(folder).unwrap())
+}
+
+fn open_on(disk: Disk) -> (Opened, Vec<Journal>) {
+    let backend = Embedded::on(disk).unwrap();
+    let opened = Opened { disk: backend.disk.clone(), store: Store::on(Arc::new(backend), u64::MAX) };
+    let saved = opened.list_worlds("", "", usize::MAX).unwrap();
+    let journals = saved.iter().map(|world| opened.open_world(&world.id).unwrap().unwrap()).collect();
+    (opened, journals)
+}
+
+fn commit(journal: &mut Journal, commit: Commit) -> Result<(), Error> {
+    journal.append(&[commit], &v1::World::default())
 }
 
 fn spawn(id: &str) -> v1::Op {
@@ -34,19 +64,11 @@ fn blob(seed: u64, size: usize) -> (BlobId, Bytes) {
 
 /// Appends an edit that spawns `id`, with `id` as its request id too.
 fn append(journal: &mut Journal, revision: u64, id: &str) -> Result<(), Error> {
-    let ops = &[spawn(id)];
-    journal.append(&[Commit {
-        request_id: id,
-        author: "",
-        response: &response(revision),
-        ops,
-        made_blobs: &[],
-        named_blobs: &[],
-    }])
+    commit(journal, Commit { request_id: id, ..Commit::new(&response(revision), &[spawn(id)]) })
 }
 
 fn append_blobs(journal: &mut Journal, made_blobs: &[(BlobId, Bytes)], named_blobs: &[BlobId]) -> Result<(), Error> {
-    journal.append(&[Commit { request_id: "", author: "", response: &response(1), ops: &[], made_blobs, named_blobs }])
+    commit(journal, Commit { made_blobs, named_blobs, ..Commit::new(&response(1), &[]) })
 }
 
 /// The last revision, and all ops.
@@ -56,10 +78,10 @@ fn replayed(journal: &mut Journal) -> (u64, Vec<v1::Op>) {
 }
 
 /// How many rows of the log and how many chunks the disk holds.
-fn rows_and_chunks(store: &Store) -> (u64, u64) {
+fn rows_and_chunks(store: &Opened) -> (u64, u64) {
     use redb::ReadableTableMetadata;
     let count = |transaction: &redb::ReadTransaction| {
-        Ok((transaction.open_table(crate::schema::LOG)?.len()?, transaction.open_table(crate::schema::CHUNKS)?.len()?))
+        Ok((transaction.open_table(schema::LOG)?.len()?, transaction.open_table(schema::CHUNKS)?.len()?))
     };
-    store.disk.as_ref().unwrap().read(count).unwrap()
+    store.disk.read(count).unwrap()
 }

@@ -8,9 +8,11 @@ use oriel_proto::BlobId;
 use oriel_proto::v1::{self, op::Kind};
 use prost::Message;
 
-use crate::journal::pack;
-use crate::schema::{self, VERSIONS, VersionRow};
-use crate::{Blobs, Error, Journal};
+use crate::backend::Mutation;
+use crate::blobs::Blobs;
+use crate::error::Error;
+use crate::journal::Journal;
+use crate::records::{VersionRow, decode_ops, ids_in, pack};
 
 /// An asset with this much inline data is a part by itself, and is shared whatever changes around it.
 const OWN_PART_BYTES: usize = 4 << 10;
@@ -31,14 +33,10 @@ impl SavedVersion {
     pub fn ops(&self) -> Result<Vec<v1::Op>, Error> {
         let mut ops = Vec::with_capacity(self.row.version.entities as usize);
         for blob in ids_in(&self.row.parts) {
-            ops.extend(schema::decode_ops(&self.blobs.get("", blob)?.ok_or(Error::MissingBlob { blob })?)?);
+            ops.extend(decode_ops(&self.blobs.get("", blob)?.ok_or(Error::MissingBlob { blob })?)?);
         }
         Ok(ops)
     }
-}
-
-fn ids_in(names: &[u8]) -> impl Iterator<Item = BlobId> {
-    names.as_chunks().0.iter().copied().map(BlobId)
 }
 
 impl Journal {
@@ -49,7 +47,7 @@ impl Journal {
 
     /// The version of this name.
     pub fn version(&self, name: &str) -> Option<SavedVersion> {
-        Some(SavedVersion { row: self.versions.get(name)?.clone(), blobs: self.store.blobs.clone() })
+        Some(SavedVersion { row: self.versions.get(name)?.clone(), blobs: self.blobs.clone() })
     }
 
     /// Keeps the `ops` of a snapshot and the `blobs` that they name. The caller sees to it that the name is free.
@@ -72,12 +70,8 @@ impl Journal {
             blobs: blobs.iter().flat_map(|id| id.0).collect(),
         };
         let mut kept: BTreeMap<_, _> = blobs.into_iter().map(|id| (id, None)).collect();
-        kept.extend(parts.iter().map(|(id, part)| (*id, Some(part))));
-        let (world, name, encoded) = (self.row.key, row.version.name.clone(), row.encode_to_vec());
-        self.write_with_blobs(kept, move |transaction| {
-            transaction.open_table(VERSIONS)?.insert((world, name.as_str()), &encoded[..])?;
-            Ok(())
-        })?;
+        kept.extend(parts.iter().map(|(id, part)| (*id, Some(part.clone()))));
+        self.write(kept, Mutation::PutVersion { name: row.version.name.clone(), row: row.encode_to_vec() })?;
         self.versions.insert(row.version.name.clone(), row);
         Ok(())
     }
@@ -87,17 +81,8 @@ impl Journal {
         if !self.versions.contains_key(name) {
             return Ok(false);
         }
-        if let Some(disk) = &self.disk {
-            let (world, name) = (self.row.key, name.to_owned());
-            disk.remove(move |transaction| {
-                Ok(transaction.open_table(VERSIONS)?.remove((world, name.as_str())).map(drop)?)
-            })?;
-        }
+        self.write(BTreeMap::new(), Mutation::RemoveVersion(name.to_owned()))?;
         self.backlog.note_unused_blobs(Instant::now());
         Ok(self.versions.remove(name).is_some())
-    }
-
-    pub(crate) fn blobs_of_versions(&self) -> impl Iterator<Item = BlobId> {
-        self.versions.values().flat_map(|row| ids_in(&row.parts).chain(ids_in(&row.blobs)))
     }
 }

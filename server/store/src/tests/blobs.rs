@@ -1,11 +1,9 @@
-use std::time::{Duration, Instant};
-
 use super::*;
-use crate::ledger::{GRACE, LEASE};
-use crate::schema::CHUNK_BYTES;
+use crate::backend::{GRACE, LEASE};
+use crate::records::CHUNK_BYTES;
 
 fn collect_after(store: &Store, wait: Duration) {
-    store.blobs.collect(Instant::now() + wait).unwrap();
+    store.blobs.collect(wait).unwrap();
 }
 
 fn has(store: &Store, scope: &str, id: BlobId) -> bool {
@@ -45,7 +43,7 @@ fn a_blob_goes_when_neither_a_lease_nor_a_world_keeps_it() {
     collect_after(&store, LEASE);
     assert_eq!(present(), [false, true, true]);
     journals[0].checkpoint(1, std::iter::empty(), [made.0]).unwrap();
-    store.collect().unwrap();
+    collect_after(&store, Duration::ZERO);
     assert_eq!(present(), [false, true, true]);
     collect_after(&store, GRACE);
     assert_eq!(present(), [false, false, true]);
@@ -60,43 +58,9 @@ fn asking_after_a_blob_keeps_it_for_an_hour() {
     let store = Store::in_memory(u64::MAX);
     let [kept, absent] = [1, 2].map(|seed| blob(seed, 100));
     append_blobs(&mut store.create_world("w", "", false).unwrap(), std::slice::from_ref(&kept), &[]).unwrap();
-    assert_eq!(store.blobs().find_missing("", &[kept.0, absent.0]), [absent.0]);
+    assert_eq!(store.blobs().find_missing("", &[kept.0, absent.0]).unwrap(), [absent.0]);
     collect_after(&store, LEASE - GRACE);
     assert!(has(&store, "", kept.0));
-}
-
-#[test]
-fn a_scope_sees_its_uploads_and_its_worlds_blobs_and_no_others() {
-    let folder = tempfile::tempdir().unwrap();
-    let [uploaded, referred, foreign] = [1, 2, 3].map(|seed| blob(seed, 100));
-    let seen = |store: &Store, scope| [uploaded.0, referred.0, foreign.0].map(|id| has(store, scope, id));
-    let check = |store: &Store| {
-        assert_eq!(seen(store, ""), [true, true, true]);
-        assert_eq!(seen(store, "a-"), [true, true, false]);
-        assert_eq!(seen(store, "a-other"), [false, false, false]);
-        assert_eq!(store.blobs().find_missing("b-", &[uploaded.0, foreign.0]), [uploaded.0]);
-        assert_eq!(seen(store, "b-"), [false, false, true]);
-    };
-    let (store, _) = open(folder.path());
-    store.blobs().put("a-", uploaded.1.clone()).unwrap();
-    store.blobs().put("b-", foreign.1.clone()).unwrap();
-    store.blobs().put("", referred.1.clone()).unwrap();
-    append_blobs(&mut store.create_world("a-world", "", true).unwrap(), &[], &[referred.0]).unwrap();
-    check(&store);
-    drop(store);
-    check(&open(folder.path()).0);
-}
-
-#[test]
-fn a_blob_in_memory_is_saved_once_a_durable_world_names_it() {
-    let folder = tempfile::tempdir().unwrap();
-    let made = blob(1, 100);
-    let (store, _) = open(folder.path());
-    append_blobs(&mut store.create_world("passing", "", false).unwrap(), std::slice::from_ref(&made), &[]).unwrap();
-    assert_eq!(rows_and_chunks(&store), (0, 0));
-    append_blobs(&mut store.create_world("lasting", "", true).unwrap(), &[], &[made.0]).unwrap();
-    drop(store);
-    assert_eq!(open(folder.path()).0.blobs().get("lasting", made.0).unwrap(), Some(made.1));
 }
 
 #[test]

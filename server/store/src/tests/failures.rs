@@ -1,13 +1,11 @@
 //! A disk that fails at a chosen moment.
 
 use std::io::{self, ErrorKind};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use redb::{BackendError, Database, StorageBackend};
 
 use super::*;
-use crate::disk::Disk;
 
 #[derive(Debug, Default)]
 struct State {
@@ -24,10 +22,10 @@ struct State {
 struct FailingDisk(Arc<Mutex<State>>);
 
 impl FailingDisk {
-    fn open(&self) -> (Store, Vec<Journal>) {
+    fn open(&self) -> (Opened, Vec<Journal>) {
         let backend = self.clone();
         let opener = move || Ok(Database::builder().create_with_backend(backend.clone())?);
-        Store::on_disk(Disk::with_opener(Box::new(opener)).unwrap(), u64::MAX).unwrap()
+        open_on(Disk::with_opener(Box::new(opener)).unwrap())
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<u8>)) -> Result<(), BackendError> {
@@ -95,7 +93,7 @@ fn fail_at_every_write(attempt: impl Fn(&mut Journal) -> Result<(), Error>) {
 fn a_full_disk_fails_an_edit_whole_and_the_next_succeeds() {
     fail_at_every_write(|journal| {
         let (response, ops, made_blobs) = (&response(3), &[spawn("failed")], &[blob(2, 200_000), blob(3, 10)]);
-        journal.append(&[Commit { request_id: "failed", author: "", response, ops, made_blobs, named_blobs: &[] }])
+        commit(journal, Commit { request_id: "failed", made_blobs, ..Commit::new(response, ops) })
     });
 }
 
@@ -105,14 +103,12 @@ fn a_long_edit_is_written_in_short_transactions_and_replayed_until_a_checkpoint_
     let disk = FailingDisk::default();
     let mut journal = disk.open().0.create_world("w", "", true).unwrap();
     let ops: Vec<_> = (0..40_000).map(|index| spawn(&format!("{index:1000}"))).collect();
-    let commit =
-        Commit { request_id: "long", author: "", response: &response(1), ops: &ops, made_blobs: &[], named_blobs: &[] };
-    journal.append(&[commit]).unwrap();
+    commit(&mut journal, Commit { request_id: "long", ..Commit::new(&response(1), &ops) }).unwrap();
     let longest = disk.0.lock().most_unsynced;
     assert!(longest < 10 << 20, "{longest} bytes in one transaction");
     drop(journal);
 
-    let much_later = std::time::Instant::now() + 2 * crate::ledger::LEASE;
+    let much_later = 2 * crate::backend::LEASE;
     let (store, mut journals) = disk.open();
     store.blobs().collect(much_later).unwrap();
     assert!(replayed(&mut journals[0]) == (1, ops));
@@ -151,10 +147,10 @@ fn a_full_disk_does_not_have_a_large_store_reopened_for_each_refusal_and_a_delet
     let (backend, counted) = (disk.clone(), opens.clone());
     let opener = move || {
         *counted.lock() += 1;
-        std::thread::sleep(std::time::Duration::from_millis(300));
+        std::thread::sleep(Duration::from_millis(300));
         Ok(Database::builder().create_with_backend(backend.clone())?)
     };
-    let (store, _) = Store::on_disk(Disk::with_opener(Box::new(opener)).unwrap(), u64::MAX).unwrap();
+    let (store, _) = open_on(Disk::with_opener(Box::new(opener)).unwrap());
     let [mut kept, mut deleted] = ["kept", "deleted"].map(|name| store.create_world(name, "", true).unwrap());
     disk.0.lock().writes_left = Some(0);
     (0..20).for_each(|_| assert!(append(&mut kept, 1, "refused").unwrap_err().is_full()));
@@ -180,11 +176,11 @@ fn a_run_that_a_crash_cut_short_is_collected() {
     let disk = FailingDisk::default();
     let (store, _) = disk.open();
     let chunks = std::iter::repeat_n(Bytes::from_static(b"chunk"), 3);
-    store.disk.as_ref().unwrap().write_run(5, chunks, |_, _| Box::new(|_| Ok(()))).unwrap();
+    store.disk.write_run(5, chunks, |_, _| Box::new(|_| Ok(()))).unwrap();
     drop(store);
     let (store, _) = disk.open();
     store.blobs().put("", blob(1, 10).1).unwrap();
     assert_eq!(rows_and_chunks(&store), (0, 4));
-    store.collect().unwrap();
+    store.blobs().collect(Duration::ZERO).unwrap();
     assert_eq!(rows_and_chunks(&store), (0, 1));
 }

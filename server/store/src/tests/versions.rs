@@ -1,7 +1,5 @@
-use std::time::Instant;
-
 use super::*;
-use crate::ledger::LEASE;
+use crate::backend::LEASE;
 
 fn named(name: &str) -> v1::Version {
     v1::Version { name: name.into(), ..Default::default() }
@@ -18,7 +16,7 @@ fn a_version_keeps_its_blobs_through_checkpoints_and_restarts_until_it_is_delete
     let (store, mut journals) = open(folder.path());
     let chunks_left = |journal: &mut Journal| {
         journal.checkpoint(1, std::iter::empty(), []).unwrap();
-        store.blobs.collect(Instant::now() + 2 * LEASE).unwrap();
+        store.blobs.collect(2 * LEASE).unwrap();
         rows_and_chunks(&store).1
     };
     assert_eq!(chunks_left(&mut journals[0]), 2);
@@ -49,7 +47,7 @@ fn versions_share_the_inline_data_of_their_assets_and_go_with_their_world() {
     journal.delete().unwrap();
     drop((store, journal));
     let (store, _) = open(folder.path());
-    store.blobs.collect(Instant::now() + 2 * LEASE).unwrap();
+    store.blobs.collect(2 * LEASE).unwrap();
     assert_eq!(rows_and_chunks(&store), (0, 0));
     // The next world may get the key of the last.
     store.create_world("w", "", true).unwrap();

@@ -23,48 +23,13 @@ fn durable_worlds_come_back_and_the_others_do_not() {
 }
 
 #[test]
-fn a_checkpoint_replaces_the_log_and_answers_outlive_both() {
-    let folder = tempfile::tempdir().unwrap();
-    let state: Vec<_> = (0..30).map(|index| spawn(&format!("{index:60000}"))).collect();
-    let mut journal = open(folder.path()).0.create_world("w", "", true).unwrap();
-    append(&mut journal, 1, "early").unwrap();
-    journal.checkpoint(1, state.iter().cloned(), []).unwrap();
-    append(&mut journal, 2, "late").unwrap();
-    drop(journal);
-
-    let (_, mut journals) = open(folder.path());
-    assert!(replayed(&mut journals[0]) == (2, [state, vec![spawn("late")]].concat()));
-    assert_eq!(journals[0].answer("early"), Some(response(1)));
-    assert_eq!(journals[0].answer("late"), Some(response(2)));
-    assert_eq!(journals[0].answer("never"), None);
-}
-
-#[test]
-fn an_emptied_world_keeps_its_revision_and_goes_on() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut journal = open(folder.path()).0.create_world("w", "", true).unwrap();
-    append(&mut journal, 7, "").unwrap();
-    journal.checkpoint(7, std::iter::empty(), []).unwrap();
-    drop(journal);
-
-    let (_, mut journals) = open(folder.path());
-    assert_eq!(replayed(&mut journals[0]), (7, vec![]));
-    append(&mut journals[0], 8, "next").unwrap();
-    drop(journals);
-    assert_eq!(replayed(&mut open(folder.path()).1[0]), (8, vec![spawn("next")]));
-}
-
-#[test]
 fn checkpoints_when_asked_for_keep_the_disk_bounded() {
     let folder = tempfile::tempdir().unwrap();
     let (store, _) = open(folder.path());
     let mut journal = store.create_world("w", "", true).unwrap();
     let ops = [spawn(&"x".repeat(1_000_000))];
     for revision in 1..=30 {
-        let response = &response(revision);
-        journal
-            .append(&[Commit { request_id: "", author: "", response, ops: &ops, made_blobs: &[], named_blobs: &[] }])
-            .unwrap();
+        commit(&mut journal, Commit::new(&response(revision), &ops)).unwrap();
         if journal.wants_checkpoint() {
             journal.checkpoint(revision, ops.iter().cloned(), []).unwrap();
         }

@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use oriel_pipeline::Pipeline;
 use oriel_proto::v1;
-use oriel_scene::{EditContext, Limits, PreparedEdit, World, recover_import_records};
+use oriel_scene::{PreparedEdit, World, recover_import_records};
 use oriel_store::Journal;
 
 use super::Shared;
-use super::edit::blob_reader;
 use super::log::{Entry, Log};
+use super::prepare::prepare_stored;
 use crate::error::Error;
 
 /// Settling recycles the slots of despawned entities, but costs less in large steps.
@@ -18,8 +18,6 @@ const OPS_BETWEEN_SETTLES: usize = 50_000;
 
 pub(super) fn replay(journal: &mut Journal, shared: &Shared) -> Result<(Pipeline, Log), Error> {
     let (limits, blobs) = (&shared.config.limits, shared.store.blobs());
-    let read_blob = blob_reader(blobs, "");
-    let context = EditContext { blobs: &read_blob, limits: &Limits::NONE, ..EditContext::INLINE };
     let mut pipeline = shared.empty_pipeline();
     let mut recovered = BTreeMap::new();
     let (mut log, mut unsettled) = (Log::new(limits.watch_history_bytes), 0);
@@ -29,7 +27,11 @@ pub(super) fn replay(journal: &mut Journal, shared: &Shared) -> Result<(Pipeline
             recovered
                 .extend(recover_import_records(&replayed.ops).into_iter().map(|record| (record.root.clone(), record)));
         }
-        let applied = pipeline.world_mut().apply(PreparedEdit::new(replayed.ops, context)?, false)?;
+        // Unlike an embedded store's, a shared store's worlds may well be more than one node can hold.
+        if shared.store.is_shared() && (replayed.from_checkpoint || unsettled == 0 || !PreparedEdit::is_light(&replayed.ops)) {
+            limits.check_memory(0)?;
+        }
+        let applied = pipeline.world_mut().apply(prepare_stored(replayed.ops, blobs)?, false)?;
         pipeline.world_mut().set_revision(replayed.revision);
         if replayed.from_checkpoint {
             log.restart(replayed.revision);

@@ -12,19 +12,19 @@ const LONGEST_WAIT: Duration = Duration::from_millis(10);
 
 /// How many edits the next group expects, and how long it waits for them. A lone editor never waits.
 #[derive(Default)]
-pub(super) struct Company {
+pub(super) struct CommitDelay {
     edits: usize,
-    patience: Duration,
+    longest_wait: Duration,
 }
 
-impl Company {
+impl CommitDelay {
     /// `edits` were written, or came in meanwhile.
     pub fn after_write(edits: usize, took: Duration) -> Self {
-        if took < SLOW_WRITE { Self::default() } else { Self { edits, patience: took.min(LONGEST_WAIT) } }
+        if took < SLOW_WRITE { Self::default() } else { Self { edits, longest_wait: took.min(LONGEST_WAIT) } }
     }
 
     /// `first`, and those that come in time.
-    pub async fn join<T>(&self, first: T, queue: &mut mpsc::Receiver<T>) -> Vec<T> {
+    pub async fn gather<T>(&self, first: T, queue: &mut mpsc::Receiver<T>) -> Vec<T> {
         let mut group = vec![first];
         if self.edits > 1 {
             let fill = async {
@@ -34,7 +34,7 @@ impl Company {
                     group.push(next);
                 }
             };
-            let _ = tokio::time::timeout(self.patience, fill).await;
+            let _ = tokio::time::timeout(self.longest_wait, fill).await;
         }
         group
     }
@@ -48,9 +48,9 @@ mod tests {
     async fn a_group_waits_after_a_slow_write_for_those_expected_and_not_for_ever() {
         let (sender, mut queue) = mpsc::channel(8);
         (1..=3).for_each(|edit| sender.try_send(edit).unwrap());
-        assert_eq!(Company::after_write(3, SLOW_WRITE / 2).join(0, &mut queue).await, [0]);
-        assert_eq!(Company::after_write(1, SLOW_WRITE).join(0, &mut queue).await, [0]);
-        assert_eq!(Company::after_write(3, SLOW_WRITE).join(0, &mut queue).await, [0, 1, 2]);
-        assert_eq!(Company::after_write(3, SLOW_WRITE).join(0, &mut queue).await, [0, 3]);
+        assert_eq!(CommitDelay::after_write(3, SLOW_WRITE / 2).gather(0, &mut queue).await, [0]);
+        assert_eq!(CommitDelay::after_write(1, SLOW_WRITE).gather(0, &mut queue).await, [0]);
+        assert_eq!(CommitDelay::after_write(3, SLOW_WRITE).gather(0, &mut queue).await, [0, 1, 2]);
+        assert_eq!(CommitDelay::after_write(3, SLOW_WRITE).gather(0, &mut queue).await, [0, 3]);
     }
 }

@@ -12,14 +12,16 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::service::Routes;
+use tonic::transport::ServerTlsConfig;
 use tonic::transport::server::TcpIncoming;
 use tonic_health::server::HealthReporter;
 
+use super::connection::Connection;
+use super::health;
+use crate::admission::{access, intake, offload};
 use crate::config::Config;
-use crate::connection::Connection;
 use crate::node::Node;
 use crate::service::Services;
-use crate::{StartError, access, health, intake};
 
 /// Enough for an upload to fill a fast link with a long round trip.
 const STREAM_WINDOW: u32 = 4 << 20;
@@ -35,7 +37,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 pub(crate) struct Transport(tonic::transport::Server);
 
 impl Transport {
-    pub fn new(config: &Config) -> Result<Self, StartError> {
+    /// It fails with the cause if the certificates are unfit.
+    pub fn new(config: &Config, tls: Option<ServerTlsConfig>) -> Result<Self, String> {
         let calls = config.limits.streams.saturating_add(SHORT_CALLS);
         let server = tonic::transport::Server::builder()
             .initial_stream_window_size(STREAM_WINDOW)
@@ -46,9 +49,9 @@ impl Transport {
             .http2_max_pending_accept_reset_streams(Some(usize::try_from(calls).unwrap_or(usize::MAX)))
             .http2_keepalive_interval(Some(config.keepalive_interval))
             .http2_keepalive_timeout(Some(config.keepalive_timeout));
-        let Some(tls) = access::tls(config)? else { return Ok(Self(server)) };
+        let Some(tls) = tls else { return Ok(Self(server)) };
         let cause = |error: &dyn std::error::Error| error.source().unwrap_or(error).to_string();
-        server.tls_config(tls).map(Self).map_err(|error| StartError::Tls(cause(&error)))
+        server.tls_config(tls).map(Self).map_err(|error| cause(&error))
     }
 
     pub async fn serve(self, node: &Arc<Node>, listener: TcpListener) -> Serving {
@@ -60,6 +63,7 @@ impl Transport {
             .layer(node.metrics.layer())
             .layer(access::layer(&node.config))
             .layer(tower::util::MapRequestLayer::new(move |request| intake::admit(request, &limits)))
+            .layer(tower::util::MapFutureLayer::new(offload::reading))
             .add_routes(routes(node).add_service(health_service));
         let (hang_up, stopping) = (CancellationToken::new(), node.stopping.clone().cancelled_owned());
         let patience = node.config.keepalive_interval.saturating_add(node.config.keepalive_timeout);

@@ -5,7 +5,7 @@ use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::error::Error;
 
 const FORMAT: u32 = 2;
 /// Stands in the file until the database has been made, so that a first start that was cut short is no damage.

@@ -14,8 +14,9 @@ use tonic::Status;
 use tonic::body::Body;
 
 use self::estimate::Estimate;
+use super::offload;
 use crate::config::{Exceeded, Limit, Limits};
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 
 /// tonic ends a late call as CANCELLED. Ending it a timer's tick sooner makes it DEADLINE_EXCEEDED.
 const AHEAD_OF_TONIC: Duration = Duration::from_millis(2);
@@ -26,6 +27,9 @@ const LARGE_MESSAGE_BYTES: u64 = 4 << 20;
 const LARGE_DECODED_BYTES: u64 = 16 << 20;
 /// A shorter message cannot decode to a large one.
 const ESTIMATED_MESSAGE_BYTES: u64 = 32 << 10;
+
+/// Decoding this much takes about a millisecond, which is long enough to leave the network thread for.
+const OFFLOADED_BYTES: u64 = 2 << 20;
 
 /// When the client stops waiting.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +42,7 @@ pub(crate) fn admit(mut request: http::Request<Body>, limits: &Arc<Limits>) -> h
     }
     let (uri, limits) = (request.uri().clone(), limits.clone());
     let (framing, decoding) = (Framing::default(), Reservation::default());
-    request.map(|body| Body::new(Measured { body, uri, framing, limits, estimate: None, decoding }))
+    request.map(|body| Body::new(Measured { body, uri, framing, limits, estimate: None, decoding, held: None }))
 }
 
 /// Reads gRPC's `Timeout`: up to eight digits and a unit.
@@ -100,10 +104,14 @@ struct Measured {
     estimate: Option<(u64, Estimate)>,
     /// For the messages that the last frame completed. tonic decodes them before it asks for another.
     decoding: Reservation,
+    /// A frame that completes large messages, until the thread may block to decode them.
+    held: Option<Frame<Bytes>>,
 }
 
 impl Measured {
-    fn measure(&mut self, mut data: &[u8]) -> Result<(), Exceeded> {
+    /// Returns what the messages that `data` completes will decode to.
+    fn measure(&mut self, mut data: &[u8]) -> Result<u64, Exceeded> {
+        let mut decoded_bytes = 0;
         while let Some(piece) = self.framing.next(&mut data) {
             match (piece, &mut self.estimate) {
                 (Piece::Start(length), estimate) => {
@@ -121,6 +129,7 @@ impl Measured {
                     estimate.read(data);
                     if is_last {
                         self.limits.check(Limit::OpsPerEdit, estimate.ops)?;
+                        decoded_bytes += estimate.bytes;
                     }
                     if is_last && estimate.bytes >= LARGE_DECODED_BYTES {
                         self.decoding.grow(estimate.bytes, &self.limits)?;
@@ -129,7 +138,7 @@ impl Measured {
                 (Piece::Content { .. }, None) => {}
             }
         }
-        Ok(())
+        Ok(decoded_bytes)
     }
 }
 
@@ -138,16 +147,23 @@ impl http_body::Body for Measured {
     type Error = Status;
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        self.decoding = Reservation::default();
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context)?);
-        if let Some(data) = frame.as_ref().and_then(Frame::data_ref) {
-            self.measure(data)?;
+        if self.held.is_none() {
+            self.decoding = Reservation::default();
+            let frame = ready!(Pin::new(&mut self.body).poll_frame(context)?);
+            if frame.as_ref().and_then(Frame::data_ref).map_or(Ok(0), |data| self.measure(data))? < OFFLOADED_BYTES {
+                return Poll::Ready(frame.map(Ok));
+            }
+            self.held = frame;
         }
-        Poll::Ready(frame.map(Ok))
+        if offload::may_block() {
+            return Poll::Ready(self.held.take().map(Ok));
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+        self.held.is_none() && self.body.is_end_stream()
     }
 }
 

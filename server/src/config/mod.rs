@@ -1,6 +1,7 @@
 //! What a server is told before it starts.
 
 mod limits;
+mod store_url;
 mod token;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 pub use limits::Limits;
 pub(crate) use limits::{Exceeded, Limit};
+pub use store_url::StoreUrl;
 pub use token::{Access, Token};
 
 /// The settings of a server. The default keeps worlds in memory and listens on a free loopback port.
@@ -17,9 +19,13 @@ pub use token::{Access, Token};
 pub struct Config {
     /// Where gRPC is served. Port 0 takes a free port.
     pub listen: SocketAddr,
-    /// The folder of durable worlds and blobs. Without one, everything lives in memory.
+    /// The folder of durable worlds and blobs. Without it or a `store`, everything lives in memory.
     pub data_dir: Option<PathBuf>,
-    /// This server's name in a fleet. The ids of its worlds end in `@node`.
+    /// A PostgreSQL database for durable worlds and blobs, which any number of servers can share.
+    pub store: Option<StoreUrl>,
+    /// How long a world of the `store` stays in memory after its last call or stream.
+    pub unload_after: Duration,
+    /// This server's name in a fleet. The ids of the worlds that only it has end in `@node`.
     pub node: Option<String>,
     /// The names of all nodes of the fleet, for clients that list the worlds of each.
     pub nodes: Vec<String>,
@@ -55,6 +61,8 @@ impl Default for Config {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             data_dir: None,
+            store: None,
+            unload_after: Duration::from_secs(300),
             node: None,
             nodes: Vec::new(),
             adapter: None,
@@ -79,10 +87,13 @@ impl Config {
         if let Some(name) = self.node.iter().chain(&self.nodes).find(|name| !is_name(name)) {
             return Err(ConfigError::NodeName(name.clone()));
         }
+        if self.store.is_some() && self.data_dir.is_some() {
+            return Err(ConfigError::TwoStores);
+        }
         if self.node.is_none() && !self.nodes.is_empty() {
             return Err(ConfigError::NodesWithoutNode);
         }
-        let waits = [("keepalive_interval", self.keepalive_interval), ("keepalive_timeout", self.keepalive_timeout)];
+        let waits = [("unload_after", self.unload_after), ("keepalive_interval", self.keepalive_interval), ("keepalive_timeout", self.keepalive_timeout)];
         let zero_wait = waits.into_iter().find(|(_, wait)| wait.is_zero()).map(|(name, _)| name);
         let zero_limit = self.limits.entries().find(|&(_, value)| value == 0).map(|(name, _)| name);
         if let Some(name) = zero_wait.or(zero_limit) {
@@ -134,7 +145,7 @@ impl Tls {
     }
 }
 
-/// Why a [`Config`] was refused. It never holds a token's secret.
+/// Why a [`Config`] was refused. It never holds a token's secret or a password.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ConfigError {
@@ -156,6 +167,12 @@ pub enum ConfigError {
     /// The fleet is named, but not this server.
     #[error("`nodes` names a fleet, so `node` must name this server")]
     NodesWithoutNode,
+    /// Both a folder and a database are named.
+    #[error("`store` and `data_dir` cannot both be given")]
+    TwoStores,
+    /// The URL of the database cannot be used.
+    #[error("{0}")]
+    StoreUrl(String),
     /// A limit or an interval is zero.
     #[error("`{0}` must be more than zero")]
     Zero(&'static str),

@@ -57,7 +57,7 @@ impl Metrics {
         let all = &mut registry;
         let stages = Durations::new_with_constructor(seconds);
         Self {
-            worlds: register(all, "worlds", "Worlds on this server", Gauge::default()),
+            worlds: register(all, "worlds", "Worlds in this server's memory", Gauge::default()),
             streams: register(all, "streams", "Open streams", Gauge::default()),
             device_losses: register(all, "device_losses", "Times that the GPU device was lost", Counter::default()),
             panics: register(all, "panics", "Panics that were caught", Counter::default()),

@@ -26,10 +26,10 @@ pub(crate) struct RenderQueue<T>(Mutex<Vec<Weak<Place<T>>>>);
 pub(crate) struct Place<T> {
     peer: Peer,
     /// `None` until the frame is drawn, and again once the place has been taken away.
-    answer: Mutex<Option<Answer<T>>>,
+    answer: Mutex<Option<Unsent<T>>>,
 }
 
-struct Answer<T> {
+struct Unsent<T> {
     parts: Parts<T>,
     last_read: Instant,
 }
@@ -73,7 +73,7 @@ pub(crate) fn deliver<T: 'static>(
     parts: impl Iterator<Item = T> + Send + 'static,
 ) -> Parts<Result<T, Status>> {
     let Some(place) = place else { return Box::new(parts.map(Ok)) };
-    *place.answer.lock() = Some(Answer { parts: Box::new(parts), last_read: Instant::now() });
+    *place.answer.lock() = Some(Unsent { parts: Box::new(parts), last_read: Instant::now() });
     let mut place = Some(place);
     Box::new(std::iter::from_fn(move || {
         let held = place.take()?;

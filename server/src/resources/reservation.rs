@@ -46,6 +46,21 @@ impl Reservation {
         reservation.grow(bytes, limits).map(|()| reservation)
     }
 
+    /// One part in `divisor` of the memory that is neither in use nor reserved.
+    pub fn of_free_memory(divisor: u64, limits: &Limits) -> Self {
+        if divisor == 1 {
+            memory::release_freed();
+        }
+        let mut account = ACCOUNT.lock();
+        let bytes = limits.memory_bytes.saturating_sub(account.projected(memory::resident().unwrap_or(0))) / divisor;
+        account.reserved += bytes;
+        Self(bytes.into())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
     /// Refuses at once what does not fit. Growing by nothing always succeeds, and costs no system call.
     pub fn grow(&self, bytes: u64, limits: &Limits) -> Result<(), Exceeded> {
         let attempt = || {
@@ -56,7 +71,7 @@ impl Reservation {
             self.0.fetch_add(bytes, Ordering::Relaxed);
             Ok(())
         };
-        if bytes == 0 { Ok(()) } else { memory::despite_freed(attempt) }
+        if bytes == 0 { Ok(()) } else { memory::retry_after_trim(attempt) }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::Error;
+use crate::error::Error;
 
 /// A failure that costs less than this is not worth a pause, which would delay the recovery once there is room.
 const CHEAP: Duration = Duration::from_millis(50);

@@ -9,19 +9,19 @@ use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTransaction};
 
-use crate::Error;
-use crate::acknowledged::Acknowledged;
-use crate::folder::{Folder, unopened};
-use crate::pause::Pause;
-use crate::reserve::Reserve;
-use crate::schema::{self, CHUNKS, TRANSACTIONS, VERSIONS};
+use super::acknowledged::Acknowledged;
+use super::folder::{Folder, unopened};
+use super::pause::Pause;
+use super::reserve::Reserve;
+use super::schema::{self, CHUNKS, TRANSACTIONS, VERSIONS};
+use crate::error::Error;
 
 /// Worlds are read once and then live in memory, so the cache need hold little more than the branches of the trees.
 const CACHE_BYTES: usize = 2 << 20;
 /// How much of a run one transaction writes, and so how long it can keep an edit waiting.
 const CHUNKS_PER_TRANSACTION: usize = 8;
 
-pub(crate) type Change = Box<dyn FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send>;
+pub(crate) type Update = Box<dyn FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send>;
 pub(crate) type Opener = Box<dyn Fn() -> Result<Database, redb::Error> + Send + Sync>;
 type Outcome = Arc<OnceLock<Result<(), Error>>>;
 
@@ -35,7 +35,7 @@ pub(crate) struct Disk {
     /// Whether the last write, or a read since, failed for another cause than a lack of room.
     has_failed: AtomicBool,
     /// At most one change for each blocked thread.
-    waiting: Mutex<Vec<(Change, Outcome)>>,
+    waiting: Mutex<Vec<(Update, Outcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
     transactions: Mutex<u64>,
     /// Runs that nothing names any more.
@@ -151,7 +151,7 @@ impl Disk {
         }
     }
 
-    fn commit(&self, changes: Vec<Change>, transactions: &mut u64) -> Result<(), Error> {
+    fn commit(&self, changes: Vec<Update>, transactions: &mut u64) -> Result<(), Error> {
         let committed = self.with_database(|database| {
             let transaction = database.begin_write()?;
             let before =
@@ -196,7 +196,7 @@ impl Disk {
         &self,
         run: u64,
         chunks: impl Iterator<Item = Bytes>,
-        finish: impl FnOnce(u64, u64) -> Change,
+        finish: impl FnOnce(u64, u64) -> Update,
     ) -> Result<(), Error> {
         let mut chunks = (0..).zip(chunks).peekable();
         let (mut count, mut bytes) = (0, 0);
@@ -222,9 +222,9 @@ impl Disk {
         written
     }
 
-    pub fn read_chunk<T>(&self, run: u64, index: u64, mut read: impl FnMut(&[u8]) -> T) -> Result<T, Error> {
+    pub fn read_chunk(&self, run: u64, index: u64) -> Result<Bytes, Error> {
         self.read(|transaction| match transaction.open_table(CHUNKS)?.get((run, index))? {
-            Some(chunk) => Ok(read(chunk.value())),
+            Some(chunk) => Ok(Bytes::copy_from_slice(chunk.value())),
             None => Err(redb::Error::Corrupted(format!("chunk {index} of run {run} is missing"))),
         })
     }
