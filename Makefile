@@ -24,7 +24,9 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
+# The fleet is measured on a real PostgreSQL, behind HAProxy.
 bench: build
+	@deploy/setup.sh haproxy postgresql
 	cargo bench --workspace --locked $(addprefix --bench ,$(BENCHES))
 
 bench-gpu: build

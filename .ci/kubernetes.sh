@@ -44,7 +44,7 @@ until api get --raw /readyz > /dev/null 2>&1; do
     sleep 1
 done
 
-for overlay in cpu nvidia; do
+for overlay in cpu nvidia postgres postgres-nvidia; do
     api create namespace "$overlay"
     api label namespace "$overlay" pod-security.kubernetes.io/warn=restricted
     api apply --namespace "$overlay" --kustomize "$overlay" --validate=strict --warnings-as-errors

@@ -10,9 +10,9 @@ use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
 use crate::admission::access::Grant;
+use crate::admission::intake::Deadline;
 use crate::admission::offload;
 use crate::error::Error;
-use crate::admission::intake::Deadline;
 use crate::node::Node;
 use crate::resources::quota::Share;
 use crate::resources::render_queue::Peer;
@@ -152,7 +152,9 @@ impl Call {
             (Some("lose-device"), _) => {
                 self.node.adapter.renderer().await?.gpu().into_iter().for_each(|gpu| gpu.destroy_device())
             }
-            (Some("panic"), Some(world)) => self.world(world, "").await?.turn::<()>(|_| panic!("an injected fault")).await?,
+            (Some("panic"), Some(world)) => {
+                self.world(world, "").await?.turn::<()>(|_| panic!("an injected fault")).await?
+            }
             (Some("panic"), None) => panic!("an injected fault"),
             _ => {}
         }

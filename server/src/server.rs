@@ -14,9 +14,9 @@ use crate::adapter::Adapter;
 use crate::admission::access;
 use crate::config::{Config, ConfigError};
 use crate::error::Error;
+use crate::network::transport::Transport;
 use crate::node::Node;
 use crate::telemetry::Metrics;
-use crate::network::transport::Transport;
 use crate::work::blocking;
 
 /// A running server. Dropping it starts a shutdown without waiting for it.

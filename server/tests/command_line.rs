@@ -72,6 +72,20 @@ fn a_higher_layer_overrules_where_worlds_are_kept() {
 }
 
 #[test]
+fn a_database_is_a_third_place_for_worlds_and_its_password_is_never_shown() {
+    let url = &format!("postgres://me:{SECRET}@db.invalid/worlds");
+    let shown = ["data_dir:None", "postgres://me@db.invalid:5432/worlds?sslmode=verify-full"];
+    assert_has(&check(&format!("store = '{url}'"), &[], &[]).unwrap(), &shown);
+    assert_has(&check("data_dir = 'worlds'", &[("ORIEL_SERVER_STORE", url)], &[]).unwrap(), &shown);
+    assert_has(&check("", &[("ORIEL_SERVER_STORE", url), ("ORIEL_SERVER_DATA_DIR", "")], &[]).unwrap(), &shown);
+    assert_has(&check("", &[("ORIEL_SERVER_DATA_DIR", "worlds")], &["--store", url]).unwrap(), &shown);
+    assert_has(&check("", &[("ORIEL_SERVER_STORE", url)], &["--in-memory"]).unwrap(), &["store:None"]);
+    assert_has(&check("", &[("ORIEL_SERVER_STORE", url)], &["--help"]).unwrap(), &["ORIEL_SERVER_STORE"]);
+    assert_has(&check("", &[], &["--store", url, "--data-dir=worlds"]).unwrap_err(), &["--store cannot"]);
+    assert_has(&check("", &[], &["--store", &format!("{url}?colour=red")]).unwrap_err(), &["option that is unknown"]);
+}
+
+#[test]
 fn the_example_file_is_fit_as_shipped_and_with_every_line_switched_on() {
     let example = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/server.toml")).unwrap();
     assert_eq!(check(&example, &[], &["--in-memory"]), check("", &[], &["--in-memory"]));

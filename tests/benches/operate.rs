@@ -1,19 +1,27 @@
-//! What durability costs, how fast a world reopens, what work on a level costs, what one client costs
-//! the others, and whether memory stays flat.
+//! What durability and a shared database cost, how fast a world reopens, what work on a level and each call cost, what
+//! one client costs the others, and whether memory stays flat.
 //!
 //! Data goes under the target folder, since the temporary folder may be in memory. `ORIEL_SOAK_FRAMES` shortens the
 //! soak, which takes minutes.
 
 use std::time::{Duration, Instant};
 
-use oriel_client::{Camera, Edit, Entity, Mesh, Primitive, PrivateServer, StreamOptions, View, World};
+use oriel_client::{Camera, Edit, Entity, Mesh, Primitive, PrivateServer, StreamOptions, View};
 use oriel_tests::bench::{at_least, at_most, figure, median, resident_mib, selected, timed};
 use tempfile::TempDir;
 
+#[path = "operate/abuse.rs"]
+mod abuse;
+#[path = "operate/calls.rs"]
+mod calls;
 #[path = "operate/editing.rs"]
 mod editing;
+#[path = "operate/fleet.rs"]
+mod fleet;
 #[path = "operate/isolation.rs"]
 mod isolation;
+#[path = "operate/sizing.rs"]
+mod sizing;
 
 #[tokio::main]
 async fn main() {
@@ -28,6 +36,18 @@ async fn main() {
     }
     if selected("isolation") {
         isolation::run().await;
+    }
+    if selected("fleet") {
+        fleet::run().await;
+    }
+    if selected("sizing") {
+        sizing::run().await;
+    }
+    if selected("calls") {
+        calls::run().await;
+    }
+    if selected("abuse") {
+        abuse::run().await;
     }
     if selected("soak") {
         soak().await;
@@ -46,12 +66,12 @@ fn cube_mesh() -> Edit {
     Edit::new().put_mesh(Mesh::new("cube", Primitive::cuboid([0.5; 3])))
 }
 
-/// Edits a second of ten editors, each on its own connection and waiting for each answer.
-async fn edit_rate(server: &PrivateServer, world: &World) -> f64 {
+/// Edits a second of editors who each have a connection of their own to one of `servers`, and wait for each answer.
+async fn edit_rate(servers: &[&PrivateServer], world: &str, count: usize) -> f64 {
     const TIME: Duration = Duration::from_secs(2);
     let mut editors = tokio::task::JoinSet::new();
-    for editor in 0..10 {
-        let world = server.connect().await.unwrap().world(world.id()).await.unwrap();
+    for (editor, server) in (0..count).zip(servers.iter().cycle()) {
+        let world = server.connect().await.unwrap().world(world).await.unwrap();
         editors.spawn(async move {
             let (start, mut edits) = (Instant::now(), 0.0);
             while start.elapsed() < TIME {
@@ -74,7 +94,7 @@ async fn editors() {
     for _ in 0..3 {
         for (world, rates) in worlds.iter().zip(&mut rates) {
             world.edit(cube_mesh()).await.unwrap();
-            rates.push(edit_rate(&server, world).await);
+            rates.push(edit_rate(&[&server], world.id(), 10).await);
         }
     }
     let [in_memory, durable] = rates.map(|rates| median(&rates));

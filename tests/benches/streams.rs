@@ -4,6 +4,8 @@ mod streams {
     pub mod crowd;
     pub mod delay;
     pub mod latency;
+    pub mod link;
+    pub mod narrow;
     pub mod video;
 }
 
@@ -11,7 +13,7 @@ use oriel_client::{Client, Import, RenderTerms, View, World};
 use oriel_tests::bench::selected;
 use oriel_tests::{Tour, shared};
 
-use crate::streams::{crowd, delay, latency, video};
+use crate::streams::{crowd, delay, latency, narrow, video};
 
 /// The level on a server of its own, with every mesh prepared so that nothing runs in the background.
 async fn library() -> (World, Tour) {
@@ -37,6 +39,9 @@ async fn main() {
     }
     if selected("delay") {
         delay::far_away(&world, &tour).await;
+    }
+    if selected("narrow") {
+        narrow::stale_frames(&world, &tour).await;
     }
     if selected("idle") {
         crowd::idle(&world, &tour).await;

@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod data;
+pub mod fleet;
 pub mod heavy;
 mod raycast;
 pub mod rooms;

@@ -2,5 +2,4 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - nodes.yaml
-  - proxy.yaml
-  - ../../haproxy
+  - ../proxy

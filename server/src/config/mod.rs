@@ -93,7 +93,11 @@ impl Config {
         if self.node.is_none() && !self.nodes.is_empty() {
             return Err(ConfigError::NodesWithoutNode);
         }
-        let waits = [("unload_after", self.unload_after), ("keepalive_interval", self.keepalive_interval), ("keepalive_timeout", self.keepalive_timeout)];
+        let waits = [
+            ("unload_after", self.unload_after),
+            ("keepalive_interval", self.keepalive_interval),
+            ("keepalive_timeout", self.keepalive_timeout),
+        ];
         let zero_wait = waits.into_iter().find(|(_, wait)| wait.is_zero()).map(|(name, _)| name);
         let zero_limit = self.limits.entries().find(|&(_, value)| value == 0).map(|(name, _)| name);
         if let Some(name) = zero_wait.or(zero_limit) {

@@ -14,9 +14,9 @@ use super::{Services, thumbnail, viewpoint};
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
 use crate::frame::{Maker, Spec, parse_view};
+use crate::resources::render_queue;
 use crate::work::Caller;
 use crate::world::Lease;
-use crate::resources::render_queue;
 use crate::{message, stream};
 
 #[tonic::async_trait]

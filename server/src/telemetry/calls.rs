@@ -84,7 +84,8 @@ where
         let method = self.calls.method(request.uri().path()).to_owned();
         let span = tracing::debug_span!("call", method);
         let response = self.inner.call(request).instrument(span.clone());
-        let mut call = CallRecord { calls: self.calls.clone(), method, span, started: Instant::now(), code: Code::Cancelled };
+        let mut call =
+            CallRecord { calls: self.calls.clone(), method, span, started: Instant::now(), code: Code::Cancelled };
         Box::pin(async move {
             let response = response.await?;
             call.read_status(response.headers());

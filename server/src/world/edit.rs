@@ -73,7 +73,8 @@ impl World {
         // A refusal is queued too: if the edit is a retry, it is owed its first answer instead.
         let ready = self.make_ready(ops, versions, scope).await;
         let (sender, answer) = oneshot::channel();
-        let queued = Queued { ready, expected_revision, request_id, author, want_undo, reply: Reply { sender, sequence } };
+        let queued =
+            Queued { ready, expected_revision, request_id, author, want_undo, reply: Reply { sender, sequence } };
         self.edits.send(queued).await.map_err(|_| self.why_ended())?;
         Ok(Receipt { world: self.clone(), answer })
     }

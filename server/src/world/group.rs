@@ -62,7 +62,11 @@ impl Uncommitted {
 pub(super) type Refused = (Reply, Error);
 
 /// Applies the edits that can be, and answers at once the retries of earlier groups.
-pub(super) fn apply(group: Vec<Queued>, pipeline: &mut Pipeline, journal: &Journal) -> (Vec<Uncommitted>, Vec<Refused>) {
+pub(super) fn apply(
+    group: Vec<Queued>,
+    pipeline: &mut Pipeline,
+    journal: &Journal,
+) -> (Vec<Uncommitted>, Vec<Refused>) {
     let (mut uncommitted, mut by_request_id) = (Vec::<Uncommitted>::new(), BTreeMap::<String, usize>::new());
     let (started, mut refused) = (Instant::now(), Vec::new());
     for Queued { ready, expected_revision, request_id, author, want_undo, reply } in group {

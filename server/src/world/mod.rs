@@ -45,7 +45,7 @@ use crate::config::{Config, Limit, Limits};
 use crate::error::Error;
 use crate::resources::quota::Quota;
 use crate::telemetry::Metrics;
-use crate::work::{Caller, Bulkhead, blocking, cancellable, guarded};
+use crate::work::{Bulkhead, Caller, blocking, cancellable, guarded};
 
 /// The imports and queries, and apart from them the mesh preparations, that one world runs at a time. Each spreads over
 /// the cores itself.

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use bytes::Bytes;
-use oriel_proto::v1::{self, buffer::Source, op::Kind};
 use oriel_proto::BlobId;
+use oriel_proto::v1::{self, buffer::Source, op::Kind};
 use oriel_scene::{BlobSource, EditContext, ErrorKind, Limits, PreparedEdit};
 use oriel_store::Blobs;
 

@@ -28,7 +28,9 @@ pub(super) fn replay(journal: &mut Journal, shared: &Shared) -> Result<(Pipeline
                 .extend(recover_import_records(&replayed.ops).into_iter().map(|record| (record.root.clone(), record)));
         }
         // Unlike an embedded store's, a shared store's worlds may well be more than one node can hold.
-        if shared.store.is_shared() && (replayed.from_checkpoint || unsettled == 0 || !PreparedEdit::is_light(&replayed.ops)) {
+        if shared.store.is_shared()
+            && (replayed.from_checkpoint || unsettled == 0 || !PreparedEdit::is_light(&replayed.ops))
+        {
             limits.check_memory(0)?;
         }
         let applied = pipeline.world_mut().apply(prepare_stored(replayed.ops, blobs)?, false)?;

@@ -64,10 +64,20 @@ pub(crate) struct Write<'a> {
 
 pub(crate) enum Mutation<'a> {
     /// A `LogRow`, and the description of the world for listings.
-    Append { row: Vec<u8>, summary: &'a v1::World },
+    Append {
+        row: Vec<u8>,
+        summary: &'a v1::World,
+    },
     /// It also ends the references to all blobs but those `kept`.
-    Checkpoint { revision: u64, chunks: &'a mut dyn Iterator<Item = Bytes>, kept: &'a BTreeSet<BlobId> },
-    PutVersion { name: String, row: Vec<u8> },
+    Checkpoint {
+        revision: u64,
+        chunks: &'a mut dyn Iterator<Item = Bytes>,
+        kept: &'a BTreeSet<BlobId>,
+    },
+    PutVersion {
+        name: String,
+        row: Vec<u8>,
+    },
     RemoveVersion(String),
     /// Only the write's blobs.
     Refer,

@@ -9,7 +9,7 @@ use oriel_proto::{BlobId, v1};
 use prost::Message;
 
 use crate::answers::{self, Answers};
-use crate::backend::{Backend, Mutation, Head, Referred, SavedWorld, Transaction, Write};
+use crate::backend::{Backend, Head, Mutation, Referred, SavedWorld, Transaction, Write};
 use crate::backlog::Backlog;
 use crate::blobs::Blobs;
 use crate::error::Error;
@@ -161,7 +161,8 @@ impl Journal {
         match self.begin()? {
             Some(transaction) => {
                 self.blobs.fill_in(&mut blobs);
-                let write = Write { name: self.name.clone(), uid: self.uid.clone(), from: self.head, to, blobs, mutation };
+                let write =
+                    Write { name: self.name.clone(), uid: self.uid.clone(), from: self.head, to, blobs, mutation };
                 self.checkpoint = transaction.commit(write)?.or(self.checkpoint);
             }
             None => self.blobs.pin(self.key, &self.name, blobs)?,

@@ -74,6 +74,22 @@ async fn a_backup_holds_one_revision_of_a_busy_world_and_every_version() {
 }
 
 #[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn worlds_move_from_the_embedded_store_to_a_database_and_back() {
+    let stores = [Storage::folder().await, Storage::postgres().await, Storage::folder().await];
+    let servers = futures_util::future::join_all(stores.iter().map(Storage::serve)).await;
+    let world = level(&servers[0]).await;
+    for (from, to) in [(0, 1), (1, 2)] {
+        let folder = tempfile::tempdir().unwrap();
+        oriel(&servers[from], "backup", folder.path(), &[]).await.unwrap();
+        assert_eq!(oriel(&servers[to], "restore", folder.path(), &[]).await.unwrap(), "level\n");
+        let moved = servers[to].connect().await.unwrap().world("level").await.unwrap();
+        assert!(picture(&moved).await == picture(&world).await);
+        assert!(picture(&moved.version("imported")).await == picture(&world.version("imported")).await);
+    }
+}
+
+#[tokio::test]
 async fn damage_to_any_file_of_a_backup_is_named_before_anything_is_restored() {
     let (server, folder) = (start(&[]).await, tempfile::tempdir().unwrap());
     let world = level(&server).await;

@@ -62,11 +62,14 @@ async fn step_reached(world: &World, editor: usize, acknowledged: u32) -> u32 {
     step
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_hundred_kills_lose_no_acknowledged_edit_and_leave_none_half_done() {
-    let folder = tempfile::tempdir().unwrap();
+on_both_stores!(
+    a_hundred_kills_lose_no_acknowledged_edit_and_leave_none_half_done,
+    a_restart_keeps_worlds_blobs_and_answers_and_forgets_what_was_deleted_or_temporary,
+);
+
+async fn a_hundred_kills_lose_no_acknowledged_edit_and_leave_none_half_done(storage: Storage) {
     let mut random = fastrand::Rng::with_seed(9);
-    let mut server = start_in(folder.path()).await;
+    let mut server = storage.serve().await;
     let mut world = impatient(server.url()).await.create_world("w").await.unwrap();
     let mut steps = [0; EDITORS];
     for editor in 0..EDITORS {
@@ -84,8 +87,10 @@ async fn a_hundred_kills_lose_no_acknowledged_edit_and_leave_none_half_done() {
         };
         let (acknowledged, ()) = tokio::join!(futures_util::future::join_all(editors), kill);
 
-        server = start_in(folder.path()).await;
+        server = storage.serve().await;
         world = impatient(server.url()).await.world("w").await.unwrap();
+        // A database may still be making the last commit of the dead server, which a writer waits for.
+        world.edit(Edit::new().expect_revision(0).despawn("nobody")).await.unwrap_err();
         for (editor, (step, revision)) in acknowledged.into_iter().enumerate() {
             steps[editor] = step_reached(&world, editor, step).await;
             if let Some(revision) = revision {
@@ -105,10 +110,8 @@ async fn a_hundred_kills_lose_no_acknowledged_edit_and_leave_none_half_done() {
     }
 }
 
-#[tokio::test]
-async fn a_restart_keeps_worlds_blobs_and_answers_and_forgets_what_was_deleted_or_temporary() {
-    let folder = tempfile::tempdir().unwrap();
-    let server = start_in(folder.path()).await;
+async fn a_restart_keeps_worlds_blobs_and_answers_and_forgets_what_was_deleted_or_temporary(storage: Storage) {
+    let server = storage.serve().await;
     let client = server.connect().await.unwrap();
     let world = client.create_world("kept").await.unwrap();
     let first = cube().request_id("first").want_undo();
@@ -119,7 +122,7 @@ async fn a_restart_keeps_worlds_blobs_and_answers_and_forgets_what_was_deleted_o
     let (info, pixels) = (world.info().await.unwrap(), picture(&world).await);
     server.kill();
 
-    let server = start_in(folder.path()).await;
+    let server = storage.serve().await;
     let client = server.connect().await.unwrap();
     let listed: Vec<_> = client.worlds().await.unwrap().into_iter().map(|world| (world.id, world.uid)).collect();
     assert_eq!(listed, [(info.id, info.uid)]);
@@ -214,18 +217,11 @@ async fn a_lower_limit_does_not_lock_a_saved_world_out() {
 async fn a_world_that_cannot_be_rebuilt_says_why_until_it_is_deleted_and_the_others_are_served() {
     let folder = tempfile::tempdir().unwrap();
     {
-        let (store, _) = oriel_store::Store::open(folder.path(), 0).unwrap();
+        let store = oriel_store::Store::open(folder.path(), 0).unwrap();
         for (name, edit) in [("broken", Edit::new().despawn("ghost")), ("sound", cube())] {
             let response = &v1::EditResponse { revision: 1, ..Default::default() };
-            let commit = oriel_store::Commit {
-                request_id: "",
-                author: "",
-                response,
-                ops: &edit.ops,
-                made_blobs: &[],
-                named_blobs: &[],
-            };
-            store.create_world(name, name, true).unwrap().append(&[commit]).unwrap();
+            let commits = [oriel_store::Commit::new(response, &edit.ops)];
+            store.create_world(name, name, true).unwrap().append(&commits, &v1::World::default()).unwrap();
         }
     }
     for is_last_start in [false, true] {

@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use oriel_client::{Client, Code, Edit, Entity, StreamOptions, v1};
+use oriel_tests::fleet::Fleet;
 use tonic_health::ServingStatus::{NotServing, Serving};
 
-use crate::proxy::Fleet;
 use crate::support::*;
 use crate::tls::Authority;
 

@@ -95,6 +95,21 @@ async fn textures_that_fit_only_until_they_are_drawn_are_refused_within_the_limi
 }
 
 #[tokio::test]
+async fn images_that_fit_one_by_one_are_not_decoded_past_the_limit_together() {
+    let capped = Capped::start(384).await;
+    let mut file = std::io::Cursor::new(Vec::new());
+    image::GrayImage::new(6000, 6000).write_to(&mut file, image::ImageFormat::Png).unwrap();
+    let (edit, mut worlds) = (Edit::new().put_texture("large", file.into_inner()), Vec::new());
+    for _ in 0..8 {
+        worlds.push(capped.world.client().temporary_world().await.unwrap());
+    }
+    let edits = join_all(worlds.iter().map(|world| world.edit(&edit))).await;
+    assert!(edits.iter().any(Result::is_ok));
+    edits.into_iter().filter(Result::is_err).for_each(|refusal| assert_past("memory_bytes", refusal));
+    capped.assert_held().await;
+}
+
+#[tokio::test]
 async fn slow_downloads_hold_no_copy_of_the_blob() {
     let capped = Capped::start(256).await;
     let (data, channel) = (noise(0, 64 << 20), capped.narrow_channel().await);

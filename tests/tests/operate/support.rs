@@ -1,13 +1,16 @@
 //! What the tests of operation share.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::atomic::{AtomicU8, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use oriel_client::v1::{self, render_service_client::RenderServiceClient};
-use oriel_client::{Bytes, Client, Code, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
+use oriel_client::{Bytes, Code, Edit, Entity, Material, Mesh, Primitive, PrivateServer, View, World};
+use oriel_tests::fleet::Database;
+pub use oriel_tests::fleet::{eventually, impatient, own_address};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tonic::Streaming;
 use tonic::transport::Channel;
 
@@ -49,11 +52,6 @@ pub async fn start_in(folder: &Path) -> PrivateServer {
     PrivateServer::builder().arg("--data-dir").arg(folder).start().await.unwrap()
 }
 
-/// A client that reports each failure, and does not try again.
-pub async fn impatient(url: String) -> Client {
-    Client::builder(url).retry(false).connect().await.unwrap()
-}
-
 /// Asks on one connection for frames that are far larger than its window, and reads none of them.
 pub async fn unread_frames(url: String, world: &str, count: usize) -> Vec<Streaming<v1::RenderResponse>> {
     let channel = Channel::from_shared(url).unwrap().initial_stream_window_size(1 << 16).connect().await.unwrap();
@@ -66,28 +64,10 @@ pub async fn unread_frames(url: String, world: &str, count: usize) -> Vec<Stream
     answers
 }
 
-/// A loopback address that nothing else uses, for what must be known before it is bound or be bound twice.
-pub fn own_address() -> SocketAddr {
-    static NEXT: AtomicU8 = AtomicU8::new(1);
-    let [.., high, low] = std::process::id().to_be_bytes();
-    (Ipv4Addr::new(127, high | 1, low, NEXT.fetch_add(1, Ordering::Relaxed)), 20051).into()
-}
-
 /// Sets a soft resource limit of a running server, such as `fsize` or `data`.
 pub fn limit_resource(server: &PrivateServer, resource: &str, value: impl std::fmt::Display) {
     let arguments = [format!("--pid={}", server.pid()), format!("--{resource}={value}:")];
     assert!(std::process::Command::new("prlimit").args(arguments).status().unwrap().success());
-}
-
-pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = attempt().await {
-            return found;
-        }
-        assert!(start.elapsed() < Duration::from_secs(60), "never happened: {what}");
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
 }
 
 /// The processor time that a server has used, in clock ticks.
@@ -104,4 +84,58 @@ pub async fn at_rest(server: &PrivateServer) {
         (ticks(server) <= before + 1).then_some(())
     };
     eventually("the server comes to rest", is_resting).await;
+}
+
+/// A store that outlives the servers that are started on it.
+pub enum Storage {
+    Folder(tempfile::TempDir),
+    Postgres(Database),
+}
+
+impl Storage {
+    pub async fn folder() -> Self {
+        Self::Folder(tempfile::tempdir().unwrap())
+    }
+
+    pub async fn postgres() -> Self {
+        Self::Postgres(Database::start().await)
+    }
+
+    pub async fn serve(&self) -> PrivateServer {
+        match self {
+            Self::Folder(folder) => start_in(folder.path()).await,
+            Self::Postgres(database) => database.node(&[]).await,
+        }
+    }
+}
+
+/// Makes a test for each store of functions that take a [`Storage`].
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[tokio::test(flavor = "multi_thread")]
+            async fn embedded() {
+                super::$test(super::Storage::folder().await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs PostgreSQL"]
+            async fn postgres() {
+                super::$test(super::Storage::postgres().await).await;
+            }
+        }
+    )*};
+}
+pub(crate) use on_both_stores;
+
+/// The value of each series of metrics.
+pub async fn scrape(address: SocketAddr) -> BTreeMap<String, f64> {
+    let mut connection = tokio::net::TcpStream::connect(address).await.unwrap();
+    connection.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
+    let mut response = String::new();
+    connection.read_to_string(&mut response).await.unwrap();
+    let (head, page) = response.split_once("\r\n\r\n").unwrap();
+    assert!(head.contains("200 OK") && page.ends_with("# EOF\n"), "{response}");
+    let samples = page.lines().filter(|line| !line.starts_with('#')).map(|line| line.rsplit_once(' ').unwrap());
+    samples.map(|(series, value)| (series.to_owned(), value.parse().unwrap())).collect()
 }

@@ -1,23 +1,7 @@
-use std::collections::BTreeMap;
-use std::net::SocketAddr;
-
 use oriel_client::{Edit, PrivateServer};
 use serde_json::Value;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::*;
-
-/// The value of each series.
-async fn scrape(address: SocketAddr) -> BTreeMap<String, f64> {
-    let mut connection = tokio::net::TcpStream::connect(address).await.unwrap();
-    connection.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
-    let mut response = String::new();
-    connection.read_to_string(&mut response).await.unwrap();
-    let (head, page) = response.split_once("\r\n\r\n").unwrap();
-    assert!(head.contains("200 OK") && page.ends_with("# EOF\n"), "{response}");
-    let samples = page.lines().filter(|line| !line.starts_with('#')).map(|line| line.rsplit_once(' ').unwrap());
-    samples.map(|(series, value)| (series.to_owned(), value.parse().unwrap())).collect()
-}
 
 #[tokio::test]
 async fn metrics_count_what_happened() {

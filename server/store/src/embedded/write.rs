@@ -11,7 +11,7 @@ use super::blobs::DiskBlobs;
 use super::disk::Disk;
 use super::schema::{self, CHUNKS, LOG, REFERENCES, VERSIONS, WORLDS, WorldRow};
 use crate::answers;
-use crate::backend::{Mutation, Head, Transaction, Write};
+use crate::backend::{Head, Mutation, Transaction, Write};
 use crate::error::Error;
 use crate::records::{Checkpoint, LogRow};
 

@@ -60,7 +60,8 @@ impl Postgres {
             tokio::spawn(connection);
             schema::migrate(&mut client).await
         })?;
-        let (connections, monitor) = (Arc::new(Connections::new(url, &tls, handle.clone())?), Arc::<Monitor>::default());
+        let (connections, monitor) =
+            (Arc::new(Connections::new(url, &tls, handle.clone())?), Arc::<Monitor>::default());
         handle.spawn(connections.clone().maintain());
         handle.spawn(monitor.clone().run(url.clone(), tls, connections.clone()));
         Ok(Self { connections, monitor, pins: Mutex::default(), _driver: driver })
@@ -115,7 +116,11 @@ impl Backend for Postgres {
         let describe = |row: &Row| {
             Ok(v1::World { id: row.try_get(0)?, uid: row.try_get(1)?, ..Message::decode(row.try_get::<_, &[u8]>(2)?)? })
         };
-        self.connections.read(Traffic::Small, statement, &[&after, &prefix, &end, &most])?.iter().map(describe).collect()
+        self.connections
+            .read(Traffic::Small, statement, &[&after, &prefix, &end, &most])?
+            .iter()
+            .map(describe)
+            .collect()
     }
 
     fn read_log(&self, world: u64, numbers: Range<u64>) -> Result<Vec<(u64, Vec<u8>)>, Error> {
@@ -123,7 +128,8 @@ impl Backend for Postgres {
                 SELECT number, data, sum(octet_length(data)) OVER (ORDER BY number) - octet_length(data) AS before
                 FROM oriel.log WHERE world = $1 AND number >= $2 AND number < $3 ORDER BY number LIMIT 2048
             ) AS rows WHERE before < $4 ORDER BY number";
-        let [world, start, end, bytes] = [world, numbers.start, numbers.end, LOG_READ_BYTES as u64].map(u64::cast_signed);
+        let [world, start, end, bytes] =
+            [world, numbers.start, numbers.end, LOG_READ_BYTES as u64].map(u64::cast_signed);
         let rows = self.connections.read(Traffic::Small, statement, &[&world, &start, &end, &bytes])?;
         rows.iter().map(|row| Ok((unsigned(row, 0)?, row.try_get(1)?))).collect()
     }

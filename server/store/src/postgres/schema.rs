@@ -16,7 +16,9 @@ pub(super) fn check_version(found: i32) -> Result<(), Error> {
 /// All of it is one transaction, and nodes that start together take turns.
 pub(super) async fn migrate(client: &mut Client) -> Result<(), Error> {
     let transaction = client.transaction().await?;
-    transaction.batch_execute("SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'6f72696c00000000'::bigint)").await?;
+    transaction
+        .batch_execute("SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'6f72696c00000000'::bigint)")
+        .await?;
     let exists = "SELECT FROM pg_tables WHERE schemaname = 'oriel' AND tablename = 'format'";
     let found: i32 = match transaction.query_opt(exists, &[]).await? {
         Some(_) => transaction.query_one("SELECT version FROM oriel.format", &[]).await?.try_get(0)?,

@@ -12,7 +12,7 @@ use super::blobs::{blob_id, names, unsigned};
 use super::connections::{Connections, Parameters, Session, Traffic};
 use super::monitor::Monitor;
 use super::schema::check_version;
-use crate::backend::{Mutation, GRACE, Head, Referred, Transaction, Write};
+use crate::backend::{GRACE, Head, Mutation, Referred, Transaction, Write};
 use crate::error::Error;
 use crate::records::Checkpoint;
 
@@ -49,7 +49,8 @@ impl LockedWorld {
             }
         };
         let locked = (0..LOCK_ATTEMPTS).find_map(|_| connections.wait(attempt()).transpose());
-        let (head, session) = locked.ok_or_else(|| Error::Unavailable("another node keeps the world locked".into()))??;
+        let (head, session) =
+            locked.ok_or_else(|| Error::Unavailable("another node keeps the world locked".into()))??;
         let (connections, monitor, session) = (connections.clone(), monitor.clone(), connections.keep_alive(session));
         Ok(Self { connections, monitor, session, world, head, is_open: true })
     }
