@@ -1,5 +1,7 @@
 //! A connection to a server, and the calls that are not about one world.
 
+pub(crate) mod transport;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,9 +14,9 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Channel;
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
-use crate::connect::Metadata;
+use self::transport::{Metadata, Transport};
 use crate::retry::Backoff;
-use crate::{ClientBuilder, Error, PrivateServer, Result, Transport, World};
+use crate::{Error, PrivateServer, Result, World};
 
 const TEMPORARY_TTL: Duration = Duration::from_secs(300);
 
@@ -30,21 +32,6 @@ pub struct Client {
 }
 
 impl Client {
-    /// Connects to `http://HOST:PORT` or `https://HOST:PORT` with the default options.
-    pub async fn connect(url: impl Into<String>) -> Result<Self> {
-        Self::builder(url).connect().await
-    }
-
-    /// Starts to describe a connection with a token, certificates or other time limits.
-    pub fn builder(url: impl Into<String>) -> ClientBuilder {
-        ClientBuilder::new(url.into())
-    }
-
-    /// Starts a [`PrivateServer`] that lives as long as this client, a clone or a world of it does.
-    pub async fn private() -> Result<Self> {
-        PrivateServer::start().await?.into_client().await
-    }
-
     /// The address that it was given.
     pub fn url(&self) -> &str {
         &self.url

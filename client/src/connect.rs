@@ -4,14 +4,12 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tonic::metadata::AsciiMetadataValue;
-use tonic::service::Interceptor;
-use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity, Uri};
-use tonic::{Request, Status};
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity, Uri};
 
+pub use crate::client::transport::{Metadata, Transport};
 use crate::error::root_cause;
-use crate::{Client, Error, Result, private};
+use crate::private::secret::bearer;
+use crate::{Client, Error, PrivateServer, Result};
 
 /// A raw 1920x1080 frame fits one stream's window, so it arrives without waiting for a round trip.
 const STREAM_WINDOW: u32 = 16 << 20;
@@ -19,35 +17,33 @@ const STREAM_WINDOW: u32 = 16 << 20;
 const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
 const MAX_HTTP2_FRAME: u32 = 1 << 20;
 
-/// The connection under a generated gRPC client, which adds the token and `oriel-world` to every call.
-pub type Transport = InterceptedService<Channel, Metadata>;
+impl Client {
+    /// Connects to `http://HOST:PORT` or `https://HOST:PORT` with the default options.
+    pub async fn connect(url: impl Into<String>) -> Result<Self> {
+        Self::builder(url).connect().await
+    }
 
-/// What a [`Transport`] adds to each call.
-#[derive(Clone, Debug, Default)]
-pub struct Metadata {
-    authorization: Option<AsciiMetadataValue>,
-    /// Where a private server may be. Its token is looked up for each call, since a restart changes it.
-    address: Option<SocketAddr>,
-    route: Option<AsciiMetadataValue>,
-}
+    /// Starts to describe a connection with a token, certificates or other time limits.
+    pub fn builder(url: impl Into<String>) -> ClientBuilder {
+        ClientBuilder::new(url.into())
+    }
 
-impl Metadata {
-    /// An id that cannot be a header is no world's id. It goes without one, for the server to refuse by name.
-    pub(crate) fn routed_to(&self, route: &str) -> Self {
-        let route = Some(route).filter(|route| !route.is_empty() && route.is_ascii());
-        Self { route: route.and_then(|route| route.parse().ok()), ..self.clone() }
+    /// Starts a [`PrivateServer`] that lives as long as this client, a clone or a world of it does.
+    pub async fn private() -> Result<Self> {
+        PrivateServer::start().await?.into_client().await
     }
 }
 
-impl Interceptor for Metadata {
-    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let authorization = self.address.and_then(private::authorization_for).or_else(|| self.authorization.clone());
-        for (key, value) in [("authorization", authorization), (oriel_proto::WORLD_METADATA, self.route.clone())] {
-            if let Some(value) = value {
-                request.metadata_mut().insert(key, value);
-            }
-        }
-        Ok(request)
+impl PrivateServer {
+    /// Opens a new connection to it.
+    pub async fn connect(&self) -> Result<Client> {
+        Client::connect(self.url()).await
+    }
+
+    /// Connects, and hands the server to the client: it lives as long as the client, a clone or a world of it does.
+    pub async fn into_client(self) -> Result<Client> {
+        let client = self.connect().await?;
+        Ok(Client { server: Some(Arc::new(self)), ..client })
     }
 }
 
@@ -66,7 +62,7 @@ pub struct ClientBuilder {
 }
 
 impl ClientBuilder {
-    pub(crate) fn new(url: String) -> Self {
+    fn new(url: String) -> Self {
         let timeout = Duration::from_secs(10);
         Self {
             url,
@@ -199,13 +195,6 @@ impl ClientBuilder {
     }
 }
 
-pub(crate) fn bearer(token: &str) -> Result<AsciiMetadataValue> {
-    let mut value = AsciiMetadataValue::try_from(format!("Bearer {}", token.trim()))
-        .map_err(|_| Error::invalid("the token holds a character that cannot go in a header"))?;
-    value.set_sensitive(true);
-    Ok(value)
-}
-
 /// The host of a URL, if it is this machine whatever a name server says.
 fn local_host(uri: &Uri) -> Option<IpAddr> {
     let host = uri.host()?.trim_matches(['[', ']']);
@@ -216,6 +205,9 @@ fn local_host(uri: &Uri) -> Option<IpAddr> {
 
 #[cfg(test)]
 mod tests {
+    use tonic::Request;
+    use tonic::service::Interceptor;
+
     use super::*;
 
     fn metadata(builder: ClientBuilder) -> Result<Metadata> {

@@ -1,33 +1,25 @@
 //! A server of one's own, for commands and tests.
 
-use std::collections::BTreeMap;
+pub(crate) mod secret;
+
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use tonic::Code;
-use tonic::metadata::AsciiMetadataValue;
 
-use crate::connect::bearer;
-use crate::{Client, Error, Result};
+use self::secret::Secret;
+use crate::{Error, Result};
 
 const START_LIMIT: Duration = Duration::from_secs(120);
 
-/// What a call must bear to each private server that this process runs.
-static AUTHORIZATIONS: RwLock<BTreeMap<SocketAddr, AsciiMetadataValue>> = RwLock::new(BTreeMap::new());
-
-pub(crate) fn authorization_for(address: SocketAddr) -> Option<AsciiMetadataValue> {
-    AUTHORIZATIONS.read().unwrap_or_else(PoisonError::into_inner).get(&address).cloned()
-}
-
 /// An `oriel-server` child process, in memory and on a free loopback port.
 ///
-/// Other users of the machine can reach that port, so it has a [`token`](Self::token) of its own. Every [`Client`] of
-/// this process that is given its address sends the token by itself.
+/// Other users of the machine can reach that port, so it has a [`token`](Self::token) of its own. Every
+/// [`Client`](crate::Client) of this process that is given its address sends the token by itself.
 ///
 /// It ends when this value is dropped. It also ends when this process does, however that happens, because it watches
 /// a pipe that only this process holds open.
@@ -37,35 +29,6 @@ pub struct PrivateServer {
     secret: Option<Secret>,
     process: Process,
     address: SocketAddr,
-}
-
-/// A token that the clients of this process know for as long as this value lives.
-struct Secret {
-    address: SocketAddr,
-    token: String,
-}
-
-impl Secret {
-    fn share(address: SocketAddr, token: String) -> Result<Self> {
-        AUTHORIZATIONS.write().unwrap_or_else(PoisonError::into_inner).insert(address, bearer(&token)?);
-        Ok(Self { address, token })
-    }
-}
-
-impl Drop for Secret {
-    fn drop(&mut self) {
-        let mut known = AUTHORIZATIONS.write().unwrap_or_else(PoisonError::into_inner);
-        // A server that has died may have a successor at its address.
-        if known.get(&self.address) == bearer(&self.token).ok().as_ref() {
-            known.remove(&self.address);
-        }
-    }
-}
-
-impl std::fmt::Debug for Secret {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Secret").finish_non_exhaustive()
-    }
 }
 
 #[derive(Debug)]
@@ -110,17 +73,6 @@ impl PrivateServer {
     /// Its process id.
     pub fn pid(&self) -> u32 {
         self.process.0.id()
-    }
-
-    /// Opens a new connection to it.
-    pub async fn connect(&self) -> Result<Client> {
-        Client::connect(self.url()).await
-    }
-
-    /// Connects, and hands the server to the client: it lives as long as the client, a clone or a world of it does.
-    pub async fn into_client(self) -> Result<Client> {
-        let client = self.connect().await?;
-        Ok(Client { server: Some(Arc::new(self)), ..client })
     }
 
     /// How it ended, or `None` while it runs.

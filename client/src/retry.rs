@@ -58,11 +58,11 @@ impl Backoff {
 
 /// A stream that is opened again when it is lost. All progress is kept in here, so waiting on it is cancel-safe.
 pub(crate) struct Link<T> {
-    state: State<T>,
+    state: LinkState<T>,
     backoff: Backoff,
 }
 
-enum State<T> {
+enum LinkState<T> {
     Down { until: Instant },
     Opening(BoxFuture<'static, Result<T>>),
     Up { stream: T, since: Instant },
@@ -70,13 +70,13 @@ enum State<T> {
 
 impl<T> Link<T> {
     pub(crate) fn new(stream: T, backoff: Backoff) -> Self {
-        Self { state: State::Up { stream, since: Instant::now() }, backoff }
+        Self { state: LinkState::Up { stream, since: Instant::now() }, backoff }
     }
 
     /// The stream, if it is open now.
     pub(crate) fn up(&mut self) -> Option<&mut T> {
         match &mut self.state {
-            State::Up { stream, .. } => Some(stream),
+            LinkState::Up { stream, .. } => Some(stream),
             _ => None,
         }
     }
@@ -85,13 +85,13 @@ impl<T> Link<T> {
     pub(crate) async fn restore(&mut self, mut open: impl FnMut() -> BoxFuture<'static, Result<T>>) -> Result<()> {
         loop {
             match &mut self.state {
-                State::Up { .. } => return Ok(()),
-                State::Down { until } => {
+                LinkState::Up { .. } => return Ok(()),
+                LinkState::Down { until } => {
                     sleep_until(*until).await;
-                    self.state = State::Opening(open());
+                    self.state = LinkState::Opening(open());
                 }
-                State::Opening(opening) => match opening.await {
-                    Ok(stream) => self.state = State::Up { stream, since: Instant::now() },
+                LinkState::Opening(opening) => match opening.await {
+                    Ok(stream) => self.state = LinkState::Up { stream, since: Instant::now() },
                     Err(error) => self.lose(error)?,
                 },
             }
@@ -105,11 +105,11 @@ impl<T> Link<T> {
 
     /// Drops the stream. Gives the error back if it is final; a later `restore` then starts afresh.
     pub(crate) fn lose(&mut self, error: Error) -> Result<()> {
-        if matches!(self.state, State::Up { since, .. } if since.elapsed() >= STEADY) {
+        if matches!(self.state, LinkState::Up { since, .. } if since.elapsed() >= STEADY) {
             self.backoff.recover();
         }
         let attempt = self.backoff.next_attempt(error).inspect_err(|_| self.backoff.recover());
-        self.state = State::Down { until: attempt.clone().unwrap_or_else(|_| Instant::now()) };
+        self.state = LinkState::Down { until: attempt.clone().unwrap_or_else(|_| Instant::now()) };
         attempt.map(drop)
     }
 }

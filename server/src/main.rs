@@ -76,7 +76,7 @@ fn run(config: Config, secret: Option<String>, exit_with_stdin: bool) -> anyhow:
 }
 
 async fn serve(runtime: &Runtime, config: Config, secret: Option<String>, exit_with_stdin: bool) -> anyhow::Result<()> {
-    let mut stop = Stop::listen(exit_with_stdin)?;
+    let mut stop = StopSignals::listen(exit_with_stdin)?;
     let server = tokio::select! {
         server = runtime.spawn(Server::start(config)) => server??,
         _ = stop.requested() => return Ok(()),
@@ -99,13 +99,13 @@ async fn serve(runtime: &Runtime, config: Config, secret: Option<String>, exit_w
 }
 
 /// The ways in which the process is asked to end.
-struct Stop {
+struct StopSignals {
     terminate: Signal,
     interrupt: Signal,
     stdin_closed: CancellationToken,
 }
 
-impl Stop {
+impl StopSignals {
     fn listen(exit_with_stdin: bool) -> io::Result<Self> {
         // With a handler, a write past `ulimit -f` fails like one to a full disk. Without, it ends the process.
         drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);

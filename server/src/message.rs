@@ -117,6 +117,17 @@ impl PackedOps {
         Ok(v1::OpList::decode(self.0.clone())?.ops)
     }
 
+    /// Packs ops as they come, without holding all of them decoded.
+    pub fn pack_all(ops: impl IntoIterator<Item = v1::Op>) -> Vec<Self> {
+        runs(ops).flat_map(|run| Self::pack(&run)).collect()
+    }
+
+    pub fn unpack_all(packs: &[Self]) -> Result<Vec<v1::Op>, prost::DecodeError> {
+        let mut list = v1::OpList::default();
+        packs.iter().try_for_each(|pack| list.merge(pack.0.clone()))?;
+        Ok(list.ops)
+    }
+
     pub fn bytes(&self) -> usize {
         self.0.len()
     }

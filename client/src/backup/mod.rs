@@ -28,13 +28,13 @@ struct Manifest {
 struct SavedWorld {
     id: String,
     /// Oldest first, each with its `Version` in protobuf JSON.
-    versions: Vec<(serde_json::Value, State)>,
-    current: State,
+    versions: Vec<(serde_json::Value, SavedRevision)>,
+    current: SavedRevision,
 }
 
 /// One revision of a world.
 #[derive(Debug, Deserialize, Serialize)]
-struct State {
+struct SavedRevision {
     revision: u64,
     /// The names of the blobs that hold its snapshot, each an `OpList`.
     parts: Vec<String>,
@@ -83,7 +83,7 @@ impl BackupWriter {
         Ok(SavedWorld { id: world.id().to_owned(), versions, current })
     }
 
-    async fn copy_state(&self, world: &World) -> Result<State> {
+    async fn copy_state(&self, world: &World) -> Result<SavedRevision> {
         let mut snapshot = world.snapshot().await?;
         for name in blobs_named_by(&mut snapshot.ops) {
             if !self.folder.has_blob(&name).await?
@@ -99,7 +99,7 @@ impl BackupWriter {
         for ops in split(&snapshot.ops) {
             parts.push(self.folder.write_blob(v1::OpList { ops: ops.to_vec() }.encode_to_vec().into()).await?);
         }
-        Ok(State { revision: snapshot.revision, parts })
+        Ok(SavedRevision { revision: snapshot.revision, parts })
     }
 
     /// Makes the backup durable, then reads all of it back and checks it.
@@ -145,7 +145,7 @@ impl Backup {
         self.worlds.iter().map(|world| (world.id.as_str(), world.current.revision))
     }
 
-    async fn ops(&self, state: &State) -> Result<Vec<v1::Op>> {
+    async fn ops(&self, state: &SavedRevision) -> Result<Vec<v1::Op>> {
         let mut ops = v1::OpList::default();
         for part in &state.parts {
             let malformed =
@@ -157,7 +157,7 @@ impl Backup {
 }
 
 impl SavedWorld {
-    fn states(&self) -> impl Iterator<Item = &State> {
+    fn states(&self) -> impl Iterator<Item = &SavedRevision> {
         self.versions.iter().map(|(_, state)| state).chain([&self.current])
     }
 }

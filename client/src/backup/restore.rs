@@ -3,7 +3,7 @@
 use oriel_proto::v1::{self, op::Kind};
 use tonic::Code;
 
-use super::{Backup, SavedWorld, State, blobs_named_by};
+use super::{Backup, SavedRevision, SavedWorld, blobs_named_by};
 use crate::{Client, Edit, Error, Result, World, json};
 
 impl Backup {
@@ -34,7 +34,7 @@ impl Backup {
     }
 
     /// `last` is the snapshot of what the world holds. Returns that of the new state.
-    async fn replace_content(&self, world: &World, last: &[v1::Op], state: &State) -> Result<Vec<v1::Op>> {
+    async fn replace_content(&self, world: &World, last: &[v1::Op], state: &SavedRevision) -> Result<Vec<v1::Op>> {
         let mut ops = self.ops(state).await?;
         let blobs = blobs_named_by(&mut ops).into_iter().chain(state.parts.iter().cloned());
         let blobs: Vec<_> = blobs.filter_map(|name| name.parse().ok()).collect();

@@ -48,12 +48,12 @@ pub struct Cli {
     #[arg(long, hide = true)]
     fault_injection: bool,
     #[command(flatten)]
-    source: Source,
+    source: SettingsSource,
 }
 
 /// What both flags and variables can say.
 #[derive(Args)]
-struct Source {
+struct SettingsSource {
     /// Read settings from this TOML file
     #[arg(long, value_name = "FILE", env = "ORIEL_SERVER_CONFIG", value_hint = ValueHint::FilePath)]
     config: Option<PathBuf>,
@@ -77,7 +77,7 @@ impl Cli {
     }
 
     pub fn resolve(self) -> anyhow::Result<Resolved> {
-        let variables = Source::from_variables(self.no_env)?;
+        let variables = SettingsSource::from_variables(self.no_env)?;
         let mut settings = self.source.settings.over(variables.settings);
         let mut tokens = Vec::new();
         if let Some(path) = self.source.config.or(variables.config) {
@@ -98,7 +98,7 @@ impl Cli {
     }
 }
 
-impl Source {
+impl SettingsSource {
     fn from_variables(only_machine: bool) -> anyhow::Result<Self> {
         let command = Self::augment_args(clap::Command::new("oriel-server").disable_help_flag(true)).mut_args(|arg| {
             let ignored = only_machine && !MACHINE_SETTINGS.contains(&arg.get_id().as_str());

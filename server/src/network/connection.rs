@@ -11,25 +11,39 @@ use tokio::time::{Instant, Sleep};
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use tonic::transport::server::{Connected, TcpConnectInfo};
 
+/// The most that waits unsent in the kernel, which would otherwise take megabytes of frames that a slow link makes
+/// stale. Bytes in flight do not count, so a long link is filled as before.
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES: u32 = 128 << 10;
+
 /// Fails when the server hangs up, or when its peer has long been silent. Keepalive pings make a live peer speak, but
 /// they start only after a handshake, which a peer may never finish.
 pub(crate) struct Connection {
     socket: TcpStream,
     hung_up: Pin<Box<WaitForCancellationFutureOwned>>,
-    patience: Duration,
+    silence_timeout: Duration,
     last_heard: Instant,
     timer: Pin<Box<Sleep>>,
 }
 
 impl Connection {
-    pub fn new(socket: TcpStream, hang_up: &CancellationToken, patience: Duration) -> Self {
+    pub fn new(socket: TcpStream, hang_up: &CancellationToken, silence_timeout: Duration) -> Self {
+        // Without it, frames only queue for longer.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES);
         let hung_up = Box::pin(hang_up.child_token().cancelled_owned());
-        Self { socket, hung_up, patience, last_heard: Instant::now(), timer: Box::pin(tokio::time::sleep(patience)) }
+        Self {
+            socket,
+            hung_up,
+            silence_timeout,
+            last_heard: Instant::now(),
+            timer: Box::pin(tokio::time::sleep(silence_timeout)),
+        }
     }
 
-    fn has_fallen_silent(&mut self, context: &mut Context<'_>) -> bool {
+    fn is_timed_out(&mut self, context: &mut Context<'_>) -> bool {
         while self.timer.as_mut().poll(context).is_ready() {
-            let Some(left) = self.patience.checked_sub(self.last_heard.elapsed()) else { return true };
+            let Some(left) = self.silence_timeout.checked_sub(self.last_heard.elapsed()) else { return true };
             self.timer.set(tokio::time::sleep(left));
         }
         false
@@ -61,7 +75,7 @@ impl AsyncRead for Connection {
         let poll = Pin::new(&mut self.socket).poll_read(context, buffer);
         if poll.is_ready() {
             self.last_heard = Instant::now();
-        } else if self.has_fallen_silent(context) {
+        } else if self.is_timed_out(context) {
             return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
         }
         self.unless_hung_up(poll, context)

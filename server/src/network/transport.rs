@@ -66,10 +66,10 @@ impl Transport {
             .layer(tower::util::MapFutureLayer::new(offload::reading))
             .add_routes(routes(node).add_service(health_service));
         let (hang_up, stopping) = (CancellationToken::new(), node.stopping.clone().cancelled_owned());
-        let patience = node.config.keepalive_interval.saturating_add(node.config.keepalive_timeout);
+        let silence_timeout = node.config.keepalive_interval.saturating_add(node.config.keepalive_timeout);
         let incoming = accept(listener).map_ok({
             let hang_up = hang_up.clone();
-            move |socket| Connection::new(socket, &hang_up, patience)
+            move |socket| Connection::new(socket, &hang_up, silence_timeout)
         });
         let task = tokio::spawn(async move {
             if let Err(error) = router.serve_with_incoming_shutdown(incoming, stopping).await {

@@ -18,19 +18,19 @@ const STALLED: Duration = Duration::from_secs(2);
 
 /// The far end of a connection.
 pub(crate) type Peer = Option<SocketAddr>;
-type Parts<T> = Box<dyn Iterator<Item = T> + Send>;
+type PartIterator<T> = Box<dyn Iterator<Item = T> + Send>;
 
 /// The places that are taken, by calls whose answers come in parts of type `T`.
-pub(crate) struct RenderQueue<T>(Mutex<Vec<Weak<Place<T>>>>);
+pub(crate) struct RenderQueue<T>(Mutex<Vec<Weak<RenderPermit<T>>>>);
 
-pub(crate) struct Place<T> {
+pub(crate) struct RenderPermit<T> {
     peer: Peer,
     /// `None` until the frame is drawn, and again once the place has been taken away.
     answer: Mutex<Option<Unsent<T>>>,
 }
 
 struct Unsent<T> {
-    parts: Parts<T>,
+    parts: PartIterator<T>,
     last_read: Instant,
 }
 
@@ -40,7 +40,7 @@ impl<T> RenderQueue<T> {
     }
 
     /// Refuses at once if no place is free and none can be taken away. It costs O(n log n) in the places.
-    pub fn admit(&self, peer: Peer, now: Instant, limits: &Limits) -> Result<Arc<Place<T>>, Exceeded> {
+    pub fn admit(&self, peer: Peer, now: Instant, limits: &Limits) -> Result<Arc<RenderPermit<T>>, Exceeded> {
         let mut places = self.0.lock();
         places.retain(|place| place.strong_count() > 0);
         if let Err(full) = limits.check(Limit::QueuedFrames, places.len() as u64 + 1) {
@@ -49,14 +49,14 @@ impl<T> RenderQueue<T> {
                 *place.answer.lock() = None;
             }
         }
-        let place = Arc::new(Place { peer, answer: Mutex::new(None) });
+        let place = Arc::new(RenderPermit { peer, answer: Mutex::new(None) });
         places.push(Arc::downgrade(&place));
         Ok(place)
     }
 }
 
 /// Of the answers that `asker` may displace, the longest unread of the connection that holds the most places.
-fn choose_victim<T>(places: &[Weak<Place<T>>], asker: Peer, now: Instant) -> Option<usize> {
+fn choose_victim<T>(places: &[Weak<RenderPermit<T>>], asker: Peer, now: Instant) -> Option<usize> {
     let mut held = BTreeMap::from([(asker, 0_usize)]);
     places.iter().filter_map(Weak::upgrade).for_each(|place| *held.entry(place.peer).or_default() += 1);
     let candidates = places.iter().enumerate().filter_map(|(index, place)| {
@@ -69,9 +69,9 @@ fn choose_victim<T>(places: &[Weak<Place<T>>], asker: Peer, now: Instant) -> Opt
 
 /// Hands out the parts of an answer. They end in an error if `place` is taken away first.
 pub(crate) fn deliver<T: 'static>(
-    place: Option<Arc<Place<T>>>,
+    place: Option<Arc<RenderPermit<T>>>,
     parts: impl Iterator<Item = T> + Send + 'static,
-) -> Parts<Result<T, Status>> {
+) -> PartIterator<Result<T, Status>> {
     let Some(place) = place else { return Box::new(parts.map(Ok)) };
     *place.answer.lock() = Some(Unsent { parts: Box::new(parts), last_read: Instant::now() });
     let mut place = Some(place);
@@ -96,11 +96,11 @@ pub(crate) fn deliver<T: 'static>(
 mod tests {
     use super::*;
 
-    fn admit(queue: &RenderQueue<u8>, port: u16, now: Instant) -> Result<Arc<Place<u8>>, Exceeded> {
+    fn admit(queue: &RenderQueue<u8>, port: u16, now: Instant) -> Result<Arc<RenderPermit<u8>>, Exceeded> {
         queue.admit(Some(([127, 0, 0, 1], port).into()), now, &Limits { queued_frames: 4, ..Limits::default() })
     }
 
-    fn whole_answers(answers: impl IntoIterator<Item = Parts<Result<u8, Status>>>) -> usize {
+    fn whole_answers(answers: impl IntoIterator<Item = PartIterator<Result<u8, Status>>>) -> usize {
         let read = answers.into_iter().map(|parts| parts.collect::<Result<Vec<_>, _>>());
         read.flatten().inspect(|parts| assert_eq!(*parts, [0, 1, 2])).count()
     }

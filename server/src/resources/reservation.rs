@@ -46,19 +46,13 @@ impl Reservation {
         reservation.grow(bytes, limits).map(|()| reservation)
     }
 
-    /// One part in `divisor` of the memory that is neither in use nor reserved.
-    pub fn of_free_memory(divisor: u64, limits: &Limits) -> Self {
-        if divisor == 1 {
-            memory::release_freed();
-        }
+    /// Reserves a part of the memory that is neither in use nor reserved, and also returns how much of that there was.
+    pub fn of_free_memory(sixteenths: u64, limits: &Limits) -> (Self, u64) {
         let mut account = ACCOUNT.lock();
-        let bytes = limits.memory_bytes.saturating_sub(account.projected(memory::resident().unwrap_or(0))) / divisor;
+        let free = limits.memory_bytes.saturating_sub(account.projected(memory::resident().unwrap_or(0)));
+        let bytes = free / 16 * sixteenths;
         account.reserved += bytes;
-        Self(bytes.into())
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        (Self(bytes.into()), free)
     }
 
     /// Refuses at once what does not fit. Growing by nothing always succeeds, and costs no system call.

@@ -6,6 +6,7 @@ use oriel_proto::v1;
 
 use crate::call::Call;
 use crate::error::Error;
+use crate::message::PackedOps;
 use crate::resources::reservation::Reservation;
 use crate::work::blocking;
 
@@ -33,13 +34,13 @@ pub(super) async fn fork(
     let ops = match call.find(source, "").await? {
         (world, Some(version)) => {
             let version = version.to_owned();
-            blocking(move || world.read_version(&version)).await?
+            blocking(move || world.read_version(&version).map(PackedOps::pack_all)).await?
         }
         (world, None) => {
             let (snapshot, entities) =
                 world.turn(|pipeline| Ok((pipeline.world().snapshot(), pipeline.world().entity_count()))).await?;
             let _reservation = Reservation::new((entities * size_of::<v1::Op>()) as u64, &call.node.config.limits)?;
-            blocking(move || Ok(snapshot.into_ops().collect())).await?
+            blocking(move || Ok(PackedOps::pack_all(snapshot.into_ops()))).await?
         }
     };
     // As a task of its own it is seen through even if the caller goes.

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use super::commit_delay::CommitDelay;
 use super::group::{Uncommitted, append, apply, roll_back};
-use super::log::Entry;
+use super::log::HistoryEntry;
 use super::queue::Queued;
 use super::replica::JournalWriter;
 use super::spare_volume::frees_meshes;
@@ -101,7 +101,7 @@ impl World {
         self.shared.metrics.commit(group.len(), started.elapsed());
         let blobs = self.shared.store.blobs();
         for edit in &group {
-            let entry = Entry::new(edit.request_id.clone(), edit.author.clone(), &edit.applied, blobs);
+            let entry = HistoryEntry::new(edit.request_id.clone(), edit.author.clone(), &edit.applied, blobs);
             self.log.lock().push(entry);
         }
         self.revision.send_replace(last.applied.revision);

@@ -15,6 +15,7 @@ use super::prepare::{StoreReader, within_memory};
 use super::queue::{EditSequence, Queued, Ready, Reply};
 use super::{World, scene_limits};
 use crate::error::Error;
+use crate::message::PackedOps;
 use crate::resources::reservation::Reservation;
 use crate::work::{Caller, blocking};
 
@@ -27,7 +28,7 @@ const MEMORY_CHECK_PERIOD: Duration = Duration::from_millis(10);
 enum Versions {
     Own,
     /// For a fork, whose one op takes these.
-    Given(Vec<v1::Op>),
+    Given(Vec<PackedOps>),
 }
 
 pub(super) type DecodedImages = BTreeMap<BlobId, Arc<oriel_scene::Texture>>;
@@ -56,7 +57,7 @@ impl World {
     }
 
     /// Gives a new world the content that `ops` rebuild, as its first edit.
-    pub async fn fill(self: &Arc<Self>, ops: Vec<v1::Op>, scope: &str) -> Result<v1::EditResponse, Error> {
+    pub async fn fill(self: &Arc<Self>, ops: Vec<PackedOps>, scope: &str) -> Result<v1::EditResponse, Error> {
         let request = v1::EditRequest { ops: vec![Kind::RestoreVersion(String::new()).into()], ..Default::default() };
         self.submit_from(Versions::Given(ops), request, scope, Some(EditSequence::default())).await?.answer().await
     }
@@ -86,7 +87,7 @@ impl World {
         let is_tiny = is_light && bytes <= TINY_EDIT_BYTES;
         let had_memory = self.had_memory.lock().is_some_and(|then| then.elapsed() < MEMORY_CHECK_PERIOD);
         let reservation = Reservation::default();
-        match (ops.iter().all(is_removal), is_tiny) {
+        match (ops.iter().all(is_removal), bytes <= TINY_EDIT_BYTES) {
             (false, false) => reservation.grow((bytes + size_of_val(ops.as_slice())) as u64, limits)?,
             (false, true) if !had_memory => {
                 let outcome = limits.check_memory(bytes as u64);
@@ -133,7 +134,7 @@ impl World {
                 importer: oriel_import::import,
                 versions: &|name| match versions {
                     Versions::Own => self.read_version(name).map_err(|error| reader.note(error)),
-                    Versions::Given(ops) => Ok(ops.clone()),
+                    Versions::Given(packs) => PackedOps::unpack_all(packs).map_err(|error| reader.note(error.into())),
                 },
                 decoded: &|blob| decoded.get(&blob).cloned(),
                 cancelled: &|| caller.has_gone(),

@@ -19,7 +19,7 @@ const RELEASED_AGE: Duration = Duration::from_secs(300);
 
 /// One applied edit.
 #[derive(Debug)]
-pub(crate) struct Entry {
+pub(crate) struct HistoryEntry {
     revision: u64,
     request_id: String,
     author: String,
@@ -30,7 +30,7 @@ pub(crate) struct Entry {
     made: Instant,
 }
 
-impl Entry {
+impl HistoryEntry {
     pub fn new(request_id: String, author: String, edit: &Applied, blobs: &Blobs) -> Self {
         let released = edit.released_blobs.clone();
         let released_bytes = blobs.total_size(released.iter().copied());
@@ -70,7 +70,7 @@ impl Entry {
 pub(crate) struct Log {
     /// The revision before the first entry.
     start: u64,
-    entries: VecDeque<Arc<Entry>>,
+    entries: VecDeque<Arc<HistoryEntry>>,
     bytes: u64,
     kept_bytes: u64,
     released_bytes: u64,
@@ -87,7 +87,7 @@ impl Log {
     }
 
     /// An entry goes only once the later ones fill the budget, so that watchers get even an edit larger than that.
-    pub fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, entry: HistoryEntry) {
         debug_assert_eq!(entry.revision, self.end() + 1);
         self.bytes += entry.bytes();
         self.released_bytes += entry.released_bytes;
@@ -109,7 +109,7 @@ impl Log {
     }
 
     /// The edit that follows `revision`, if it has been made.
-    pub fn after(&self, revision: u64) -> Result<Option<Arc<Entry>>, Error> {
+    pub fn after(&self, revision: u64) -> Result<Option<Arc<HistoryEntry>>, Error> {
         if !(self.start..=self.end()).contains(&revision) {
             return Err(Error::OutOfHistory { wanted: revision, oldest: self.start, newest: self.end() });
         }
@@ -118,7 +118,7 @@ impl Log {
 
     /// The blobs that only the log needs. It first forgets the edits that have held on to theirs for long enough.
     pub fn blobs_at(&mut self, now: Instant) -> impl Iterator<Item = BlobId> {
-        let is_overdue = |entry: &Arc<Entry>| !entry.released.is_empty() && now > entry.made + RELEASED_AGE;
+        let is_overdue = |entry: &Arc<HistoryEntry>| !entry.released.is_empty() && now > entry.made + RELEASED_AGE;
         let overdue = self.entries.iter().rposition(is_overdue).map_or(0, |index| index + 1);
         (0..overdue).for_each(|_| self.forget_oldest());
         self.entries.iter().flat_map(|entry| entry.released.iter().copied())
@@ -133,9 +133,9 @@ impl Log {
 mod tests {
     use super::*;
 
-    fn entry(revision: u64, ops: usize) -> Entry {
+    fn entry(revision: u64, ops: usize) -> HistoryEntry {
         let op = v1::Op::from(v1::op::Kind::Despawn("x".repeat(1000)));
-        Entry {
+        HistoryEntry {
             revision,
             request_id: format!("request {revision}"),
             author: String::new(),
@@ -174,7 +174,7 @@ mod tests {
         let blob = |revision: u64| BlobId([revision as u8; 32]);
         let mut log = Log::new(u64::MAX);
         for revision in 1..=5 {
-            log.push(Entry {
+            log.push(HistoryEntry {
                 released: vec![blob(revision)],
                 released_bytes: RELEASED_BYTES / 2,
                 ..entry(revision, 1)

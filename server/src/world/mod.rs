@@ -34,7 +34,7 @@ pub(crate) use self::checks::{check_name, check_revision, check_uid};
 pub(crate) use self::edit::Receipt;
 pub(crate) use self::lease::Lease;
 use self::lease::Usage;
-use self::log::{Entry, Log};
+use self::log::{HistoryEntry, Log};
 pub(crate) use self::queue::EditSequence;
 use self::queue::{QUEUED_EDITS, Queued};
 use self::replica::Replica;
@@ -250,12 +250,9 @@ impl World {
         self.identify(pipeline.info())
     }
 
-    /// Describes the world if it is free, and else gives the summary of its last edit.
-    pub async fn describe_at_once(&self) -> v1::World {
-        let fresh = match self.pipeline.clone().try_lock_owned() {
-            Ok(mut pipeline) => blocking(move || Ok(pipeline.as_mut().map(Pipeline::info))).await.ok().flatten(),
-            Err(_) => None,
-        };
+    /// Describes the world if it is free, and else gives the summary of its last edit. It blocks, but waits for no turn.
+    pub fn describe_at_once(&self) -> v1::World {
+        let fresh = self.pipeline.try_lock().ok().and_then(|mut pipeline| pipeline.as_mut().map(Pipeline::info));
         self.identify(fresh.unwrap_or_else(|| self.summary.lock().world.clone()))
     }
 
@@ -269,7 +266,7 @@ impl World {
     }
 
     /// The edit that follows `revision`, if it has been made.
-    pub fn edit_after(&self, revision: u64) -> Result<Option<Arc<Entry>>, Error> {
+    pub fn edit_after(&self, revision: u64) -> Result<Option<Arc<HistoryEntry>>, Error> {
         self.why_ended.get().map_or_else(|| self.log.lock().after(revision), |why| Err(why.clone()))
     }
 

@@ -1,19 +1,29 @@
 //! Prepares ops with the store's blobs, and within the server's memory.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use bytes::Bytes;
 use oriel_proto::BlobId;
 use oriel_proto::v1::{self, buffer::Source, op::Kind};
 use oriel_scene::{BlobSource, EditContext, ErrorKind, Limits, PreparedEdit};
 use oriel_store::Blobs;
+use parking_lot::RwLock;
 
 use crate::config;
 use crate::error::Error;
 use crate::resources::reservation::{Reservation, memory_in_use};
+use crate::telemetry::memory;
 
-/// The parts of the free memory that an edit's attempts reserve, as divisors. Most edits need far less than the first.
-const ALLOWANCES: [u64; 3] = [8, 2, 1];
+/// The sixteenths of the free memory that an edit may use at each attempt. Most edits need far less than the first.
+const ALLOWANCES: [u64; 3] = [1, 8, 16];
+/// The last eighth is never reserved, so that small work goes on.
+const MOST_RESERVED: u64 = 14;
+/// How long a last attempt waits for the allowances of other edits to come back.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// Shared by the earlier attempts and held alone by a last one. Only a last one waits for it.
+static ATTEMPTS: RwLock<()> = RwLock::new(());
 
 /// Reads for an edit. The scene's errors cannot say that a store is away, so the cause is kept here.
 pub(super) struct StoreReader<'a> {
@@ -80,16 +90,19 @@ pub(super) fn within_memory<T>(
     }
     // A copy is made later, in the world's turn, where there is no second attempt.
     let has_copies = ops.iter().any(|op| matches!(op.kind, Some(Kind::Duplicate(_))));
-    let attempt = |ops, divisor| {
-        let allowance = Reservation::of_free_memory(divisor, limits);
-        prepare(ops, limits.memory_bytes - allowance.bytes())
+    let attempt = |ops, sixteenths: u64| {
+        let (_reservation, free) = Reservation::of_free_memory(sixteenths.min(MOST_RESERVED), limits);
+        prepare(ops, limits.memory_bytes - free / 16 * sixteenths)
     };
     let [smaller @ .., largest] = ALLOWANCES;
-    for divisor in smaller.into_iter().filter(|_| !has_copies) {
-        match attempt(ops.clone(), divisor) {
+    for sixteenths in smaller.into_iter().filter(|_| !has_copies) {
+        let _attempt = ATTEMPTS.try_read_recursive();
+        match attempt(ops.clone(), sixteenths) {
             Err(Error::Field(error)) if error.kind == ErrorKind::Limit("memory_bytes") => {}
             outcome => return outcome,
         }
     }
+    let _alone = ATTEMPTS.try_write_for(LONGEST_WAIT);
+    memory::release_freed();
     attempt(ops, largest)
 }

@@ -9,7 +9,7 @@ use oriel_scene::{PreparedEdit, World, recover_import_records};
 use oriel_store::Journal;
 
 use super::Shared;
-use super::log::{Entry, Log};
+use super::log::{HistoryEntry, Log};
 use super::prepare::prepare_stored;
 use crate::error::Error;
 
@@ -39,7 +39,7 @@ pub(super) fn replay(journal: &mut Journal, shared: &Shared) -> Result<(Pipeline
             log.restart(replayed.revision);
             continue;
         }
-        log.push(Entry::new(replayed.request_id, replayed.author, &applied, blobs));
+        log.push(HistoryEntry::new(replayed.request_id, replayed.author, &applied, blobs));
         unsettled += applied.ops.len();
         if unsettled >= OPS_BETWEEN_SETTLES {
             pipeline.settle();

@@ -10,7 +10,7 @@ use oriel_store::{Head, Journal, Replayed, Upstream};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedMutexGuard, mpsc, oneshot, watch};
 
-use super::log::Entry;
+use super::log::HistoryEntry;
 use super::prepare::prepare_stored;
 use super::spare_volume::frees_meshes;
 use super::{Turn, World};
@@ -158,7 +158,7 @@ impl World {
             if frees_meshes(&applied) {
                 self.discard_fields(&mut pipeline);
             }
-            let entry = Entry::new(edit.request_id, edit.author, &applied, blobs);
+            let entry = HistoryEntry::new(edit.request_id, edit.author, &applied, blobs);
             self.log.lock().push(entry);
         }
         self.revision.send_replace(pipeline.world().revision());

@@ -139,15 +139,14 @@ impl Worlds {
     /// Describes about `most` worlds after the name `after` whose names start with `prefix`, and gives the name to go
     /// on from if there are more. It neither waits for a world nor keeps one alive.
     pub async fn list(&self, prefix: &str, after: &str, most: usize) -> Result<(Vec<v1::World>, String), Error> {
-        let own = self.own.page(prefix, after, most + 1);
-        let mut worlds = Vec::new();
-        for world in own {
-            worlds.push(world.describe_at_once().await);
-        }
-        if self.cache.is_some() {
-            let (store, prefix, after) = (self.shared.store.clone(), prefix.to_owned(), after.to_owned());
-            worlds.extend(blocking(move || Ok(store.list_worlds(&prefix, &after, most + 1)?)).await?);
-        }
+        let (own, store) = (self.own.page(prefix, after, most + 1), self.shared.store.clone());
+        let (prefix, after) = (prefix.to_owned(), after.to_owned());
+        let describe = blocking(move || {
+            let mut worlds = if store.is_shared() { store.list_worlds(&prefix, &after, most + 1)? } else { Vec::new() };
+            worlds.extend(own.iter().map(|world| world.describe_at_once()));
+            Ok(worlds)
+        });
+        let mut worlds = describe.await?;
         let name = |world: &v1::World| world.id.split('@').next().unwrap_or_default().to_owned();
         worlds.sort_by_cached_key(|world| (name(world), world.temporary));
         let Some(last) = worlds.get(most - 1).filter(|_| worlds.len() > most).map(name) else {

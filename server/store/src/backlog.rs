@@ -12,7 +12,7 @@ const LEAST_BLOB_BYTES: u64 = 64 << 20;
 /// A checkpoint is also due this long after an edit that may have left a blob unused. Watchers may want it till then.
 const UNUSED_BLOB_DELAY: Duration = Duration::from_secs(600);
 
-/// What has piled up since the last checkpoint.
+/// What has been written since the last checkpoint.
 #[derive(Default)]
 pub(crate) struct Backlog {
     pub log_bytes: u64,

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::backend::{Backend, GRACE, LEASE, Referred, StoredBlob};
 use crate::error::Error;
-use crate::ledger::Ledger;
+use crate::ledger::BlobLedger;
 use crate::records::{CHUNK_BYTES, chunks};
 
 /// The blobs of a store: those in its backend, and those that only worlds in memory hold.
@@ -23,7 +23,7 @@ pub struct Blobs {
 }
 
 struct InMemory {
-    ledger: Ledger<Bytes>,
+    ledger: BlobLedger<Bytes>,
     bytes: u64,
     limit: u64,
 }
@@ -52,7 +52,7 @@ fn total_bytes(blobs: &[Bytes]) -> u64 {
 
 impl Blobs {
     pub(crate) fn new(backend: Option<Arc<dyn Backend>>, memory_limit: u64) -> Self {
-        let memory = InMemory { ledger: Ledger::new(), bytes: 0, limit: memory_limit };
+        let memory = InMemory { ledger: BlobLedger::new(), bytes: 0, limit: memory_limit };
         Self { backend, memory: Arc::new(Mutex::new(memory)) }
     }
 

@@ -9,14 +9,14 @@ use oriel_proto::BlobId;
 use crate::backend::GRACE;
 
 /// A holder is a world's name or a token's prefix. A scope sees the blobs of the holders that start with it.
-struct Entry<Blob> {
+struct LedgerEntry<Blob> {
     blob: Blob,
     leases: BTreeMap<Arc<str>, Instant>,
     /// The names of the worlds that refer to it, by key: a name may be taken again before its old world has gone.
     worlds: BTreeMap<u64, Arc<str>>,
 }
 
-impl<Blob> Entry<Blob> {
+impl<Blob> LedgerEntry<Blob> {
     fn lease(&mut self, holder: &str, until: Instant) {
         let end = self.leases.entry(holder.into()).or_insert(until);
         *end = until.max(*end);
@@ -24,9 +24,9 @@ impl<Blob> Entry<Blob> {
 }
 
 /// A `Blob` is the bytes, or where they are.
-pub(crate) struct Ledger<Blob>(BTreeMap<BlobId, Entry<Blob>>);
+pub(crate) struct BlobLedger<Blob>(BTreeMap<BlobId, LedgerEntry<Blob>>);
 
-impl<Blob: Clone> Ledger<Blob> {
+impl<Blob: Clone> BlobLedger<Blob> {
     pub fn new() -> Self {
         Self(BTreeMap::new())
     }
@@ -48,7 +48,7 @@ impl<Blob: Clone> Ledger<Blob> {
     /// Says whether the blob is new. The caller goes on to lease it or refer to it.
     pub fn add(&mut self, id: BlobId, blob: Blob) -> bool {
         let is_new = !self.0.contains_key(&id);
-        self.0.entry(id).or_insert(Entry { blob, leases: BTreeMap::new(), worlds: BTreeMap::new() });
+        self.0.entry(id).or_insert(LedgerEntry { blob, leases: BTreeMap::new(), worlds: BTreeMap::new() });
         is_new
     }
 
@@ -67,7 +67,7 @@ impl<Blob: Clone> Ledger<Blob> {
 
     /// Forgets ended leases, and returns the blobs that nothing keeps any more. It looks at every blob.
     pub fn collect(&mut self, now: Instant) -> Vec<Blob> {
-        let is_unkept = |_: &BlobId, entry: &mut Entry<Blob>| {
+        let is_unkept = |_: &BlobId, entry: &mut LedgerEntry<Blob>| {
             entry.leases.retain(|_, end| *end > now);
             entry.worlds.is_empty() && entry.leases.is_empty()
         };
@@ -76,7 +76,7 @@ impl<Blob: Clone> Ledger<Blob> {
 
     /// Returns the blobs that nothing will keep by `then`, and leaves the leases of the others as they are.
     pub fn evict(&mut self, then: Instant) -> Vec<Blob> {
-        let is_unkept = |_: &BlobId, entry: &mut Entry<Blob>| {
+        let is_unkept = |_: &BlobId, entry: &mut LedgerEntry<Blob>| {
             entry.worlds.is_empty() && entry.leases.values().all(|end| *end <= then)
         };
         self.0.extract_if(.., is_unkept).map(|(_, entry)| entry.blob).collect()

@@ -68,7 +68,11 @@ async fn work(server: &PrivateServer, goes_on: impl Fn() -> bool) -> (u32, u32) 
                 failed += u32::from(stream.next_where(|frame| frame.revision() == answer.revision).await.is_err());
                 steps += 1;
             }
-            Err(_) => failed += 1,
+            Err(error) => {
+                println!("{error}");
+                failed += 1;
+                sleep(Duration::from_millis(100)).await;
+            }
         }
     }
     (steps, failed)

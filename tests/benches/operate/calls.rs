@@ -14,7 +14,7 @@ const LEAST_MILLISECONDS: f64 = 1.0;
 const LEAST_MIB: f64 = 4.0;
 
 /// A name, milliseconds, and how far the resident memory rose in MiB.
-type Cost = (&'static str, f64, f64);
+type CallCost = (&'static str, f64, f64);
 
 pub async fn run() {
     let (usual, large) = (costs(USUAL_ENTITIES).await, costs(10 * USUAL_ENTITIES).await);
@@ -27,7 +27,7 @@ pub async fn run() {
 
 struct Meter<'a> {
     server: &'a PrivateServer,
-    costs: Vec<Cost>,
+    costs: Vec<CallCost>,
 }
 
 impl Meter<'_> {
@@ -58,7 +58,7 @@ fn level(n: usize) -> Edit {
     (0..n / 100).fold(cube_mesh(), row).spawn_all((0..n).map(cube))
 }
 
-async fn costs(n: usize) -> Vec<Cost> {
+async fn costs(n: usize) -> Vec<CallCost> {
     let folder = data_folder();
     let server = start_in(&folder).await;
     let (client, mut meter) = (server.connect().await.unwrap(), Meter { server: &server, costs: Vec::new() });

@@ -28,11 +28,15 @@ async fn editing(database: &Database) {
             alone.push(edit_rate(&[&embedded], "w", editors).await);
             shared.push(edit_rate(&[&left], "w", editors).await);
         }
-        figure(&format!("{editors} editors of one world, on the embedded store"), median(&alone), "/s");
+        figure(&format!("edits of one world by {editors} at a time, on the embedded store"), median(&alone), "/s");
         figure("  on PostgreSQL", median(&shared), "/s");
         at_least("  over the embedded store", median_ratio(&shared, &alone), "x", 0.5);
     }
-    figure("10 editors of one world, spread over two nodes", edit_rate(&[&left, &right], "w", 10).await, "/s");
+    figure(
+        "edits of one world by 10 at a time, spread over two nodes",
+        edit_rate(&[&left, &right], "w", 10).await,
+        "/s",
+    );
 }
 
 async fn watching(database: &Database) {
@@ -60,7 +64,7 @@ async fn failover(database: &Database) {
     let mut stream = world.stream(View::new(tour.camera(0)).jpeg(0), StreamOptions::latest()).await.unwrap();
     let mut times = Vec::new();
     for step in 1..=3 {
-        // The node is let finish preparing meshes, which would take the cores that it shares with the next.
+        // The node finishes preparing meshes first, which takes the cores that it shares with the next.
         world.render(View::new(tour.camera(0))).await.unwrap();
         tokio::time::sleep(Duration::from_secs(3)).await;
         let home = Fleet::home_of(&world).await;

@@ -60,21 +60,21 @@ pub async fn run() {
     };
     figure("a read or a frame", cost(database, NODES, read).await / f64::from(CALLS), "µs");
     let commit = cost(database, NODES, drag(&world)).await / f64::from(CALLS);
-    figure("a commit, with its notification", commit, "µs");
+    figure("a commit", commit, "µs");
 
     let follower = database.node(&[]).await;
     let _watch = follower.connect().await.unwrap().world("w").await.unwrap();
     figure(
-        "  more for each node that follows it",
+        "  more for another node that follows it",
         cost(database, NODES, drag(&world)).await / f64::from(CALLS) - commit,
         "µs",
     );
-    follower.kill();
     let _listeners = Vec::from_iter((0..LISTENER_COUNT).map(|_| database.idle_session("LISTEN elsewhere")));
     eventually("all listen", async || (count(LISTENERS).await == LISTENER_COUNT as f64).then_some(())).await;
     let woken = cost(database, LISTENERS, drag(&world)).await / f64::from(CALLS) / LISTENER_COUNT as f64;
-    figure("  more for each node that follows only other worlds", woken, "µs");
+    figure("  and then for each node that follows only other worlds", woken, "µs");
 
+    follower.kill();
     let level = node.connect().await.unwrap().create_world("library").await.unwrap();
     level.import(Import::file(oriel_tests::shared("data/levels/library.glb"))).await.unwrap();
     node.kill();

@@ -17,11 +17,11 @@ type Fields = BTreeMap<u64, Field>;
 struct Field {
     /// What an entry takes in its list, or 0 if the field is no list.
     entry_bytes: u64,
-    content: Content,
+    content: FieldKind,
     is_op: bool,
 }
 
-enum Content {
+enum FieldKind {
     /// A place in [`Protocol::messages`].
     Message(usize),
     /// A string or bytes.
@@ -45,9 +45,9 @@ static PROTOCOL: LazyLock<Protocol> = LazyLock::new(|| {
     let op = format!(".{}", v1::Op::full_name());
     let describe = |field: &FieldDescriptorProto| {
         let content = match (place(field.type_name()), field.r#type()) {
-            (Some(message), _) => Content::Message(message),
-            (None, Type::String | Type::Bytes) => Content::Text,
-            (None, _) => Content::Number,
+            (Some(message), _) => FieldKind::Message(message),
+            (None, Type::String | Type::Bytes) => FieldKind::Text,
+            (None, _) => FieldKind::Number,
         };
         let entry_bytes = if field.label() == Label::Repeated { value_bytes(field, &types) } else { 0 };
         (field.number() as u64, Field { entry_bytes, content, is_op: field.type_name() == op })
@@ -159,13 +159,13 @@ impl Estimate {
                 let length = value.min(end - self.position);
                 let until = self.position + length;
                 match field {
-                    Some(Field { content: Content::Message(message), .. }) => {
+                    Some(Field { content: FieldKind::Message(message), .. }) => {
                         self.open.push((&PROTOCOL.messages[*message], until));
                         return Next::Key;
                     }
-                    Some(Field { content: Content::Text, .. }) => self.bytes += length,
+                    Some(Field { content: FieldKind::Text, .. }) => self.bytes += length,
                     // A packed list may hold a number in each byte.
-                    Some(Field { content: Content::Number, entry_bytes, .. }) => self.bytes += length * entry_bytes,
+                    Some(Field { content: FieldKind::Number, entry_bytes, .. }) => self.bytes += length * entry_bytes,
                     None => {}
                 }
                 Next::Skipped { until }

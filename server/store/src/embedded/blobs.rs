@@ -13,7 +13,7 @@ use super::disk::Disk;
 use super::schema::{BLOBS, CHUNKS, Contents, UPLOADS};
 use crate::backend::{LEASE, Referred, StoredBlob};
 use crate::error::Error;
-use crate::ledger::Ledger;
+use crate::ledger::BlobLedger;
 use crate::records::chunks;
 
 /// The most that blobs written in one transaction add up to.
@@ -21,7 +21,7 @@ const SHARED_BYTES: usize = 8 << 20;
 
 pub(super) struct DiskBlobs {
     disk: Arc<Disk>,
-    pub ledger: Mutex<Ledger<StoredBlob>>,
+    pub ledger: Mutex<BlobLedger<StoredBlob>>,
     next_key: AtomicU64,
 }
 
@@ -29,7 +29,7 @@ impl DiskBlobs {
     /// When leases end is not stored, so each starts afresh.
     pub fn restore(disk: Arc<Disk>, contents: Contents) -> Self {
         disk.discard(contents.abandoned);
-        let blobs = Self { disk, ledger: Mutex::new(Ledger::new()), next_key: contents.next_key.into() };
+        let blobs = Self { disk, ledger: Mutex::new(BlobLedger::new()), next_key: contents.next_key.into() };
         let until = Instant::now() + LEASE;
         for (id, blob) in contents.blobs {
             blobs.enter(id, blob, |ledger| ledger.lease("", "", id, until));
@@ -52,14 +52,14 @@ impl DiskBlobs {
     }
 
     /// Adds a blob that has been written, and has `keep` hold it before any collection. A second copy is discarded.
-    fn enter<T>(&self, id: BlobId, blob: StoredBlob, keep: impl FnOnce(&mut Ledger<StoredBlob>) -> T) -> T {
+    fn enter<T>(&self, id: BlobId, blob: StoredBlob, keep: impl FnOnce(&mut BlobLedger<StoredBlob>) -> T) -> T {
         let mut ledger = self.ledger.lock();
         self.disk.discard((!ledger.add(id, blob)).then_some(blob.run));
         keep(&mut ledger)
     }
 
     pub fn put(&self, holder: &str, id: BlobId, data: &Bytes) -> Result<(), Error> {
-        let lease = |ledger: &mut Ledger<StoredBlob>| ledger.lease(holder, "", id, Instant::now() + LEASE);
+        let lease = |ledger: &mut BlobLedger<StoredBlob>| ledger.lease(holder, "", id, Instant::now() + LEASE);
         let known = lease(&mut self.ledger.lock());
         let stored = if known.is_some() { known } else { self.enter(id, self.save(id, data)?, lease) };
         // A confined token must still see its upload after a restart.

@@ -23,7 +23,7 @@ const CHUNKS_PER_TRANSACTION: usize = 8;
 
 pub(crate) type Update = Box<dyn FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send>;
 pub(crate) type Opener = Box<dyn Fn() -> Result<Database, redb::Error> + Send + Sync>;
-type Outcome = Arc<OnceLock<Result<(), Error>>>;
+type SharedOutcome = Arc<OnceLock<Result<(), Error>>>;
 
 pub(crate) struct Disk {
     /// `None` after a failure, until it is next needed: redb refuses all work until it has been reopened.
@@ -35,7 +35,7 @@ pub(crate) struct Disk {
     /// Whether the last write, or a read since, failed for another cause than a lack of room.
     has_failed: AtomicBool,
     /// At most one change for each blocked thread.
-    waiting: Mutex<Vec<(Update, Outcome)>>,
+    waiting: Mutex<Vec<(Update, SharedOutcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
     transactions: Mutex<u64>,
     /// Runs that nothing names any more.
@@ -125,7 +125,7 @@ impl Disk {
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<(), redb::Error> + Send + 'static,
     ) -> Result<(), Error> {
-        let outcome = Outcome::default();
+        let outcome = SharedOutcome::default();
         self.waiting.lock().push((Box::new(change), outcome.clone()));
         let mut transactions = self.transactions.lock();
         if outcome.get().is_none() {

@@ -32,7 +32,9 @@ const POLL: &str = "SELECT version, ARRAY(
     SELECT coalesce(stamp + edition, 0) FROM unnest($1::bigint[]) WITH ORDINALITY AS followed (key, place)
     LEFT JOIN oriel.worlds USING (key) ORDER BY place
 ) FROM oriel.format";
-const NOTIFY: &str = "SELECT pg_notify($1 || key, '') FROM unnest($2::bigint[]) AS key";
+/// A notification wakes every session that listens to anything, so a world that no other node follows gets none.
+const NOTIFY: &str = "SELECT pg_notify($1 || key, '') FROM unnest($2::bigint[]) AS key
+    WHERE EXISTS (SELECT FROM oriel.followers WHERE world = key AND process <> pg_backend_pid())";
 
 #[derive(Default)]
 pub(super) struct Monitor {
@@ -109,6 +111,8 @@ impl Monitor {
         };
         let send = async {
             let mut listener = promptly(async {
+                // Nothing that this connection writes outlasts it, so it need wait for no disk and no standby.
+                client.batch_execute("SET synchronous_commit = off").await?;
                 let process: i32 = client.query_one("SELECT pg_backend_pid()", &[]).await?.try_get(0)?;
                 own_process.get_or_init(|| process);
                 let (poll, notify) = (client.prepare(POLL).await?, client.prepare(NOTIFY).await?);
@@ -162,10 +166,19 @@ impl Monitor {
         let mut subscriptions = self.subscriptions.lock();
         subscriptions.retain(|_, subscribers| !subscribers.is_closed());
         let dropped = heads.extract_if(.., |world, _| !subscriptions.contains_key(world));
-        let mut commands: String = dropped.map(|(world, _)| format!("UNLISTEN {CHANNEL_PREFIX}{world};")).collect();
+        let unfollow = |(world, _)| {
+            format!(
+                "UNLISTEN {CHANNEL_PREFIX}{world};
+                 DELETE FROM oriel.followers WHERE world = {world} AND process = pg_backend_pid();"
+            )
+        };
+        let mut commands: String = dropped.map(unfollow).collect();
         for &world in subscriptions.keys() {
             heads.entry(world).or_insert_with(|| {
-                commands += &format!("LISTEN {CHANNEL_PREFIX}{world};");
+                commands += &format!(
+                    "LISTEN {CHANNEL_PREFIX}{world};
+                     INSERT INTO oriel.followers VALUES ({world}, pg_backend_pid()) ON CONFLICT DO NOTHING;"
+                );
                 None
             });
         }

@@ -31,6 +31,9 @@ CREATE TABLE oriel.versions (
     PRIMARY KEY (world, name)
 );
 
+-- The sessions that listen for each world's writes. A row that outlives its session only costs notifications.
+CREATE UNLOGGED TABLE oriel.followers (world bigint, process integer, PRIMARY KEY (world, process));
+
 -- The pieces of blobs and checkpoints. Most are compressed already.
 CREATE TABLE oriel.chunks (run bigint, index bigint, data bytea NOT NULL, PRIMARY KEY (run, index));
 ALTER TABLE oriel.chunks ALTER data SET STORAGE EXTERNAL;
@@ -120,6 +123,7 @@ BEGIN
     IF NOT pg_try_advisory_xact_lock(x'6f72696c00000000'::bigint - 1) THEN
         RETURN false;
     END IF;
+    DELETE FROM oriel.followers WHERE process NOT IN (SELECT pid FROM pg_stat_activity);
     -- Once the blobs are locked, each later statement sees every lease and reference that they have.
     ids := ARRAY(
         SELECT id FROM oriel.leases JOIN oriel.blobs ON id = blob WHERE until <= moment

@@ -8,7 +8,7 @@ use redb::{BackendError, Database, StorageBackend};
 use super::*;
 
 #[derive(Debug, Default)]
-struct State {
+struct DiskState {
     bytes: Vec<u8>,
     /// How many more writes and changes of length succeed.
     writes_left: Option<u32>,
@@ -19,7 +19,7 @@ struct State {
 }
 
 #[derive(Clone, Debug, Default)]
-struct FailingDisk(Arc<Mutex<State>>);
+struct FailingDisk(Arc<Mutex<DiskState>>);
 
 impl FailingDisk {
     fn open(&self) -> (Opened, Vec<Journal>) {

@@ -10,8 +10,8 @@ use oriel_client::{Code, Mesh, PrivateServer, World, v1};
 use oriel_tests::fleet::{Database, signal};
 use tokio::time::{sleep, timeout};
 
-use super::history::{History, Operation, Outcome, Violation};
-use super::relay::{Cut, Relay};
+use super::history::{History, Observation, Operation, Violation};
+use super::relay::{Interruption, Relay};
 use super::{add, world_on};
 use crate::support::*;
 
@@ -24,7 +24,7 @@ const EDITS_BETWEEN_FAULTS: u64 = 25;
 enum Fault {
     KillNode,
     PauseNode(Duration),
-    CutCommit(Cut),
+    CutCommit(Interruption),
     RestartDatabase,
     Promote,
 }
@@ -123,10 +123,10 @@ impl Clients {
         eventually("a node answers", answered).await
     }
 
-    async fn repeat(&self, call: impl AsyncFn(u64) -> Outcome) {
+    async fn repeat(&self, call: impl AsyncFn(u64) -> Observation) {
         for step in (0..).take_while(|_| !self.is_over.get()) {
             let (began, outcome) = (Instant::now(), call(step).await);
-            if let Outcome::Applied { revision, .. } | Outcome::Read { revision, .. } = outcome {
+            if let Observation::Applied { revision, .. } | Observation::Read { revision, .. } = outcome {
                 self.seen.set(revision);
             }
             self.operations.borrow_mut().push(Operation { began, ended: Instant::now(), outcome });
@@ -135,7 +135,7 @@ impl Clients {
     }
 
     /// Every third edit has a condition, and every tenth names a blob that some node was given.
-    async fn edit(&self, editor: usize, step: u64) -> Outcome {
+    async fn edit(&self, editor: usize, step: u64) -> Observation {
         let id = format!("{editor}/{step}");
         let mut edit = add(&id);
         if step % 10 == 1 {
@@ -148,20 +148,20 @@ impl Clients {
         match self.persist(async |world| world.edit(&edit).await).await {
             Ok(answer) => {
                 self.applied.set(self.applied.get() + 1);
-                Outcome::Applied { id, revision: answer.revision, expected }
+                Observation::Applied { id, revision: answer.revision, expected }
             }
             // A database that loses writes loses uploads too.
             Err(error) if matches!(error.code(), Code::Aborted | Code::FailedPrecondition) => {
                 assert!(error.code() == Code::Aborted || self.may_lose, "{id}: {error}");
-                Outcome::Aborted { id }
+                Observation::Aborted { id }
             }
             Err(error) => panic!("{id}: {error}"),
         }
     }
 
-    async fn read(&self) -> Outcome {
+    async fn read(&self) -> Observation {
         let frame = self.persist(async |world| world.render(view()).await).await.unwrap();
-        Outcome::Read { revision: frame.revision(), instances: frame.cull().instances.into() }
+        Observation::Read { revision: frame.revision(), instances: frame.cull().instances.into() }
     }
 
     /// Follows the world to `last`, and moves to another node whenever one fails it or is silent.
@@ -228,10 +228,10 @@ async fn nothing_is_lost_or_applied_twice_and_no_read_goes_back_in_time() {
     let mut random = Rng::with_seed(std::env::var("ORIEL_FAULT_SEED").map_or(1, |seed| seed.parse().unwrap()));
     let pause = |milliseconds| Fault::PauseNode(Duration::from_millis(milliseconds));
     // The long pause outlasts a lock, and the patience of every client.
-    let mut schedule = vec![Fault::Promote, pause(4000), Fault::CutCommit(Cut::Stall)];
+    let mut schedule = vec![Fault::Promote, pause(4000), Fault::CutCommit(Interruption::Stall)];
     for _ in 0..3 {
         schedule.extend([Fault::KillNode, pause(random.u64(100..2000)), Fault::RestartDatabase]);
-        schedule.extend([Cut::Before, Cut::After].map(Fault::CutCommit));
+        schedule.extend([Interruption::Before, Interruption::After].map(Fault::CutCommit));
     }
     random.shuffle(&mut schedule);
     assert_eq!(run(Cluster::start(true).await, &schedule, random).await.violations(), [].into());

@@ -10,11 +10,11 @@ use std::time::Instant;
 pub struct Operation {
     pub began: Instant,
     pub ended: Instant,
-    pub outcome: Outcome,
+    pub outcome: Observation,
 }
 
 #[derive(Clone, Debug)]
-pub enum Outcome {
+pub enum Observation {
     Applied { id: String, revision: u64, expected: Option<u64> },
     Aborted { id: String },
     Read { revision: u64, instances: u64 },
@@ -58,13 +58,15 @@ impl History {
         for operation @ Operation { began, outcome, .. } in &self.operations {
             let floor = floors.range(..began).next_back().map_or(0, |(_, &floor)| floor);
             match outcome {
-                Outcome::Applied { id, revision, expected } => {
+                Observation::Applied { id, revision, expected } => {
                     require(self.log.get(revision) == Some(id), Violation::Lost, operation);
                     require(expected.is_none_or(|at| at + 1 == *revision), Violation::ConditionIgnored, operation);
                     require(*revision > floor, Violation::BackInTime, operation);
                 }
-                Outcome::Aborted { id } => require(!logged.contains(id), Violation::AppliedThoughRefused, operation),
-                Outcome::Read { revision, instances } => {
+                Observation::Aborted { id } => {
+                    require(!logged.contains(id), Violation::AppliedThoughRefused, operation)
+                }
+                Observation::Read { revision, instances } => {
                     require(instances == revision && self.log.contains_key(revision), Violation::Torn, operation);
                     require(*revision >= floor, Violation::BackInTime, operation);
                 }
@@ -81,8 +83,10 @@ impl History {
     /// The highest revision that some call had returned by each moment.
     fn floors(&self) -> BTreeMap<Instant, u64> {
         let seen = self.operations.iter().filter_map(|operation| match operation.outcome {
-            Outcome::Applied { revision, .. } | Outcome::Read { revision, .. } => Some((operation.ended, revision)),
-            Outcome::Aborted { .. } => None,
+            Observation::Applied { revision, .. } | Observation::Read { revision, .. } => {
+                Some((operation.ended, revision))
+            }
+            Observation::Aborted { .. } => None,
         });
         let mut highest = 0;
         let rising = BTreeSet::from_iter(seen).into_iter().map(|(ended, revision)| {
@@ -100,8 +104,8 @@ fn the_checker_passes_a_sound_history_and_names_each_planted_fault() {
         let [began, ended] = [2 * tick, 2 * tick + 1].map(|time| start + std::time::Duration::from_secs(time));
         Operation { began, ended, outcome }
     };
-    let applied = |id: &str, revision, expected| Outcome::Applied { id: id.into(), revision, expected };
-    let read = |revision, instances| Outcome::Read { revision, instances };
+    let applied = |id: &str, revision, expected| Observation::Applied { id: id.into(), revision, expected };
+    let read = |revision, instances| Observation::Read { revision, instances };
     let sound = History {
         operations: vec![at(0, applied("a", 1, None)), at(1, applied("b", 2, Some(1))), at(1, read(1, 1))],
         watches: vec![vec![(1, "a".into()), (2, "b".into())]],
@@ -113,7 +117,7 @@ fn the_checker_passes_a_sound_history_and_names_each_planted_fault() {
         (with(at(2, applied("c", 3, None))), Violation::Lost),
         (with(at(2, read(1, 1))), Violation::BackInTime),
         (with(at(2, read(2, 1))), Violation::Torn),
-        (with(at(2, Outcome::Aborted { id: "b".into() })), Violation::AppliedThoughRefused),
+        (with(at(2, Observation::Aborted { id: "b".into() })), Violation::AppliedThoughRefused),
         (with(at(1, applied("b", 2, Some(0)))), Violation::ConditionIgnored),
         (History { watches: vec![vec![(2, "b".into())]], ..sound.clone() }, Violation::WatchDiffers),
         (

@@ -3,7 +3,7 @@
 use oriel_client::{Client, Code, PrivateServer, StreamOptions, World};
 use oriel_tests::fleet::Database;
 
-use super::relay::{Cut, Relay};
+use super::relay::{Interruption, Relay};
 use super::{add, world_on};
 use crate::support::*;
 
@@ -57,7 +57,7 @@ async fn while_the_database_is_down_or_silent_streams_go_on_and_afterwards_every
 async fn an_edit_whose_commit_was_cut_is_applied_once_when_it_is_sent_again() {
     let database = Database::start().await;
     let (relay, _node, world) = relayed(&database).await;
-    for (revision, cut, has_landed) in [(2, Cut::Before, false), (3, Cut::After, true)] {
+    for (revision, cut, has_landed) in [(2, Interruption::Before, false), (3, Interruption::After, true)] {
         let edit = add(&format!("{cut:?}"));
         relay.arm(cut);
         assert_eq!(world.edit(&edit).await.unwrap_err().code(), Code::Unavailable);
@@ -77,7 +77,7 @@ async fn a_stream_of_edits_keeps_its_order_through_cut_commits() {
     let (mut edits, mut watch) = (patient.edit_stream().await.unwrap(), world.watch(1).await.unwrap());
     for step in 0..3000 {
         if step % 500 == 0 {
-            relay.arm(if step % 1000 == 0 { Cut::Before } else { Cut::After });
+            relay.arm(if step % 1000 == 0 { Interruption::Before } else { Interruption::After });
         }
         edits.send(add(&step.to_string())).await.unwrap();
     }
@@ -93,7 +93,7 @@ async fn a_stream_of_edits_keeps_its_order_through_cut_commits() {
 async fn a_node_that_stalls_with_the_lock_loses_it() {
     let database = Database::start().await;
     let ((relay, _stalled, world), other) = (relayed(&database).await, database.node(&[]).await);
-    relay.arm(Cut::Stall);
+    relay.arm(Interruption::Stall);
     let overtake = async {
         eventually("the stall", async || relay.has_fired().then_some(())).await;
         world_on(&other).await.edit(add("overtaking")).await.unwrap().revision

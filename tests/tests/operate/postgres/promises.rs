@@ -78,6 +78,18 @@ async fn edits_on_both_nodes_make_one_history_through_checkpoints() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs PostgreSQL"]
+async fn a_node_that_is_not_notified_still_follows() {
+    let (pair, [left, right]) = pair(&[]).await;
+    let mut watch = right.watch(1).await.unwrap();
+    let followers = "SELECT count(*) FROM oriel.followers";
+    eventually("both nodes follow", async || (pair.database.sql(followers).await == "2").then_some(())).await;
+    pair.database.sql("DELETE FROM oriel.followers").await;
+    left.edit(add("unannounced")).await.unwrap();
+    assert_eq!(watch.next().await.unwrap().request_id, "unannounced");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
 async fn a_retry_and_a_condition_hold_wherever_they_land() {
     let (_pair, [left, right]) = pair(&[]).await;
     for round in 0..20 {

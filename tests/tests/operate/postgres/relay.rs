@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, TcpStream};
 
 /// What happens to the next `COMMIT`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cut {
+pub enum Interruption {
     /// The connection is closed instead.
     Before,
     /// It is passed on, and the connection is closed instead of the answer.
@@ -21,7 +21,7 @@ pub enum Cut {
 
 #[derive(Default)]
 struct Orders {
-    cut: Mutex<Option<Cut>>,
+    cut: Mutex<Option<Interruption>>,
     is_silent: AtomicBool,
 }
 
@@ -42,7 +42,7 @@ impl Relay {
         relay
     }
 
-    pub fn arm(&self, cut: Cut) {
+    pub fn arm(&self, cut: Interruption) {
         *self.orders.cut.lock().unwrap() = Some(cut);
     }
 
@@ -76,13 +76,13 @@ async fn pass_on(mut node: TcpStream, database: SocketAddr, orders: Arc<Orders>)
                 let cut = orders.cut.lock().unwrap().take_if(|_| request.ends_with(b"COMMIT\0"));
                 match cut {
                     None => database.write_all(request).await?,
-                    Some(Cut::Before) => return Ok(()),
-                    Some(Cut::After) => {
+                    Some(Interruption::Before) => return Ok(()),
+                    Some(Interruption::After) => {
                         database.write_all(request).await?;
                         database.shutdown().await?;
                         return io::copy(&mut database, &mut io::sink()).await.map(drop);
                     }
-                    Some(Cut::Stall) => return io::copy(&mut database, &mut io::sink()).await.map(drop),
+                    Some(Interruption::Stall) => return io::copy(&mut database, &mut io::sink()).await.map(drop),
                 }
             }
         }
