@@ -80,7 +80,7 @@ fn a_database_is_a_third_place_for_worlds_and_its_password_is_never_shown() {
     assert_has(&check("", &[("ORIEL_SERVER_STORE", url), ("ORIEL_SERVER_DATA_DIR", "")], &[]).unwrap(), &shown);
     assert_has(&check("", &[("ORIEL_SERVER_DATA_DIR", "worlds")], &["--store", url]).unwrap(), &shown);
     assert_has(&check("", &[("ORIEL_SERVER_STORE", url)], &["--in-memory"]).unwrap(), &["store:None"]);
-    assert_has(&check("", &[("ORIEL_SERVER_STORE", url)], &["--help"]).unwrap(), &["ORIEL_SERVER_STORE"]);
+    assert_has(&check("", &[("ORIEL_SERVER_STORE", url)], &["--help"]).unwrap(), &["--store<URL>"]);
     assert_has(&check("", &[], &["--store", url, "--data-dir=worlds"]).unwrap_err(), &["--store cannot"]);
     assert_has(&check("", &[], &["--store", &format!("{url}?colour=red")]).unwrap_err(), &["option that is unknown"]);
 }

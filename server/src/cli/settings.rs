@@ -26,7 +26,7 @@ pub struct Settings {
     #[arg(long, value_name = "DIR", env = "ORIEL_SERVER_DATA_DIR", value_hint = ValueHint::DirPath)]
     data_dir: Option<PathBuf>,
     /// Keep worlds and blobs in PostgreSQL, which other servers can share: postgres://USER:PASSWORD@HOST:PORT/DATABASE
-    #[arg(long, value_name = "URL", env = "ORIEL_SERVER_STORE", hide_env_values = true)]
+    #[arg(long, value_name = "URL", env = "ORIEL_SERVER_STORE")]
     store: Option<String>,
     /// Keep nothing on disk
     #[arg(long, env = "ORIEL_SERVER_IN_MEMORY", value_name = "BOOL", num_args = 0..=1, require_equals = true)]

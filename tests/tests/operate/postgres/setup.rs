@@ -39,8 +39,18 @@ async fn a_node_speaks_tls_only_to_the_database_that_the_authority_vouches_for()
         node_on(&url.replace(PASSWORD, &format!("{PASSWORD}x"))).await.unwrap_err().contains("authentication failed")
     );
 
+    database.write("root.crt", &authority.pem());
+    database
+        .write("pg_hba.conf", "local all all trust\nhostssl all all 127.0.0.0/8 scram-sha-256 clientcert=verify-ca\n");
+    database.set("ssl_ca_file", "root.crt").await;
+    assert!(node_on(&url).await.unwrap_err().contains("client certificate"));
+    let ((certificate, key), identity) = (authority.issue("oriel"), NamedTempFile::new().unwrap());
+    std::fs::write(&identity, certificate + &key).unwrap();
+    let url = format!("{url}&sslcert={0}&sslkey={0}", identity.path().display());
+    node_on(&url).await.unwrap();
+
     std::fs::write(&root, Authority::new().pem()).unwrap();
-    assert!(node_on(&url).await.unwrap_err().contains("certificate"));
+    assert!(node_on(&url).await.unwrap_err().contains("invalid peer certificate"));
 }
 
 #[tokio::test(flavor = "multi_thread")]
