@@ -11,7 +11,8 @@ const USUAL_ENTITIES: usize = 10_000;
 const MOST_GROWTH: f64 = 20.0;
 /// Less than this is noise, and is counted as this.
 const LEAST_MILLISECONDS: f64 = 1.0;
-const LEAST_MIB: f64 = 4.0;
+/// The allocator keeps freed buffers of up to this size, and a call that reuses one shows no growth for it.
+const LEAST_MIB: f64 = 16.0;
 
 /// A name, milliseconds, and how far the resident memory rose in MiB.
 type CallCost = (&'static str, f64, f64);
