@@ -12,7 +12,7 @@ const LEAST_BLOB_BYTES: u64 = 64 << 20;
 /// A checkpoint is also due this long after an edit that may have left a blob unused. Watchers may want it till then.
 const UNUSED_BLOB_DELAY: Duration = Duration::from_secs(600);
 
-/// What has piled up since the last checkpoint.
+/// What has been written since the last checkpoint.
 #[derive(Default)]
 pub(crate) struct Backlog {
     pub log_bytes: u64,
@@ -36,6 +36,10 @@ impl Backlog {
 
     pub fn note_unused_blobs(&mut self, now: Instant) {
         self.assets_changed.get_or_insert((now, now)).1 = now;
+    }
+
+    pub fn may_hold_unused_blobs(&self) -> bool {
+        self.assets_changed.is_some()
     }
 
     pub fn is_due(&self, checkpoint_bytes: u64, kept_blob_bytes: u64, now: Instant) -> bool {
