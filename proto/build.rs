@@ -11,7 +11,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     compiler.include_source_info(true).include_imports(true).open_files(SERVICES)?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     let mut messages = tonic_prost_build::Config::new();
-    messages.enable_type_names().bytes(["."]).btree_map(["."]).boxed(".oriel.v1.Entity.file");
+    messages
+        .enable_type_names()
+        .bytes(["."])
+        .btree_map(["."])
+        .boxed(".oriel.v1.Entity.file")
+        .boxed(".oriel.v1.Entity.animation");
     // Every op is as large as a material, so what few materials have lies behind a pointer.
     for extension in MATERIAL_EXTENSIONS.split(' ') {
         messages.boxed(format!(".oriel.v1.Material.{extension}"));

@@ -13,6 +13,7 @@ pub struct Content {
     meshes: BTreeMap<String, v1::Mesh>,
     materials: BTreeMap<String, v1::Material>,
     textures: BTreeMap<String, v1::Texture>,
+    clips: BTreeMap<String, v1::Clip>,
     settings: v1::WorldSettings,
     /// By parent, with "" for the roots. No set is empty.
     children: BTreeMap<String, BTreeSet<String>>,
@@ -37,6 +38,11 @@ impl Content {
     /// The textures, by id.
     pub fn textures(&self) -> &BTreeMap<String, v1::Texture> {
         &self.textures
+    }
+
+    /// The clips, by id.
+    pub fn clips(&self) -> &BTreeMap<String, v1::Clip> {
+        &self.clips
     }
 
     /// The settings.
@@ -74,6 +80,8 @@ impl Content {
             Some(Kind::PutMesh(mesh)) => drop(self.meshes.insert(mesh.id.clone(), mesh)),
             Some(Kind::PutMaterial(material)) => drop(self.materials.insert(material.id.clone(), material)),
             Some(Kind::PutTexture(texture)) => drop(self.textures.insert(texture.id.clone(), texture)),
+            Some(Kind::PutClip(clip)) => drop(self.clips.insert(clip.id.clone(), clip)),
+            Some(Kind::RemoveClip(id)) => drop(self.clips.remove(&id)),
             Some(Kind::RemoveMesh(id)) => drop(self.meshes.remove(&id)),
             Some(Kind::RemoveMaterial(id)) => drop(self.materials.remove(&id)),
             Some(Kind::RemoveTexture(id)) => drop(self.textures.remove(&id)),

@@ -63,7 +63,7 @@ fn trial(view: v1::View) -> View {
     let options =
         v1::RenderOptions { shadows, sun, culling, culling_camera, field_center, pixel_error, ..Default::default() };
     let small = View::new(camera).size((width * scale).ceil() as u32, (height * scale).ceil() as u32);
-    small.options(|own| *own = options).color().background([0.0; 4]).tone_mapping(v1::ToneMapping::None)
+    small.time(view.time).options(|own| *own = options).color().background([0.0; 4]).tone_mapping(v1::ToneMapping::None)
 }
 
 fn percentile(sorted: &[f32], percent: usize) -> f32 {

@@ -1,6 +1,6 @@
 //! Choosing a camera for a world that nobody has looked at yet.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use oriel_proto::v1;
 
 use crate::client::answer;
@@ -20,6 +20,10 @@ pub struct Viewpoint {
     pub near: f32,
     /// Whether it stands inside the world, and does not look at it from outside.
     pub indoors: bool,
+    /// From outside: all that it frames lies within this many metres of the target.
+    pub radius: f32,
+    /// The eye and the target as they were chosen, in double precision.
+    exact: [DVec3; 2],
 }
 
 impl Viewpoint {
@@ -28,21 +32,23 @@ impl Viewpoint {
         Self::from_message(v1::GetViewpointResponse::around(min, max, aspect))
     }
 
-    fn from_message(
-        v1::GetViewpointResponse { eye, target, fov_y, z_near, indoors }: v1::GetViewpointResponse,
-    ) -> Self {
-        Self {
-            eye: eye.unwrap_or_default().into(),
-            target: target.unwrap_or_default().into(),
-            fov_y,
-            near: z_near,
-            indoors,
-        }
+    fn from_message(message: v1::GetViewpointResponse) -> Self {
+        let v1::GetViewpointResponse { eye, eye_offset, target, target_offset, fov_y, z_near, indoors, radius } =
+            message;
+        let exact = [v1::Offset::join(eye, eye_offset), v1::Offset::join(target, target_offset)];
+        Self { eye: exact[0].as_vec3(), target: exact[1].as_vec3(), fov_y, near: z_near, indoors, radius, exact }
+    }
+
+    /// The eye and the target in double precision, for places far from the origin.
+    pub fn exact(&self) -> [DVec3; 2] {
+        [(self.eye, self.exact[0]), (self.target, self.exact[1])]
+            .map(|(point, chosen)| if chosen.as_vec3() == point { chosen } else { point.as_dvec3() })
     }
 
     /// The camera.
     pub fn camera(&self) -> Camera {
-        Camera::look_at(self.eye, self.target).fov_y(self.fov_y).near(self.near)
+        let [eye, target] = self.exact();
+        Camera::look_at_exact(eye, target).fov_y(self.fov_y).near(self.near)
     }
 }
 

@@ -106,9 +106,13 @@ impl Import {
         let mut files = BTreeMap::new();
         // Many URIs can spell one file; it is held once.
         let mut contents: BTreeMap<PathBuf, Bytes> = BTreeMap::new();
-        for uri in external_uris(&bytes) {
+        for (uri, is_image) in external_uris(&bytes) {
             let named = |error: Error| error.context(format_args!("{} names {uri:?}", path.display()));
-            let file = self.locate(path, &uri).map_err(named)?;
+            let file = match self.locate(path, &uri) {
+                // The server warns of an image that it was not given, and draws the rest.
+                Err(error) if is_image && error.code() != Code::PermissionDenied => continue,
+                file => file.map_err(named)?,
+            };
             if !contents.contains_key(&file) {
                 contents.insert(file.clone(), read_file(&file, limit).map_err(named)?);
             }
@@ -172,7 +176,7 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 #[derive(Default, Deserialize)]
-struct Document<'a> {
+struct Resources<'a> {
     #[serde(default, borrow)]
     buffers: Vec<Resource<'a>>,
     #[serde(default, borrow)]
@@ -193,13 +197,15 @@ fn parse<'a, T: Deserialize<'a>>(model: &'a [u8]) -> serde_json::Result<T> {
     T::deserialize(&mut serde_json::Deserializer::from_slice(json))
 }
 
-/// A model that does not parse names nothing here. The server says what is wrong with it.
-fn external_uris(model: &[u8]) -> Vec<String> {
-    let document: Document = parse(model).unwrap_or_default();
+/// Each with whether it is an image's. A model that does not parse names nothing here, and the server says what is
+/// wrong with it.
+fn external_uris(model: &[u8]) -> Vec<(String, bool)> {
+    let document: Resources = parse(model).unwrap_or_default();
     let embedded =
         |uri: &str| uri.is_empty() || uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
-    let uris = document.buffers.into_iter().chain(document.images).map(|resource| resource.uri);
-    uris.filter(|uri| !embedded(uri)).map(Cow::into_owned).collect()
+    let buffers = document.buffers.into_iter().map(|buffer| (buffer.uri, false));
+    let uris = buffers.chain(document.images.into_iter().map(|image| (image.uri, true)));
+    uris.filter(|(uri, _)| !embedded(uri)).map(|(uri, is_image)| (uri.into_owned(), is_image)).collect()
 }
 
 #[cfg(test)]
@@ -214,7 +220,7 @@ mod tests {
         fs::create_dir_all(folder.path().join("model/maps")).unwrap();
         fs::write(folder.path().join("private.bin"), "private").unwrap();
         fs::write(folder.path().join("model/maps/bois doré 100%.png"), "wood").unwrap();
-        let json = serde_json::json!({ "images": [{ "uri": uri }, { "uri": "data:,x" }, { "bufferView": 0 }] });
+        let json = serde_json::json!({ "buffers": [{ "uri": uri }], "images": [{ "uri": "lost.png" }, { "uri": "data:,x" }, { "bufferView": 0 }] });
         let path = folder.path().join("model/scene.gltf");
         fs::write(&path, format!("\u{feff}{json:#}").replace('\n', "\r\n")).unwrap();
         (folder, Import::file(path))
@@ -269,7 +275,7 @@ mod tests {
     #[test]
     fn a_glb_may_name_files_too() {
         let glb = [b"glTF".as_slice(), &[0; 16], br#"{"buffers":[{},{"uri":"more.bin"}]}  "#, &[0xff; 9]].concat();
-        assert_eq!(external_uris(&glb), ["more.bin"]);
+        assert_eq!(external_uris(&glb), [("more.bin".to_owned(), false)]);
         assert!(external_uris(b"glTF\x02").is_empty());
     }
 }

@@ -18,6 +18,7 @@
 
 #![warn(missing_docs)]
 
+mod animation;
 mod backup;
 mod blobs;
 mod build;
@@ -38,8 +39,11 @@ mod stream;
 mod versions;
 mod world;
 
+pub use animation::RigClip;
 pub use backup::{Backup, BackupWriter};
-pub use build::{Camera, Edit, Entity, Light, Material, Mesh, Portal, Primitive, Query, View};
+pub use build::{
+    Animation, Camera, Channel, Clip, Edit, Entity, Light, Material, Mesh, Portal, Primitive, Query, View,
+};
 pub use bytes::Bytes;
 pub use client::Client;
 pub use connect::{ClientBuilder, Metadata, Transport};

@@ -201,7 +201,7 @@ impl World {
         let points: Vec<v1::Vec3> = points.into_iter().map(|point| point.into().into()).collect();
         let mut samples = Vec::with_capacity(points.len());
         for points in points.chunks(QUERIES_PER_CALL) {
-            let request = v1::SampleFieldRequest { world: self.name(), center, points: points.to_vec() };
+            let request = v1::SampleFieldRequest { world: self.name(), center, points: points.to_vec(), time: 0.0 };
             let call = || async { answer(self.client.render_service().sample_field(request.clone()).await) };
             samples.extend(self.client.retry(call).await?.samples);
         }

@@ -62,7 +62,11 @@ components!(
     name,
     user_data,
     file,
-    original_id
+    original_id,
+    animation,
+    animation_target,
+    morph,
+    variant
 );
 
 impl v1::WorldSettings {

@@ -47,7 +47,7 @@ impl From<v1::Transform> for Affine3A {
         Self::from_scale_rotation_translation(
             transform.scale.map_or(Vec3::ONE, Vec3::from),
             transform.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from(rotation).as_dquat().normalize().as_quat()),
-            transform.translation.map_or(Vec3::ZERO, Vec3::from),
+            transform.exact_translation().as_vec3(),
         )
     }
 }
@@ -56,7 +56,12 @@ impl From<v1::Transform> for Affine3A {
 impl From<Affine3A> for v1::Transform {
     fn from(matrix: Affine3A) -> Self {
         let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        Self { translation: Some(translation.into()), rotation: Some(rotation.into()), scale: Some(scale.into()) }
+        Self {
+            translation: Some(translation.into()),
+            rotation: Some(rotation.into()),
+            scale: Some(scale.into()),
+            translation_offset: None,
+        }
     }
 }
 

@@ -11,7 +11,8 @@ use prost_reflect::{DynamicMessage, FieldDescriptor, MapKey, MessageDescriptor, 
 use crate::json;
 
 const USER_DATA: &str = "google.protobuf.Struct";
-const ATOMS: [&str; 5] = ["oriel.v1.Vec2", "oriel.v1.Vec3", "oriel.v1.Quat", "oriel.v1.Color", "oriel.v1.Bounds"];
+const ATOMS: [&str; 6] =
+    ["oriel.v1.Vec2", "oriel.v1.Vec3", "oriel.v1.Offset", "oriel.v1.Quat", "oriel.v1.Color", "oriel.v1.Bounds"];
 /// These mean the same absent as empty, so adding one changes only the fields that it sets.
 const IMPLICIT: [&str; 3] = ["oriel.v1.Transform", "oriel.v1.CullInstance", USER_DATA];
 
@@ -237,7 +238,7 @@ mod tests {
     fn a_path_into_a_vector_or_past_the_message_says_what_to_write() {
         let advice = |path: &str| entity("{}").copy(&entity("{}"), &[path.into()]).unwrap_err().advice;
         assert_eq!(advice("transform.scale.x"), "`scale` is only set whole");
-        assert_eq!(advice("transform.position"), "Transform has translation, rotation, scale");
+        assert_eq!(advice("transform.position"), "Transform has translation, rotation, scale, translation_offset");
     }
 
     #[test]

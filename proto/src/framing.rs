@@ -28,7 +28,7 @@ impl v1::GetViewpointResponse {
         let distance = corner_signs().map(fits_from).fold(0.0, f32::max);
         let distance = if distance > 0.0 { distance } else { 1.0 };
         let (eye, target) = (Some((target + back * distance).into()), Some(target.into()));
-        Self { eye, target, fov_y: OUTSIDE_FOV_Y, z_near: distance / 100.0, indoors: false }
+        Self { eye, target, fov_y: OUTSIDE_FOV_Y, z_near: distance / 100.0, radius: half.length(), ..Self::default() }
     }
 }
 

@@ -9,6 +9,8 @@ mod convert;
 mod fields;
 mod framing;
 pub mod json;
+mod offset;
+mod property;
 mod references;
 mod slots;
 pub mod user_data;
@@ -16,6 +18,8 @@ pub mod user_data;
 pub use blob::{BlobId, InvalidBlobId};
 pub use components::UpdateError;
 pub use fields::{Fields, Merge, UnknownField};
+pub use offset::NEAR_ORIGIN;
+pub use property::{Owner, Property};
 pub use references::Reference;
 pub use slots::{FactorSlot, MapSlot, TintSlot};
 

@@ -15,12 +15,14 @@ pub enum Reference<'a> {
     Material(&'a str),
     /// A texture.
     Texture(&'a str),
+    /// A clip.
+    Clip(&'a str),
 }
 
 impl<'a> Reference<'a> {
     /// The id, whatever it is of.
     pub fn id(self) -> &'a str {
-        let (Self::Entity(id) | Self::Mesh(id) | Self::Material(id) | Self::Texture(id)) = self;
+        let (Self::Entity(id) | Self::Mesh(id) | Self::Material(id) | Self::Texture(id) | Self::Clip(id)) = self;
         id
     }
 }
@@ -39,6 +41,7 @@ impl v1::AssetRef {
             v1::asset_ref::Kind::Mesh(id) => Reference::Mesh(id),
             v1::asset_ref::Kind::Material(id) => Reference::Material(id),
             v1::asset_ref::Kind::Texture(id) => Reference::Texture(id),
+            v1::asset_ref::Kind::Clip(id) => Reference::Clip(id),
         })
     }
 }
@@ -51,6 +54,7 @@ impl v1::Op {
             Kind::PutMesh(mesh) => Some(Reference::Mesh(&mesh.id)),
             Kind::PutMaterial(material) => Some(Reference::Material(&material.id)),
             Kind::PutTexture(texture) => Some(Reference::Texture(&texture.id)),
+            Kind::PutClip(clip) => Some(Reference::Clip(&clip.id)),
             _ => None,
         }
     }
@@ -63,11 +67,12 @@ impl v1::Op {
                 (*id, is_changed) = (new, true);
             }
         };
-        let [entity_id, mesh_id, material_id, texture_id]: [fn(&str) -> Reference<'_>; 4] = [
+        let [entity_id, mesh_id, material_id, texture_id, clip_id]: [fn(&str) -> Reference<'_>; 5] = [
             |id| Reference::Entity(id),
             |id| Reference::Mesh(id),
             |id| Reference::Material(id),
             |id| Reference::Texture(id),
+            |id| Reference::Clip(id),
         ];
         match &mut self.kind {
             Some(Kind::Spawn(entity) | Kind::Put(entity)) => {
@@ -77,11 +82,23 @@ impl v1::Op {
                     visit(&mut instance.mesh, mesh_id);
                     instance.materials.iter_mut().for_each(|id| visit(id, material_id));
                 }
+                if let Some(animation) = &mut entity.animation {
+                    animation.clips.iter_mut().chain([&mut animation.clip]).for_each(|id| visit(id, clip_id));
+                }
             }
             Some(Kind::PutMesh(mesh)) => {
                 visit(&mut mesh.id, mesh_id);
-                let primitives = mesh.levels.iter_mut().flat_map(|level| &mut level.primitives);
-                primitives.for_each(|primitive| visit(&mut primitive.material, material_id));
+                for primitive in mesh.levels.iter_mut().flat_map(|level| &mut level.primitives) {
+                    primitive
+                        .variants
+                        .values_mut()
+                        .chain([&mut primitive.material])
+                        .for_each(|id| visit(id, material_id));
+                }
+            }
+            Some(Kind::PutClip(clip)) => {
+                visit(&mut clip.id, clip_id);
+                clip.channels.iter_mut().for_each(|channel| visit(&mut channel.material, material_id));
             }
             Some(Kind::PutMaterial(material)) => {
                 visit(&mut material.id, material_id);
@@ -117,11 +134,19 @@ impl v1::Op {
                 named(entity.parent.iter().chain(linked_room), Reference::Entity)
                     .chain(named(entity.instance.iter().map(|instance| &instance.mesh), Reference::Mesh))
                     .chain(named(entity.instance.iter().flat_map(|instance| &instance.materials), Reference::Material))
+                    .chain(named(
+                        entity.animation.iter().flat_map(|own| own.clips.iter().chain([&own.clip])),
+                        Reference::Clip,
+                    ))
                     .collect()
             }
             Some(Kind::PutMesh(mesh)) => {
                 let primitives = mesh.levels.iter().flat_map(|level| &level.primitives);
-                named(primitives.map(|primitive| &primitive.material), Reference::Material).collect()
+                let materials = primitives.flat_map(|own| [&own.material].into_iter().chain(own.variants.values()));
+                named(materials, Reference::Material).collect()
+            }
+            Some(Kind::PutClip(clip)) => {
+                named(clip.channels.iter().map(|channel| &channel.material), Reference::Material).collect()
             }
             Some(Kind::PutMaterial(material)) => {
                 let maps = MapSlot::ALL.into_iter().filter_map(|slot| material.map(slot));
@@ -145,18 +170,31 @@ impl v1::Op {
         match &mut self.kind {
             Some(Kind::PutMesh(mesh)) => {
                 let primitives = mesh.levels.iter_mut().flat_map(|level| &mut level.primitives);
-                primitives
-                    .flat_map(|v1::Primitive { positions, normals, uvs, indices, tangents, colors, uvs1, .. }| {
-                        [positions, normals, uvs, indices, tangents, colors, uvs1]
-                    })
-                    .flatten()
-                    .collect()
+                primitives.flat_map(v1::Primitive::buffers_mut).flatten().collect()
             }
+            Some(Kind::PutClip(clip)) => clip
+                .channels
+                .iter_mut()
+                .flat_map(|channel| [&mut channel.times, &mut channel.values])
+                .flatten()
+                .collect(),
             Some(Kind::PutTexture(texture)) => texture.image.iter_mut().collect(),
             Some(Kind::SetSettings(settings)) => {
                 settings.imports.iter_mut().flat_map(|record| &mut record.base).collect()
             }
             _ => Vec::new(),
         }
+    }
+}
+
+impl v1::Primitive {
+    fn buffers_mut(&mut self) -> impl Iterator<Item = &mut Option<v1::Buffer>> {
+        let Self { positions, normals, uvs, indices, tangents, colors, uvs1, joints, joint_weights, targets, .. } =
+            self;
+        let of_targets =
+            targets.iter_mut().flat_map(|v1::MorphTarget { positions, normals, tangents, colors, uvs, uvs1 }| {
+                [positions, normals, tangents, colors, uvs, uvs1]
+            });
+        [positions, normals, uvs, indices, tangents, colors, uvs1, joints, joint_weights].into_iter().chain(of_targets)
     }
 }

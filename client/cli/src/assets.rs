@@ -54,8 +54,14 @@ async fn list(world: &World, only: Option<Kind>, as_json: bool) -> anyhow::Resul
             Kind::Mesh(id) => ("mesh", id),
             Kind::Material(id) => ("material", id),
             Kind::Texture(id) => ("texture", id),
+            Kind::Clip(id) => ("clip", id),
         };
-        Some([kind.into(), id, HumanBytes(info.payload_bytes).to_string(), info.name])
+        let detail = match kind {
+            "clip" => format!(" ({} s)", info.duration),
+            _ if info.variants.is_empty() => String::new(),
+            _ => format!(" (variants: {})", info.variants.join(", ")),
+        };
+        Some([kind.into(), id, HumanBytes(info.payload_bytes).to_string(), info.name + &detail])
     };
     terminal::print_table(["KIND", "ID", "DATA", "NAME"], assets.into_iter().filter_map(row))
 }

@@ -38,7 +38,7 @@ struct Cli {
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant)]
 enum Command {
-    /// Draw one frame of a glTF file or a world
+    /// Draw a glTF file or a world: one frame, numbered frames or a video
     Render(render::Args),
     /// Explore and edit a glTF file or a world in the browser
     View(view::Args),

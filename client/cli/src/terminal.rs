@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use oriel_client::v1;
 
 const WARNINGS_SHOWN: usize = 5;
@@ -75,6 +75,12 @@ pub fn busy(doing: impl Display) -> ProgressBar {
         ProgressBar::new_spinner().with_message(plain(&doing.to_string())).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
+}
+
+/// Shows a bar until it is dropped, if standard error is a terminal.
+pub fn progress(frames: u64) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left")?;
+    Ok(ProgressBar::new(frames).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 #[cfg(test)]

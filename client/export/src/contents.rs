@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use oriel_proto::v1::{self, op::Kind};
 
-use crate::Error;
+use crate::error::Error;
+use crate::rigs::Rigs;
 
 /// Entities, parents first, with the assets that they need.
 #[derive(Default)]
@@ -13,6 +14,7 @@ pub(crate) struct Contents {
     pub meshes: BTreeMap<String, v1::Mesh>,
     pub materials: BTreeMap<String, v1::Material>,
     pub textures: BTreeMap<String, v1::Texture>,
+    pub clips: BTreeMap<String, v1::Clip>,
     pub settings: v1::WorldSettings,
 }
 
@@ -25,6 +27,7 @@ impl Contents {
                 Kind::PutMesh(mesh) => _ = contents.meshes.insert(mesh.id.clone(), mesh),
                 Kind::PutMaterial(material) => _ = contents.materials.insert(material.id.clone(), material),
                 Kind::PutTexture(texture) => _ = contents.textures.insert(texture.id.clone(), texture),
+                Kind::PutClip(clip) => _ = contents.clips.insert(clip.id.clone(), clip),
                 Kind::SetSettings(settings) => contents.settings.apply(&settings),
                 _ => {}
             }
@@ -42,7 +45,7 @@ fn entity_of(op: &v1::Op) -> Option<&v1::Entity> {
 
 /// Keeps the ops of one entity and its descendants, and of all that those refer to.
 ///
-/// An ancestor or a linked room only frames what was asked for, so it keeps its place and its hull, and shows nothing.
+/// An ancestor, a joint or a linked room only frames what was asked for, so it keeps its place and its hull, and shows nothing.
 pub(crate) fn narrow_to_entity(mut ops: Vec<v1::Op>, id: &str) -> Result<Vec<v1::Op>, Error> {
     let mut subtree = HashSet::new();
     for entity in ops.iter().filter_map(entity_of) {
@@ -53,13 +56,38 @@ pub(crate) fn narrow_to_entity(mut ops: Vec<v1::Op>, id: &str) -> Result<Vec<v1:
     if subtree.is_empty() {
         return Err(Error::NoSuchEntity(id.into()));
     }
+    let joints = joints_of(&ops, &subtree);
     for op in &mut ops {
         match &mut op.kind {
             Some(Kind::Spawn(entity) | Kind::Put(entity)) if !subtree.contains(&entity.id) => {
-                let v1::Entity { id, parent, transform, hidden, room, room_group, name, file, .. } =
-                    std::mem::take(entity);
-                *entity =
-                    v1::Entity { id, parent, transform, hidden, room, room_group, name, file, ..Default::default() };
+                let v1::Entity {
+                    id,
+                    parent,
+                    transform,
+                    hidden,
+                    room,
+                    room_group,
+                    name,
+                    file,
+                    animation,
+                    animation_target,
+                    variant,
+                    ..
+                } = std::mem::take(entity);
+                *entity = v1::Entity {
+                    id,
+                    parent,
+                    transform,
+                    hidden,
+                    room,
+                    room_group,
+                    name,
+                    file,
+                    animation,
+                    animation_target,
+                    variant,
+                    ..Default::default()
+                };
             }
             Some(Kind::SetSettings(settings)) => {
                 *settings = v1::WorldSettings { extraction: settings.extraction.take(), ..Default::default() };
@@ -67,7 +95,26 @@ pub(crate) fn narrow_to_entity(mut ops: Vec<v1::Op>, id: &str) -> Result<Vec<v1:
             _ => {}
         }
     }
-    Ok(keep_reachable(ops, |op| entity_of(op).is_some_and(|entity| subtree.contains(&entity.id))))
+    Ok(keep_reachable(ops, |op| {
+        entity_of(op).is_some_and(|entity| subtree.contains(&entity.id) || joints.contains(&entity.id))
+    }))
+}
+
+/// The ids of the entities that may be joints of these entities' meshes: those of the right name in the same rig.
+fn joints_of(ops: &[v1::Op], ids: &HashSet<String>) -> HashSet<String> {
+    let meshes = ops.iter().filter_map(|op| match &op.kind {
+        Some(Kind::PutMesh(mesh)) => Some((mesh.id.as_str(), mesh)),
+        _ => None,
+    });
+    let (meshes, entities): (BTreeMap<_, _>, Vec<_>) = (meshes.collect(), ops.iter().filter_map(entity_of).collect());
+    let rigs = Rigs::new(&entities);
+    let mut joints = HashSet::new();
+    for (node, entity) in entities.iter().enumerate().filter(|(_, entity)| ids.contains(&entity.id)) {
+        let mesh = entity.instance.as_ref().and_then(|instance| meshes.get(instance.mesh.as_str()));
+        let nodes = mesh.iter().flat_map(|mesh| &mesh.joints).filter_map(|joint| rigs.joint(node, &joint.target));
+        joints.extend(nodes.map(|joint| entities[joint].id.clone()));
+    }
+    joints
 }
 
 /// Keeps every entity, and the assets that they and the settings refer to.

@@ -4,10 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::Error;
+use crate::error::Error;
 
 pub(crate) const ARRAY_BUFFER: u32 = 34962;
 pub(crate) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+pub(crate) const UNSIGNED_BYTE: u32 = 5121;
+pub(crate) const UNSIGNED_SHORT: u32 = 5123;
+pub(crate) const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
 
 #[derive(Default)]
 pub(crate) struct Document {
@@ -18,7 +22,7 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    /// Appends to a top-level list, or to the lights, and returns the index.
+    /// Appends to a top-level list, or to the lights or the variants, and returns the index.
     pub fn push(&mut self, list: &'static str, item: Value) -> usize {
         let items = self.lists.entry(list).or_default();
         items.push(pruned(item));
@@ -30,6 +34,39 @@ impl Document {
         self.binary.extend_from_slice(bytes);
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
         self.push("bufferViews", view)
+    }
+
+    /// An accessor of elements of `width` numbers. `has_bounds` states the least and the greatest of each.
+    pub fn push_floats(&mut self, values: &[f32], width: usize, target: Option<u32>, has_bounds: bool) -> usize {
+        let bound = |pick: fn(f32, f32) -> f32| {
+            let of_part = |part| values.iter().copied().skip(part).step_by(width).reduce(pick);
+            has_bounds.then(|| Vec::from_iter((0..width).map(of_part)))
+        };
+        let kind = match width {
+            1 => "SCALAR".into(),
+            16 => "MAT4".into(),
+            _ => format!("VEC{width}"),
+        };
+        let accessor = json!({
+            "bufferView": self.push_view(bytemuck::cast_slice(values), target),
+            "componentType": FLOAT,
+            "count": values.len() / width,
+            "type": kind,
+            "min": bound(f32::min),
+            "max": bound(f32::max),
+        });
+        self.push("accessors", accessor)
+    }
+
+    /// One that has been pushed.
+    pub fn item(&mut self, list: &'static str, index: usize) -> &mut Value {
+        &mut self.lists.entry(list).or_default()[index]
+    }
+
+    /// Its member at a JSON pointer. That is made if need be, and the extensions on the way are listed as used.
+    pub fn member(&mut self, list: &'static str, index: usize, pointer: &'static str) -> &mut Value {
+        self.used.extend(pointer.split("/extensions/").skip(1).filter_map(|rest| rest.split('/').next()));
+        pointer.split('/').skip(1).fold(self.item(list, index), |object, key| &mut object[key])
     }
 
     /// An `extensions` object that holds each of these that has a value.
@@ -48,7 +85,8 @@ impl Document {
             self.push("buffers", json!({ "byteLength": self.binary.len() }));
         }
         let lights = self.lists.remove("lights").map(|lights| json!({ "lights": lights }));
-        let extensions = self.extensions([("KHR_lights_punctual", lights)]);
+        let variants = self.lists.remove("variants").map(|variants| json!({ "variants": variants }));
+        let extensions = self.extensions([("KHR_lights_punctual", lights), ("KHR_materials_variants", variants)]);
         asset["version"] = "2.0".into();
         asset["generator"] = concat!("Oriel ", env!("CARGO_PKG_VERSION")).into();
         let mut root = pruned(json!({

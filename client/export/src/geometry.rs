@@ -1,24 +1,12 @@
 //! Writes a primitive's buffers as accessors, within the ranges that glTF allows.
 
-use std::collections::BTreeMap;
-
 use glam::Vec3;
-use oriel_proto::v1::{self, Topology, buffer::Source};
+use oriel_proto::v1::{self, Topology};
 use serde_json::{Value, json};
 
-use crate::document::{ARRAY_BUFFER, Document, ELEMENT_ARRAY_BUFFER};
-
-const UNSIGNED_SHORT: u32 = 5123;
-const UNSIGNED_INT: u32 = 5125;
-const FLOAT: u32 = 5126;
-
-/// The bytes of a buffer. Blobs are downloaded before anything is written.
-pub(crate) fn bytes_of(buffer: &Option<v1::Buffer>) -> &[u8] {
-    match buffer.as_ref().and_then(|buffer| buffer.source.as_ref()) {
-        Some(Source::Data(bytes)) => bytes,
-        _ => &[],
-    }
-}
+use crate::buffers::{bytes_of, floats_of, vertex_count};
+use crate::deformation::{Attributes, write_influences, write_targets};
+use crate::document::{ARRAY_BUFFER, Document, ELEMENT_ARRAY_BUFFER, UNSIGNED_INT, UNSIGNED_SHORT};
 
 pub(crate) fn draws_something(primitive: &v1::Primitive) -> bool {
     !bytes_of(if primitive.indices.is_some() { &primitive.indices } else { &primitive.positions }).is_empty()
@@ -26,7 +14,8 @@ pub(crate) fn draws_something(primitive: &v1::Primitive) -> bool {
 
 /// A primitive's accessors, which every choice of material shares.
 pub(crate) struct Accessors {
-    attributes: BTreeMap<&'static str, usize>,
+    attributes: Attributes,
+    targets: Vec<Attributes>,
     indices: Option<usize>,
     mode: u32,
     vertex_count: usize,
@@ -34,19 +23,20 @@ pub(crate) struct Accessors {
 
 impl Accessors {
     /// `None` for a primitive that draws nothing.
-    pub fn write(document: &mut Document, primitive: &v1::Primitive) -> Option<Self> {
-        if !draws_something(primitive) {
+    pub fn write(document: &mut Document, mesh: &v1::Mesh, primitive: &v1::Primitive, targets: usize) -> Option<Self> {
+        let (floats, vertex_count) = (floats_of, vertex_count(primitive));
+        if !draws_something(primitive) || vertex_count == 0 {
             return None;
         }
-        let floats = |buffer| bytemuck::pod_collect_to_vec::<u8, f32>(bytes_of(buffer));
-        let positions = floats(&primitive.positions);
-        let points = positions.as_chunks().0.iter().copied().map(Vec3::from_array);
-        let (min, max) = (points.clone().reduce(Vec3::min)?, points.reduce(Vec3::max)?);
-        let mut attributes = BTreeMap::from([("POSITION", write_floats(document, &positions, 3, Some([min, max])))]);
+        let positions = document.push_floats(&floats(&primitive.positions), 3, Some(ARRAY_BUFFER), true);
+        let mut attributes = Attributes::from([("POSITION".into(), positions)]);
+        if !mesh.joints.is_empty() {
+            write_influences(document, mesh, primitive, &mut attributes);
+        }
 
         // Texture coordinates come last and in order, as the zeros that fill in for them do, so that the file is the
         // same once those have been imported.
-        let vertex_count = positions.len() / 3;
+
         let indices = write_indices(document, bytes_of(&primitive.indices), vertex_count);
         let (mut uvs, uvs1) = (floats(&primitive.uvs), floats(&primitive.uvs1));
         uvs.resize(uvs.len().max(uvs1.len()), 0.0);
@@ -66,24 +56,26 @@ impl Accessors {
             ("TEXCOORD_1", uvs1, 2),
         ];
         for (name, values, width) in optional.into_iter().filter(|(_, values, _)| !values.is_empty()) {
-            attributes.insert(name, write_floats(document, &values, width, None));
+            attributes.insert(name.into(), document.push_floats(&values, width, Some(ARRAY_BUFFER), false));
         }
+        let targets = write_targets(document, primitive, targets, &attributes);
         let mode = match primitive.topology() {
             Topology::Points => 0,
             Topology::Lines => 1,
             _ => 4,
         };
-        Some(Self { attributes, indices, mode, vertex_count })
+        Some(Self { attributes, targets, indices, mode, vertex_count })
     }
 
     /// `uv_sets` is how many the material reads. glTF wants those, so zeros fill in.
     pub fn primitive(&mut self, document: &mut Document, material: Option<usize>, uv_sets: usize) -> Value {
         for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(uv_sets) {
-            self.attributes
-                .entry(name)
-                .or_insert_with(|| write_floats(document, &vec![0.0; 2 * self.vertex_count], 2, None));
+            self.attributes.entry(name.into()).or_insert_with(|| {
+                document.push_floats(&vec![0.0; 2 * self.vertex_count], 2, Some(ARRAY_BUFFER), false)
+            });
         }
-        json!({ "attributes": self.attributes, "indices": self.indices, "mode": self.mode, "material": material })
+        let Self { attributes, targets, indices, mode, .. } = self;
+        json!({ "attributes": attributes, "targets": targets, "indices": indices, "mode": mode, "material": material })
     }
 }
 
@@ -93,19 +85,6 @@ fn make_unit(values: &mut [f32]) {
     if !vector.is_normalized() {
         vector.normalize_or(Vec3::Z).write_to_slice(values);
     }
-}
-
-fn write_floats(document: &mut Document, values: &[f32], width: usize, bounds: Option<[Vec3; 2]>) -> usize {
-    let [min, max] = [0, 1].map(|end| bounds.map(|bounds| bounds[end].to_array()));
-    let accessor = json!({
-        "bufferView": document.push_view(bytemuck::cast_slice(values), Some(ARRAY_BUFFER)),
-        "componentType": FLOAT,
-        "count": values.len() / width,
-        "type": format!("VEC{width}"),
-        "min": min,
-        "max": max,
-    });
-    document.push("accessors", accessor)
 }
 
 fn write_indices(document: &mut Document, bytes: &[u8], vertex_count: usize) -> Option<usize> {

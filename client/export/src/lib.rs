@@ -13,14 +13,20 @@
 
 #![warn(missing_docs)]
 
+mod animations;
 mod attachments;
+mod buffers;
 mod contents;
+mod deformation;
 mod document;
+mod error;
 mod extras;
 mod geometry;
 mod materials;
 mod meshes;
 mod nodes;
+mod rigs;
+mod skins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,6 +35,7 @@ use oriel_client::{Bytes, World};
 use oriel_proto::v1::{self, buffer::Source};
 
 use crate::contents::Contents;
+pub use crate::error::Error;
 
 const PARALLEL_DOWNLOADS: usize = 8;
 
@@ -40,27 +47,6 @@ pub struct Glb {
     pub bytes: Vec<u8>,
     /// What had to be left out, for a person.
     pub warnings: Vec<String>,
-}
-
-/// Why nothing was exported.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The world could not be read.
-    #[error(transparent)]
-    Client(#[from] oriel_client::Error),
-    /// The world has no entity of this id.
-    #[error("the world has no entity {0:?}")]
-    NoSuchEntity(String),
-    /// [`Selection::write`] was not given a blob that the selection names.
-    #[error("the blob {0} is missing")]
-    MissingBlob(String),
-    /// A `.glb` states its length in 32 bits.
-    #[error("the export would take {bytes} bytes, and a .glb holds less than 4 GiB: export it entity by entity")]
-    TooLarge {
-        /// What it would take.
-        bytes: u64,
-    },
 }
 
 /// Exports every entity of the world's current revision, the assets in use, and the settings.
@@ -112,6 +98,6 @@ impl Selection {
                 *buffer = v1::Buffer::inline(blobs.get(blob).ok_or_else(|| Error::MissingBlob(blob.clone()))?.clone());
             }
         }
-        nodes::write(&Contents::new(self.0))
+        nodes::write(&Contents::new(self.0)).map(|(bytes, warnings)| Glb { bytes, warnings })
     }
 }

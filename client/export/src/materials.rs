@@ -7,10 +7,10 @@ use oriel_proto::v1::{self, AlphaMode, Filter, Wrap};
 use oriel_proto::{FactorSlot, MapSlot, TintSlot};
 use serde_json::{Value, json};
 
+use crate::buffers::bytes_of;
 use crate::contents::Contents;
 use crate::document::Document;
 use crate::extras;
-use crate::geometry::bytes_of;
 
 /// An asset that the world is still waiting for, as "kind id".
 pub(crate) struct Missing(pub String);
@@ -39,6 +39,11 @@ pub(crate) struct Materials<'a> {
 impl<'a> Materials<'a> {
     pub fn new(contents: &'a Contents) -> Self {
         Self { contents, materials: HashMap::new(), images: HashMap::new(), textures: HashMap::new() }
+    }
+
+    /// The index of one that has been written.
+    pub fn index(&self, id: &str) -> Option<usize> {
+        Some(self.materials.get(id)?.index)
     }
 
     pub fn material(&mut self, document: &mut Document, id: &'a str) -> Result<Written, Missing> {
@@ -162,18 +167,22 @@ fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
         let notes = json!({ "id": texture.id, "bufferView": view });
         json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), notes) })
     };
-    let media_type = match bytes {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, ..] => "image/jpeg",
-        [b'R', b'I', b'F', b'F', ..] => "image/webp",
-        // glTF has no HDR images.
+    let (media_type, extension) = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => ("image/png", None),
+        [0xff, 0xd8, ..] => ("image/jpeg", None),
+        [b'R', b'I', b'F', b'F', ..] => ("image/webp", Some("EXT_texture_webp")),
+        // Basis Universal is the format 0.
+        [0xab, b'K', b'T', b'X', ..] if bytes.get(12..16) == Some(&[0; 4]) => {
+            ("image/ktx2", Some("KHR_texture_basisu"))
+        }
+        // glTF has no HDR images, and no plain KTX2.
         _ => return labelled(Some(view)),
     };
     let source = document.push("images", json!({ "name": name, "bufferView": view, "mimeType": media_type }));
     let mut written = labelled(None);
-    if media_type == "image/webp" {
-        document.require("EXT_texture_webp");
-        written["extensions"] = json!(document.extensions([("EXT_texture_webp", Some(json!({ "source": source })))]));
+    if let Some(extension) = extension {
+        document.require(extension);
+        written["extensions"] = json!(document.extensions([(extension, Some(json!({ "source": source })))]));
     } else {
         written["source"] = source.into();
     }

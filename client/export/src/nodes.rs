@@ -2,39 +2,59 @@
 
 use std::collections::HashMap;
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use oriel_proto::json::to_value;
 use oriel_proto::user_data::Struct;
 use oriel_proto::v1::{self, environment_settings::Source};
 use serde_json::{Value, json};
 
+use crate::animations::Animator;
+use crate::buffers::unit;
 use crate::contents::Contents;
+use crate::deformation::{fitted, target_count};
 use crate::document::Document;
+use crate::error::Error;
 use crate::materials::Missing;
 use crate::meshes::{Levels, Meshes};
-use crate::{Error, Glb, attachments, extras};
+use crate::rigs::Rigs;
+use crate::skins::Skins;
+use crate::{attachments, extras};
 
-pub(crate) fn write(contents: &Contents) -> Result<Glb, Error> {
+/// The file, and what had to be left out of it.
+pub(crate) fn write(contents: &Contents) -> Result<(Vec<u8>, Vec<String>), Error> {
+    let rigs = Rigs::new(&Vec::from_iter(&contents.entities));
     let mut writer = Writer {
         contents,
         document: Document::default(),
         meshes: Meshes::new(contents),
         coarser: Vec::new(),
         coarser_places: HashMap::new(),
+        first_coarser: 0,
         warnings: Vec::new(),
     };
+    let mut skins = Skins::new(contents.entities.len());
+    let placed: Vec<_> = (0..contents.entities.len()).map(|node| writer.place(node, &rigs, &mut skins)).collect();
+    writer.first_coarser = contents.entities.len() + skins.helpers.len();
+
     let mut children: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (helper, &parent) in skins.helpers.iter().enumerate() {
+        children.entry(&contents.entities[parent].id).or_default().push(contents.entities.len() + helper);
+    }
     for (index, entity) in contents.entities.iter().enumerate() {
         children.entry(entity.parent()).or_default().push(index);
     }
-    for entity in &contents.entities {
-        let mut node = writer.node(entity);
+    for (entity, (levels, skin)) in contents.entities.iter().zip(placed) {
+        let mut node = writer.node(entity, &levels, skin);
         node["children"] = json!(children.get(entity.id.as_str()));
         writer.document.push("nodes", node);
     }
-    for mesh in std::mem::take(&mut writer.coarser) {
-        writer.document.push("nodes", json!({ "mesh": mesh }));
+    skins.helpers.iter().for_each(|_| _ = writer.document.push("nodes", json!({})));
+    for (mesh, skin) in std::mem::take(&mut writer.coarser) {
+        writer.document.push("nodes", json!({ "mesh": mesh, "skin": skin }));
     }
+    let mut animator =
+        Animator { document: &mut writer.document, contents, rigs: &rigs, materials: &writer.meshes.materials };
+    contents.clips.values().for_each(|clip| animator.write(clip));
     let file = extras::merged_file_info(&contents.entities);
     writer
         .document
@@ -43,25 +63,40 @@ pub(crate) fn write(contents: &Contents) -> Result<Glb, Error> {
     let asset = json!({ "copyright": copyright, "extras": extras::plain(file.asset_extras.as_ref()) });
     let extras =
         extras::of(file.extras.as_ref(), json!({ "explicit": true, "ids": true, "settings": writer.settings() }));
-    Ok(Glb { bytes: writer.document.into_glb(asset, extras)?, warnings: writer.warnings })
+    Ok((writer.document.into_glb(asset, extras)?, writer.warnings))
 }
 
 struct Writer<'a> {
     contents: &'a Contents,
     document: Document,
     meshes: Meshes<'a>,
-    /// The meshes of the nodes that `MSFT_lod` names. They follow the entities' nodes, outside the scene.
-    coarser: Levels,
-    coarser_places: HashMap<Option<usize>, usize>,
+    /// The meshes and skins of the nodes that `MSFT_lod` names. They come last, outside the scene.
+    coarser: Vec<(Option<usize>, Option<usize>)>,
+    coarser_places: HashMap<(Option<usize>, Option<usize>), usize>,
+    first_coarser: usize,
     warnings: Vec<String>,
 }
 
 impl<'a> Writer<'a> {
-    fn node(&mut self, entity: &'a v1::Entity) -> Value {
+    /// Writes the meshes of an entity, and its skin.
+    fn place(&mut self, node: usize, rigs: &Rigs, skins: &mut Skins<'a>) -> (Levels, Option<usize>) {
+        let entity = &self.contents.entities[node];
+        let levels = self.levels(entity);
+        let mesh = self.mesh_of(entity).filter(|_| levels.iter().any(Option::is_some));
+        (levels, mesh.and_then(|mesh| skins.write(&mut self.document, rigs, node, mesh)))
+    }
+
+    fn mesh_of(&self, entity: &v1::Entity) -> Option<&'a v1::Mesh> {
+        self.contents.meshes.get(&entity.instance.as_ref()?.mesh)
+    }
+
+    fn node(&mut self, entity: &'a v1::Entity, levels: &Levels, skin: Option<usize>) -> Value {
         let mut rest =
             v1::Entity { id: String::new(), parent: None, user_data: None, original_id: None, ..entity.clone() };
         let transform = rest.transform.take().unwrap_or_default();
-        let levels = self.levels(entity);
+        let mesh = levels.first().copied().flatten();
+        let targets = mesh.and(self.mesh_of(entity)).map_or(0, target_count);
+        let weights = rest.morph.take_if(|_| targets > 0).map(|morph| fitted(&morph.weights, targets));
         let stages = rest.instance.take().map(|instance| instance.stages).filter(|stages| !stages.is_empty());
         if levels.iter().all(Option::is_none) {
             rest.lod_switch = None;
@@ -70,7 +105,8 @@ impl<'a> Writer<'a> {
             let stages = stages.or_else(default_stages).filter(|stages| !stages.is_empty());
             rest.instance = stages.map(|stages| v1::Instance { stages, ..Default::default() });
         }
-        let coarser: Vec<usize> = levels.iter().skip(1).map(|&mesh| self.coarser_node(mesh)).collect();
+        let coarser: Vec<usize> =
+            levels.iter().skip(1).map(|&mesh| self.coarser_node((mesh, mesh.and(skin)))).collect();
 
         let file = entity.file.as_deref();
         let camera = self.attach(
@@ -90,13 +126,16 @@ impl<'a> Writer<'a> {
             ("KHR_node_visibility", entity.hidden().then(|| json!({ "visible": false }))),
             ("MSFT_lod", (!coarser.is_empty()).then(|| json!({ "ids": coarser }))),
         ]);
+        let has_translation = transform.translation.is_some() || transform.translation_offset.is_some();
         let vector = |vector: Option<v1::Vec3>| vector.map(|vector| Vec3::from(vector).to_array());
         json!({
             "name": entity.id,
-            "translation": vector(transform.translation),
+            "translation": has_translation.then(|| transform.exact_translation().to_array()),
             "rotation": transform.rotation.map(|rotation| unit(rotation.into()).to_array()),
             "scale": vector(transform.scale),
-            "mesh": levels.first(),
+            "mesh": mesh,
+            "skin": mesh.and(skin),
+            "weights": weights,
             "camera": camera,
             "extensions": extensions,
             "extras": extras::of(entity.user_data.as_ref(), to_value(&rest)),
@@ -112,12 +151,12 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn coarser_node(&mut self, mesh: Option<usize>) -> usize {
-        let place = *self.coarser_places.entry(mesh).or_insert_with(|| {
-            self.coarser.push(mesh);
+    fn coarser_node(&mut self, mesh_and_skin: (Option<usize>, Option<usize>)) -> usize {
+        let place = *self.coarser_places.entry(mesh_and_skin).or_insert_with(|| {
+            self.coarser.push(mesh_and_skin);
             self.coarser.len() - 1
         });
-        self.contents.entities.len() + place
+        self.first_coarser + place
     }
 
     /// Writes a component in glTF's form, and clears it if that form says it all.
@@ -152,10 +191,4 @@ impl<'a> Writer<'a> {
         }
         (settings != v1::WorldSettings::default()).then(|| to_value(&settings))
     }
-}
-
-/// One that is a unit already keeps its bits, so that the picture is exactly the same.
-fn unit(rotation: Quat) -> Quat {
-    let in_range = rotation.is_normalized() && rotation.to_array().iter().all(|part| part.abs() <= 1.0);
-    if in_range { rotation } else { rotation.as_dquat().normalize().as_quat() }
 }

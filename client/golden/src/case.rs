@@ -12,6 +12,9 @@ pub(crate) struct Case {
     pub scene: Option<PathBuf>,
     pub environment: Option<PathBuf>,
     pub edits: Vec<v1::Op>,
+    /// The name or the index of the clip that plays.
+    pub animation: Option<String>,
+    pub variant: Option<String>,
     /// The cameras that are walked before the one that is compared.
     pub path: Vec<Camera>,
     pub pose: Pose,
@@ -46,6 +49,11 @@ impl Case {
             Some(Lens::Orthographic(height)) => camera.orthographic(height),
             None => camera,
         })
+    }
+
+    /// Whether it needs its scene to itself.
+    pub fn changes_its_scene(&self) -> bool {
+        !self.edits.is_empty() || self.animation.is_some() || self.variant.is_some()
     }
 
     pub fn aspect(&self) -> f32 {
@@ -91,6 +99,8 @@ impl ViewCase {
             scene: None,
             environment: None,
             edits: Vec::new(),
+            animation: None,
+            variant: None,
             path: Vec::new(),
             pose: self.view.camera.clone().map_or(Pose::Automatic, |camera| Pose::Given(camera.into())),
             lens: None,

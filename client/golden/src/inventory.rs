@@ -55,6 +55,9 @@ impl<'a> Inventory<'a> {
 
     pub async fn size_of(&self, texture: &v1::Texture) -> Result<(u32, u32), Error> {
         let file = self.stage.world.read_buffer(&texture.image.clone().unwrap_or_default()).await?;
+        if let Some(header) = file.first_chunk().and_then(|header| ktx2::Header::from_bytes(header).ok()) {
+            return Ok((header.pixel_width, header.pixel_height.max(1)));
+        }
         let reader = image::ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(Error::new)?;
         let unknown = |error| Error::new(format_args!("cannot tell the size of texture {:?}: {error}", texture.id));
         reader.into_dimensions().map_err(unknown)

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use glam::Vec3;
 use image::{
     ImageFormat, RgbaImage,
     codecs::png::{CompressionType, FilterType, PngEncoder},
@@ -37,17 +38,30 @@ pub(crate) struct ChosenCamera {
     target: [f32; 3],
     fov_y: f32,
     near: f32,
+    /// What is added to the eye and to the target, far from the origin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    offsets: Option<[[f32; 3]; 2]>,
 }
 
 impl From<Viewpoint> for ChosenCamera {
-    fn from(Viewpoint { eye, target, fov_y, near, .. }: Viewpoint) -> Self {
-        Self { eye: eye.into(), target: target.into(), fov_y, near }
+    fn from(viewpoint: Viewpoint) -> Self {
+        let Viewpoint { eye, target, fov_y, near, .. } = viewpoint;
+        let offsets = viewpoint.exact().map(|point| (point - point.as_vec3().as_dvec3()).as_vec3().to_array());
+        Self {
+            eye: eye.into(),
+            target: target.into(),
+            fov_y,
+            near,
+            offsets: (offsets != [[0.0; 3]; 2]).then_some(offsets),
+        }
     }
 }
 
 impl From<ChosenCamera> for Camera {
-    fn from(ChosenCamera { eye, target, fov_y, near }: ChosenCamera) -> Self {
-        Self::look_at(eye, target).fov_y(fov_y).near(near)
+    fn from(ChosenCamera { eye, target, fov_y, near, offsets }: ChosenCamera) -> Self {
+        let [eye_offset, target_offset] = offsets.unwrap_or_default();
+        let exact = |point, offset| Vec3::from_array(point).as_dvec3() + Vec3::from_array(offset).as_dvec3();
+        Self::look_at_exact(exact(eye, eye_offset), exact(target, target_offset)).fov_y(fov_y).near(near)
     }
 }
 

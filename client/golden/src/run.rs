@@ -61,7 +61,7 @@ impl Run {
         cases: Vec<Numbered<Case>>,
     ) -> Result<Vec<Numbered<CaseResult>>, Error> {
         let mut stage = Stage::load(client, folder, &cases[0].1).await;
-        let (plain, editing): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, case)| case.edits.is_empty());
+        let (plain, editing): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, case)| !case.changes_its_scene());
         let mut results = self.side_by_side(&stage, plain).await?;
         let mut is_spoilt = false;
         for (number, case) in editing {
@@ -69,7 +69,7 @@ impl Run {
                 Stage::free(&stage).await;
                 stage = Stage::load(client, folder, &case).await;
             }
-            let edited = async { stage.clone()?.edited(&case.edits).await }.await;
+            let edited = async { stage.clone()?.edited(&case).await }.await;
             results.extend(self.side_by_side(&edited, vec![(number, case)]).await?);
             is_spoilt = async { Some(!edited.ok()?.restore().await) }.await.unwrap_or(false);
         }

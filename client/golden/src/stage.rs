@@ -57,8 +57,16 @@ impl Stage {
         }
     }
 
-    pub async fn edited(self, ops: &[v1::Op]) -> Result<Self, Error> {
-        let edit = Edit::from(ops.to_vec());
+    /// Applies a case's clip, its variant and then its edits.
+    pub async fn edited(self, case: &Case) -> Result<Self, Error> {
+        let mut ops = Vec::new();
+        if let Some(name) = &case.animation {
+            ops.append(&mut self.world.find_clip(name).await?.play().ops);
+        }
+        if let Some(name) = &case.variant {
+            ops.append(&mut self.world.variant_edit(name).await?.ops);
+        }
+        let edit = Edit::from(ops).ops(case.edits.iter().cloned());
         let undo = match self.world.edit(edit.clone().want_undo()).await {
             Err(error) if error.field() == Some("want_undo") => self.world.edit(edit).await.map(|_| None),
             applied => applied.map(|applied| Some(applied.undo)),

@@ -21,8 +21,11 @@ pub(crate) struct Table {
     pub scene: Option<PathBuf>,
     environment: Option<PathBuf>,
     edits: Option<Vec<TomlOp>>,
-    eye: Option<Exactly<f32, 3>>,
-    target: Option<Exactly<f32, 3>>,
+    animation: Option<ClipName>,
+    time: Option<f64>,
+    variant: Option<String>,
+    eye: Option<Exactly<f64, 3>>,
+    target: Option<Exactly<f64, 3>>,
     up: Option<Exactly<f32, 3>>,
     camera: Option<String>,
     fov_y_degrees: Option<f32>,
@@ -61,8 +64,15 @@ impl<'de> Deserialize<'de> for TomlOp {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stop {
-    eye: Exactly<f32, 3>,
-    target: Exactly<f32, 3>,
+    eye: Exactly<f64, 3>,
+    target: Exactly<f64, 3>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "expected the name or the index of an animation")]
+enum ClipName {
+    Name(String),
+    Index(u32),
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -162,6 +172,9 @@ impl Table {
             scene: self.scene.or(defaults.scene),
             environment: self.environment.or(defaults.environment),
             edits: self.edits.or(defaults.edits),
+            animation: self.animation.or(defaults.animation),
+            time: self.time.or(defaults.time),
+            variant: self.variant.or(defaults.variant),
             eye: self.eye.or(defaults.eye),
             target: self.target.or(defaults.target),
             up: self.up.or(defaults.up),
@@ -204,8 +217,8 @@ impl Table {
     /// The case that these keys make of one scene.
     pub fn to_case(&self, name: String, scene: Option<PathBuf>) -> Case {
         let look = |Stop { eye, target }| match self.up {
-            Some(up) => Camera::look_at_with_up(eye.0, target.0, up.0),
-            None => Camera::look_at(eye.0, target.0),
+            Some(up) => Camera::look_at_exact(eye.0, target.0).up(up.0),
+            None => Camera::look_at_exact(eye.0, target.0),
         };
         let own = self.eye.zip(self.target).map(|(eye, target)| Stop { eye, target });
         let mut path: Vec<_> = self.path.iter().flatten().copied().chain(own).map(look).collect();
@@ -215,15 +228,25 @@ impl Table {
         };
         let degrees = self.fov_y_degrees.map(|degrees| Lens::FovY(degrees.to_radians()));
         let [width, height] = self.size.map_or([1280, 720], |size| size.0.map(NonZeroU32::get));
+        let animation = match &self.animation {
+            Some(ClipName::Name(name)) => Some(name.clone()),
+            Some(ClipName::Index(index)) => Some(index.to_string()),
+            // A time means the first clip, unless edits say what plays.
+            None => self.time.filter(|_| self.edits.as_ref().is_none_or(Vec::is_empty)).map(|_| "0".into()),
+        };
         Case {
             name,
             scene,
+            animation,
+            variant: self.variant.clone(),
             environment: self.environment.clone(),
             edits: self.edits.iter().flatten().map(|op| op.0.clone()).collect(),
             path,
             pose,
             lens: degrees.or(self.orthographic_height.map(Lens::Orthographic)),
-            view: self.options.apply(View::from(v1::View::default()).size(width, height)),
+            view: self
+                .options
+                .apply(View::from(v1::View::default()).size(width, height).time(self.time.unwrap_or(0.0))),
             outputs: self.outputs.clone().unwrap_or(vec![Output::Color]).into_iter().collect(),
             tolerance: self.tolerance,
             expect: self.expect.clone(),

@@ -1,5 +1,7 @@
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 use oriel_proto::v1;
+
+use super::{buffer, floats};
 
 builder! {
     /// Geometry that entities place.
@@ -31,6 +33,13 @@ impl Mesh {
         self.with(|mesh| mesh.levels.push(v1::MeshLevel::default()))
     }
 
+    /// Adds the next joint of its skin, which follows the entity with this animation target.
+    pub fn joint(self, target: impl Into<String>, inverse_bind_matrix: Mat4) -> Self {
+        let joint =
+            v1::Joint { target: target.into(), inverse_bind_matrix: inverse_bind_matrix.to_cols_array().into() };
+        self.with(|mesh| mesh.joints.push(joint))
+    }
+
     /// Says whether the server simplifies it with distance.
     pub fn detail(self, detail: v1::MeshDetail) -> Self {
         self.with(|mesh| mesh.detail = detail.into())
@@ -40,14 +49,6 @@ impl Mesh {
 builder! {
     /// Geometry with one material.
     Primitive(Primitive)
-}
-
-fn buffer(words: impl Iterator<Item = [u8; 4]>) -> Option<v1::Buffer> {
-    Some(v1::Buffer::inline(words.collect::<Vec<_>>().into_flattened()))
-}
-
-fn floats<const N: usize>(elements: impl Iterator<Item = [f32; N]>) -> Option<v1::Buffer> {
-    buffer(elements.flatten().map(f32::to_le_bytes))
 }
 
 impl Primitive {
@@ -84,6 +85,24 @@ impl Primitive {
     /// Gives each vertex a linear RGBA colour.
     pub fn colors(self, colors: impl IntoIterator<Item = impl Into<Vec4>>) -> Self {
         self.with(|primitive| primitive.colors = floats(colors.into_iter().map(|color| color.into().to_array())))
+    }
+
+    /// Gives each vertex `N` of the mesh's joints, each with its weight.
+    pub fn joints<const N: usize>(self, vertices: impl IntoIterator<Item = [(u32, f32); N]>) -> Self {
+        let (joints, weights): (Vec<u32>, Vec<f32>) = vertices.into_iter().flatten().unzip();
+        let (joints, weights) = (joints.into_iter().map(u32::to_le_bytes), weights.into_iter().map(f32::to_le_bytes));
+        self.with(|primitive| (primitive.joints, primitive.joint_weights) = (buffer(joints), buffer(weights)))
+    }
+
+    /// Adds a morph target, which moves each vertex by this much at a weight of 1.
+    pub fn morph_target(self, moves: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
+        let positions = floats(moves.into_iter().map(|by| by.into().to_array()));
+        self.with(|primitive| primitive.targets.push(v1::MorphTarget { positions, ..Default::default() }))
+    }
+
+    /// Names its material under a variant.
+    pub fn variant(self, name: impl Into<String>, material: impl Into<String>) -> Self {
+        self.with(|primitive| _ = primitive.variants.insert(name.into(), material.into()))
     }
 
     /// Names its material.

@@ -1,4 +1,4 @@
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use oriel_proto::v1::{self, camera::Pose, projection::Kind};
 
 use super::point;
@@ -15,17 +15,31 @@ impl Camera {
 
     /// At `eye`, facing `target`, with +Y up.
     pub fn look_at(eye: impl Into<Vec3>, target: impl Into<Vec3>) -> Self {
-        Self::new(Pose::LookAt(v1::LookAt { eye: Some(point(eye)), target: Some(point(target)), up: None }))
+        Self::look_at_exact(eye.into().as_dvec3(), target.into().as_dvec3())
+    }
+
+    /// Likewise in double precision, for places far from the origin.
+    pub fn look_at_exact(eye: impl Into<DVec3>, target: impl Into<DVec3>) -> Self {
+        Self::new(Pose::LookAt(v1::LookAt::between(eye.into(), target.into())))
     }
 
     /// At `eye`, facing `target`, with this up.
     pub fn look_at_with_up(eye: impl Into<Vec3>, target: impl Into<Vec3>, up: impl Into<Vec3>) -> Self {
-        Self::new(Pose::LookAt(v1::LookAt { eye: Some(point(eye)), target: Some(point(target)), up: Some(point(up)) }))
+        Self::look_at(eye, target).up(up)
+    }
+
+    /// Sets the picture's up, for a camera that looks at a point.
+    pub fn up(mut self, up: impl Into<Vec3>) -> Self {
+        if let Some(Pose::LookAt(look_at)) = &mut self.0.pose {
+            look_at.up = Some(point(up));
+        }
+        self
     }
 
     /// At `eye`, looking down the rotation's -Z.
     pub fn at(eye: impl Into<Vec3>, rotation: Quat) -> Self {
-        let transform = v1::Transform { translation: Some(point(eye)), rotation: Some(rotation.into()), scale: None };
+        let transform =
+            v1::Transform { translation: Some(point(eye)), rotation: Some(rotation.into()), ..Default::default() };
         Self::new(Pose::Transform(transform))
     }
 

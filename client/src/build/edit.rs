@@ -116,13 +116,23 @@ impl Edit {
         self.op(Kind::PutMaterial(material.into()))
     }
 
-    /// Creates or replaces a texture, from the bytes of a PNG, JPEG, WebP or Radiance HDR file.
+    /// Creates or replaces a texture, from the bytes of a PNG, JPEG, WebP, KTX2 or Radiance HDR file.
     pub fn put_texture(self, id: impl Into<String>, file: impl Into<Bytes>) -> Self {
         self.op(Kind::PutTexture(v1::Texture {
             id: id.into(),
             image: Some(v1::Buffer::inline(file)),
             ..Default::default()
         }))
+    }
+
+    /// Creates or replaces a clip.
+    pub fn put_clip(self, clip: impl Into<v1::Clip>) -> Self {
+        self.op(Kind::PutClip(clip.into()))
+    }
+
+    /// Deletes a clip.
+    pub fn remove_clip(self, id: impl Into<String>) -> Self {
+        self.op(Kind::RemoveClip(id.into()))
     }
 
     /// Deletes a mesh.

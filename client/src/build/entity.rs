@@ -1,4 +1,4 @@
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use oriel_proto::v1;
 
 use super::{point, points, strings};
@@ -37,7 +37,13 @@ impl Entity {
 
     /// Sets the translation. An update replaces the transform whole, unless it names its fields.
     pub fn at(self, translation: impl Into<Vec3>) -> Self {
-        self.with(|entity| entity.transform.get_or_insert_default().translation = Some(point(translation)))
+        self.at_exact(translation.into().as_dvec3())
+    }
+
+    /// Likewise in double precision, for places far from the origin.
+    pub fn at_exact(self, translation: impl Into<DVec3>) -> Self {
+        let transform = self.0.transform.unwrap_or_default().with_exact_translation(translation.into());
+        self.transform(transform)
     }
 
     /// Sets the rotation.
@@ -68,6 +74,26 @@ impl Entity {
     /// Overrides the mesh's materials, by primitive.
     pub fn materials(self, materials: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with(|entity| entity.instance.get_or_insert_default().materials = strings(materials))
+    }
+
+    /// Has it and its descendants draw with this material variant.
+    pub fn variant(self, name: impl Into<String>) -> Self {
+        self.with(|entity| entity.variant = Some(name.into()))
+    }
+
+    /// Sets the weights of its mesh's morph targets.
+    pub fn weights(self, weights: impl IntoIterator<Item = f32>) -> Self {
+        self.with(|entity| entity.morph = Some(v1::Morph { weights: weights.into_iter().collect() }))
+    }
+
+    /// Makes it the root of a rig, which plays as this [`Animation`](crate::Animation) says.
+    pub fn animation(self, animation: impl Into<v1::Animation>) -> Self {
+        self.with(|entity| entity.animation = Some(Box::new(animation.into())))
+    }
+
+    /// Gives it the name by which the clips and the skins of its rig know it.
+    pub fn animation_target(self, name: impl Into<String>) -> Self {
+        self.with(|entity| entity.animation_target = Some(name.into()))
     }
 
     /// Says where the instance appears.

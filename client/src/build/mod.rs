@@ -52,6 +52,7 @@ macro_rules! builder {
     };
 }
 
+mod animation;
 mod asset;
 mod camera;
 mod component;
@@ -60,6 +61,7 @@ mod entity;
 mod query;
 mod view;
 
+pub use animation::{Animation, Channel, Clip};
 pub use asset::{Material, Mesh, Primitive};
 pub use camera::Camera;
 pub use component::{Light, Portal};
@@ -81,4 +83,12 @@ fn points(points: impl IntoIterator<Item = impl Into<Vec3>>) -> Vec<v1::Vec3> {
 
 fn strings(strings: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     strings.into_iter().map(Into::into).collect()
+}
+
+fn buffer(words: impl Iterator<Item = [u8; 4]>) -> Option<v1::Buffer> {
+    Some(v1::Buffer::inline(words.collect::<Vec<_>>().into_flattened()))
+}
+
+fn floats<const N: usize>(elements: impl Iterator<Item = [f32; N]>) -> Option<v1::Buffer> {
+    buffer(elements.flatten().map(f32::to_le_bytes))
 }

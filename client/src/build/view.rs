@@ -29,6 +29,16 @@ impl View {
         self.with(|view| (view.width, view.height) = (Some(width), Some(height)))
     }
 
+    /// Shows this moment of the clips that entities play.
+    pub fn time(self, seconds: f64) -> Self {
+        self.with(|view| view.time = seconds)
+    }
+
+    /// In a latest stream, lets the time run on by this much a second.
+    pub fn time_rate(self, rate: f64) -> Self {
+        self.with(|view| view.time_rate = rate)
+    }
+
     fn change_output(mut self, kind: OutputKind, change: impl FnOnce(&mut v1::Output)) -> Self {
         let outputs = &mut self.0.outputs;
         let index = outputs.iter().position(|output| output.kind() == kind).unwrap_or_else(|| {

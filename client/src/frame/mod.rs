@@ -67,6 +67,11 @@ impl Frame {
         self.header.sequence
     }
 
+    /// The moment that it shows, in seconds.
+    pub fn time(&self) -> f64 {
+        self.header.time
+    }
+
     /// Whether nothing was waiting, dropped or still being prepared.
     pub fn is_complete(&self) -> bool {
         self.header.complete

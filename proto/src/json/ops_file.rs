@@ -163,7 +163,7 @@ impl<'a> OpsFile<'a> {
 fn list_form(kind: &MessageDescriptor) -> Option<(usize, &'static str)> {
     match kind.name() {
         "Vec2" => Some((2, "[x, y]")),
-        "Vec3" => Some((3, "[x, y, z]")),
+        "Vec3" | "Offset" => Some((3, "[x, y, z]")),
         "Color" => Some((3, "[r, g, b] or [r, g, b, a]")),
         "Quat" => Some((4, "a quaternion [x, y, z, w], not as angles: 45 degrees about Y is [0, 0.3827, 0, 0.9239]")),
         _ => None,

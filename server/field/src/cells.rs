@@ -18,15 +18,18 @@ pub struct Cells {
 
 impl Cells {
     /// Carries out `update` on all cores. The result does not depend on how many there are.
-    pub fn composite(&mut self, update: &Update) {
+    /// `None` if it was cancelled between two rows, and the cells must then be discarded.
+    pub(crate) fn composite(&mut self, update: &Update, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Option<()> {
         let grid = update.layout.grid;
         self.texels.resize(grid.texels().element_product() as usize, 0.0);
-        let rows: Vec<_> = update.rows.par_iter().with_max_len(4).map(|row| self.composite_row(update, row)).collect();
+        let composite = |row| (!is_cancelled()).then(|| self.composite_row(update, row));
+        let rows: Vec<_> = update.rows.par_iter().with_max_len(4).map(composite).collect::<Option<_>>()?;
         for (row, bricks) in update.rows.iter().zip(&rows) {
             for (brick, values) in bricks {
                 self.store(&grid, row.level, brick, values);
             }
         }
+        Some(())
     }
 
     /// All texels, x fastest, in the arrangement that [`Grid::texels`] describes.

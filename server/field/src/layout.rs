@@ -1,6 +1,9 @@
 //! Where the levels of a clipmap are, and where their cells are stored.
 
 use glam::{DVec3, I64Vec3, UVec3, Vec3};
+use oriel_scene::FieldSettings;
+
+use crate::BAND;
 
 /// Cell coordinates are kept within this range, so that sums of them never overflow.
 const FARTHEST_CELL: f64 = (1u64 << 50) as f64;
@@ -20,6 +23,15 @@ impl Grid {
     /// What suits a level of human scale.
     pub const USUAL_CELL_SIZE: f32 = 0.25;
 
+    /// `cell_size` counts where the settings have none.
+    pub fn new(settings: FieldSettings, cell_size: f32) -> Self {
+        Self {
+            levels: settings.levels,
+            resolution: settings.resolution,
+            cell_size: settings.cell_size.unwrap_or(cell_size),
+        }
+    }
+
     /// The power of two of which an occlusion radius is 3.75 to 7.5, the most that the band allows. It seldom changes,
     /// so cells are kept while the camera and the scene move.
     pub fn cell_size_for(radius: f32) -> f32 {
@@ -29,6 +41,16 @@ impl Grid {
     /// The edge of a cell of `level`, in metres.
     pub fn cell_size_at(&self, level: u32) -> f64 {
         f64::from(self.cell_size) * f64::from(1u32 << level)
+    }
+
+    /// The side of the coarsest level in metres, after which the store of every level repeats.
+    pub fn period(&self) -> f64 {
+        self.cell_size_at(self.levels - 1) * f64::from(self.resolution)
+    }
+
+    /// Nothing that is farther than this many metres from a point bears on the field there.
+    pub fn reach(&self) -> f32 {
+        (BAND + 2.0) * self.cell_size_at(self.levels - 1) as f32
     }
 
     /// Cells in all levels together.
@@ -57,14 +79,19 @@ impl Grid {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub grid: Grid,
+    /// From the anchor.
     pub center: Vec3,
+    /// The origin of the frame that reads it. It is a whole number of [`Grid::period`]s from the world's, so a renderer
+    /// finds the same texels without knowing of it.
+    pub anchor: DVec3,
 }
 
 impl Layout {
     /// The cells that `level` holds. Cell `i` stores the distance at `i` cell sizes from the world's origin.
     pub fn window(&self, level: u32) -> CellBox {
         let resolution = i64::from(self.grid.resolution);
-        let min = floor_to_cell(self.center.as_dvec3() / self.grid.cell_size_at(level)) - (resolution / 2 - 1);
+        let min = floor_to_cell((self.anchor + self.center.as_dvec3()) / self.grid.cell_size_at(level))
+            - (resolution / 2 - 1);
         CellBox { min, end: min + resolution }
     }
 
@@ -139,7 +166,9 @@ mod tests {
     #[test]
     fn every_level_snaps_to_its_own_grid() {
         let grid = Grid { levels: 4, resolution: 64, cell_size: 0.25 };
-        let first_cells = |x| [0, 1, 2, 3].map(|level| Layout { grid, center: Vec3::X * x }.window(level).min.x + 31);
+        let first_cells = |x| {
+            [0, 1, 2, 3].map(|level| Layout { grid, center: Vec3::X * x, anchor: DVec3::ZERO }.window(level).min.x + 31)
+        };
         assert_eq!(first_cells(0.24), [0, 0, 0, 0]);
         assert_eq!(first_cells(0.25), [1, 0, 0, 0]);
         assert_eq!(first_cells(1.99), [7, 3, 1, 0]);

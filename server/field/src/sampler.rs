@@ -24,9 +24,21 @@ pub struct FieldSampler {
 impl FieldSampler {
     /// Brings the cells up to date. Blocks, and uses all cores.
     pub fn update(&mut self, job: &FieldJob) -> v1::FieldStats {
+        self.update_unless(job, &|| false).expect("it is never cancelled")
+    }
+
+    /// Likewise, but `None` soon after it is cancelled. The next update then starts afresh.
+    pub fn update_unless(
+        &mut self,
+        job: &FieldJob,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Option<v1::FieldStats> {
         let (update, stats) = self.clipmap.advance(job);
-        self.cells.composite(&update);
-        stats
+        let done = self.cells.composite(&update, is_cancelled);
+        if done.is_none() {
+            *self = Self::default();
+        }
+        done.map(|()| stats)
     }
 
     /// The field of `job` at each point, from the finest level that holds it. Blocks, and uses all cores.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, DMat3, DVec3};
+use glam::{Affine3A, DAffine3, DMat3, DVec3};
 use oriel_scene::Aabb;
 
 use crate::BAND;
@@ -15,7 +15,9 @@ pub(crate) const CHUNK: usize = 256;
 #[derive(Clone)]
 pub struct Source {
     pub(crate) shape: Arc<Shape>,
-    pub(crate) world_from_local: Affine3A,
+    world_from_local: Affine3A,
+    /// The translation of that in double precision.
+    position: DVec3,
     min: DVec3,
     max: DVec3,
     /// More than single precision can be wrong by, in metres, when it measures a distance to this source.
@@ -24,12 +26,20 @@ pub struct Source {
 
 impl Source {
     pub fn new(shape: Arc<Shape>, world_from_local: Affine3A) -> Self {
-        let transform = world_from_local.as_daffine3();
+        Self::exact(shape, world_from_local.as_daffine3())
+    }
+
+    pub(crate) fn exact(shape: Arc<Shape>, transform: DAffine3) -> Self {
+        let (world_from_local, position) = (transform.as_affine3a(), transform.translation);
         let (min, max) = (shape.min.as_dvec3(), shape.max.as_dvec3());
         let center = transform.transform_point3(min.midpoint(max));
         let half_size = transform.matrix3.abs() * ((max - min) * 0.5);
         let rounding = 1e-5 * (transform.matrix3.abs() * min.abs().max(max.abs())).max_element();
-        Self { shape, world_from_local, min: center - half_size, max: center + half_size, rounding }
+        Self { shape, world_from_local, position, min: center - half_size, max: center + half_size, rounding }
+    }
+
+    pub(crate) fn transform(&self) -> DAffine3 {
+        DAffine3 { matrix3: self.world_from_local.matrix3.as_dmat3(), translation: self.position }
     }
 
     pub(crate) fn bounds(&self) -> Aabb {
@@ -45,14 +55,15 @@ impl Source {
 
     /// At least the largest factor by which the transform lengthens anything, and exactly that without shear.
     pub(crate) fn stretch(&self) -> f64 {
-        let linear: DMat3 = self.world_from_local.as_daffine3().matrix3;
+        let linear: DMat3 = self.transform().matrix3;
         ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt()
     }
 }
 
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.shape, &other.shape) && self.world_from_local == other.world_from_local
+        Arc::ptr_eq(&self.shape, &other.shape)
+            && (self.world_from_local, self.position) == (other.world_from_local, other.position)
     }
 }
 

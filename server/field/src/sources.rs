@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Vec3;
-use oriel_scene::{Changed, Changes, EntityKey, FieldSettings, PortalMode, Stages, World};
+use oriel_scene::{Changed, Changes, EntityKey, PortalMode, Stages, World};
 
 use crate::clipmap::FieldJob;
 use crate::extent::Extent;
-use crate::layout::{Grid, Layout};
+use crate::layout::Layout;
 use crate::shape::Shape;
 use crate::snapshot::{CHUNK, Snapshot, Source};
 
@@ -59,7 +58,7 @@ impl FieldSources {
         };
         for key in stale {
             let shape = is_in_field(world, key).then(|| shape_of(key)).flatten();
-            self.set(key, shape.map(|shape| Source::new(shape, *world.world_from_local(key))));
+            self.set(key, shape.map(|shape| Source::exact(shape, world.world_from_mesh(key))));
         }
         for (chunk, extent) in self.extents.iter_mut().enumerate().filter(|(_, extent)| extent.is_none()) {
             let sources = (chunk * CHUNK..(chunk + 1) * CHUNK).filter_map(|slot| self.snapshot.get(slot));
@@ -78,10 +77,9 @@ impl FieldSources {
         self.extents.iter().flatten().copied().fold(Extent::EMPTY, Extent::union)
     }
 
-    /// The field around `center`, as of the last refresh.
-    pub fn job(&self, FieldSettings { levels, resolution, cell_size }: FieldSettings, center: Vec3) -> FieldJob {
-        let grid = Grid { levels, resolution, cell_size: cell_size.unwrap_or(Grid::USUAL_CELL_SIZE) };
-        FieldJob { sources: self.snapshot.clone(), layout: Layout { grid, center } }
+    /// The field in this place, as of the last refresh.
+    pub fn job(&self, layout: Layout) -> FieldJob {
+        FieldJob { sources: self.snapshot.clone(), layout }
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Placement {
 
 impl Placement {
     fn new(source: &Source, cell_size: f64) -> Self {
-        let transform = source.world_from_local.as_daffine3();
+        let transform = source.transform();
         let origin = transform.translation / cell_size;
         let origin_cell = floor_to_cell(origin);
         Self {

@@ -10,18 +10,18 @@ use crate::file::schema::{Document, Int};
 use crate::ids::Root;
 
 /// A mesh that stands for another under an instance's overrides.
-pub struct Variant {
+pub struct OverriddenMesh {
     pub plain: usize,
     pub overrides: Vec<String>,
 }
 
 /// By the index of their mesh.
-pub fn variants(document: &Document, root: Root) -> Result<BTreeMap<usize, Variant>> {
+pub fn overridden_meshes(document: &Document, root: Root) -> Result<BTreeMap<usize, OverriddenMesh>> {
     let variant = |(plain, overrides): (Int, Vec<Option<Int>>)| {
         item(&document.meshes, "meshes", plain.0)?;
         let id = |Int(index)| item(&document.materials, "materials", index).map(|_| root.asset(index));
         let overrides = overrides.into_iter().map(|material| material.map_or(Ok(String::new()), id));
-        Ok(Variant { plain: plain.0, overrides: overrides.collect::<Result<_>>()? })
+        Ok(OverriddenMesh { plain: plain.0, overrides: overrides.collect::<Result<_>>()? })
     };
     let notes = document
         .meshes
@@ -41,6 +41,7 @@ pub fn ids(document: &Document, Root(root): Root, ops: &[v1::Op]) -> Vec<(usize,
             Reference::Mesh(_) => document.meshes.get(index).map(|mesh| &mesh.extras),
             Reference::Material(_) => document.materials.get(index).map(|material| &material.extras),
             Reference::Texture(_) => document.textures.get(index).map(|texture| &texture.extras),
+            Reference::Clip(_) => document.animations.get(index).map(|animation| &animation.extras),
             _ => return Some((place, rest.to_owned())),
         };
         Some((place, extras.map(|extras| AssetNotes::read(extras).id).unwrap_or_default()))

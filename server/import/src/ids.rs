@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use oriel_proto::v1;
 use oriel_scene::Limits;
 
 use crate::error::{Locate, Result};
@@ -15,6 +16,13 @@ impl Root<'_> {
     pub fn asset(self, index: usize) -> String {
         format!("{}/{index}", self.0)
     }
+}
+
+/// The entities of a file's nodes, while they are put together.
+pub struct Entities<'a> {
+    pub ids: EntityIds<'a>,
+    /// The components gathered so far. Only those of the scene's nodes are spawned.
+    pub by_node: Vec<v1::Entity>,
 }
 
 pub struct EntityIds<'a> {

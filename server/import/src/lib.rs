@@ -3,17 +3,22 @@
 //! [`import`] is a pure function of its arguments. It opens no path and fetches no URI: external files are blobs that
 //! the client uploaded. It refuses what is malformed, and warns of what it leaves out.
 
+mod animations;
 mod budget;
+mod context;
 mod error;
 mod exported;
 mod extras;
 mod file;
 mod geometry;
+mod hierarchy;
 mod ids;
 mod labels;
 mod materials;
 mod meshes;
 mod nodes;
+mod skins;
+mod targets;
 mod warnings;
 
 use std::collections::BTreeMap;
@@ -22,29 +27,14 @@ use oriel_proto::v1::{self, environment_settings::Source, op::Kind};
 use oriel_scene::{At, BlobSource, Expansion, Limits};
 
 use crate::budget::Budget;
+use crate::context::Context;
 use crate::error::{Error, Result, invalid, shortened};
 use crate::extras::Directions;
 use crate::file::File;
-use crate::file::schema::Document;
+
+use crate::hierarchy::Tree;
 use crate::ids::Root;
-use crate::nodes::Tree;
 use crate::warnings::Warnings;
-
-/// What every stage of one import reads.
-struct Context<'a> {
-    file: File<'a>,
-    root: Root<'a>,
-    tree: Tree,
-    /// See [`Directions::explicit`].
-    explicit: bool,
-    variants: BTreeMap<usize, exported::Variant>,
-}
-
-impl Context<'_> {
-    fn document(&self) -> &Document {
-        &self.file.document
-    }
-}
 
 /// Expands an import to the ops that put its assets, then spawn its root and its nodes, parents first.
 ///
@@ -65,13 +55,22 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
     let file = File::open(&blobs.read(&request.blob)?, &read_uri, Budget::new(limits), &warnings)?;
     let tree = Tree::new(&file.document, request.scene)?;
     let directions = Directions::read(&file.document.extras)?;
-    let variants = if directions.ids { exported::variants(&file.document, root)? } else { BTreeMap::new() };
-    let context = Context { file, root, tree, explicit: directions.explicit, variants };
-    warn_of_still_pose(&context);
+    let overridden = if directions.ids { exported::overridden_meshes(&file.document, root)? } else { BTreeMap::new() };
+    let variant_names = materials::variant_names(&file.document);
+    let context = Context {
+        file,
+        root,
+        tree,
+        explicit: directions.explicit,
+        is_export: directions.ids,
+        overridden,
+        variant_names,
+    };
 
-    let mut ops = Vec::new();
+    let (mut ops, mut images) = (Vec::new(), Vec::new());
     let mut settings = directions.settings()?;
-    let needs = materials::import(&context.file, root, settings.as_mut().and_then(environment_texture), &mut ops)?;
+    let needs =
+        materials::import(&context.file, root, settings.as_mut().and_then(environment_texture), &mut ops, &mut images)?;
     let top = v1::Entity { id: root.0.into(), file: context.file.info(request.scene, root.0)?, ..Default::default() };
     nodes::import(&context, &needs, top, &mut ops)?;
     if let Some(settings) = settings {
@@ -79,21 +78,12 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
         ops.push(Kind::SetSettings(settings).into());
     }
     let exported_ids = if directions.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
-    Ok(Expansion { ops, exported_ids, warnings: warnings.take() })
+    Ok(Expansion { ops, exported_ids, warnings: warnings.take(), images })
 }
 
 fn environment_texture(settings: &mut v1::WorldSettings) -> Option<&mut String> {
     match &mut settings.environment.as_mut()?.source {
         Some(Source::Texture(texture)) => Some(texture),
         _ => None,
-    }
-}
-
-fn warn_of_still_pose(context: &Context) {
-    let Document { animations, skins, meshes, .. } = context.document();
-    let morphs = meshes.iter().flat_map(|mesh| &mesh.primitives).any(|primitive| !primitive.targets.is_empty());
-    if !animations.is_empty() || !skins.is_empty() || morphs {
-        let message = "animation is not played: nodes, skins and morph targets are drawn in their default pose";
-        context.file.warnings.add("gltf_animation_not_played", context.root.0, message);
     }
 }

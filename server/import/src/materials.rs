@@ -1,16 +1,17 @@
 //! Materials, and the textures that they use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Vec2, Vec3, Vec4};
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap, op::Kind};
 use oriel_proto::{FactorSlot, MapSlot, TintSlot};
+use oriel_scene::{ErrorKind, ImportedImage};
 
-use crate::error::{Locate, Result, invalid, item};
-use crate::extras;
+use crate::error::{Locate, Result, invalid, item, shortened};
 use crate::file::File;
-use crate::file::schema::{Int, Material, Sampler, Texture, TextureInfo};
+use crate::file::schema::{Document, Int, Material, Sampler, Texture, TextureInfo};
 use crate::ids::Root;
+use crate::{extras, labels};
 
 /// What a material needs of the primitives that it covers.
 #[derive(Clone, Copy)]
@@ -29,18 +30,32 @@ impl Default for Needs {
 
 /// Appends the ops that put textures and materials, and returns each material's needs. The texture index in
 /// `environment` is replaced by that texture's id.
-pub fn import(file: &File, root: Root, environment: Option<&mut String>, ops: &mut Vec<v1::Op>) -> Result<Vec<Needs>> {
+pub fn import(
+    file: &File,
+    root: Root,
+    environment: Option<&mut String>,
+    ops: &mut Vec<v1::Op>,
+    imported: &mut Vec<ImportedImage>,
+) -> Result<Vec<Needs>> {
     let textures = file.document.textures.iter().enumerate();
     let images =
         textures.map(|(index, texture)| Image::of(texture).at_item("textures", index)).collect::<Result<_>>()?;
-    let mut converter = Converter { file, root, images, textures: BTreeMap::new(), ops };
+    let mut converter = Converter { file, root, images, textures: BTreeMap::new(), ops, imported };
     if let Some(texture) = environment {
         let id = texture.parse().ok().map(|index| converter.texture(Int(index))).transpose()?.flatten();
         *texture =
             id.ok_or_else(|| invalid!("extras.oriel.settings: {texture:?} is not the index of an image's texture"))?;
+        converter.imported.iter_mut().for_each(|image| image.is_required = true);
     }
     let convert = |(index, material)| converter.material(index, material).at_item("materials", index);
     file.document.materials.iter().enumerate().map(convert).collect()
+}
+
+/// The names of the variants. One that is empty, or that an earlier one has, gains `#INDEX`.
+pub fn variant_names(document: &Document) -> Vec<String> {
+    let mut taken = BTreeSet::from([String::new()]);
+    let names = document.extensions.variants.variants.iter().map(|variant| labels::text(&variant.name)).enumerate();
+    names.map(|(index, name)| if taken.insert(name.clone()) { name } else { format!("{name}#{index}") }).collect()
 }
 
 struct Converter<'a> {
@@ -49,8 +64,9 @@ struct Converter<'a> {
     /// By texture.
     images: Vec<Option<Image>>,
     /// Image to the texture that was put for it. Textures that differ only in sampler share one.
-    textures: BTreeMap<Image, String>,
+    textures: BTreeMap<Image, Option<String>>,
     ops: &'a mut Vec<v1::Op>,
+    imported: &'a mut Vec<ImportedImage>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +78,8 @@ enum Image {
 impl Image {
     fn of(texture: &Texture) -> Result<Option<Self>> {
         let listed = texture.extensions.webp.as_ref().and_then(|webp| webp.source).or(texture.source);
+        // A fallback has lost less than Basis Universal has, and either is decoded in full.
+        let listed = listed.or(texture.extensions.basisu.as_ref().and_then(|basisu| basisu.source));
         Ok(extras::image_view(&texture.extras)?.map(Self::InView).or(listed.map(Self::Listed)))
     }
 }
@@ -135,9 +153,10 @@ impl Converter<'_> {
         let Some(tex_coord) = uv_sets.iter().position(|&set| set == uv_set(info)) else {
             return skip("needs a third set of texture coordinates, and a material has two");
         };
-        let Some(id) = self.texture(info.index)? else {
-            return skip("has no image in PNG, JPEG or WebP");
-        };
+        if self.images[info.index.0].is_none() {
+            return skip("has no image in PNG, JPEG, WebP or KTX2");
+        }
+        let Some(id) = self.texture(info.index)? else { return Ok(None) };
         let sampler = texture.sampler.map(|sampler| item(&document.samplers, "samplers", sampler.0)).transpose();
         let transform = info.extensions.transform.as_ref().map(|transform| v1::TextureTransform {
             offset: transform.offset.map(|offset| Vec2::from(offset).into()),
@@ -158,17 +177,34 @@ impl Converter<'_> {
             return Ok(None);
         };
         if let Some(id) = self.textures.get(&image) {
-            return Ok(Some(id.clone()));
+            return Ok(id.clone());
         }
-        let bytes = match image {
-            Image::Listed(image) => self.file.image(image),
-            Image::InView(view) => self.file.view(view),
+        let (bytes, description) = match image {
+            Image::Listed(image) => {
+                (self.file.image(image), describe(&self.file.document, image).at_item("textures", index)?)
+            }
+            Image::InView(view) => (self.file.view(view), format!("bufferViews[{}]", view.0)),
         };
-        let (id, bytes) = (self.root.asset(index), bytes.at_item("textures", index)?);
+        let has_uri =
+            matches!(image, Image::Listed(Int(image)) if self.file.document.images[image].buffer_view.is_none());
+        let bytes = match bytes {
+            Err(error) if has_uri && error.kind == ErrorKind::Invalid => {
+                let message = format!("an image is left out: {}", error.cause);
+                self.file.warnings.add_each("gltf_image_unreadable", self.root.0, message);
+                self.textures.insert(image, None);
+                return Ok(None);
+            }
+            bytes => bytes.at_item("textures", index)?,
+        };
+        let (id, texture) = (self.root.asset(index), &self.file.document.textures[index]);
+        // Without a fallback, the file has said that it cannot do without its KTX2.
+        let is_required =
+            texture.extensions.basisu.is_some() && texture.extensions.webp.is_none() && texture.source.is_none();
+        self.imported.push(ImportedImage { texture: id.clone(), description, is_required });
         self.file.budget.emit(bytes.len())?;
         let texture = self.labelled(index, image, &id)?;
         self.ops.push(Kind::PutTexture(v1::Texture { image: Some(v1::Buffer::inline(bytes)), ..texture }).into());
-        self.textures.insert(image, id.clone());
+        self.textures.insert(image, Some(id.clone()));
         Ok(Some(id))
     }
 
@@ -188,6 +224,13 @@ impl Converter<'_> {
         }
         Ok(v1::Texture { id: id.into(), name, user_data, image: None })
     }
+}
+
+/// An image's place in the file, with its file's name or its own.
+fn describe(document: &Document, Int(index): Int) -> Result<String> {
+    let image = item(&document.images, "images", index)?;
+    let name = image.uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or_else(|| labels::text(&image.name));
+    Ok(if name.is_empty() { format!("images[{index}]") } else { shortened(format!("images[{index}] ({name:?})")) })
 }
 
 /// A material with the numbers and colours of the extensions, each brought within its range.

@@ -1,26 +1,28 @@
 //! Builds one mesh asset for each way in which nodes use the file's meshes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use glam::{Affine3A, Mat4, Vec3};
+use glam::{Affine3A, Vec3};
 use oriel_proto::v1::{self, op::Kind};
+use prost::Message;
 
-use crate::Context;
-use crate::error::{Locate, Result, item, require};
+use crate::context::Context;
+use crate::error::{Locate, Result, item};
 use crate::extras;
-use crate::file::schema::{Primitive, Shape};
-use crate::geometry::{Geometry, Pose};
+use crate::file::schema::Primitive;
+use crate::geometry::{Deformers, Geometry};
 use crate::materials::Needs;
-use crate::nodes::relative;
+use crate::skins::Skins;
 
 /// A glTF mesh, and what is baked into it.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Part {
     pub mesh: usize,
-    /// The node whose morph weights replace the mesh's.
-    pub weights_of: Option<usize>,
-    /// A skin, and the node in whose space the result lies.
-    pub skin: Option<(usize, usize)>,
+    /// The node whose morph weights are baked into it. `None` keeps its targets.
+    pub baked_for: Option<usize>,
+    /// The first of the skins that are like its own.
+    pub skin: Option<usize>,
     /// The bits of a matrix's columns.
     pub placement: Option<[u32; 12]>,
 }
@@ -42,7 +44,7 @@ fn plain(mesh: usize) -> Recipe {
 /// they are `markers`: the shapes of rooms and portals.
 pub fn import<'a>(
     context: &Context,
-    needs: &[Needs],
+    (needs, skins): (&[Needs], &Skins),
     recipes: impl Iterator<Item = &'a Recipe> + Clone,
     markers: impl Iterator<Item = usize>,
     ops: &mut Vec<v1::Op>,
@@ -58,7 +60,7 @@ pub fn import<'a>(
         .flatten()
         .map(|part| part.mesh)
         .chain(markers)
-        .chain(context.variants.keys().copied())
+        .chain(context.overridden.keys().copied())
         .for_each(|mesh| used[mesh] = true);
     let spare: Vec<Recipe> = (0..count).filter(|&mesh| !used[mesh]).map(plain).collect();
 
@@ -74,7 +76,8 @@ pub fn import<'a>(
         }
         let own = first_mesh(recipe).filter(|&mesh| !std::mem::replace(&mut taken[mesh], true));
         let id = context.root.asset(own.or_else(|| past_the_end.next()).unwrap_or_default());
-        let (levels, radius) = Builder { context, needs, id: &id }.levels(recipe)?;
+        let (joints, joint_places) = joints(context, skins, recipe)?;
+        let (levels, radius) = LevelBuilder { context, needs, joint_places, id: &id }.levels(recipe)?;
         let v1::Mesh { detail, gltf_default_material, .. } =
             first_mesh(recipe).map(|mesh| notes[mesh].clone()).unwrap_or_default();
         // An export says which default its meshes had.
@@ -83,9 +86,10 @@ pub fn import<'a>(
         let source = first_mesh(recipe).map(|mesh| &context.document().meshes[mesh]);
         let labels = source.map(|mesh| context.file.labels(&mesh.name, &mesh.extras, &id));
         let (name, user_data) = labels.transpose()?.unwrap_or_default();
-        ops.push(
-            Kind::PutMesh(v1::Mesh { id: id.clone(), levels, detail, name, user_data, gltf_default_material }).into(),
-        );
+        let weights = source.map(|mesh| mesh.weights.clone()).unwrap_or_default();
+        context.file.budget.emit(size_of_val(&weights[..]))?;
+        let mesh = v1::Mesh { id: id.clone(), levels, detail, name, user_data, gltf_default_material, joints, weights };
+        ops.push(Kind::PutMesh(mesh).into());
         built.insert(recipe.clone(), Built { id, radius });
     }
     Ok(built)
@@ -95,13 +99,29 @@ fn first_mesh(recipe: &Recipe) -> Option<usize> {
     recipe.iter().flatten().next().map(|part| part.mesh)
 }
 
-struct Builder<'a> {
+/// By skin, the places of its joints among a mesh's.
+type JointPlaces = BTreeMap<usize, Range<u32>>;
+
+/// The joints of all the skins of a recipe, one skin after another.
+fn joints(context: &Context, skins: &Skins, recipe: &Recipe) -> Result<(Vec<v1::Joint>, JointPlaces)> {
+    let (mut joints, mut places) = (Vec::new(), JointPlaces::new());
+    for skin in BTreeSet::from_iter(recipe.iter().flatten().filter_map(|part| part.skin)) {
+        let (first, own) = (joints.len() as u32, skins.joints(skin));
+        context.file.budget.emit(own.iter().map(|joint| size_of_val(joint) + joint.encoded_len()).sum())?;
+        joints.extend_from_slice(own);
+        places.insert(skin, first..joints.len() as u32);
+    }
+    Ok((joints, places))
+}
+
+struct LevelBuilder<'a> {
     context: &'a Context<'a>,
+    joint_places: JointPlaces,
     needs: &'a [Needs],
     id: &'a str,
 }
 
-impl Builder<'_> {
+impl LevelBuilder<'_> {
     /// Also gives [`Built::radius`].
     fn levels(&self, recipe: &Recipe) -> Result<(Vec<v1::MeshLevel>, f32)> {
         let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
@@ -117,7 +137,9 @@ impl Builder<'_> {
                     let material = primitive.material.map(|index| root.asset(index.0)).unwrap_or_default();
                     let converted = geometry.into_primitive(material, &file.budget).at_item("meshes", part.mesh)?;
                     let (_, user_data) = file.labels(&None, &primitive.extras, self.id)?;
-                    primitives.push(v1::Primitive { user_data, ..converted });
+                    let variants =
+                        self.variants(primitive).at("KHR_materials_variants").at_item("meshes", part.mesh)?;
+                    primitives.push(v1::Primitive { user_data, variants, ..converted });
                 }
             }
             levels.push(v1::MeshLevel { primitives });
@@ -130,18 +152,14 @@ impl Builder<'_> {
         let document = self.context.document();
         let mesh = &document.meshes[part.mesh];
         self.context.file.budget.charge(mesh.primitives.len(), size_of::<v1::Primitive>())?;
-        let pose = Pose {
-            weights: part.weights_of.and_then(|node| document.nodes[node].weights.as_deref()).unwrap_or(&mesh.weights),
-            joints: part
-                .skin
-                .map(|(skin, node)| self.joints(skin, node).at_item("skins", skin))
-                .transpose()?
-                .unwrap_or_default(),
+        let deformers = Deformers {
+            baked_weights: part.baked_for.map(|node| document.nodes[node].weights.as_deref().unwrap_or(&mesh.weights)),
+            joints: part.skin.map(|skin| self.joint_places[&skin].clone()),
         };
         let mut drawn = Vec::new();
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             let place = format_args!("meshes[{}].primitives[{index}]", part.mesh);
-            let Some(geometry) = self.primitive(primitive, &pose, part).at(place)? else {
+            let Some(geometry) = self.primitive(primitive, &deformers, part).at(place)? else {
                 self.warn("gltf_primitive_skipped", format!("{place} has no positions, or too few to draw"));
                 continue;
             };
@@ -150,11 +168,14 @@ impl Builder<'_> {
         Ok(drawn)
     }
 
-    fn primitive(&self, primitive: &Primitive, pose: &Pose, part: &Part) -> Result<Option<Geometry>> {
+    fn primitive(&self, primitive: &Primitive, deformers: &Deformers, part: &Part) -> Result<Option<Geometry>> {
         let file = &self.context.file;
         let needs = primitive.material.map(|index| item(self.needs, "materials", index.0)).transpose()?;
-        let needs = needs.copied().unwrap_or_default();
-        let Some(mut geometry) = Geometry::read(file, primitive, pose, needs.uv_sets)? else {
+        let mut needs = needs.copied().unwrap_or_default();
+        let of_variants =
+            primitive.extensions.variants.mappings.iter().filter_map(|own| self.needs.get(own.material.0));
+        needs.tangents_from = of_variants.fold(needs.tangents_from, |uv_set, own| uv_set.or(own.tangents_from));
+        let Some(mut geometry) = Geometry::read(file, primitive, deformers, needs.uv_sets)? else {
             return Ok(None);
         };
         if geometry.mend() {
@@ -172,23 +193,18 @@ impl Builder<'_> {
         Ok(Some(geometry))
     }
 
-    /// Joints alone place a skinned mesh, so the transform of the node that carries it is undone.
-    fn joints(&self, skin: usize, node: usize) -> Result<Vec<Affine3A>> {
-        let Context { file, tree, .. } = self.context;
-        let skin = &file.document.skins[skin];
-        file.budget.charge(skin.joints.len(), size_of::<Affine3A>())?;
-        let binds = skin.inverse_bind_matrices.map(|accessor| file.floats(accessor, &[Shape::Mat4])).transpose()?;
-        let binds = binds.as_ref().map(|binds| binds.as_chunks::<16>().0);
-        let enough = binds.is_none_or(|binds| binds.len() >= skin.joints.len());
-        require!(enough, "it has fewer inverse bind matrices than its {} joints", skin.joints.len());
-
-        let mut joints = Vec::new();
-        for (index, joint) in skin.joints.iter().enumerate() {
-            let root_from_joint = *item(&tree.root_from_node, "nodes", joint.0)?;
-            let joint_from_mesh = binds.map_or(Mat4::IDENTITY, |binds| Mat4::from_cols_array(&binds[index]));
-            joints.push(relative(tree.root_from_node[node], root_from_joint) * Affine3A::from_mat4(joint_from_mesh));
+    /// By the name of each variant, the id of its material.
+    fn variants(&self, primitive: &Primitive) -> Result<BTreeMap<String, String>> {
+        let (Context { file, root, variant_names, .. }, mut variants) = (self.context, BTreeMap::new());
+        for mapping in &primitive.extensions.variants.mappings {
+            item(self.needs, "materials", mapping.material.0)?;
+            for variant in &mapping.variants {
+                let (name, id) = (item(variant_names, "variants", variant.0)?, root.asset(mapping.material.0));
+                file.budget.charge(2, size_of::<String>() + name.len() + id.len())?;
+                variants.insert(name.clone(), id);
+            }
         }
-        Ok(joints)
+        Ok(variants)
     }
 
     fn warn(&self, code: &'static str, message: String) {

@@ -8,17 +8,24 @@ use oriel_scene::SubjectKind;
 
 use crate::error::shortened;
 
-/// Keeps the first message for each code and subject.
+/// Keeps the first message for each code and subject, and any that are added apart.
 #[derive(Default)]
-pub struct Warnings(RefCell<BTreeMap<(&'static str, String), String>>);
+pub struct Warnings(RefCell<BTreeMap<(&'static str, String, usize), String>>);
 
 impl Warnings {
     pub fn add(&self, code: &'static str, subject: &str, message: impl Into<String>) {
-        self.0.borrow_mut().entry((code, subject.to_owned())).or_insert_with(|| shortened(message.into()));
+        self.0.borrow_mut().entry((code, subject.to_owned(), 0)).or_insert_with(|| shortened(message.into()));
+    }
+
+    /// Adds one whatever has been added before.
+    pub fn add_each(&self, code: &'static str, subject: &str, message: String) {
+        let mut all = self.0.borrow_mut();
+        let number = all.len() + 1;
+        all.insert((code, subject.to_owned(), number), shortened(message));
     }
 
     pub fn take(&self) -> Vec<(v1::Warning, SubjectKind)> {
-        let warning = |((code, subject), message): ((&str, _), _)| {
+        let warning = |((code, subject, _), message): ((&str, _, _), _)| {
             (v1::Warning { code: code.into(), subject, message }, subject_kind(code))
         };
         self.0.take().into_iter().map(warning).collect()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use oriel_field::is_in_field;
 use oriel_packet::{Caster, CasterKey, CasterPart, CasterShape, Casters};
-use oriel_scene::{Changed, Changes, EntityKey, Stages, World};
+use oriel_scene::{Aabb, Changed, Changes, EntityKey, Stages, World};
 
 use crate::Job;
 use crate::extraction::{Extraction, Model, Part};
@@ -61,8 +61,7 @@ impl CasterIndex {
                     |part: &Part| ((Arc::as_ptr(&part.shape).addr(), part.finish), Job::new(&part.shape, part.finish));
                 jobs.extend(unprepared(model).map(job));
             } else if let Some(shape) = model.caster_shape.get_or_init(|| shape_of(model)) {
-                let place = world.world_from_local(key).as_daffine3();
-                let caster = Caster::new(shape.clone(), place, world.entity(key).lod_switch());
+                let caster = Caster::new(shape.clone(), world.world_from_mesh(key), world.entity(key).lod_switch());
                 self.keys[key.index()] = Some(self.casters.insert(key.index() as u32, caster));
             }
         }
@@ -84,5 +83,6 @@ fn shape_of(model: &Model) -> Option<Arc<CasterShape>> {
     };
     let level = |parts: &Vec<Part>| parts.iter().filter(|part| part.stops_light()).map(caster_part).collect();
     let levels: Vec<Vec<_>> = model.levels.iter().map(level).collect();
-    levels.iter().any(|parts| !parts.is_empty()).then(|| Arc::new(CasterShape::new(levels, model.mesh.bounds)))
+    let bounds = model.levels.iter().flatten().fold(Aabb::EMPTY, |all, part| all.union(&part.shape.geometry.bounds));
+    levels.iter().any(|parts| !parts.is_empty()).then(|| Arc::new(CasterShape::new(levels, bounds)))
 }

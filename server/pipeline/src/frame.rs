@@ -2,11 +2,23 @@
 
 use oriel_field::FieldJob;
 use oriel_proto::v1;
+use oriel_scene::{Error, ErrorKind};
 use oriel_visibility::PresenceState;
 
 use crate::extraction::Subscription;
 use crate::lod::LevelHistory;
 use crate::{Drawing, Job};
+
+/// Asked now and then during slow work. True stops it.
+pub type IsCancelled<'a> = &'a (dyn Fn() -> bool + Sync);
+
+pub(crate) fn check_cancelled(is_cancelled: IsCancelled) -> Result<(), Error> {
+    if is_cancelled() { Err(cancellation()) } else { Ok(()) }
+}
+
+pub(crate) fn cancellation() -> Error {
+    Error::new(ErrorKind::Cancelled, "the call was cancelled")
+}
 
 /// How much of a world must be there for a frame to be planned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +54,8 @@ pub struct Frame {
     pub events: Vec<v1::PresenceEvent>,
     /// Nothing is waiting, dropped or still being prepared.
     pub complete: bool,
+    /// Whether any entity plays a clip, so that the picture may depend on the time.
+    pub is_playing: bool,
     /// Under [`Need::Now`], preparation that this frame went without. Once it has run, the frame is stale.
     pub pending: Vec<Job>,
 }
@@ -49,8 +63,6 @@ pub struct Frame {
 /// What one stream remembers of its last frame. Dropping it leaves nothing behind in the world.
 #[derive(Default)]
 pub struct History {
-    pub(crate) revision: Option<u64>,
-    pub(crate) pending: Vec<Job>,
     pub(crate) activity: Subscription,
     pub(crate) levels: LevelHistory,
     pub(crate) presence: PresenceState,

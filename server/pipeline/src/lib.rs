@@ -4,6 +4,7 @@
 //! It is synchronous and does nothing slow. Slow work comes back as values that run without the world: a [`Job`], a
 //! [`Drawing`], a [`RaycastTask`], a [`SampleTask`] or a [`ViewpointTask`].
 
+mod anchor;
 mod blockers;
 mod casters;
 mod extraction;
@@ -12,13 +13,14 @@ mod lod;
 mod near_plane;
 mod pipeline;
 mod plan;
+mod posing;
 mod prepare;
 mod query;
 mod raycast;
 mod sample;
 mod viewpoint;
 
-pub use frame::{Frame, History, Need, Step};
+pub use frame::{Frame, History, IsCancelled, Need, Step};
 pub use oriel_field::FieldJob;
 pub use oriel_occlusion::Adapter;
 pub use pipeline::Pipeline;

@@ -1,6 +1,6 @@
 //! Brings a near plane that is not set in front of whatever it would cut.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use oriel_scene::{Aabb, At, Camera, Error, View};
 
 use crate::Pipeline;
@@ -25,11 +25,8 @@ impl Pipeline {
         if !camera.near_adapts {
             return camera;
         }
-        let size = Vec2::new(camera.width as f32, camera.height as f32);
-        let rays = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(|corner| camera.ray(corner * size));
-        let cut_away = Aabb::from_points(rays.iter().flat_map(|&(from, along)| [from, from + along * camera.near]));
-        let longest_ray = rays.iter().map(|(_, along)| along.length()).fold(1.0, f32::max);
-        let boxes = self.visibility.in_box(&cut_away).into_iter().filter_map(|key| self.seen_bounds(key));
+        let longest_ray = corner_rays(&camera).iter().map(|(_, along)| along.length()).fold(1.0, f32::max);
+        let boxes = self.visibility.in_box(&cut_away(&camera)).into_iter().filter_map(|key| self.seen_bounds(key));
         let least_depth =
             |bounds: Aabb| (bounds.distance(camera.eye) / longest_ray).max(bounds.size() * NEAREST_WITHIN_A_BOX);
         match boxes.map(least_depth).reduce(f32::min) {
@@ -44,4 +41,15 @@ impl Pipeline {
         }
         camera
     }
+}
+
+fn corner_rays(camera: &Camera) -> [(Vec3, Vec3); 4] {
+    let size = Vec2::new(camera.width as f32, camera.height as f32);
+    [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(|corner| camera.ray(corner * size))
+}
+
+/// The box around what is in view and nearer than the near plane.
+pub(crate) fn cut_away(camera: &Camera) -> Aabb {
+    let corners = corner_rays(camera).into_iter().flat_map(|(from, along)| [from, from + along * camera.near]);
+    Aabb::from_points(corners).shifted(camera.eye_offset.as_dvec3())
 }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use oriel_field::{FieldSampler, FieldSources};
+use oriel_field::{Extent, FieldSampler, FieldSources};
 use oriel_proto::v1;
-use oriel_scene::{Aabb, Changed, EntityKey, Error, ErrorKind, PortalMode, Stages, View, World};
+use oriel_scene::{Aabb, At, Changed, Changes, EntityKey, Error, ErrorKind, PortalMode, Stages, View, World};
 use oriel_visibility::Visibility;
 use parking_lot::Mutex;
 
 use crate::casters::CasterIndex;
 use crate::extraction::Extraction;
 use crate::lod::LevelPicker;
-use crate::{Caches, History, Job, blockers};
+use crate::plan::Ground;
+use crate::{Caches, Job, blockers};
 
 /// A world and all that is derived from it. Every query first catches up with the edits made so far.
 pub struct Pipeline {
@@ -30,6 +31,15 @@ pub struct Pipeline {
     pub(crate) extract_time: Duration,
     /// The box around every instance, unless one of them has changed since it was found.
     total_bounds: Option<Option<Aabb>>,
+    pub(crate) at_rest: AtRest,
+}
+
+/// What frames take from the world as it stands when no clip plays, so that it stays put while one does. Each is found
+/// when it is first needed after an edit.
+#[derive(Default)]
+pub(crate) struct AtRest {
+    pub extent: Option<Extent>,
+    pub ground: Option<Option<Ground>>,
 }
 
 impl Pipeline {
@@ -47,6 +57,7 @@ impl Pipeline {
             is_torn: false,
             extract_time: Duration::ZERO,
             total_bounds: None,
+            at_rest: AtRest::default(),
         }
     }
 
@@ -56,13 +67,16 @@ impl Pipeline {
 
     /// For applying and reverting edits. Settling it here would hide the changes from the stages.
     pub fn world_mut(&mut self) -> &mut World {
+        if self.world.posed_rigs().next().is_some() {
+            self.rest();
+        }
         self.edited = true;
         &mut self.world
     }
 
     /// Brings every stage up to date. Call it after a batch of edits, since it also frees what they removed.
     pub fn settle(&mut self) {
-        if self.edited {
+        if self.edited || self.is_torn {
             self.guarding_stages(Self::catch_up);
         }
     }
@@ -82,21 +96,42 @@ impl Pipeline {
     fn catch_up(&mut self) {
         let start = Instant::now();
         let changes = self.world.settle();
-        let readiness_changed = self.extraction.update(&self.world, &changes, |key| {
+        self.follow(&changes);
+        if changes.entities.iter().any(|(_, changed)| changed.intersects(Changed::BOUNDS | Changed::REMOVED)) {
+            self.total_bounds = None;
+        }
+        self.at_rest = AtRest::default();
+        self.extract_time += start.elapsed();
+    }
+
+    /// Puts each of these rigs of the settled world at a moment of its clip, or at rest. Returns what that changed.
+    pub(crate) fn set_moments(&mut self, moments: Vec<(EntityKey, Option<f32>)>) -> Changes {
+        let (start, mut changes) = (Instant::now(), Changes::default());
+        if !moments.is_empty() {
+            self.guarding_stages(|pipeline| {
+                changes = pipeline.world.pose(moments);
+                if !changes.is_empty() {
+                    pipeline.follow(&changes);
+                }
+            });
+            self.extract_time += start.elapsed();
+        }
+        changes
+    }
+
+    /// Tells every stage what an edit or a pose has changed.
+    fn follow(&mut self, changes: &Changes) {
+        let readiness_changed = self.extraction.update(&self.world, changes, |key| {
             self.field.touch(key);
             self.casters.touch(key);
         });
-        self.visibility.update(&self.world, &changes, &readiness_changed, |key| self.extraction.is_ready(key));
-        self.field.update(&self.world, &changes);
-        self.casters.update(&self.world, &changes);
+        self.visibility.update(&self.world, changes, &readiness_changed, |key| self.extraction.is_ready(key));
+        self.field.update(&self.world, changes);
+        self.casters.update(&self.world, changes);
         for key in readiness_changed {
             self.field.touch(key);
             self.casters.touch(key);
         }
-        if changes.entities.iter().any(|(_, changed)| changed.intersects(Changed::BOUNDS | Changed::REMOVED)) {
-            self.total_bounds = None;
-        }
-        self.extract_time += start.elapsed();
     }
 
     /// Preparation that is worth starting in the background. A frame asks again for what it needs.
@@ -105,18 +140,16 @@ impl Pipeline {
         self.extraction.take_jobs()
     }
 
-    /// Whether a stream's last frame is out of date: the revision moved on, or preparation that it lacked is done.
-    pub fn is_stale(&self, history: &History) -> bool {
-        history.revision != Some(self.world.revision()) || history.pending.iter().any(Job::is_done)
-    }
-
     /// Why an entity is drawn in a view, or is not.
     pub fn explain(&mut self, view: &View, entity: &str) -> Result<v1::ExplainResponse, Error> {
         self.settle();
         let unknown = || Error::new(ErrorKind::NotFound, format_args!("there is no entity {entity:?}")).at("entity");
         let key = self.world.key(entity).ok_or_else(unknown)?;
+        let mut roots = self.pose_cameras(view, view.time).at("view")?;
         let camera = self.camera(view)?;
         let camera = self.culling_camera(view)?.unwrap_or(camera);
+        roots.extend(self.rigs_in_picture(view, &camera, None).into_iter().chain(self.world.rig_of(key)));
+        self.pose_and_cull(roots, view, &camera);
         let mut response = self.visibility.explain(&self.world, &camera, view.options.culling, key);
         response.level = LevelPicker::new(&self.world, &self.extraction, &camera, None).pick(key).level.into();
         if let Some(wait) = self.extraction.describe_wait(&self.world, key) {
@@ -128,6 +161,9 @@ impl Pipeline {
     /// All but the world's id and uid.
     pub fn info(&mut self) -> v1::World {
         self.settle();
+        if self.total_bounds.is_none() {
+            self.rest();
+        }
         v1::World {
             revision: self.world.revision(),
             entities: self.world.entity_count() as u32,
@@ -140,7 +176,7 @@ impl Pipeline {
 
     /// The first `most` warnings about the world as it is, and how many there are.
     pub fn warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
-        self.settle();
+        self.rest();
         joined(self.extraction.warnings(&self.world, most), self.visibility.warnings(most), most)
     }
 
@@ -152,19 +188,20 @@ impl Pipeline {
 
     /// The rooms that have a hull, in id order.
     pub fn rooms(&mut self) -> Vec<v1::RoomInfo> {
-        self.settle();
+        self.rest();
         self.visibility.rooms()
     }
 
     /// The sources of the distance field, brought up to date.
-    pub(crate) fn field(&mut self) -> &FieldSources {
+    pub(crate) fn field(&mut self) -> Result<&FieldSources, Error> {
+        self.extraction.check_poses()?;
         self.field.refresh(&self.world, |key| blockers::field_shape(self.extraction.model(&self.world, key)?));
-        &self.field
+        Ok(&self.field)
     }
 
     /// The world box of an instance that a camera could draw.
     pub(crate) fn seen_bounds(&self, key: EntityKey) -> Option<Aabb> {
-        let model = self.extraction.model(&self.world, key)?;
+        let model = self.extraction.unposed_model(&self.world, key)?;
         let is_seen = model.stages.contains(Stages::CAMERA)
             && !self.world.is_hidden(key)
             && self.world.entity(key).cull().mode != PortalMode::Ignore;
@@ -185,7 +222,7 @@ mod tests {
     use oriel_scene::Limits;
 
     use super::*;
-    use crate::{Need, Step};
+    use crate::{History, Need, Step};
 
     fn edit(pipeline: &mut Pipeline, ops: &str) {
         pipeline.world_mut().apply_inline(json::OpsFile::new(ops).unwrap().read().unwrap().ops).unwrap();
@@ -198,7 +235,8 @@ mod tests {
         let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}, "listDrawn": true}"#).unwrap();
         let view = View::parse(&view, &Limits::default()).unwrap();
         let mut drawn = |pipeline: &mut Pipeline| {
-            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now, |_| Ok(())) else {
+            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now, |_| Ok(()), &|| false)
+            else {
                 panic!("no frame")
             };
             let v1::ExtractionStats { created, destroyed, .. } = frame.stats.extraction.unwrap();

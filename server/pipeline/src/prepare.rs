@@ -42,6 +42,8 @@ impl Shape {
     /// The shapes of a mesh, by level and primitive. Nothing is built yet.
     pub fn of_mesh(mesh: &Mesh, caches: &Caches) -> Vec<Vec<Arc<Self>>> {
         let least_triangles = match (&mesh.levels[..], mesh.detail) {
+            // A hierarchy knows nothing of poses, and such a mesh is seldom drawn as it is given.
+            _ if mesh.is_skinned() => usize::MAX,
             ([_], MeshDetail::Virtualized) => 1,
             ([level], MeshDetail::BySize)
                 if level.primitives.iter().map(|part| part.geometry.triangles().len()).sum::<usize>() >= DENSE_MESH =>
@@ -55,9 +57,14 @@ impl Shape {
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
             let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
             let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
-            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: Arc::default(), shell: OnceLock::new() })
+            Arc::new(Self { hierarchies, ..Self::as_given(geometry.clone()) })
         };
         mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
+    }
+
+    /// One that is never simplified.
+    pub fn as_given(geometry: Arc<Geometry>) -> Self {
+        Self { geometry, hierarchies: None, tree: Arc::default(), shell: OnceLock::new() }
     }
 
     pub fn is_virtualized(&self) -> bool {

@@ -3,18 +3,21 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
-use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use oriel_geometry::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
 use oriel_packet::SurfacePoint;
 use oriel_proto::v1;
-use oriel_scene::{Aabb, At, EntityKey, Error, View};
+use oriel_scene::{Aabb, At, EntityKey, Error, View, check_seconds};
 
 use crate::Pipeline;
 use crate::extraction::{Model, Part};
+use crate::posing::Roots;
 use crate::sample::check_point;
 
 /// Making a target of an instance takes about as long as this many crossings of its box.
 const CROSSINGS_PER_TARGET: usize = 8;
+/// Likewise for posing a rig.
+const CROSSINGS_PER_RIG: usize = 256;
 
 /// Rays, with at least the instances whose boxes they cross.
 pub struct RaycastTask {
@@ -25,35 +28,49 @@ pub struct RaycastTask {
 pub(crate) struct Target {
     pub id: Arc<str>,
     pub bounds: Aabb,
-    pub world_from_local: Affine3A,
+    pub world_from_mesh: DAffine3,
     pub model: Arc<Model>,
-    /// For a transform without an inverse: the positions of each part in world space, and a tree over them.
+    /// For a transform without an inverse: the positions of each part along the world's axes, and a tree over them.
     flattened: OnceLock<Vec<(Vec<Vec3>, TriangleTree)>>,
 }
 
 impl Pipeline {
     /// The hits come in order: rays first, then the pixels of `view`.
-    pub fn raycast(
-        &mut self,
-        rays: &[v1::Ray],
-        view: Option<&View>,
-        pixels: &[v1::Pixel],
-    ) -> Result<RaycastTask, Error> {
-        self.settle();
-        let parsed = rays.iter().enumerate().map(|(index, ray)| parse_ray(ray).at(format_args!("rays[{index}]")));
-        let mut rays = parsed.collect::<Result<Vec<_>, _>>()?;
-        if !pixels.is_empty() {
-            let view = view.ok_or_else(|| Error::invalid("is required with pixels"));
-            let camera = self.camera(view.at("view")?)?;
-            for (index, pixel) in pixels.iter().enumerate() {
+    pub fn raycast(&mut self, request: &v1::RaycastRequest, view: Option<&View>) -> Result<RaycastTask, Error> {
+        let time = check_seconds(request.time.or(view.map(|view| view.time)).unwrap_or(0.0)).at("time")?;
+        let offset = v1::Offset::join(None, request.origin_offset);
+        check_point(offset.as_vec3()).at("origin_offset")?;
+        let parse = |(index, ray)| parse_ray(ray, offset).at(format_args!("rays[{index}]"));
+        let mut rays = request.rays.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()?;
+        self.pose_unbounded(time);
+        if !request.pixels.is_empty() {
+            let view = view.ok_or_else(|| Error::invalid("is required with pixels")).at("view")?;
+            self.pose_cameras(view, time).at("view")?;
+            let camera = self.camera(view)?;
+            let (eye, at_origin) = (camera.exact_eye(), camera.relative_to(camera.exact_eye()));
+            for (index, pixel) in request.pixels.iter().enumerate() {
                 let point = check_point(Vec3::new(pixel.x, pixel.y, 0.0)).at(format_args!("pixels[{index}]"))?;
-                let (origin, direction) = camera.ray(Vec2::new(point.x, point.y));
+                let (origin, direction) = at_origin.ray(Vec2::new(point.x, point.y));
                 let span = f64::from(camera.near)..=f64::from(camera.far);
-                rays.push(Ray { origin: origin.as_dvec3(), direction: direction.as_dvec3(), span });
+                rays.push(Ray { origin: eye + origin.as_dvec3(), direction: direction.as_dvec3(), span });
             }
         }
+        self.pose(&self.rigs_along(&rays), time);
+        self.extraction.check_poses()?;
         let targets = self.candidates(&rays).into_iter().filter_map(|key| self.target(key)).collect();
         Ok(RaycastTask { rays, targets })
+    }
+
+    /// The playing rigs whose envelopes the rays cross, or all of them once that is the quicker answer.
+    fn rigs_along(&self, rays: &[Ray]) -> Roots {
+        let (all, mut crossed) = (self.visibility.playing_rigs(), Vec::new());
+        for ray in rays {
+            if crossed.len() >= CROSSINGS_PER_RIG * all.len() {
+                return all.clone();
+            }
+            crossed.extend(self.visibility.rigs_along_ray(ray.origin.as_vec3(), ray.direction.as_vec3()));
+        }
+        crossed.into_iter().collect()
     }
 
     /// The instances whose boxes the rays cross, or all entities once that is the quicker answer. So the world is held
@@ -73,19 +90,18 @@ impl Pipeline {
     }
 
     pub(crate) fn target(&self, key: EntityKey) -> Option<Target> {
-        let model = self.extraction.model(&self.world, key)?;
         Some(Target {
             bounds: self.seen_bounds(key)?,
             id: self.world.id(key).clone(),
-            world_from_local: *self.world.world_from_local(key),
-            model: model.clone(),
+            world_from_mesh: self.world.world_from_mesh(key),
+            model: self.extraction.model(&self.world, key)?.clone(),
             flattened: OnceLock::new(),
         })
     }
 }
 
-fn parse_ray(ray: &v1::Ray) -> Result<Ray, Error> {
-    let origin = check_point(ray.origin.unwrap_or_default().into()).at("origin")?.as_dvec3();
+fn parse_ray(ray: &v1::Ray, offset: DVec3) -> Result<Ray, Error> {
+    let origin = check_point(ray.origin.unwrap_or_default().into()).at("origin")?.as_dvec3() + offset;
     let given = Vec3::from(ray.direction.unwrap_or_default());
     let direction = given.as_dvec3().try_normalize();
     let direction = direction.ok_or_else(|| Error::invalid(format_args!("must be finite and not zero, not {given}")));
@@ -104,10 +120,12 @@ impl RaycastTask {
     fn cast(&self, tree: &BoxTree, ray: &Ray) -> Option<v1::Hit> {
         let (target, t, normal) =
             tree.nearest(ray, |target| self.targets[target].cast(ray, |part| Some(drawn_faces(part))))?;
+        let (position, position_offset) = v1::Offset::split(ray.origin + t * ray.direction);
         Some(v1::Hit {
             entity: self.targets[target].id.to_string(),
             distance: (t * ray.direction.length()) as f32,
-            position: Some((ray.origin + t * ray.direction).as_vec3().into()),
+            position,
+            position_offset,
             normal: Some(normal.normalize_or_zero().as_vec3().into()),
         })
     }
@@ -117,7 +135,12 @@ impl Target {
     /// The ray's parameter at the nearest hit, and the normal there. `faces` says which of a part's stop it, if any.
     pub fn cast(&self, ray: &Ray, faces: impl Fn(&Part) -> Option<Faces>) -> Option<(f64, DVec3)> {
         let parts = &self.model.levels[0];
-        let Some(local_from_world) = invert(self.world_from_local.as_daffine3()) else {
+        let Some(local_from_world) = invert(self.world_from_mesh) else {
+            let ray = &Ray {
+                origin: ray.origin - self.world_from_mesh.translation,
+                direction: ray.direction,
+                span: ray.span.clone(),
+            };
             let flattened = self.flattened.get_or_init(|| parts.iter().map(|part| self.flatten(part)).collect());
             let hits = parts
                 .iter()
@@ -138,7 +161,11 @@ impl Target {
 
     fn flatten(&self, part: &Part) -> (Vec<Vec3>, TriangleTree) {
         let geometry = &part.shape.geometry;
-        let positions: Vec<_> = geometry.positions.iter().map(|&p| self.world_from_local.transform_point3(p)).collect();
+        let positions: Vec<_> = geometry
+            .positions
+            .iter()
+            .map(|&p| self.world_from_mesh.transform_vector3(p.as_dvec3()).as_vec3())
+            .collect();
         let tree = TriangleTree::build(&positions, geometry.triangles().as_flattened());
         (positions, tree)
     }

@@ -71,7 +71,7 @@ fn plan(pipeline: &mut Pipeline, mut history: Option<&mut History>) -> Frame {
     let camera = Some(v1::Camera { pose: Some(v1::camera::Pose::LookAt(look_at)), projection: None });
     let view = View::parse(&v1::View { camera, list_drawn: true, ..Default::default() }, &Limits::NONE).unwrap();
     loop {
-        match pipeline.plan(&view, history.as_deref_mut(), Need::Prepared, |_| Ok(())).unwrap() {
+        match pipeline.plan(&view, history.as_deref_mut(), Need::Prepared, |_| Ok(()), &|| false).unwrap() {
             Step::Done(frame) => return frame,
             Step::Prepare(jobs) => Job::run_all(&jobs),
         }
@@ -83,7 +83,7 @@ fn count_by_brute_force(world: &World) -> (u32, u32, u32, u64) {
     let (mut waiting, mut users) = (0, BTreeMap::<&str, u32>::new());
     for instance in world.keys().filter_map(|key| world.entity(key).instance()) {
         let has_material = |(index, primitive): (usize, &oriel_scene::Primitive)| {
-            let id = instance.material(index).or(primitive.material.as_deref());
+            let id = instance.material(index, primitive);
             id.or(world.settings().fallback_material.as_deref()).is_none_or(|id| world.material(id).is_some())
         };
         match world.mesh(instance.mesh()) {

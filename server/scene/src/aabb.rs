@@ -1,4 +1,4 @@
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 use oriel_proto::v1;
 
 /// An axis-aligned box, which may be flat.
@@ -11,6 +11,9 @@ pub struct Aabb {
 impl Aabb {
     /// Holds no point, and is the identity of [`Aabb::union`].
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    /// Holds only the origin.
+    pub const ZERO: Self = Self { min: Vec3::ZERO, max: Vec3::ZERO };
 
     #[inline]
     pub const fn new(min: Vec3, max: Vec3) -> Self {
@@ -57,6 +60,26 @@ impl Aabb {
     #[inline]
     pub fn grown(&self, margin: f32) -> Self {
         Self::new(self.min - margin, self.max + margin)
+    }
+
+    /// Around this box when it is moved, however the move rounds.
+    pub fn shifted(&self, by: DVec3) -> Self {
+        let (min, max) = (self.min.as_dvec3() + by, self.max.as_dvec3() + by);
+        let (low, high) = (min.as_vec3(), max.as_vec3());
+        Self::new(
+            Vec3::select(low.as_dvec3().cmpgt(min), low.map(f32::next_down), low),
+            Vec3::select(high.as_dvec3().cmplt(max), high.map(f32::next_up), high),
+        )
+    }
+
+    /// Around the sum of any point of this box and any of the other.
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        Self::new(self.min + other.min, self.max + other.max)
+    }
+
+    /// Around their product, axis by axis. Neither may be empty.
+    pub(crate) fn times(&self, other: &Self) -> Self {
+        Self::from_points([self.min * other.min, self.min * other.max, self.max * other.min, self.max * other.max])
     }
 
     /// Boxes that only touch intersect.

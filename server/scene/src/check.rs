@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{DVec3, Quat, Vec2, Vec3, Vec4};
 use oriel_proto::{user_data, v1};
 
 use crate::{Aabb, At, Error, Limits};
@@ -46,6 +46,19 @@ pub fn vec3(value: v1::Vec3) -> Result<Vec3, Error> {
     Ok(Vec3::new(coordinate(value.x).at("x")?, coordinate(value.y).at("y")?, coordinate(value.z).at("z")?))
 }
 
+/// A point with the offset that is added to it. `name` is the point's field.
+pub fn point(name: &str, point: Option<v1::Vec3>, offset: Option<v1::Offset>) -> Result<DVec3, Error> {
+    point.map(vec3).transpose().at(name)?;
+    let exact = v1::Offset::join(point, offset);
+    offset.map(|_| vec3(exact.as_vec3().into())).transpose().at(format_args!("{name}_offset"))?;
+    Ok(exact)
+}
+
+/// A time, or a rate at which time passes. Products of such numbers stay finite.
+pub fn seconds(value: f64) -> Result<f64, Error> {
+    within(value, -1e15..=1e15)
+}
+
 pub fn rotation(value: v1::Quat) -> Result<Quat, Error> {
     for (part, name) in [(value.x, "x"), (value.y, "y"), (value.z, "z"), (value.w, "w")] {
         finite(part).at(name)?;
@@ -58,7 +71,7 @@ pub fn rotation(value: v1::Quat) -> Result<Quat, Error> {
 }
 
 pub fn transform(value: &v1::Transform) -> Result<(), Error> {
-    value.translation.map(vec3).transpose().at("translation")?;
+    point("translation", value.translation, value.translation_offset)?;
     value.rotation.map(rotation).transpose().at("rotation")?;
     value.scale.map(vec3).transpose().at("scale")?;
     Ok(())

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use glam::Affine3A;
 use oriel_proto::v1;
 use prost::Message;
 
 use crate::{
-    Aabb, At, Changed, Cull, Error, Instance, Light, Limits, LodSwitch, Occluder, Portal, Projection, Room, check,
+    Aabb, Animation, At, Changed, Cull, Error, Instance, Light, Limits, LodSwitch, Occluder, Portal, Projection, Room,
+    check,
 };
 
 /// The validated components of an entity. It is immutable, small, and gives back the message that it came from.
@@ -14,12 +14,21 @@ pub struct Entity {
     pub(crate) id: Arc<str>,
     parent: Option<Arc<str>>,
     name: Option<Box<str>>,
-    pub(crate) transform: Option<v1::Transform>,
+    /// Its translation, rotation and scale.
+    transform: Option<(Option<v1::Vec3>, Option<v1::Quat>, Option<v1::Vec3>)>,
     hidden: Option<bool>,
     pub(crate) instance: Option<Arc<Instance>>,
     lod_switch: Option<Arc<LodSwitch>>,
     cull: Option<v1::CullInstance>,
+    uncommon: Option<Box<Uncommon>>,
     rare: Option<Box<Rare>>,
+}
+
+/// What most worlds have none of, and others have on most entities.
+#[derive(Debug, Default, PartialEq)]
+struct Uncommon {
+    translation_offset: Option<v1::Offset>,
+    animation_target: Option<Box<str>>,
 }
 
 /// The components that few entities have.
@@ -32,6 +41,8 @@ struct Rare {
     light: Option<Light>,
     camera: Option<Projection>,
     notifier: Option<Aabb>,
+    animation: Option<Animation>,
+    variant: Option<Arc<str>>,
 }
 
 impl Rare {
@@ -43,7 +54,12 @@ impl Rare {
             check::user_data(extras.as_ref()).at("file")?;
         }
         check::reference(source.original_id()).at("original_id")?;
+        check::reference(source.variant()).at("variant")?;
+        let weights = source.morph.as_ref().map_or(&[][..], |morph| &morph.weights);
+        check::each("morph.weights", weights, |&weight| check::coordinate(weight))?;
         Ok(Self {
+            animation: source.animation.as_deref().map(Animation::parse).transpose().at("animation")?,
+            variant: source.variant.as_deref().filter(|name| !name.is_empty()).map(Into::into),
             room: source.room.as_ref().map(Room::parse).transpose().at("room")?,
             portal: source.portal.as_ref().map(Portal::parse).transpose().at("portal")?,
             occluder: source.occluder.as_ref().map(Occluder::parse).transpose().at("occluder")?,
@@ -70,8 +86,8 @@ fn shared<S: PartialEq, T>(
 }
 
 impl Entity {
-    pub(crate) const COMMON_COMPONENTS: [&str; 7] =
-        ["parent", "name", "transform", "hidden", "instance", "lod_switch", "cull"];
+    pub(crate) const COMMON_COMPONENTS: [&str; 8] =
+        ["parent", "name", "transform", "hidden", "instance", "lod_switch", "cull", "animation_target"];
 
     /// Validates what can be validated without a world. Parts equal to those of `like` share its memory.
     pub fn parse(source: v1::Entity, like: Option<&Self>) -> Result<Self, Error> {
@@ -91,13 +107,19 @@ impl Entity {
         parent.as_deref().map(check::reference).transpose().at("parent")?;
         source.transform.as_ref().map(check::transform).transpose().at("transform")?;
         source.cull.map(|cull| check::known::<v1::PortalMode>(cull.portal_mode)).transpose().at("cull.portal_mode")?;
+        check::reference(source.animation_target()).at("animation_target")?;
+        let uncommon = Uncommon {
+            translation_offset: source.transform.and_then(|transform| transform.translation_offset),
+            animation_target: source.animation_target.take().map(Into::into),
+        };
         let (instance, lod_switch) =
             like.map_or((None, None), |like| (like.instance.as_ref(), like.lod_switch.as_ref()));
         Ok(Self {
             id,
             parent,
             name: source.name.take().map(Into::into),
-            transform: source.transform.take(),
+            transform: source.transform.take().map(|own| (own.translation, own.rotation, own.scale)),
+            uncommon: (uncommon != Uncommon::default()).then(|| Box::new(uncommon)),
             hidden: source.hidden.take(),
             instance: shared(source.instance.take(), instance, Instance::source, Instance::parse).at("instance")?,
             lod_switch: shared(source.lod_switch.take(), lod_switch, LodSwitch::source, LodSwitch::parse)
@@ -113,7 +135,8 @@ impl Entity {
             id: self.id.to_string(),
             parent: self.parent.as_deref().map(str::to_owned),
             name: self.name.as_deref().map(str::to_owned),
-            transform: self.transform,
+            transform: self.transform(),
+            animation_target: self.uncommon.as_ref().and_then(|own| own.animation_target.as_deref()).map(Into::into),
             hidden: self.hidden,
             instance: self.instance().map(|instance| instance.source().clone()),
             lod_switch: self.lod_switch().map(|switch| switch.source().clone()),
@@ -125,19 +148,27 @@ impl Entity {
     pub(crate) fn differences(&self, other: &Self) -> Changed {
         let flag = |differs, flag| if differs { flag } else { Changed::empty() };
         flag(self.parent() != other.parent(), Changed::PARENT)
-            | flag(self.transform != other.transform, Changed::TRANSFORM)
+            | flag(self.transform() != other.transform(), Changed::TRANSFORM)
             | flag(self.hidden() != other.hidden(), Changed::HIDDEN)
             | flag(self.instance != other.instance, Changed::INSTANCE)
             | flag(self.lod_switch != other.lod_switch, Changed::LOD_SWITCH)
             | flag(self.cull() != other.cull(), Changed::CULL)
             | flag(self.room() != other.room(), Changed::ROOM)
             | flag(self.room_group() != other.room_group(), Changed::ROOM_GROUP | Changed::ANCESTRY)
-            | flag(self.room().is_some() != other.room().is_some(), Changed::ANCESTRY)
+            | flag(self.heritage() != other.heritage(), Changed::ANCESTRY)
+            | flag(self.animation() != other.animation(), Changed::ANIMATION)
+            | flag(self.weights() != other.weights(), Changed::MORPH)
             | flag(self.portal() != other.portal(), Changed::PORTAL)
             | flag(self.occluder() != other.occluder(), Changed::OCCLUDER)
             | flag(self.light() != other.light(), Changed::LIGHT)
             | flag(self.camera() != other.camera(), Changed::CAMERA)
             | flag(self.notifier() != other.notifier(), Changed::NOTIFIER)
+    }
+
+    /// What of it bears on its descendants, besides its place, its hiddenness and its room group.
+    fn heritage(&self) -> impl PartialEq {
+        let is_estimated_room = self.room().map(|room| room.points.is_empty());
+        (is_estimated_room, self.animation().is_some(), self.animation_target(), self.variant())
     }
 
     pub fn id(&self) -> &Arc<str> {
@@ -167,6 +198,7 @@ impl Entity {
             self.instance.is_some(),
             self.lod_switch.is_some(),
             self.cull.is_some(),
+            self.animation_target().is_some(),
         ];
         let place = Self::COMMON_COMPONENTS.iter().position(|common| *common == name);
         place.map_or_else(|| self.rare_components().any(|own| own == name), |place| common[place])
@@ -177,8 +209,39 @@ impl Entity {
         self.parent.as_ref().filter(|parent| !parent.is_empty())
     }
 
-    pub fn parent_from_local(&self) -> Affine3A {
-        self.transform.map_or(Affine3A::IDENTITY, Affine3A::from)
+    #[inline]
+    pub(crate) fn transform(&self) -> Option<v1::Transform> {
+        let translation_offset = self.uncommon.as_ref().and_then(|own| own.translation_offset);
+        self.transform.map(|(translation, rotation, scale)| v1::Transform {
+            translation,
+            rotation,
+            scale,
+            translation_offset,
+        })
+    }
+
+    pub fn animation(&self) -> Option<&Animation> {
+        self.rare.as_ref()?.animation.as_ref()
+    }
+
+    /// The ids of the clips that it plays or offers.
+    pub(crate) fn clips(&self) -> impl Iterator<Item = &str> {
+        let animation = self.rare.iter().filter_map(|rare| rare.source.animation.as_deref());
+        animation.flat_map(|own| own.clips.iter().chain([&own.clip])).map(String::as_str).filter(|id| !id.is_empty())
+    }
+
+    pub(crate) fn animation_target(&self) -> Option<&str> {
+        self.uncommon.as_ref()?.animation_target.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// Of its mesh's morph targets.
+    pub(crate) fn weights(&self) -> Option<&[f32]> {
+        Some(&self.rare.as_ref()?.source.morph.as_ref()?.weights)
+    }
+
+    /// `Some(None)` if it names the empty variant, which stands for none.
+    pub(crate) fn variant(&self) -> Option<Option<&Arc<str>>> {
+        self.rare.as_ref().filter(|rare| rare.source.variant.is_some()).map(|rare| rare.variant.as_ref())
     }
 
     /// Its own flag; [`crate::World::is_hidden`] counts its ancestors too.
@@ -216,6 +279,7 @@ impl Entity {
         self.rare.as_ref()?.occluder.as_ref()
     }
 
+    /// As it was set; [`crate::World::light`] gives it as it is posed.
     pub fn light(&self) -> Option<&Light> {
         self.rare.as_ref()?.light.as_ref()
     }

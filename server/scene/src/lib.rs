@@ -2,7 +2,8 @@
 //!
 //! Messages are parsed once into the validated types here. An edit is prepared without the world
 //! ([`PreparedEdit::new`]) and then applied whole or not at all ([`World::apply`]). [`World::settle`] brings world
-//! transforms and bounds up to date and tells the later stages what changed.
+//! transforms and bounds up to date and tells the later stages what changed. [`World::pose`] does the same for the rigs
+//! that play a clip, and changes no content.
 
 mod aabb;
 mod asset;
@@ -18,14 +19,17 @@ mod world;
 
 pub use aabb::Aabb;
 pub use asset::{
-    AlphaMode, ContentHash, Filter, Geometry, Level, Material, Mesh, MeshDetail, Pixels, Primitive, Sampler, Texture,
-    TextureInfo, Topology, Wrap,
+    AlphaMode, Clip, ContentHash, Filter, Geometry, Level, Material, Mesh, MeshDetail, Pixels, Primitive, Sampler,
+    Texture, TextureInfo, Topology, Wrap,
 };
+pub use check::seconds as check_seconds;
 pub use component::{
-    Cull, Instance, Light, LightKind, LodBand, LodBoundary, LodSwitch, Occluder, Portal, PortalMode, Room, Stages,
+    Animation, Cull, Instance, Light, LightKind, LodBand, LodBoundary, LodSwitch, Occluder, Portal, PortalMode, Room,
+    Stages,
 };
 pub use edit::{
-    Applied, BlobSource, EditContext, Expansion, Importer, PreparedEdit, SubjectKind, recover_import_records,
+    Applied, BlobSource, EditContext, Expansion, ImportedImage, Importer, PreparedEdit, SubjectKind,
+    recover_import_records,
 };
 pub use entity::Entity;
 pub use error::{At, Error, ErrorKind};
@@ -36,4 +40,4 @@ pub use view::{
     Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,
     Projection, Shadows, ToneMapping, View,
 };
-pub use world::{Changed, Changes, EntityKey, ModelKey, Page, Query, Snapshot, World};
+pub use world::{Changed, Changes, EntityKey, Envelope, MeshPose, ModelKey, Page, Query, Snapshot, World};

@@ -14,6 +14,7 @@ use std::time::Instant;
 use oriel_pipeline::{History, Job, Need, Step};
 use oriel_proto::v1;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
 use self::draw::{Drawn, Pixels, Planned};
@@ -56,6 +57,8 @@ pub(crate) struct Begun {
     pub frame: Frame,
     /// Preparation that the frame went without.
     pub pending: Vec<Job>,
+    /// Whether any entity plays a clip.
+    pub is_playing: bool,
     /// A failure to draw is told when the frame is finished, since the plan has been made and remembered.
     pixels: Result<Option<Pixels>, Error>,
 }
@@ -96,6 +99,7 @@ impl Maker {
             camera: Some(plan.camera),
             stats: Some(plan.stats),
             complete: plan.complete,
+            time: spec.view.time,
             ..Default::default()
         };
         let pixels = match plan.drawing.zip(slot) {
@@ -108,7 +112,7 @@ impl Maker {
             None => Ok(None),
         };
         let frame = Frame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
-        Ok(Begun { spec, span, frame, pending: plan.pending, pixels })
+        Ok(Begun { spec, span, frame, pending: plan.pending, is_playing: plan.is_playing, pixels })
     }
 
     /// The slot comes first, so that the plan is fresh when it is drawn. It is given up while meshes are prepared.
@@ -119,11 +123,14 @@ impl Maker {
         asked: Instant,
         revision: Option<u64>,
     ) -> Result<(oriel_pipeline::Frame, Option<Slot>, Reservation), Error> {
+        // A deadline, a shutdown or a client that leaves drops this future, and the plan then stops and frees the world.
+        let abandoned = CancellationToken::new();
+        let _on_drop = abandoned.clone().drop_guard();
         loop {
             if slot.is_none() && spec.has_pixels() {
                 slot = Some(self.clone().slot().await?);
             }
-            let (maker, spec) = (self.clone(), spec.clone());
+            let (maker, spec, abandoned) = (self.clone(), spec.clone(), abandoned.clone());
             let limits = slot.as_ref().map(|slot| slot.limits.clone());
             let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
@@ -138,7 +145,9 @@ impl Maker {
                         .map_err(|Exceeded { name, allowed, wanted }| oriel_scene::Error::limit(name, allowed, wanted)),
                     None => Ok(()),
                 };
-                Ok((pipeline.plan(&spec.view, history.as_deref_mut(), maker.need, reserve)?, waited, reservation))
+                let step = pipeline
+                    .plan(&spec.view, history.as_deref_mut(), maker.need, reserve, &|| abandoned.is_cancelled())?;
+                Ok((step, waited, reservation))
             });
             match step.await? {
                 (Step::Done(mut plan), waited, reservation) => {

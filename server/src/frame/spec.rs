@@ -1,5 +1,7 @@
 //! A view that has passed every check that needs no world.
 
+use std::time::Duration;
+
 use oriel_encode::SizeLimit;
 use oriel_proto::v1::{self, Encoding, OutputKind};
 use oriel_scene::{At, View};
@@ -39,6 +41,12 @@ impl Spec {
             limits.check_memory(spec.peak_bytes())?;
         }
         Ok(spec)
+    }
+
+    /// The same view when its clock has run for this long.
+    pub fn after(&self, elapsed: Duration) -> Self {
+        let time = self.view.time + self.view.time_rate * elapsed.as_secs_f64();
+        Self { message: self.message.clone(), view: View { time, ..self.view.clone() } }
     }
 
     pub fn is_large(&self) -> bool {

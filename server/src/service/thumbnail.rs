@@ -48,6 +48,7 @@ fn stage(world: &World, asset: &v1::AssetRef) -> Result<(Vec<v1::Op>, Aabb), Err
             // A ball leaves the corners of its box empty, so a smaller box frames it well.
             (vec![ball(id)], PROP, Aabb::new(Vec3::splat(-0.7), Vec3::splat(0.7)))
         }
+        Reference::Clip(_) => return Err(Error::invalid("asset", "a clip has no picture")),
         _ => {
             let texture = world.texture(asset.id()).ok_or_else(|| absent("texture"))?;
             let half = Vec2::new(texture.width as f32, texture.height as f32).normalize();
@@ -75,7 +76,7 @@ fn view(bounds: Aabb, size: u32) -> v1::View {
     let v1::GetViewpointResponse { eye, target, fov_y, z_near, .. } =
         v1::GetViewpointResponse::around(bounds.min, bounds.max, 1.0);
     let camera = v1::Camera {
-        pose: Some(v1::camera::Pose::LookAt(v1::LookAt { eye, target, up: None })),
+        pose: Some(v1::camera::Pose::LookAt(v1::LookAt { eye, target, ..Default::default() })),
         projection: Some(v1::Projection {
             kind: Some(v1::projection::Kind::FovY(fov_y)),
             z_near: Some(z_near),

@@ -26,6 +26,8 @@ pub(super) struct Change {
 pub(super) struct Accepted {
     pub sequence: u64,
     pub spec: Arc<Spec>,
+    /// When its clock started. A change of camera alone leaves that running.
+    pub started: Instant,
     /// Its place among the stream's views, since sequence numbers are the client's and need not rise.
     serial: u64,
     /// When it came in, while it is still owed a frame.
@@ -71,6 +73,8 @@ impl Agenda {
     /// Makes the change the stream's view, unless `parse` refuses it.
     pub fn accept(&mut self, change: Change, parse: impl FnOnce(v1::View) -> Result<Spec, Error>) -> Result<(), Error> {
         let base = || self.current.as_ref().map_or(&self.draft, |current| &current.spec.message).clone();
+        let running = self.current.as_ref().filter(|_| change.view.is_none());
+        let started = running.map_or(change.received, |current| current.started);
         let mut view = change.view.unwrap_or_else(base);
         view.camera = change.camera.or(view.camera);
         if self.current.is_none() {
@@ -80,7 +84,7 @@ impl Agenda {
         let sound = !spec.follows_an_entity();
         self.serial += 1;
         let (serial, owed_since) = (self.serial, Some(change.received));
-        let accepted = Accepted { sequence: change.sequence, spec, serial, owed_since, sound };
+        let accepted = Accepted { sequence: change.sequence, spec, started, serial, owed_since, sound };
         if let Some(replaced) = self.current.replace(accepted) {
             self.superseded = self.superseded.saturating_add(replaced.owed_since.is_some().into());
             if replaced.sound {

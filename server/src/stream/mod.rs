@@ -20,13 +20,13 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tonic::Streaming;
 
-use self::agenda::{Agenda, Backlog, Order};
+use self::agenda::{Accepted, Agenda, Backlog, Order};
 use self::flow::Flow;
 use self::output::{Resting, Ticket};
 use crate::adapter::Slot;
 use crate::call::{Call, Outlet};
 use crate::error::Error;
-use crate::frame::{Begun, Finished, Maker};
+use crate::frame::{Begun, Finished, Maker, Spec};
 use crate::node::Node;
 use crate::world::World;
 
@@ -159,6 +159,11 @@ impl Stream {
         self.backlog.is_none() && self.input.is_some()
     }
 
+    /// Whether the view's time runs by itself.
+    fn has_clock(&self, spec: &Spec) -> bool {
+        self.backlog.is_none() && spec.view.time_rate != 0.0
+    }
+
     fn invalidate(&mut self) {
         if self.follows_world() {
             self.agenda.invalidate();
@@ -200,7 +205,9 @@ impl Stream {
         self.flow.start(Instant::now());
         self.planned_revision = *self.revisions.borrow_and_update();
         let asked = order.view.owed_since.unwrap_or_else(std::time::Instant::now);
-        let work = self.maker.clone().begin(order.view.spec.clone(), slot, asked, None).boxed();
+        let Accepted { spec, started, .. } = &order.view;
+        let spec = if self.has_clock(spec) { Arc::new(spec.after(started.elapsed())) } else { spec.clone() };
+        let work = self.maker.clone().begin(spec, slot, asked, None).boxed();
         self.beginning = Some((order, work));
     }
 }

@@ -30,6 +30,9 @@ impl Stream {
         match &mut begun {
             Ok(begun) => {
                 self.agenda.confirm(&order);
+                if begun.is_playing && self.has_clock(&order.view.spec) {
+                    self.invalidate();
+                }
                 self.planned_revision = begun.frame.header.revision;
                 if self.preparing.is_none() && !begun.pending.is_empty() {
                     let (world, jobs) = (self.world.clone(), std::mem::take(&mut begun.pending));

@@ -162,8 +162,8 @@ impl Inquiry<'_> {
 
     fn why_hidden(&self, key: EntityKey) -> String {
         let entity = self.world.entity(key);
-        match self.world.ancestors(key).find(|&above| self.world.entity(above).hidden()) {
-            _ if entity.hidden() => "it is hidden".into(),
+        match self.world.ancestors(key).find(|&above| self.world.hides(above)) {
+            _ if self.world.hides(key) => "it is hidden".into(),
             Some(above) => format!("its ancestor {:?} is hidden", self.world.id(above)),
             None if entity.cull().mode == PortalMode::Ignore => "its portal mode is Ignore".into(),
             None => "it is not in the camera stage".into(),

@@ -14,6 +14,7 @@ mod occluder;
 mod presence;
 mod pvs;
 mod region;
+mod rigs;
 mod shadows;
 mod shape;
 mod trace;
@@ -23,11 +24,12 @@ mod warnings;
 
 use glam::Vec3;
 use oriel_proto::v1;
-use oriel_scene::{Aabb, EntityKey, Stages};
+use oriel_scene::{EntityKey, Stages};
 
 pub use crate::cull::Culled;
 pub use crate::debug::{DebugLayers, DebugLine};
 pub use crate::presence::PresenceState;
+use crate::shape::meets_ray;
 
 /// The room graph and the spatial indexes of one world.
 #[derive(Default)]
@@ -37,6 +39,7 @@ pub struct Visibility {
     objects: objects::Objects,
     lights: lights::Lights,
     occluders: occluder::Occluders,
+    rigs: rigs::PlayingRigs,
     /// Roaming entities and notifiers.
     watchers: shape::BoxTree<EntityKey>,
     pvs: pvs::Cache,
@@ -88,15 +91,9 @@ impl Visibility {
 
     /// Visits every instance whose world box a ray meets, hidden or not.
     pub fn along_ray(&self, origin: Vec3, direction: Vec3, mut visit: impl FnMut(EntityKey)) {
-        // Huge in place of infinite, so that a ray in the plane of a face makes no NaN.
-        let per_step = direction.recip().clamp(Vec3::splat(-1e25), Vec3::splat(1e25));
-        let meets = |bounds: &Aabb| {
-            let bounds = graph::within_reach(bounds);
-            let (a, b) = ((bounds.min - origin) * per_step, (bounds.max - origin) * per_step);
-            a.min(b).max_element().max(0.0) <= a.max(b).min_element() * (1.0 + 1e-6)
-        };
+        let meets = meets_ray(origin, direction);
         for tree in self.objects.trees() {
-            tree.filter(meets, |key, _| visit(key));
+            tree.filter(&meets, |key, _| visit(key));
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use oriel_scene::{Aabb, EntityKey, Light, LightKind, World};
 
 use crate::objects::Objects;
-use crate::shape::{BoxTree, TOUCH};
+use crate::shape::{BoxTree, TOUCH, rounding_at};
 use crate::view::ViewVolume;
 
 /// Stands for no limit, and is small enough to compute with.
@@ -25,8 +25,11 @@ pub(crate) struct Lights(BoxTree<EntityKey>);
 
 impl Lights {
     pub fn follow(&mut self, world: &World, key: EntityKey) {
-        match world.get(key).and_then(|entity| entity.light()).filter(|_| !world.is_hidden(key)) {
-            Some(light) => self.0.set(key, Aabb::from_points([position(world, key)]).grown(reach(light))),
+        match world.light(key).filter(|_| !world.is_hidden(key)) {
+            Some(light) => self.0.set(
+                key,
+                Aabb::from_points([position(world, key)]).grown(reach(light) + rounding_at(position(world, key))),
+            ),
             None => self.0.remove(key),
         }
     }
@@ -57,6 +60,25 @@ impl Lights {
         count
     }
 
+    /// The lights that cast shadows and may reach into a view, each with the box that it reaches. A lamp is given as its
+    /// position and 1, and a directional light as the way to it and 0.
+    pub fn casting_into(&self, world: &World, view: &ViewVolume) -> Vec<(Vec4, Aabb)> {
+        let mut lights = Vec::new();
+        view.search(&self.0, |key, reached| match world.light(key).filter(|light| light.casts_shadow) {
+            Some(light) if light.kind == LightKind::Directional => {
+                lights
+                    .push((Vec3::from(world.world_from_local(key).z_axis).normalize_or(Vec3::Z).extend(0.0), *reached));
+            }
+            Some(_) => lights.push((position(world, key).extend(1.0), *reached)),
+            None => {}
+        });
+        lights
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 0
+    }
+
     /// The lights that may touch one of the `visible` objects, within `view`. The sun is always among them.
     pub fn touching(
         &self,
@@ -66,7 +88,7 @@ impl Lights {
         objects: &Objects,
     ) -> Vec<EntityKey> {
         let (mut lights, mut lamps) = (Vec::new(), Vec::new());
-        view.search(&self.0, |key, reached| match world.entity(key).light() {
+        view.search(&self.0, |key, reached| match world.light(key) {
             Some(light) if light.kind != LightKind::Directional => lamps.push((key, light, *reached)),
             _ => lights.push(key),
         });
@@ -106,7 +128,7 @@ fn reach(light: &Light) -> f32 {
 }
 
 fn may_touch(light: &Light, from: Vec3, axis: Vec3, bounds: &Aabb) -> bool {
-    if bounds.distance(from) > reach(light) {
+    if bounds.distance(from) > reach(light) + rounding_at(from) {
         return false;
     }
     let (LightKind::Spot { outer, .. }, Some(axis)) = (light.kind, axis.try_normalize()) else { return true };
@@ -115,7 +137,8 @@ fn may_touch(light: &Light, from: Vec3, axis: Vec3, bounds: &Aabb) -> bool {
     let sideways =
         offset.reject_from_normalized(axis).reject_from_normalized(axis).normalize_or(axis.any_orthonormal_vector());
     let (sin, cos) = libm::sincosf((outer + 0.01).min(std::f32::consts::FRAC_PI_2));
-    let is_beyond =
-        |normal: Vec3| normal.dot(offset) - normal.abs().dot(bounds.half_extent()) > TOUCH + 2e-3 * offset.length();
+    let is_beyond = |normal: Vec3| {
+        normal.dot(offset) - normal.abs().dot(bounds.half_extent()) > TOUCH + rounding_at(from) + 2e-3 * offset.length()
+    };
     !is_beyond(sideways * cos - axis * sin) && !is_beyond(-axis)
 }

@@ -8,8 +8,8 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, EntityKey, PortalMode, Presence, World};
 
 use crate::Visibility;
-use crate::graph::{Way, within_reach};
-use crate::shape::BoxTree;
+use crate::graph::Way;
+use crate::shape::{BoxTree, within_reach};
 
 /// An eye in the doorways of more rooms than this counts as outside, since each has a PVS to compute.
 const MOST_STOOD_IN: usize = 16;

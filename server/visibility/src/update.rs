@@ -32,6 +32,7 @@ impl Visibility {
         is_ready: impl Fn(EntityKey) -> bool,
     ) {
         self.warnings.start_round();
+        self.rigs.follow(world, &changes.rigs);
         let stages_changed = self.stages.replace(world.settings().stages) != Some(world.settings().stages);
         if changes.entities.is_empty() && readiness_changed.is_empty() && !stages_changed {
             return;
@@ -208,6 +209,9 @@ fn is_estimated(world: &World, room: EntityKey) -> bool {
 
 fn add_points(world: &World, key: EntityKey, points: &mut Vec<Vec3>) {
     let Some(mesh) = world.entity(key).instance().and_then(|instance| world.mesh(instance.mesh())) else { return };
+    if world.mesh_pose(key).is_some() {
+        return points.extend(world.bounds(key).iter().flat_map(Aabb::corners));
+    }
     let parts =
         || mesh.levels.iter().flat_map(|level| &level.primitives).map(|primitive| &primitive.geometry.positions);
     let to_world = |&point: &Vec3| world.world_from_local(key).transform_point3(point);

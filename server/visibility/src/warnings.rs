@@ -9,8 +9,6 @@ use oriel_proto::v1;
 use oriel_scene::EntityKey;
 use smallvec::SmallVec;
 
-use crate::graph::MOST_ROOMS;
-
 /// Something wrong with one entity.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -23,10 +21,11 @@ pub(crate) enum Fault {
     PortalOffHull { room: Arc<str> },
     HullGap { rooms: [Arc<str>; 2], metres: f32 },
     HullsOverlap { other: Arc<str> },
+    HullsCrowded { most: usize },
     RoomWithoutVolume,
     OutsideHulls { home: Option<Arc<str>> },
     NotAutoplaced,
-    InTooManyRooms,
+    InTooManyRooms { most: usize },
 }
 
 impl Fault {
@@ -42,10 +41,10 @@ impl Fault {
             Self::PortalOffHull { .. } => (6, "portal_off_hull"),
             Self::RoomWithoutVolume => (7, "room_without_volume"),
             Self::HullGap { .. } => (8, "hull_gap"),
-            Self::HullsOverlap { .. } => (9, "hulls_overlap"),
+            Self::HullsOverlap { .. } | Self::HullsCrowded { .. } => (9, "hulls_overlap"),
             Self::OutsideHulls { .. } => (10, "outside_hulls"),
             Self::NotAutoplaced => (11, "not_autoplaced"),
-            Self::InTooManyRooms => (12, "in_too_many_rooms"),
+            Self::InTooManyRooms { .. } => (12, "in_too_many_rooms"),
         }
     }
 }
@@ -81,7 +80,10 @@ impl fmt::Display for Fault {
             }
             Self::OutsideHulls { home: None } => write!(f, "it touches no room's hull, so only the frustum culls it"),
             Self::NotAutoplaced => write!(f, "its centre is in no room, so only the frustum culls it"),
-            Self::InTooManyRooms => write!(f, "it touches over {MOST_ROOMS} rooms, so only the frustum culls it"),
+            Self::HullsCrowded { most } => {
+                write!(f, "the hull's box meets those of over {most} rooms of the same priority")
+            }
+            Self::InTooManyRooms { most } => write!(f, "it touches over {most} rooms, so only the frustum culls it"),
         }
     }
 }

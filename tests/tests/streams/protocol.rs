@@ -82,7 +82,7 @@ async fn a_refusal_carries_its_field_or_its_limit_as_details() {
     let limits = client.info().await.unwrap().limits;
     assert_eq!(limits["message_bytes"], 10_000);
     let points = vec![v1::Vec3::default(); limits["points_per_call"] as usize + 1];
-    let request = v1::SampleFieldRequest { world: cube_world().await.id().into(), center: None, points };
+    let request = v1::SampleFieldRequest { world: cube_world().await.id().into(), points, ..Default::default() };
     let too_many = oriel_tests::client().await.render_service().sample_field(request).await.unwrap_err();
     assert_eq!(too_many.get_details_quota_failure().unwrap().violations[0].subject, "points_per_call");
 }

@@ -14,10 +14,17 @@ pub struct AssetArgs {
     /// The texture of this id
     #[arg(long, value_name = "ID")]
     texture: Option<String>,
+    /// The clip of this id
+    #[arg(long, value_name = "ID")]
+    clip: Option<String>,
 }
 
 impl AssetArgs {
     pub fn asset(self) -> Option<Kind> {
-        self.mesh.map(Kind::Mesh).or(self.material.map(Kind::Material)).or(self.texture.map(Kind::Texture))
+        self.mesh
+            .map(Kind::Mesh)
+            .or(self.material.map(Kind::Material))
+            .or(self.texture.map(Kind::Texture))
+            .or(self.clip.map(Kind::Clip))
     }
 }

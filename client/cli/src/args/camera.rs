@@ -1,21 +1,22 @@
 use std::path::Path;
 
 use anyhow::bail;
-use oriel_client::glam::Vec3;
+use oriel_client::glam::{DQuat, DVec3, Vec3};
 use oriel_client::{Camera, Import, v1};
 
-use super::{Opened, value};
+use super::source::Opened;
+use super::value;
 
 /// Where to look from, and through what lens.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Camera", about = None, long_about = None)]
 pub struct CameraArgs {
     /// Where the camera is [default: framing a model, or standing in a level]
-    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
-    eye: Option<Vec3>,
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
     /// What it looks at [default: the middle of the subject]
-    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
-    target: Option<Vec3>,
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
     /// Which side the automatic camera is on [default: inside if there is an interior]
     #[arg(long, value_name = "SIDE", conflicts_with_all = ["eye", "camera"])]
     from: Option<Vantage>,
@@ -61,10 +62,11 @@ impl Vantage {
 
 impl CameraArgs {
     /// The camera that the flags describe, with what they leave out chosen for a picture of this width over height.
-    pub async fn camera(&self, opened: &Opened, aspect: f32) -> anyhow::Result<Camera> {
+    /// One that is to orbit stands far enough back for every side of the subject.
+    pub async fn camera(&self, opened: &Opened, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
         let mut camera = match &self.camera {
             Some(name) => named_camera(opened, name).await?,
-            None => self.pose(opened, aspect).await?,
+            None => self.pose(opened, aspect, orbits).await?,
         };
         camera = self.fov.into_iter().fold(camera, Camera::fov_y);
         camera = self.orthographic.into_iter().fold(camera, Camera::orthographic);
@@ -75,23 +77,37 @@ impl CameraArgs {
         Ok(self.far.into_iter().fold(camera, Camera::far))
     }
 
-    async fn pose(&self, opened: &Opened, aspect: f32) -> anyhow::Result<Camera> {
-        let look = |eye, target| match self.up {
-            Some(up) => Camera::look_at_with_up(eye, target, up),
-            None => Camera::look_at(eye, target),
-        };
+    async fn pose(&self, opened: &Opened, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
+        let look = |eye: DVec3, target: DVec3| self.up.into_iter().fold(Camera::look_at_exact(eye, target), Camera::up);
         if let (Some(eye), Some(target)) = (self.eye, self.target) {
             return Ok(look(eye, target));
         }
-        let needs_the_whole = self.eye.is_some() || self.orthographic.is_some();
+        let needs_the_whole = orbits || self.eye.is_some() || self.orthographic.is_some();
         let vantage = self.from.or(needs_the_whole.then_some(Vantage::Outside));
         let chosen = opened.world.viewpoint_from(Vantage::to_message(vantage), aspect).await?;
-        let target = self.target.unwrap_or(chosen.target);
+        let [mut eye, middle] = chosen.exact();
+        if orbits && chosen.radius > 0.0 {
+            let narrowest = ((chosen.fov_y / 2.0).tan() * aspect.min(1.0)).atan();
+            eye = middle + (eye - middle).normalize() * f64::from(chosen.radius / narrowest.sin());
+        }
+        let target = self.target.unwrap_or(middle);
         Ok(match self.eye {
             Some(eye) => look(eye, target),
-            None => look(chosen.eye, target).fov_y(chosen.fov_y).near(chosen.near),
+            None => look(eye, target).fov_y(chosen.fov_y).near(chosen.near),
         })
     }
+}
+
+/// A camera that looks at a point, carried round the upright axis through that point by a share of a full turn.
+pub fn orbited(mut camera: v1::Camera, turns: f64) -> v1::Camera {
+    if let Some(v1::camera::Pose::LookAt(pose)) = &mut camera.pose {
+        let (eye, target) =
+            (v1::Offset::join(pose.eye, pose.eye_offset), v1::Offset::join(pose.target, pose.target_offset));
+        let axis = pose.up.and_then(|up| Vec3::from(up).as_dvec3().try_normalize()).unwrap_or(DVec3::Y);
+        let turn = DQuat::from_axis_angle(axis, turns * std::f64::consts::TAU);
+        *pose = v1::LookAt { up: pose.up, ..v1::LookAt::between(target + turn * (eye - target), target) };
+    }
+    camera
 }
 
 async fn named_camera(opened: &Opened, name: &str) -> anyhow::Result<Camera> {

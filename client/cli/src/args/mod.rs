@@ -9,7 +9,7 @@ pub mod value;
 mod view;
 
 pub use asset::AssetArgs;
-pub use camera::{CameraArgs, Vantage};
+pub use camera::{Vantage, orbited};
 pub use connection::Connection;
 pub use editor::{Author, EditArgs};
 pub use source::{ModelArgs, Opened, Source};

@@ -1,9 +1,10 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use oriel_client::{Edit, Import, World, v1};
+use oriel_client::{Edit, Import, Query, RigClip, World, v1};
 
-use super::Connection;
+use super::connection::Connection;
 use crate::terminal;
 
 const ENVIRONMENT_TEXTURE: &str = "environment";
@@ -73,6 +74,12 @@ pub struct Source {
     world: Option<String>,
     #[command(flatten)]
     model: ModelArgs,
+    /// Play the file's animation of this name or index
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with = "world", help_heading = "Model")]
+    animation: Option<String>,
+    /// Draw the file with its material variant of this name
+    #[arg(long, value_name = "NAME", conflicts_with = "world", help_heading = "Model")]
+    variant: Option<String>,
     #[command(flatten)]
     pub connection: Connection,
     /// Whether a file that is an export keeps its ids.
@@ -90,6 +97,8 @@ pub struct Opened {
     pub file: Option<PathBuf>,
     /// The answer to the file's import, with its warnings.
     pub import: Option<v1::EditResponse>,
+    /// The clip that `--animation` chose.
+    pub clip: Option<RigClip>,
 }
 
 impl Source {
@@ -107,6 +116,8 @@ impl Source {
         flags.extend(model.environment.as_ref().map(|file| format!("--environment={}", file.display())));
         flags.extend(model.environment_intensity.map(|factor| format!("--environment-intensity={factor}")));
         flags.extend(model.environment_rotation.map(|degrees| format!("--environment-rotation={degrees}")));
+        flags.extend(self.animation.as_ref().map(|name| format!("--animation={name}")));
+        flags.extend(self.variant.as_ref().map(|name| format!("--variant={name}")));
         flags
     }
 
@@ -122,27 +133,66 @@ impl Source {
         let Some(file) = self.file() else {
             let client = self.connection.connect_named().await?;
             let world = client.world(self.world.as_deref().unwrap_or_default()).await?;
-            return Ok(Opened { world, root: None, file: None, import: None });
+            return Ok(Opened { world, root: None, file: None, import: None, clip: None });
         };
         let import = if self.keep_ids { Import::file(file).keep_ids() } else { Import::file(file) };
         let root = Some(import.root_id().to_owned());
         let world = self.connection.connect().await?.temporary_world().await?;
-        let opened = Opened { world, root, file: Some(file.to_owned()), import: None };
+        let opened = Opened { world, root, file: Some(file.to_owned()), import: None, clip: None };
         let _spinner = terminal::busy(format_args!("importing {}", import.root_id()));
-        match async { anyhow::Ok(opened.world.edit(self.model.upload(&opened.world, import).await?).await?) }.await {
-            Ok(import) => Ok(Opened { import: Some(import), ..opened }),
+        match self.fill(&opened.world, import, file).await {
+            Ok((import, clip)) => Ok(Opened { import: Some(import), clip, ..opened }),
             Err(error) => {
                 opened.close().await;
-                Err(error.context(format!("cannot import {}", file.display())))
+                Err(error)
             }
         }
+    }
+
+    async fn fill(
+        &self,
+        world: &World,
+        import: Import,
+        file: &Path,
+    ) -> anyhow::Result<(v1::EditResponse, Option<RigClip>)> {
+        let imported = async { anyhow::Ok(world.edit(self.model.upload(world, import).await?).await?) };
+        let imported = imported.await.with_context(|| format!("cannot import {}", file.display()))?;
+        if let Some(name) = &self.variant {
+            world.edit(world.variant_edit(name).await?).await?;
+        }
+        let Some(name) = &self.animation else { return Ok((imported, None)) };
+        let clip = world.find_clip(name).await?;
+        world.edit(clip.play()).await?;
+        Ok((imported, Some(clip)))
     }
 }
 
 impl Opened {
+    /// The clip that a time refers to: the one that was chosen, else the longest that plays. In a file where none does,
+    /// the first is started.
+    pub async fn playing_clip(&self) -> anyhow::Result<Option<RigClip>> {
+        if self.clip.is_some() {
+            return Ok(self.clip.clone());
+        }
+        let (clips, rigs) = (self.world.clips().await?, self.world.query(Query::new().having("animation")).await?);
+        let playing: BTreeSet<String> =
+            rigs.into_iter().filter_map(|rig| Some(rig.animation?.clip)).filter(|id| !id.is_empty()).collect();
+        match clips.first() {
+            Some(first) if playing.is_empty() && self.file.is_some() => _ = self.world.edit(first.play()).await?,
+            _ if playing.is_empty() => eprintln!("note: no animation plays, so the time changes nothing"),
+            _ => {}
+        }
+        let started = clips.first().cloned().filter(|_| playing.is_empty() && self.file.is_some());
+        Ok(clips
+            .into_iter()
+            .filter(|clip| playing.contains(&clip.id))
+            .max_by(|a, b| a.duration.total_cmp(&b.duration))
+            .or(started))
+    }
+
     /// Frees a world that was made for a file. Without this it goes a few minutes later.
     pub async fn close(self) {
-        if self.import.is_some() && self.world.client().private_server().is_none() {
+        if self.file.is_some() && self.world.client().private_server().is_none() {
             let _ = self.world.delete().await;
         }
     }

@@ -2,7 +2,9 @@ use clap::ValueEnum;
 use oriel_client::glam::{Vec3, Vec4};
 use oriel_client::{Camera, View, World, v1};
 
-use super::{CameraArgs, Opened, value};
+use super::camera::CameraArgs;
+use super::source::Opened;
+use super::value::{self, Time};
 
 /// A view: its size, its camera and how it is drawn.
 #[derive(clap::Args)]
@@ -13,6 +15,10 @@ pub struct ViewArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = value::size, default_value = "1280x720", help_heading = "Camera")]
     size: (u32, u32),
+    /// The moment to show. In a file it means the first animation, unless --animation names another. `oriel render`
+    /// also takes FROM..TO, or `..` for the whole animation [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = value::time, allow_hyphen_values = true, help_heading = "Model")]
+    pub time: Option<Time>,
     #[command(flatten)]
     look: Look,
 }
@@ -20,8 +26,18 @@ pub struct ViewArgs {
 impl ViewArgs {
     /// The view that the flags describe. It has no outputs yet.
     pub async fn view(&self, opened: &Opened) -> anyhow::Result<View> {
+        let time = match self.time {
+            None => 0.0,
+            Some(Time::At(time)) => opened.playing_clip().await.map(|_| time)?,
+            Some(Time::Range(..)) => anyhow::bail!("this shows one moment, so --time cannot be a range"),
+        };
+        Ok(self.timeless_view(opened, false).await?.time(time))
+    }
+
+    /// Likewise without its time. A camera that is to orbit stands far enough back for that.
+    pub async fn timeless_view(&self, opened: &Opened, orbits: bool) -> anyhow::Result<View> {
         let (width, height) = self.size;
-        let camera = self.camera.camera(opened, width as f32 / height as f32).await?;
+        let camera = self.camera.camera(opened, width as f32 / height as f32, orbits).await?;
         let options = v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(&camera) };
         Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
     }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use bytes::Bytes;
 
-use super::schema::{Accessor, Int, Shape, Sparse};
+use super::schema::{Accessor, AccessorType, Int, Sparse};
 use super::{Array, File};
 use crate::error::{Locate, Result, invalid, item, require};
 
@@ -106,7 +106,7 @@ impl Elements {
     }
 }
 
-impl Shape {
+impl AccessorType {
     pub fn width(self) -> usize {
         match self {
             Self::Scalar => 1,
@@ -121,7 +121,7 @@ impl Shape {
 
 impl File<'_> {
     /// The accessor at `index`, which must have one of these shapes.
-    pub fn accessor(&self, index: Int, shapes: &[Shape]) -> Result<&Accessor> {
+    pub fn accessor(&self, index: Int, shapes: &[AccessorType]) -> Result<&Accessor> {
         let accessor = item(&self.document.accessors, "accessors", index.0)?;
         let (shape, wanted) = (accessor.shape, shapes[0]);
         require!(shapes.contains(&shape), "accessors[{}] holds {shape:?} where {wanted:?} is needed", index.0);
@@ -143,7 +143,7 @@ impl File<'_> {
     }
 
     /// The components of every element, one after another.
-    pub fn floats(&self, index: Int, shapes: &[Shape]) -> Result<Array<f32>> {
+    pub fn floats(&self, index: Int, shapes: &[AccessorType]) -> Result<Array<f32>> {
         let accessor = self.accessor(index, shapes)?;
         self.floats.get(index, || {
             let component = Component::parse(accessor.component_type)?;
@@ -156,7 +156,7 @@ impl File<'_> {
     }
 
     pub fn indices(&self, index: Int) -> Result<Vec<u32>> {
-        let accessor = self.accessor(index, &[Shape::Scalar])?;
+        let accessor = self.accessor(index, &[AccessorType::Scalar])?;
         self.credible_count(index)?;
         let component = Component::parse_index(accessor.component_type);
         component.and_then(|component| self.read(accessor, component)).at_item("accessors", index.0)

@@ -11,6 +11,7 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
@@ -25,10 +26,12 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_lod",
 ];
@@ -41,6 +44,11 @@ pub fn open(file: &Bytes, warnings: &Warnings) -> Result<(Document, Option<Bytes
     let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
     require!(!json.is_empty(), "the file is empty");
+    if let Some(format) = other_format(json) {
+        return Err(invalid!(
+            "this is {format} file, and Oriel reads only glTF: convert it to .glb, for instance in Blender"
+        ));
+    }
     require!(
         json.trim_ascii_start().starts_with(b"{"),
         "not a glTF file: it starts with \"{}\", which is neither a .glb's mark nor a JSON object in UTF-8",
@@ -50,6 +58,24 @@ pub fn open(file: &Bytes, warnings: &Warnings) -> Result<(Document, Option<Bytes
     let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
     check_header(&parse(json)?, warnings)?;
     Ok((parse(json)?, binary))
+}
+
+/// Names the formats that people most often take for glTF.
+fn other_format(file: &[u8]) -> Option<&'static str> {
+    const OBJ_STATEMENTS: [&[u8]; 9] = [b"v", b"vn", b"vt", b"f", b"o", b"g", b"s", b"mtllib", b"usemtl"];
+    const STL_HEADER_BYTES: usize = 80;
+    const STL_TRIANGLE_BYTES: u64 = 50;
+    let count = file.get(STL_HEADER_BYTES..).and_then(<[u8]>::split_first_chunk);
+    let is_binary_stl = count
+        .is_some_and(|(count, rest)| u64::from(u32::from_le_bytes(*count)) * STL_TRIANGLE_BYTES == rest.len() as u64);
+    let mut lines = file.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let statement = lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
+    match statement.split(u8::is_ascii_whitespace).next().unwrap_or_default() {
+        _ if file.starts_with(b"Kaydara FBX Binary") || file.starts_with(b"; FBX") => Some("an FBX"),
+        word if is_binary_stl || word == b"solid" => Some("an STL"),
+        b"ply" => Some("a PLY"),
+        word => OBJ_STATEMENTS.contains(&word).then_some("an OBJ"),
+    }
 }
 
 fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>)> {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use oriel_proto::MapSlot;
-use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -59,7 +59,7 @@ pub struct Asset {
 pub struct Document {
     pub asset: Credits,
     pub accessors: Vec<Accessor>,
-    pub animations: Vec<IgnoredAny>,
+    pub animations: Vec<Animation>,
     pub buffers: Vec<Buffer>,
     pub buffer_views: Vec<BufferView>,
     pub cameras: Vec<Camera>,
@@ -88,7 +88,51 @@ pub struct Credits {
 #[serde(default)]
 pub struct DocumentExtensions {
     #[serde(rename = "KHR_lights_punctual")]
-    pub punctual: Lights,
+    pub punctual: Punctual,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: Variants,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variants {
+    pub variants: Vec<VariantName>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct VariantName {
+    pub name: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Text,
+    pub extras: Extras,
+    pub channels: Vec<AnimationChannel>,
+    pub samplers: Vec<AnimationSampler>,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationChannel {
+    pub sampler: Int,
+    pub target: AnimationTarget,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationTarget {
+    pub node: Option<Int>,
+    pub path: String,
+    #[serde(default)]
+    pub extensions: Value,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationSampler {
+    pub input: Int,
+    pub output: Int,
+    pub interpolation: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -140,13 +184,13 @@ pub struct Accessor {
     pub normalized: bool,
     pub count: Int,
     #[serde(rename = "type")]
-    pub shape: Shape,
+    pub shape: AccessorType,
     pub sparse: Option<Box<Sparse>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Shape {
+pub enum AccessorType {
     Scalar,
     Vec2,
     Vec3,
@@ -199,6 +243,20 @@ pub struct Primitive {
 pub struct PrimitiveExtensions {
     #[serde(rename = "KHR_draco_mesh_compression")]
     pub draco: Option<Draco>,
+    #[serde(default, rename = "KHR_materials_variants")]
+    pub variants: Mappings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Mappings {
+    pub mappings: Vec<Mapping>,
+}
+
+#[derive(Deserialize)]
+pub struct Mapping {
+    pub material: Int,
+    pub variants: Vec<Int>,
 }
 
 #[derive(Deserialize)]
@@ -229,7 +287,7 @@ pub struct Node {
     pub name: Option<String>,
     pub children: Vec<Int>,
     pub matrix: Option<Box<[f64; 16]>>,
-    pub translation: Option<[f32; 3]>,
+    pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f32; 4]>,
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<Int>,
@@ -302,7 +360,7 @@ pub struct Lens {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Lights {
+pub struct Punctual {
     pub lights: Vec<Light>,
 }
 
@@ -430,6 +488,8 @@ pub struct Texture {
 pub struct TextureExtensions {
     #[serde(rename = "EXT_texture_webp")]
     pub webp: Option<TextureSource>,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: Option<TextureSource>,
 }
 
 #[derive(Deserialize)]

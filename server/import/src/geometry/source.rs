@@ -4,12 +4,13 @@ use oriel_proto::v1::Topology;
 
 use super::{draco::DracoMesh, topology};
 use crate::error::{Locate, Result, invalid, require};
-use crate::file::schema::{Attributes, Int, Primitive, Shape};
+use crate::file::schema::{AccessorType, Attributes, Int, Primitive};
 use crate::file::{Array, Component, File};
 
-pub struct Source<'a> {
+pub struct AttributeReader<'a> {
     file: &'a File<'a>,
     primitive: &'a Primitive,
+    /// Of the targets that are added to each attribute as it is read.
     weights: &'a [f32],
     draco: Option<DracoMesh<'a>>,
     /// How many vertices the file has.
@@ -18,7 +19,7 @@ pub struct Source<'a> {
     kept: Option<Vec<u32>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> AttributeReader<'a> {
     /// Also gives the topology, and the indices unless the vertices are simply in order. `None`: nothing to draw.
     pub fn open(
         file: &'a File,
@@ -39,7 +40,7 @@ impl<'a> Source<'a> {
         } else {
             let stored = file.credible_count(positions).at("POSITION")?;
             // Reading shows that the count is true, before anything is sized by it.
-            file.floats(positions, &[Shape::Vec3]).at("POSITION")?;
+            file.floats(positions, &[AccessorType::Vec3]).at("POSITION")?;
             (stored, primitive.indices.map(|indices| file.indices(indices)).transpose().at("indices")?)
         };
         if let Some(past) = indices.iter().flatten().find(|&&index| index as usize >= stored) {
@@ -60,7 +61,7 @@ impl<'a> Source<'a> {
     }
 
     /// An attribute with its morph targets added. Empty if the primitive lacks it.
-    pub fn attribute(&self, name: &str, shapes: &[Shape]) -> Result<Array<f32>> {
+    pub fn attribute(&self, name: &str, shapes: &[AccessorType]) -> Result<Array<f32>> {
         let Some(&index) = self.primitive.attributes.get(name) else {
             return Ok(Array::default());
         };
@@ -78,7 +79,7 @@ impl<'a> Source<'a> {
         Ok(values)
     }
 
-    fn read(&self, index: Int, shapes: &[Shape]) -> Result<Array<f32>> {
+    fn read(&self, index: Int, shapes: &[AccessorType]) -> Result<Array<f32>> {
         let count = self.file.accessor(index, shapes)?.count.0;
         require!(count == self.stored, "accessors[{}] has count {count}, and POSITION has {}", index.0, self.stored);
         self.file.floats(index, shapes)
@@ -92,20 +93,30 @@ impl<'a> Source<'a> {
         Ok(values.gather(kept, width))
     }
 
-    fn morph(&self, name: &str, values: &mut Array<f32>, width: usize) -> Result<()> {
-        for (number, (target, &weight)) in self.primitive.targets.iter().zip(self.weights).enumerate() {
-            let Some(&index) = target.get(name).filter(|_| weight != 0.0) else { continue };
-            // A tangent's displacement has no handedness, and a colour's may have no alpha.
-            let shapes = [Shape::Vec3, Shape::Vec2, Shape::Vec4];
-            let read = || {
-                let moved = self.file.accessor(index, &shapes)?.shape.width();
-                Ok((self.keep(self.read(index, &shapes)?, moved)?, moved))
-            };
-            let (deltas, moved) = read().at(name).at_item("targets", number)?;
-            self.file.budget.charge(deltas.len(), size_of::<f32>())?;
-            for (value, delta) in values.make_mut().chunks_exact_mut(width).zip(deltas.chunks_exact(moved)) {
-                value.iter_mut().zip(delta).for_each(|(value, delta)| *value += weight * delta);
+    /// What a morph target adds to an attribute, `width` numbers to a vertex. Empty if it adds nothing.
+    pub fn displacement(&self, target: usize, name: &str, width: usize) -> Result<Array<f32>> {
+        let Some(&index) = self.primitive.targets[target].get(name) else { return Ok(Array::default()) };
+        // A tangent's displacement has no handedness, and a colour's may have no alpha.
+        let shapes = [AccessorType::Vec3, AccessorType::Vec2, AccessorType::Vec4];
+        let read = || {
+            let given = self.file.accessor(index, &shapes)?.shape.width();
+            let changes = self.keep(self.read(index, &shapes)?, given)?;
+            self.file.budget.charge(self.vertex_count(), if given == width { 1 } else { width * size_of::<f32>() })?;
+            if given == width {
+                return Ok(changes);
             }
+            let widened =
+                changes.chunks_exact(given).flat_map(|change| change.iter().copied().chain([0.0; 4]).take(width));
+            Ok(widened.collect::<Vec<_>>().into())
+        };
+        read().at(name).at_item("targets", target)
+    }
+
+    fn morph(&self, name: &str, values: &mut Array<f32>, width: usize) -> Result<()> {
+        let weights = self.weights.iter().take(self.primitive.targets.len()).enumerate();
+        for (target, &weight) in weights.filter(|(_, weight)| **weight != 0.0) {
+            let changes = self.displacement(target, name, width)?;
+            values.make_mut().iter_mut().zip(changes.iter()).for_each(|(value, change)| *value += weight * change);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use meshopt::TangentOptions;
 use oriel_proto::v1::Topology;
 
 use super::Geometry;
+use super::deformation::TARGET_WIDTHS;
 use crate::budget::Budget;
 use crate::error::Result;
 
@@ -25,14 +26,14 @@ impl Geometry {
         let (positions, normals) = (cast_slice(&self.positions), cast_slice(&self.normals));
         let by_corner = meshopt::generate_tangents(indices, positions, normals, &uvs, TangentOptions::Compatible);
         if indices.is_some() {
-            self.split_by_tangent(&by_corner);
+            self.split_by_tangent(&by_corner, budget)?;
         } else {
             self.tangents = by_corner.into_flattened().into();
         }
         Ok(())
     }
 
-    fn split_by_tangent(&mut self, by_corner: &[[f32; 4]]) {
+    fn split_by_tangent(&mut self, by_corner: &[[f32; 4]], budget: &Budget) -> Result<()> {
         let mut numbers = HashMap::with_capacity(self.points().len());
         let (mut originals, mut tangents) = (Vec::new(), Vec::new());
         for (index, tangent) in self.indices.make_mut().iter_mut().zip(by_corner) {
@@ -47,5 +48,12 @@ impl Geometry {
         self.normals = self.normals.gather(&originals, 3);
         self.colors = self.colors.gather(&originals, 4);
         self.uvs = self.uvs.each_ref().map(|uvs| uvs.gather(&originals, 2));
+        budget.charge(originals.len(), self.influences.per_vertex * size_of::<(u32, f32)>())?;
+        self.influences = self.influences.gather(&originals);
+        for (changes, width) in self.targets.iter_mut().flat_map(|target| target.iter_mut().zip(TARGET_WIDTHS)) {
+            budget.charge(if changes.is_empty() { 0 } else { originals.len() }, width * size_of::<f32>())?;
+            *changes = changes.gather(&originals, width);
+        }
+        Ok(())
     }
 }

@@ -2,13 +2,13 @@
 
 use glam::{Quat, Vec3};
 
-use super::placement::Placement;
-use crate::Context;
+use crate::context::Context;
 use crate::error::{Locate, Result, require};
-use crate::file::schema::{Instancing, Shape};
+use crate::file::schema::{AccessorType, Instancing};
+use crate::hierarchy::Placement;
 
-const ATTRIBUTES: [(&str, Shape); 3] =
-    [("TRANSLATION", Shape::Vec3), ("ROTATION", Shape::Vec4), ("SCALE", Shape::Vec3)];
+const ATTRIBUTES: [(&str, AccessorType); 3] =
+    [("TRANSLATION", AccessorType::Vec3), ("ROTATION", AccessorType::Vec4), ("SCALE", AccessorType::Vec3)];
 
 /// Where each copy stands in its node's space. `bytes_each` is what a copy will cost.
 pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize) -> Result<Vec<Placement>> {
@@ -31,7 +31,7 @@ pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize)
     let place = |copy: usize| {
         let vector = |values: &[f32]| values.as_chunks().0.get(copy).copied().map(Vec3::from_array);
         let rotation = rotations.as_chunks().0.get(copy).copied().map(Quat::from_array);
-        Placement::from_parts(vector(&translations), rotation, vector(&scales))
+        Placement::from_parts(vector(&translations).map(Vec3::as_dvec3), rotation, vector(&scales))
     };
     Ok((0..count).map(place).collect())
 }

@@ -3,12 +3,13 @@
 use glam::Affine3A;
 use oriel_proto::v1;
 
-use super::relative;
-use super::tree::descend;
+use crate::context::Context;
 use crate::error::{Locate, Result, item};
+use crate::extras;
 use crate::file::schema::Node;
+use crate::hierarchy::{descend, relative};
 use crate::meshes::{Part, Recipe};
-use crate::{Context, extras};
+use crate::skins::Skins;
 
 /// Screen coverage is read as the share of the height of a view of the default angle.
 const TAN_HALF_FOV: f32 = 0.577_350_26;
@@ -41,17 +42,17 @@ impl Drawing {
 }
 
 /// By node. `undrawn` marks the nodes whose own mesh is not to be drawn.
-pub fn drawings(context: &Context, mut undrawn: Vec<bool>) -> Result<Vec<Option<Drawing>>> {
+pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<Drawing>>> {
     let mut drawings = Vec::from_iter(undrawn.iter().map(|_| None));
     for &node in &context.tree.order {
         if !undrawn[node] {
-            drawings[node] = drawing(context, node, &mut undrawn).at_item("nodes", node)?;
+            drawings[node] = drawing(context, skins, node, &mut undrawn).at_item("nodes", node)?;
         }
     }
     Ok(drawings)
 }
 
-fn drawing(context: &Context, owner: usize, undrawn: &mut [bool]) -> Result<Option<Drawing>> {
+fn drawing(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool]) -> Result<Option<Drawing>> {
     let document = context.document();
     let node = &document.nodes[owner];
     let coarser = || node.coarser_levels().iter().map(|level| level.0);
@@ -64,14 +65,18 @@ fn drawing(context: &Context, owner: usize, undrawn: &mut [bool]) -> Result<Opti
         let members = if merges { descend(document, [top].into_iter()) } else { vec![top] };
         context.file.budget.charge(members.len(), size_of::<Part>())?;
         let drawn = members.iter().filter(|&&member| top != owner || !std::mem::replace(&mut undrawn[member], true));
-        recipe.push(drawn.filter_map(|&member| part(context, owner, top, member).transpose()).collect::<Result<_>>()?);
+        recipe.push(
+            drawn
+                .filter_map(|&member| part(context, skins, [owner, top, member]).transpose())
+                .collect::<Result<_>>()?,
+        );
     }
     if recipe.iter().all(Vec::is_empty) {
         return Ok(None);
     }
     let mut overrides = Vec::new();
     for part in recipe.iter_mut().flatten() {
-        if let Some(variant) = context.variants.get(&part.mesh) {
+        if let Some(variant) = context.overridden.get(&part.mesh) {
             context.file.budget.charge(variant.overrides.len(), size_of::<String>() + context.root.0.len())?;
             (part.mesh, overrides) = (variant.plain, variant.overrides.clone());
         }
@@ -97,17 +102,17 @@ fn coverages(node: &Node, levels: usize) -> Vec<f32> {
 }
 
 /// The mesh of `member`, which lies in the level headed by `top`, in the space of `owner`.
-fn part(context: &Context, owner: usize, top: usize, member: usize) -> Result<Option<Part>> {
+fn part(context: &Context, skins: &Skins, [owner, top, member]: [usize; 3]) -> Result<Option<Part>> {
     let (document, tree) = (context.document(), &context.tree);
     let node = &document.nodes[member];
     let Some(mesh) = node.mesh else {
         return Ok(None);
     };
     item(&document.meshes, "meshes", mesh.0)?;
-    let part = Part { mesh: mesh.0, weights_of: node.weights.as_ref().map(|_| member), ..Part::default() };
+    // An entity has one set of weights, so the other nodes of a merged level keep the shape that they have.
+    let part = Part { mesh: mesh.0, baked_for: (member != top).then_some(member), ..Part::default() };
     if let Some(skin) = node.skin {
-        item(&document.skins, "skins", skin.0)?;
-        return Ok(Some(Part { skin: Some((skin.0, owner)), ..part }));
+        return Ok(Some(Part { skin: Some(skins.first_alike(skin.0)), ..part }));
     }
 
     // A coarser level with a transform stands where that says. One without stands where the finest does.
@@ -119,5 +124,5 @@ fn part(context: &Context, owner: usize, top: usize, member: usize) -> Result<Op
     }
     let placement =
         (owner_from_member != Affine3A::IDENTITY).then(|| owner_from_member.to_cols_array().map(f32::to_bits));
-    Ok(Some(Part { placement, ..part }))
+    Ok(Some(Part { placement, baked_for: placement.map(|_| member).or(part.baked_for), ..part }))
 }

@@ -4,33 +4,26 @@ mod attachments;
 mod instancing;
 mod lod;
 mod outline;
-mod placement;
 mod rooms;
 mod suffix;
-mod tree;
 
 use glam::Affine3A;
 use oriel_proto::v1::{self, op::Kind};
 use prost::Message;
 
 use self::lod::Drawing;
-pub use self::placement::relative;
-pub use self::tree::Tree;
+use crate::context::Context;
 use crate::error::{Error, Locate, Result};
-use crate::file::schema::Instancing;
-use crate::ids::EntityIds;
+use crate::file::schema::{Instancing, Int};
+use crate::ids::{Entities, EntityIds};
 use crate::materials::Needs;
 use crate::meshes::{self, Built};
-use crate::{Context, extras};
+use crate::skins::Skins;
+use crate::targets::{self, Targets};
+use crate::{animations, extras};
 
-struct Entities<'a> {
-    ids: EntityIds<'a>,
-    /// The components gathered so far. Those of nodes outside the scene stay empty.
-    by_node: Vec<v1::Entity>,
-}
-
-/// Appends the ops that put meshes, then those that spawn the root and its descendants, parents first.
-pub fn import(context: &Context, needs: &[Needs], root: v1::Entity, ops: &mut Vec<v1::Op>) -> Result<()> {
+/// Appends the ops that put clips and meshes, then those that spawn the root and its descendants, parents first.
+pub fn import(context: &Context, needs: &[Needs], mut root: v1::Entity, ops: &mut Vec<v1::Op>) -> Result<()> {
     let (nodes, order) = (&context.document().nodes, &context.tree.order);
     context.file.budget.spawn(order.len() + 1)?;
     context.file.budget.charge(nodes.len(), size_of::<v1::Op>() + 2 * context.root.0.len())?;
@@ -39,12 +32,19 @@ pub fn import(context: &Context, needs: &[Needs], root: v1::Entity, ops: &mut Ve
     for &node in order {
         entities.by_node[node] = stated_components(context, node, &entities.ids).at_item("nodes", node)?;
     }
+    let mut targets = Targets { root: context.root, ids: &entities.ids, entities: &mut entities.by_node };
+    let skins = Skins::read(context, &mut targets)?;
+    let clips = animations::import(context, &mut targets, ops)?;
+    // The nodes of an export say themselves which of them are rigs.
+    if !context.is_export && (!clips.is_empty() || !skins.is_empty()) {
+        root.animation = Some(Box::new(v1::Animation { clips, ..Default::default() }));
+    }
     let markers = rooms::apply(context, &mut entities)?;
     let marker_meshes: Vec<_> =
         order.iter().filter(|&&node| markers[node]).filter_map(|&node| nodes[node].mesh).collect();
-    let drawings = lod::drawings(context, markers)?;
+    let drawings = lod::drawings(context, &skins, markers)?;
     let recipes = drawings.iter().flatten().map(|drawing| &drawing.recipe);
-    let meshes = meshes::import(context, needs, recipes, marker_meshes.iter().map(|mesh| mesh.0), ops)?;
+    let meshes = meshes::import(context, (needs, &skins), recipes, marker_meshes.iter().map(|mesh| mesh.0), ops)?;
 
     ops.push(Kind::Spawn(root).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };
@@ -115,7 +115,8 @@ impl Spawner<'_> {
         entity.id = self.ids.of(index).into();
         entity.parent = Some(tree.parents[index].map_or(root.0, |parent| self.ids.of(parent)).into());
         let invisible = node.extensions.visibility.as_ref().is_some_and(|visibility| visibility.visible == Some(false));
-        entity.hidden = entity.hidden.or(invisible.then_some(true));
+        entity.hidden = entity.hidden.or((invisible || tree.only_for_joints.contains(&index)).then_some(true));
+        entity.morph = entity.morph.or(node.weights.clone().map(|weights| v1::Morph { weights }));
         if entity.transform.is_none() {
             entity.transform = placement.transform;
             if placement.outer.is_some() {
@@ -146,7 +147,13 @@ impl Spawner<'_> {
     /// Spawns a node that draws nothing itself, and under it the copies that do.
     fn instanced(&mut self, index: usize, mut entity: v1::Entity, shown: Shown, instancing: &Instancing) -> Result<()> {
         let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
-        let model = v1::Entity { parent: Some(entity.id.clone()), instance, lod_switch, cull, ..Default::default() };
+        let has_targets =
+            |mesh: Int| self.context.document().meshes[mesh.0].primitives.iter().any(|own| !own.targets.is_empty());
+        let morphs = self.context.document().nodes[index].mesh.is_some_and(has_targets);
+        let (morph, animation_target) =
+            (entity.morph.take(), entity.animation_target.as_deref().filter(|_| morphs).map(targets::of_copies));
+        let parent = Some(entity.id.clone());
+        let model = v1::Entity { parent, instance, lod_switch, cull, morph, animation_target, ..Default::default() };
         self.spawn(entity);
         let switch_bytes = shown.drawing.recipe.len() * size_of::<v1::LodBoundary>();
         let bytes_each = size_of::<v1::Op>() + 2 * model.encoded_len() + switch_bytes;

@@ -7,10 +7,11 @@ use oriel_proto::v1::Topology;
 
 use super::outline::outline;
 use super::suffix::{self, Suffix};
-use super::{Entities, relative};
-use crate::Context;
+use crate::context::Context;
 use crate::error::{Locate, Result, item};
-use crate::geometry::{Geometry, Pose};
+use crate::geometry::{Deformers, Geometry};
+use crate::hierarchy::relative;
+use crate::ids::Entities;
 
 /// What a node's name makes it, and the name of the room that it speaks of.
 type Role<'a> = Option<(Suffix, &'a str)>;
@@ -137,7 +138,7 @@ impl Rooms<'_> {
         let index = file.document.nodes[node].mesh.unwrap_or_default().0;
         let mesh = item(&file.document.meshes, "meshes", index)?;
         file.budget.charge(mesh.primitives.len(), size_of::<Geometry>())?;
-        let read = |primitive| Geometry::read(file, primitive, &Pose::default(), [0, 1]).transpose();
+        let read = |primitive| Geometry::read(file, primitive, &Deformers::NONE, [0, 1]).transpose();
         let shapes: Vec<Geometry> =
             mesh.primitives.iter().filter_map(read).collect::<Result<_>>().at_item("meshes", index)?;
         file.budget

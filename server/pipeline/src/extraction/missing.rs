@@ -1,6 +1,6 @@
 //! Says what a world or an entity lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use oriel_proto::v1;
@@ -16,7 +16,10 @@ impl Extraction {
     /// Whether nothing waits and nothing is dropped.
     pub fn is_complete(&self, world: &World) -> bool {
         let count = |state: State| self.totals.entities[state as usize];
-        count(State::Waiting) == 0 && count(State::Dropped) == 0 && missing_environment(world).is_none()
+        count(State::Waiting) == 0
+            && count(State::Dropped) == 0
+            && missing_environment(world).is_none()
+            && world.rigs_without_clips().next().is_none()
     }
 
     /// Names the assets that are missing, each with an entity that waits for it, and the meshes that do not fit.
@@ -28,8 +31,10 @@ impl Extraction {
                 first_waiters.entry(asset).and_modify(|first| *first = waiter.min(first)).or_insert(waiter);
             }
         }
+        let clips: BTreeSet<_> = world.rigs_without_clips().map(|(root, clip)| (clip, world.id(root))).collect();
         let missing = (missing_environment(world).map(|id| format!("texture {id:?} for the environment")).into_iter())
-            .chain(first_waiters.iter().map(|(asset, waiter)| format!("{asset} for entity {waiter:?}")));
+            .chain(first_waiters.iter().map(|(asset, waiter)| format!("{asset} for entity {waiter:?}")))
+            .chain(clips.iter().map(|(clip, waiter)| format!("clip {clip:?} for entity {waiter:?}")));
         let refused = self.models.budget.refused().map(|(mesh, bytes)| format!("mesh {mesh:?} of {bytes} bytes"));
         let budget = self.models.budget.limit();
         let gaps = [

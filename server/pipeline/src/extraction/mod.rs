@@ -9,25 +9,29 @@ mod meshes;
 mod missing;
 mod model;
 mod models;
+mod poses;
 
 use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
 use oriel_proto::v1;
-use oriel_scene::{Changed, Changes, EntityKey, LightKind, World};
+use oriel_scene::{Changed, Changes, EntityKey, Error, LightKind, Limits, World};
 
 pub(crate) use activity::{Epoch, Subscription};
 use activity::{Ledger, Round};
 use meshes::Meshes;
 pub(crate) use model::{Model, Part};
 use models::{Models, Status};
+pub(crate) use poses::PosedModel;
+use poses::Poses;
 
 use crate::{Caches, Job};
 
 /// The changes to an entity that reach its render objects.
 const REACHES_OBJECTS: Changed = (Changed::REMOVED.union(Changed::TRANSFORM).union(Changed::HIDDEN))
-    .union(Changed::INSTANCE.union(Changed::MESH).union(Changed::LOD_SWITCH).union(Changed::CULL));
+    .union(Changed::INSTANCE.union(Changed::MESH).union(Changed::LOD_SWITCH).union(Changed::CULL))
+    .union(Changed::POSE);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
@@ -71,6 +75,7 @@ pub(crate) struct Extraction {
     budget_limit: u64,
     meshes: Meshes,
     models: Models,
+    poses: Poses,
     /// By [`EntityKey::index`].
     records: Vec<Record>,
     totals: Totals,
@@ -87,6 +92,7 @@ impl Extraction {
             budget_limit,
             meshes: Meshes::new(caches),
             models: Models::default(),
+            poses: Poses::default(),
             records: Vec::new(),
             totals: Totals::default(),
             ledger: Ledger::default(),
@@ -141,7 +147,10 @@ impl Extraction {
     /// Returns whether the entity's readiness changed.
     fn reconcile(&mut self, world: &World, key: EntityKey, changed: Changed, round: &mut Round) -> bool {
         let old = self.records[key.index()];
-        let (state, objects, is_virtualized) = match world.model_of(key).map(|model| self.models.status(model)) {
+        let status = world.model_of(key).map(|model| self.models.status(model));
+        let ready = if let Some(Status::Ready(model)) = status { Some(model) } else { None };
+        self.poses.set(key, ready.zip(world.mesh_pose(key)));
+        let (state, objects, is_virtualized) = match status {
             None => (State::NoInstance, 0, false),
             Some(Status::Waiting) => (State::Waiting, 0, false),
             Some(Status::Dropped) => (State::Dropped, 0, false),
@@ -190,9 +199,29 @@ impl Extraction {
         self.record(key).state == State::Ready
     }
 
-    /// What a ready entity draws.
+    /// What a ready entity draws. If it is posed, that may take time for every vertex.
     #[inline]
     pub fn model(&self, world: &World, key: EntityKey) -> Option<&Arc<Model>> {
+        self.poses.of(key).map(|posed| posed.model()).or_else(|| self.unposed_model(world, key))
+    }
+
+    /// The posed models of these entities whose vertices are still to be made, each once.
+    pub fn unmade_poses(&self, keys: &[EntityKey]) -> Vec<&PosedModel> {
+        let mut unmade: Vec<&PosedModel> = keys.iter().filter_map(|&key| Some(&**self.poses.of(key)?)).collect();
+        unmade.retain(|posed| !posed.is_made());
+        unmade.sort_unstable_by_key(|&posed| std::ptr::from_ref(posed));
+        unmade.dedup_by_key(|posed| std::ptr::from_ref(*posed));
+        unmade
+    }
+
+    /// Refuses a world whose distinct poses would take more than the server allows its geometry.
+    pub fn check_poses(&self) -> Result<(), Error> {
+        Limits::check("geometry_bytes", self.budget_limit, self.poses.bytes)
+    }
+
+    /// What a ready entity would draw without its pose.
+    #[inline]
+    pub fn unposed_model(&self, world: &World, key: EntityKey) -> Option<&Arc<Model>> {
         match self.models.status(world.model_of(key)?) {
             Status::Ready(model) => Some(model),
             Status::Waiting | Status::Dropped => None,

@@ -48,6 +48,8 @@ pub(crate) struct Part {
     pub shape: Arc<Shape>,
     pub surface: Surface,
     pub finish: Finish,
+    /// The id of its material, unless that is a fallback.
+    pub material: Option<Arc<str>>,
 }
 
 impl Part {
@@ -97,20 +99,31 @@ impl Model {
         let mut levels = Vec::new();
         for (level, shapes) in mesh.levels.iter().zip(shapes) {
             let parts = level.primitives.iter().zip(shapes).enumerate().filter_map(|(index, (primitive, shape))| {
-                let surface = surface(world, mesh, instance.material(index).or(primitive.material.as_deref()), needs)?;
-                Some(Part { shape: shape.clone(), finish: finish_of(&surface.material), surface })
+                let material = instance.material(index, primitive);
+                let surface = surface(world, mesh, material, needs)?;
+                Some(Part {
+                    shape: shape.clone(),
+                    finish: finish_of(&surface.material),
+                    surface,
+                    material: material.map(Into::into),
+                })
             });
             levels.push(parts.collect::<Vec<_>>());
         }
-        needs.iter().all(|asset| asset.is_in(world)).then(|| Self {
-            mesh: mesh.clone(),
-            stages: instance.stages(world.settings().stages),
+        let is_complete = needs.iter().all(|asset| asset.is_in(world));
+        is_complete.then(|| Self::new(mesh.clone(), levels, instance.stages(world.settings().stages)))
+    }
+
+    pub(super) fn new(mesh: Arc<Mesh>, levels: Vec<Vec<Part>>, stages: Stages) -> Self {
+        Self {
+            mesh,
+            stages,
             objects: levels.iter().map(|parts| parts.len() as u32).sum(),
             is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
             field_shape: OnceLock::new(),
             caster_shape: OnceLock::new(),
             levels,
-        })
+        }
     }
 
     /// Whether both draw the very same assets in the same stages.

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use glam::{Affine3A, Vec3};
 use oriel_geometry::{Cut, Hierarchy};
 use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
 use oriel_packet::{Casters, Coverage, DebugLine, Draw, DrawList, FramePacket, Instance, ViewDraws, palette};
 use oriel_proto::v1::PortalFallback;
-use oriel_scene::{Aabb, Camera, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
+use oriel_scene::{Aabb, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
 use oriel_visibility::{Culled, DebugLayers};
 
-use super::ground;
+use super::Ground;
+use super::cameras::Cameras;
 use crate::Pipeline;
 use crate::extraction::Part;
 
@@ -50,7 +52,7 @@ impl Drawing {
 
 /// About the most that the draw list takes: each part as collected, as a sort key, and in a draw of its own.
 pub(super) fn peak_bytes(pipeline: &Pipeline, culled: &Culled) -> u64 {
-    let models = culled.visible.iter().filter_map(|&key| pipeline.extraction.model(&pipeline.world, key));
+    let models = culled.visible.iter().filter_map(|&key| pipeline.extraction.unposed_model(&pipeline.world, key));
     let parts: usize = models.filter_map(|model| model.levels.iter().map(|parts| parts.len()).max()).sum();
     parts as u64 * (3 * size_of::<Instance>() + size_of::<Draw>()) as u64
 }
@@ -58,7 +60,7 @@ pub(super) fn peak_bytes(pipeline: &Pipeline, culled: &Culled) -> u64 {
 pub(super) struct Collector<'a> {
     pipeline: &'a Pipeline,
     view: &'a View,
-    camera: Camera,
+    cameras: Cameras,
     list: DrawList,
     selection: HashSet<EntityKey>,
     /// By hierarchy and rung. Instances that hold the same `Arc` are drawn together.
@@ -66,19 +68,22 @@ pub(super) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(pipeline: &'a Pipeline, view: &'a View, camera: Camera) -> Self {
+    pub fn new(pipeline: &'a Pipeline, view: &'a View, cameras: Cameras) -> Self {
         let selection = view.options.selection.iter().filter_map(|id| pipeline.world.key(id)).collect();
-        Self { pipeline, view, camera, list: DrawList::new(&camera), selection, shared_cuts: HashMap::default() }
+        let list = DrawList::new(&cameras.camera.relative_to(cameras.anchor));
+        Self { pipeline, view, cameras, list, selection, shared_cuts: HashMap::default() }
     }
 
     /// Registers an entity, and returns what all of its parts share.
-    pub fn instance(&mut self, key: EntityKey) -> Instance {
+    pub fn instance(&mut self, key: EntityKey, world_from_object: Affine3A) -> Instance {
         let Pipeline { world, visibility, .. } = self.pipeline;
         let is_selected = |key| self.selection.contains(&key);
         let room = (self.view.options.debug_view == Some(DebugView::Rooms)).then(|| visibility.home_room(key));
         Instance {
-            world_from_object: *world.world_from_local(key),
-            entity: self.list.entity(world.id(key).clone(), &world.bounds(key).unwrap_or(Aabb::EMPTY)),
+            world_from_object,
+            entity: self
+                .list
+                .entity(world.id(key).clone(), &self.cameras.anchored(world.bounds(key).unwrap_or(Aabb::EMPTY))),
             level: 0,
             coverage: Coverage::Whole,
             selected: !self.selection.is_empty() && (is_selected(key) || world.ancestors(key).any(is_selected)),
@@ -103,19 +108,19 @@ impl<'a> Collector<'a> {
         self.list.push(&part.shape.geometry, &part.surface, cut.as_ref(), instance);
     }
 
-    pub fn finish(self, culled: &Culled, culling_camera: &Camera, casters: Casters) -> Drawing {
-        let world = &self.pipeline.world;
+    pub fn finish(self, culled: &Culled, casters: Casters, ground: Option<Ground>) -> Drawing {
+        let (world, Cameras { camera, anchor, .. }) = (&self.pipeline.world, self.cameras);
         let environment = world.settings().environment.clone();
         let environment_map = match &environment.source {
             EnvironmentSource::Texture(id) => world.texture(id).cloned(),
             EnvironmentSource::Studio | EnvironmentSource::Uniform(_) => None,
         };
-        let ground = self.view.options.ground.then(|| ground::draw(&casters)).flatten();
+        let ground = ground.map(|ground| ground.draw(anchor));
         let packet = FramePacket {
             view: self.view.clone(),
-            main: ViewDraws { camera: self.camera, draws: Vec::new(), lines: self.debug_lines(culling_camera) },
+            main: ViewDraws { camera: camera.relative_to(anchor), draws: Vec::new(), lines: self.debug_lines() },
             entities: Vec::new(),
-            lighting: self.pipeline.lighting(self.view, [&self.camera, culling_camera], &culled.lights, casters),
+            lighting: self.pipeline.lighting(self.view, &self.cameras, &culled.lights, casters),
             environment,
             environment_map,
         };
@@ -123,7 +128,7 @@ impl<'a> Collector<'a> {
         Drawing { list: self.list, ground, packet, through_portals }
     }
 
-    fn debug_lines(&self, culling_camera: &Camera) -> Vec<DebugLine> {
+    fn debug_lines(&self) -> Vec<DebugLine> {
         let options = &self.view.options;
         let shows = |view| options.debug_view == Some(view);
         if options.debug_view.is_none() || !self.view.wants(OutputKind::Color) {
@@ -137,7 +142,11 @@ impl<'a> Collector<'a> {
             frustum: options.culling_camera.is_some(),
         };
         let Pipeline { world, visibility, .. } = self.pipeline;
-        let lines = visibility.debug_lines(world, culling_camera, options.culling, layers);
-        lines.into_iter().map(|line| DebugLine { from: line.from, to: line.to, color: line.color }).collect()
+        let lines = visibility.debug_lines(world, &self.cameras.culling_camera, options.culling, layers);
+        let anchored = |point: Vec3| (point.as_dvec3() - self.cameras.anchor).as_vec3();
+        lines
+            .into_iter()
+            .map(|line| DebugLine { from: anchored(line.from), to: anchored(line.to), color: line.color })
+            .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, DVec3, Quat, Vec3};
 use oriel_packet::{Casters, Coverage, Draw, EntityIndex, Faces, Instance, Phase, Surface};
 use oriel_scene::{Geometry, Material};
 
@@ -17,29 +17,48 @@ static SQUARE: LazyLock<(Arc<Geometry>, Surface)> = LazyLock::new(|| {
     (Arc::new(geometry), Surface::plain(Arc::new(Material::neutral_grey())))
 });
 
-/// `None` if nothing casts a shadow. It owns no pixel of the ids, so its entity means nothing.
-pub(super) fn draw(casters: &Casters) -> Option<Draw> {
-    let bounds = casters.bounds()?;
-    let size = (bounds.max - bounds.min).max_element() as f32;
-    let center = bounds.center().with_y(casters.lowest()).as_vec3() - Vec3::Y * GAP * size;
-    let instance = Instance {
-        world_from_object: Affine3A::from_scale_rotation_translation(Vec3::splat(REACH * size), Quat::IDENTITY, center),
-        entity: EntityIndex(0),
-        level: 0,
-        coverage: Coverage::Whole,
-        selected: false,
-        tint: None,
-    };
-    let (geometry, surface) = SQUARE.clone();
-    center.is_finite().then(|| Draw {
-        phase: Phase::Ground,
-        geometry,
-        surface,
-        cut: None,
-        faces: Faces::Front,
-        mirrored: false,
-        fading: false,
-        instances: vec![instance],
-        sorted: None,
-    })
+#[derive(Clone, Copy)]
+pub(crate) struct Ground {
+    /// Under the middle of the casters, at their lowest point.
+    center: DVec3,
+    size: f32,
+}
+
+impl Ground {
+    /// `None` if nothing casts a shadow.
+    pub(super) fn under(casters: &Casters) -> Option<Self> {
+        let bounds = casters.bounds()?;
+        let center = bounds.center().with_y(casters.lowest());
+        center.is_finite().then_some(Self { center, size: (bounds.max - bounds.min).max_element() as f32 })
+    }
+
+    /// It owns no pixel of the ids, so its entity means nothing.
+    pub(super) fn draw(self, anchor: DVec3) -> Draw {
+        let size = self.size;
+        let center = (self.center - anchor).as_vec3() - Vec3::Y * GAP * size;
+        let instance = Instance {
+            world_from_object: Affine3A::from_scale_rotation_translation(
+                Vec3::splat(REACH * size),
+                Quat::IDENTITY,
+                center,
+            ),
+            entity: EntityIndex(0),
+            level: 0,
+            coverage: Coverage::Whole,
+            selected: false,
+            tint: None,
+        };
+        let (geometry, surface) = SQUARE.clone();
+        Draw {
+            phase: Phase::Ground,
+            geometry,
+            surface,
+            cut: None,
+            faces: Faces::Front,
+            mirrored: false,
+            fading: false,
+            instances: vec![instance],
+            sorted: None,
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Finds parts that lie just over or under others, as a shirt does on a body. An error of far less than a pixel lets
 //! the inner one through.
 
-use glam::Affine3A;
+use glam::{Affine3A, DVec3};
 use oriel_scene::{Aabb, EntityKey};
 
 use crate::Pipeline;
@@ -16,19 +16,19 @@ const MOST_INSTANCES: usize = 32;
 const MOST_PARTS: usize = 256;
 
 impl Pipeline {
-    /// The parts that may be layers with those of an instance, its own included, with their world boxes. Culling has
-    /// no say in them.
-    pub(super) fn parts_around(&self, key: EntityKey) -> Vec<(&Part, Aabb)> {
+    /// The parts that may be layers with those of an instance, its own included, with their boxes from `anchor`.
+    /// Culling has no say in them.
+    pub(super) fn parts_around(&self, key: EntityKey, anchor: DVec3) -> Vec<(&Part, Aabb)> {
         let bounds = self.world.bounds(key).unwrap_or(Aabb::EMPTY);
         let keys = self.visibility.few_in_box(&bounds, LEAST_SIZE * bounds.size(), MOST_INSTANCES);
-        let parts = keys
-            .unwrap_or_else(|| vec![key])
-            .into_iter()
-            .filter(|&key| self.seen_bounds(key).is_some())
-            .flat_map(|key| {
-                let parts = self.extraction.model(&self.world, key).into_iter().flat_map(|model| &model.levels[0]);
-                parts.map(move |part| (part, part.shape.geometry.bounds.transformed(self.world.world_from_local(key))))
-            });
+        let parts =
+            keys.unwrap_or_else(|| vec![key]).into_iter().filter(|&key| self.seen_bounds(key).is_some()).flat_map(
+                |key| {
+                    let parts = self.extraction.model(&self.world, key).into_iter().flat_map(|model| &model.levels[0]);
+                    let anchored_from_mesh = self.world.anchored_from_mesh(key, anchor);
+                    parts.map(move |part| (part, part.shape.geometry.bounds.transformed(&anchored_from_mesh)))
+                },
+            );
         let parts: Vec<_> = parts.take(MOST_PARTS + 1).collect();
         if parts.len() > MOST_PARTS { Vec::new() } else { parts }
     }

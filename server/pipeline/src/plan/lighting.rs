@@ -2,7 +2,9 @@
 
 use glam::{Vec3, Vec3A};
 use oriel_packet::{Casters, Lighting, PlacedLight, ShadowScene};
-use oriel_scene::{Camera, EntityKey, Light, LightKind, Shadows, View};
+use oriel_scene::{EntityKey, Light, LightKind, Shadows, View};
+
+use super::cameras::Cameras;
 
 use crate::{Pipeline, lod};
 
@@ -14,7 +16,7 @@ impl Pipeline {
     pub(super) fn lighting(
         &self,
         view: &View,
-        [camera, culling_camera]: [&Camera; 2],
+        &Cameras { camera, culling_camera, anchor }: &Cameras,
         keys: &[EntityKey],
         casters: Casters,
     ) -> Lighting {
@@ -27,9 +29,9 @@ impl Pipeline {
         let place = |&key| {
             let world_from_local = world.world_from_local(key);
             let direction = (-world_from_local.z_axis).normalize_or(Vec3A::NEG_Z).into();
-            let light = *world.entity(key).light()?;
+            let light = *world.light(key)?;
             let crowding = if has_pages && light.casts_shadow { self.visibility.crowding(world, key) } else { 1 };
-            let position = world_from_local.translation.into();
+            let position = (world.position(key) - anchor).as_vec3();
             Some((world.id(key), PlacedLight { light, position, direction, crowding }))
         };
         let mut lights: Vec<_> = keys.iter().filter_map(place).collect();
@@ -40,9 +42,9 @@ impl Pipeline {
             world_has_local_lights: self.extraction.has_local_lights(),
             shadows: has_pages.then(|| ShadowScene {
                 casters,
-                eye: camera.eye.as_dvec3(),
-                lod_eye: culling_camera.eye.as_dvec3(),
-                lod_scale: lod::view_factor(world, culling_camera),
+                eye: camera.exact_eye(),
+                lod_eye: culling_camera.exact_eye(),
+                lod_scale: lod::view_factor(world, &culling_camera),
             }),
         }
     }

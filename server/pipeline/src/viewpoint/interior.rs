@@ -78,7 +78,14 @@ pub(super) fn find(
     let ((eye, forward), seen) = pictures.into_iter().max_by(|a, b| interest(&a.1).total_cmp(&interest(&b.1)))?;
     let ahead = seen[(ROWS + 1) * COLUMNS / 2].map_or(4.0, |hit| hit.distance.clamp(2.0, 8.0)) * metre;
     let (eye, target) = (Some(eye.into()), Some((eye + forward * ahead).into()));
-    Some(v1::GetViewpointResponse { eye, target, fov_y: FOV_Y, z_near: Projection::USUAL_NEAR * metre, indoors: true })
+    Some(v1::GetViewpointResponse {
+        eye,
+        target,
+        fov_y: FOV_Y,
+        z_near: Projection::USUAL_NEAR * metre,
+        indoors: true,
+        ..Default::default()
+    })
 }
 
 /// Keeps the probes that pass. If none does and `spares` is set, it keeps them all.

@@ -15,7 +15,8 @@ const SURROUNDINGS: f32 = 12.0;
 /// The box around all but the backdrop.
 pub(super) fn bounds(targets: &[Target]) -> Aabb {
     let mut parts: Vec<(&Part, Aabb)> = Vec::new();
-    for Target { model, world_from_local, .. } in targets {
+    for Target { model, world_from_mesh, .. } in targets {
+        let world_from_local = &world_from_mesh.as_affine3a();
         parts.extend(
             model.levels[0].iter().map(|part| (part, part.shape.geometry.bounds.transformed(world_from_local))),
         );
@@ -46,4 +47,11 @@ pub(super) fn bounds(targets: &[Target]) -> Aabb {
         }
     }
     subject
+}
+
+/// The subject with all the places that its parts go to. `motions` has the box of each at rest, and that of its way.
+pub(super) fn in_motion(subject: Aabb, motions: &[[Aabb; 2]]) -> Aabb {
+    // A sky that turns is still the backdrop.
+    let parts = motions.iter().filter(|[at_rest, _]| at_rest.size() <= BACKDROP * subject.size());
+    parts.fold(subject, |all, [_, way]| all.union(way))
 }

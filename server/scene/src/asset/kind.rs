@@ -9,13 +9,14 @@ pub(crate) enum AssetKind {
     Texture,
     Material,
     Mesh,
+    Clip,
     Import,
 }
 
 impl AssetKind {
-    pub const ALL: [Self; 4] = [Self::Texture, Self::Material, Self::Mesh, Self::Import];
-    /// Those that are drawn, each before the kind that it refers to.
-    pub const DRAWN: [Self; 3] = [Self::Mesh, Self::Material, Self::Texture];
+    pub const ALL: [Self; 5] = [Self::Texture, Self::Material, Self::Mesh, Self::Clip, Self::Import];
+    /// Those that bear on a picture, each before the kind that it refers to.
+    pub const DRAWN: [Self; 4] = [Self::Clip, Self::Mesh, Self::Material, Self::Texture];
 
     /// The asset that an op puts.
     pub fn put_by(op: &v1::Op) -> Option<(Self, &str)> {
@@ -35,6 +36,7 @@ impl AssetKind {
             Kind::RemoveTexture(id) => Some((Self::Texture, id)),
             Kind::RemoveMaterial(id) => Some((Self::Material, id)),
             Kind::RemoveMesh(id) => Some((Self::Mesh, id)),
+            Kind::RemoveClip(id) => Some((Self::Clip, id)),
             Kind::SetSettings(settings) => settings
                 .imports
                 .first()
@@ -49,17 +51,18 @@ impl AssetKind {
             Reference::Texture(id) => Some((Self::Texture, id)),
             Reference::Material(id) => Some((Self::Material, id)),
             Reference::Mesh(id) => Some((Self::Mesh, id)),
+            Reference::Clip(id) => Some((Self::Clip, id)),
             _ => None,
         }
     }
 
     pub fn noun(self) -> &'static str {
-        ["texture", "material", "mesh", "import"][self as usize]
+        ["texture", "material", "mesh", "clip", "import"][self as usize]
     }
 
     /// The field of its message that holds its bulk data.
     pub fn bulk_field(self) -> Option<&'static str> {
-        [Some("image"), None, Some("levels"), Some("base")][self as usize]
+        [Some("image"), None, Some("levels"), Some("channels"), Some("base")][self as usize]
     }
 
     pub fn removal(self, id: &str) -> v1::Op {
@@ -67,6 +70,7 @@ impl AssetKind {
             Self::Texture => Kind::RemoveTexture(id.into()).into(),
             Self::Material => Kind::RemoveMaterial(id.into()).into(),
             Self::Mesh => Kind::RemoveMesh(id.into()).into(),
+            Self::Clip => Kind::RemoveClip(id.into()).into(),
             Self::Import => Self::record_op(v1::ImportRecord { root: id.into(), ..Default::default() }),
         }
     }
@@ -81,6 +85,7 @@ impl AssetKind {
             Some(Kind::PutTexture(texture)) => Fields::of(texture),
             Some(Kind::PutMaterial(material)) => Fields::of(material),
             Some(Kind::PutMesh(mesh)) => Fields::of(mesh),
+            Some(Kind::PutClip(clip)) => Fields::of(clip),
             Some(Kind::SetSettings(settings)) => Fields::of(&settings.imports[0]),
             _ => unreachable!("the op puts an asset"),
         }
@@ -92,6 +97,7 @@ impl AssetKind {
             Self::Texture => Kind::PutTexture(fields.to_message()).into(),
             Self::Material => Kind::PutMaterial(fields.to_message()).into(),
             Self::Mesh => Kind::PutMesh(fields.to_message()).into(),
+            Self::Clip => Kind::PutClip(fields.to_message()).into(),
             Self::Import => Self::record_op(fields.to_message()),
         }
     }

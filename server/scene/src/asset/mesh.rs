@@ -1,154 +1,47 @@
+//! Levels of primitives, with the joints and the weights that deform them.
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use bytemuck::{Pod, cast_slice};
-use glam::{Vec2, Vec3};
+use bytemuck::cast_slice;
+use glam::{Affine3A, Mat4, Vec3};
 use oriel_proto::v1;
 
-use super::{ContentHash, ReadBuffer};
-use crate::{Aabb, At, Error, Limits, check};
+use super::buffer::ReadBuffer;
+use super::{ContentHash, Geometry};
+use crate::{Aabb, At, Error, check};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Topology {
-    #[default]
-    Triangles,
-    Lines,
-    Points,
-}
-
-impl Topology {
-    /// Indices in one triangle, line or point.
-    pub const fn corners(self) -> usize {
-        match self {
-            Self::Triangles => 3,
-            Self::Lines => 2,
-            Self::Points => 1,
-        }
-    }
-}
-
-/// The vertices and indices of a primitive. All values are finite and all indices in range. An absent attribute is
-/// empty; normals and tangents may have any length, zero included.
-#[derive(Debug)]
-pub struct Geometry {
-    pub topology: Topology,
-    pub positions: Vec<Vec3>,
-    pub normals: Vec<Vec3>,
-    pub tangents: Vec<[f32; 4]>,
-    pub colors: Vec<[f32; 4]>,
-    pub uvs: [Vec<Vec2>; 2],
-    /// Always present, and a whole number of triangles, lines or points.
-    pub indices: Vec<u32>,
-    /// Around the vertices that are indexed.
-    pub bounds: Aabb,
-    pub hash: ContentHash,
-}
-
-impl Geometry {
-    /// Triangles without other attributes, validated as any others are.
-    pub fn from_triangles(positions: &[Vec3], indices: &[u32]) -> Result<Self, Error> {
-        let buffer = |bytes: &[u8]| Some(v1::Buffer::inline(bytes.to_vec()));
-        let (positions, indices) = (buffer(cast_slice(positions)), buffer(cast_slice(indices)));
-        Self::from_inline(&v1::Primitive { positions, indices, ..Default::default() })
-    }
-
-    /// Parses a primitive that names no blob.
-    pub fn from_inline(source: &v1::Primitive) -> Result<Self, Error> {
-        Self::parse(source, &mut |buffer| match &buffer.source {
-            Some(v1::buffer::Source::Data(data)) => Ok(data.clone()),
-            _ => Err(Error::invalid("is not inline")),
-        })
-    }
-
-    fn parse(source: &v1::Primitive, read: ReadBuffer<'_>) -> Result<Self, Error> {
-        let topology = match check::known(source.topology).at("topology")? {
-            v1::Topology::Unspecified | v1::Topology::Triangles => Topology::Triangles,
-            v1::Topology::Lines => Topology::Lines,
-            v1::Topology::Points => Topology::Points,
-        };
-        let positions = source.positions.as_ref().ok_or_else(check::missing);
-        let positions: Vec<Vec3> = positions.and_then(|buffer| floats(buffer, read)).at("positions")?;
-        let count = positions.len();
-        let normals = attribute(&source.normals, count, read).at("normals")?;
-        let tangents = attribute(&source.tangents, count, read).at("tangents")?;
-        let colors = attribute(&source.colors, count, read).at("colors")?;
-        let uvs = [attribute(&source.uvs, count, read).at("uvs")?, attribute(&source.uvs1, count, read).at("uvs1")?];
-        let indices = match &source.indices {
-            Some(buffer) => elements(buffer, read).and_then(|list| check_indices(list, count, topology)).at("indices"),
-            None => check_indices((0..count as u32).collect(), count, topology).at("positions"),
-        }?;
-        let bounds = Aabb::from_points(indices.iter().map(|&index| positions[index as usize]));
-        let hash = ContentHash([0; 32]);
-        let mut geometry = Self { topology, positions, normals, tangents, colors, uvs, indices, bounds, hash };
-        geometry.hash = ContentHash::of(geometry.buffers().into_iter().chain([&[topology as u8][..]]));
-        Ok(geometry)
-    }
-
-    fn buffers(&self) -> [&[u8]; 7] {
-        [
-            cast_slice(&self.positions),
-            cast_slice(&self.normals),
-            cast_slice(&self.tangents),
-            cast_slice(&self.colors),
-            cast_slice(&self.uvs[0]),
-            cast_slice(&self.uvs[1]),
-            cast_slice(&self.indices),
-        ]
-    }
-
-    /// Element counts times element sizes.
-    pub fn bytes(&self) -> u64 {
-        self.buffers().iter().map(|buffer| buffer.len() as u64).sum()
-    }
-
-    /// Empty for lines and points.
-    pub fn triangles(&self) -> &[[u32; 3]] {
-        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
-    }
-}
-
-fn elements<T: Pod>(buffer: &v1::Buffer, read: ReadBuffer<'_>) -> Result<Vec<T>, Error> {
-    let (bytes, size) = (read(buffer)?, size_of::<T>());
-    if bytes.len() % size != 0 {
-        return Err(Error::invalid(format_args!("{} bytes are no whole number of {size}-byte elements", bytes.len())));
-    }
-    Ok(bytemuck::pod_collect_to_vec(&bytes))
-}
-
-fn floats<T: Pod>(buffer: &v1::Buffer, read: ReadBuffer<'_>) -> Result<Vec<T>, Error> {
-    let list: Vec<T> = elements(buffer, read)?;
-    let values: &[f32] = cast_slice(&list);
-    if let Some(bad) = values.iter().position(|value| value.is_nan() || value.abs() > Limits::COORDINATE) {
-        let vertex = bad * size_of::<f32>() / size_of::<T>();
-        check::coordinate(values[bad]).map_err(|error| Error::invalid(format_args!("vertex {vertex}: {error}")))?;
-    }
-    Ok(list)
-}
-
-fn attribute<T: Pod>(buffer: &Option<v1::Buffer>, count: usize, read: ReadBuffer<'_>) -> Result<Vec<T>, Error> {
-    let Some(buffer) = buffer else { return Ok(Vec::new()) };
-    let list = floats(buffer, read)?;
-    if list.len() != count {
-        return Err(Error::invalid(format_args!("has {} elements, but there are {count} positions", list.len())));
-    }
-    Ok(list)
-}
-
-fn check_indices(indices: Vec<u32>, vertices: usize, topology: Topology) -> Result<Vec<u32>, Error> {
-    let corners = topology.corners();
-    if !indices.len().is_multiple_of(corners) {
-        return Err(Error::invalid(format_args!("{} corners are not a multiple of {corners}", indices.len())));
-    }
-    match indices.iter().position(|&index| index as usize >= vertices) {
-        Some(at) => Err(Error::invalid(format_args!("index {at} is {}, past the {vertices} vertices", indices[at]))),
-        None => Ok(indices),
-    }
-}
+const MOST_JOINTS: usize = u16::MAX as usize;
 
 #[derive(Clone, Debug)]
 pub struct Primitive {
     pub geometry: Arc<Geometry>,
     /// `None` takes the fallback material.
     pub material: Option<String>,
+    /// By the name of a variant, the material under it.
+    pub(crate) variants: BTreeMap<String, String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Joint {
+    pub target: Box<str>,
+    pub joint_from_mesh: Affine3A,
+    /// In the mesh's space, around the vertices that it has a weight in. It may be empty.
+    pub bounds: Aabb,
+}
+
+impl Joint {
+    fn parse(source: &v1::Joint) -> Result<Self, Error> {
+        let numbers = check::each("inverse_bind_matrix", &source.inverse_bind_matrix, |&part| check::coordinate(part))?;
+        let joint_from_mesh = match numbers.len() {
+            0 => Affine3A::IDENTITY,
+            16 => Affine3A::from_mat4(Mat4::from_cols_slice(&numbers)),
+            count => {
+                return Err(Error::invalid(format_args!("needs 16 numbers, not {count}")).at("inverse_bind_matrix"));
+            }
+        };
+        Ok(Self { target: check::id(&source.target).at("target")?.into(), joint_from_mesh, bounds: Aabb::EMPTY })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -171,12 +64,18 @@ pub struct Mesh {
     pub detail: MeshDetail,
     /// Whether primitives that get no material take glTF's default one, and not grey.
     pub gltf_default_material: bool,
-    /// Around all levels. A mesh that draws nothing is a point at its origin.
+    /// Around all levels, before any morph or skin. A mesh that draws nothing is a point at its origin.
     pub bounds: Aabb,
     /// Of the geometry of all levels, without the id and the materials.
     pub hash: ContentHash,
-    /// [`Geometry::bytes`] over all levels.
+    /// Element counts times element sizes, over all levels.
     pub bytes: u64,
+    pub(crate) joints: Vec<Joint>,
+    /// Around the vertices that no joint moves. It may be empty.
+    pub(crate) rigid_bounds: Aabb,
+    pub(crate) weights: Vec<f32>,
+    /// By morph target: around what it adds to any position.
+    pub(crate) target_bounds: Vec<Aabb>,
 }
 
 impl Mesh {
@@ -207,21 +106,71 @@ impl Mesh {
                 let material = check::reference(&primitive.material).at("material")?;
                 check::user_data(primitive.user_data.as_ref()).at("user_data")?;
                 let material = (!material.is_empty()).then(|| material.to_owned());
-                Ok(Primitive { geometry: geometry_of(primitive)?, material })
+                for (name, id) in &primitive.variants {
+                    check::id(name).and(check::id(id)).at("variants")?;
+                }
+                let geometry = geometry_of(primitive)?;
+                let joints = source.joints.len();
+                if let Some((joint, _)) =
+                    geometry.skin.joint_bounds.last().filter(|last| joints > 0 && last.0 as usize >= joints)
+                {
+                    return Err(
+                        Error::invalid(format_args!("joint {joint} is past the mesh's {joints} joints")).at("joints")
+                    );
+                }
+                Ok(Primitive { geometry, material, variants: primitive.variants.clone() })
             })?;
             Ok(Level { primitives })
         })?;
         let parts = || levels.iter().flat_map(|level| &level.primitives).map(|primitive| &primitive.geometry);
         let bounds = parts().fold(Aabb::EMPTY, |bounds, part| bounds.union(&part.bounds));
         let counts: Vec<u64> = levels.iter().map(|level| level.primitives.len() as u64).collect();
+        check::within(source.joints.len(), 0..=MOST_JOINTS).at("joints")?;
+        let mut joints = check::each("joints", &source.joints, Joint::parse)?;
+        let (mut rigid_bounds, mut target_bounds) = (Aabb::EMPTY, Vec::new());
+        for part in parts() {
+            for (joint, bounds) in &part.skin.joint_bounds {
+                joints.get_mut(*joint as usize).into_iter().for_each(|joint| joint.bounds = joint.bounds.union(bounds));
+            }
+            rigid_bounds = rigid_bounds.union(&part.skin.rigid_bounds.unwrap_or(part.bounds));
+            target_bounds.resize(target_bounds.len().max(part.targets.len()), Aabb::ZERO);
+            target_bounds.iter_mut().zip(&part.targets).for_each(|(all, target)| *all = all.union(&target.bounds));
+        }
         Ok(Self {
             id: source.id.as_str().into(),
+            joints,
+            rigid_bounds,
+            target_bounds,
+            weights: check::each("weights", &source.weights, |&weight| check::coordinate(weight))?,
             detail,
             gltf_default_material: source.gltf_default_material,
-            bounds: if bounds.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { bounds },
+            bounds: if bounds.is_empty() { Aabb::ZERO } else { bounds },
             hash: ContentHash::of(parts().map(|part| &part.hash.0[..]).chain([cast_slice(&counts)])),
-            bytes: parts().map(|part| part.bytes()).sum(),
+            bytes: parts().map(|part| part.bytes() + part.deforming_bytes()).sum(),
             levels,
         })
+    }
+
+    pub fn is_skinned(&self) -> bool {
+        !self.joints.is_empty()
+    }
+
+    pub(crate) fn is_deformable(&self) -> bool {
+        self.is_skinned() || !self.target_bounds.is_empty()
+    }
+
+    /// Around what morphing adds to any position, given the least and the greatest weight of each target.
+    pub(crate) fn morph_bounds(&self, weights: impl IntoIterator<Item = (f32, f32)>) -> Aabb {
+        let weights = weights.into_iter().map(|(least, most)| Aabb::new(Vec3::splat(least), Vec3::splat(most)));
+        self.target_bounds
+            .iter()
+            .zip(weights)
+            .fold(Aabb::ZERO, |sum, (target, weight)| sum.plus(&target.times(&weight)))
+    }
+
+    /// The names of its material variants.
+    pub(crate) fn variants(&self) -> BTreeSet<&str> {
+        let primitives = self.levels.iter().flat_map(|level| &level.primitives);
+        primitives.flat_map(|primitive| primitive.variants.keys()).map(String::as_str).collect()
     }
 }

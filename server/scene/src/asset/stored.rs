@@ -7,7 +7,7 @@ use oriel_proto::v1::{self, op::Kind};
 use oriel_proto::{BlobId, user_data};
 use prost::Message;
 
-use super::{AssetKind, Material, Mesh, Texture};
+use super::{AssetKind, Clip, Material, Mesh, Texture};
 use crate::{At, Error, Limits, check};
 
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub(crate) enum Content {
     Texture(Arc<Texture>),
     Material(Arc<Material>),
     Mesh(Arc<Mesh>),
+    Clip(Arc<Clip>),
     /// The record's `base`.
     Import(Bytes),
 }
@@ -55,6 +56,7 @@ impl Stored {
             (Content::Mesh(mesh), Some(Kind::PutMesh(source))) => {
                 Content::Mesh(Arc::new(mesh.with_same_geometry(source)?))
             }
+            (Content::Clip(clip), Some(Kind::PutClip(source))) => Content::Clip(Arc::new(clip.with_same_keys(source)?)),
             (_, Some(Kind::PutMaterial(source))) => Content::material(source)?,
             (content, _) => content.clone(),
         };
@@ -67,7 +69,8 @@ impl Stored {
             Some(
                 Kind::PutTexture(v1::Texture { name, user_data, .. })
                 | Kind::PutMaterial(v1::Material { name, user_data, .. })
-                | Kind::PutMesh(v1::Mesh { name, user_data, .. }),
+                | Kind::PutMesh(v1::Mesh { name, user_data, .. })
+                | Kind::PutClip(v1::Clip { name, user_data, .. }),
             ) => (name, user_data.as_ref()),
             _ => ("", None),
         }
@@ -77,6 +80,7 @@ impl Stored {
         match &self.content {
             Content::Texture(texture) => texture.bytes(),
             Content::Mesh(mesh) => mesh.bytes,
+            Content::Clip(clip) => clip.bytes(),
             Content::Material(_) | Content::Import(_) => 0,
         }
     }

@@ -3,6 +3,7 @@ use std::io::Cursor;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader, ImageResult, codecs::hdr::HdrDecoder};
 
 use super::ContentHash;
+use super::ktx::KtxFile;
 use crate::{Error, Limits};
 
 /// Rows from the top, without padding.
@@ -24,24 +25,35 @@ pub struct Texture {
 }
 
 impl Texture {
-    /// Decodes a PNG, JPEG, WebP or Radiance HDR file. `reserve` may refuse its decoded size before it is allocated.
+    /// Decodes a PNG, JPEG, WebP, KTX2 or Radiance HDR file. `reserve` may refuse its decoded size before it is
+    /// allocated.
     pub fn decode(file: &[u8], limits: &Limits, reserve: impl FnOnce(u64) -> Result<(), Error>) -> Result<Self, Error> {
-        let unreadable = |cause: &dyn std::error::Error| {
-            Error::invalid(format_args!("cannot be read as PNG, JPEG, WebP or Radiance HDR: {cause}"))
+        let admit = |(width, height): (u32, u32), pixel_bytes: u8| {
+            if width == 0 || height == 0 {
+                return Err(Error::invalid(format_args!("an image of {width}x{height} has no pixels")));
+            }
+            let bytes = (u64::from(width) * u64::from(height)).saturating_mul(pixel_bytes.max(4).into());
+            Limits::check("image_bytes", limits.image_bytes, bytes)?;
+            reserve(bytes).map(|()| (width, height))
         };
-        let decoder = open(file).map_err(|e| unreadable(&e))?;
-        let (width, height) = decoder.dimensions();
-        if width == 0 || height == 0 {
-            return Err(Error::invalid(format_args!("an image of {width}x{height} has no pixels")));
-        }
-        let radiance = decoder.color_type() == ColorType::Rgb32F;
-        let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4).max(decoder.total_bytes());
-        Limits::check("image_bytes", limits.image_bytes, bytes)?;
-        reserve(bytes)?;
-        let image = DynamicImage::from_decoder(decoder).map_err(|e| unreadable(&e))?;
-        let pixels = match radiance {
-            true => Pixels::RgbF32(image.into_rgb32f().into_raw()),
-            false => Pixels::Rgba8(image.into_rgba8().into_raw()),
+        let ((width, height), pixels) = if file.starts_with(&ktx2::MAGIC) {
+            let ktx = KtxFile::open(file)?;
+            match ktx.is_radiance() {
+                true => (admit((ktx.width, ktx.height), 16)?, Pixels::RgbF32(ktx.to_rgb_f32()?)),
+                false => (admit((ktx.width, ktx.height), 4)?, Pixels::Rgba8(ktx.to_rgba8()?)),
+            }
+        } else {
+            let unreadable = |cause| {
+                Error::invalid(format_args!("cannot be read as PNG, JPEG, WebP, KTX2 or Radiance HDR: {cause}"))
+            };
+            let decoder = open(file).map_err(unreadable)?;
+            let size = admit(decoder.dimensions(), decoder.color_type().bytes_per_pixel())?;
+            let is_radiance = decoder.color_type() == ColorType::Rgb32F;
+            let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+            match is_radiance {
+                true => (size, Pixels::RgbF32(image.into_rgb32f().into_raw())),
+                false => (size, Pixels::Rgba8(image.into_rgba8().into_raw())),
+            }
         };
         Ok(Self { width, height, pixels, hash: ContentHash::of([file]) })
     }

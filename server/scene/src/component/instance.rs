@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use oriel_proto::v1;
 
-use crate::{At, Error, check};
+use crate::{At, Error, Primitive, check};
 
 bitflags::bitflags! {
     /// Where an instance appears.
@@ -28,13 +30,15 @@ impl Stages {
 pub struct Instance {
     source: v1::Instance,
     stages: Option<Stages>,
+    /// The material variant that its entity has or inherits. Only a world's models have it filled in.
+    pub(crate) variant: Option<Arc<str>>,
 }
 
 impl Instance {
     pub(crate) fn parse(source: v1::Instance) -> Result<Self, Error> {
         check::id(&source.mesh).at("mesh")?;
         check::each("materials", &source.materials, |id| check::reference(id))?;
-        Ok(Self { stages: Stages::parse(&source.stages)?, source })
+        Ok(Self { stages: Stages::parse(&source.stages)?, source, variant: None })
     }
 
     pub(crate) fn source(&self) -> &v1::Instance {
@@ -45,9 +49,15 @@ impl Instance {
         &self.source.mesh
     }
 
-    /// The override for the primitive of this index within its level.
-    pub fn material(&self, primitive: usize) -> Option<&str> {
-        self.source.materials.get(primitive).map(String::as_str).filter(|id| !id.is_empty())
+    /// The material of the primitive at this place in its level: the override, else the variant's, else its own.
+    pub fn material<'a>(&'a self, place: usize, primitive: &'a Primitive) -> Option<&'a str> {
+        let overriding = self.source.materials.get(place).filter(|id| !id.is_empty());
+        let of_variant = || primitive.variants.get(self.variant.as_deref()?);
+        overriding.or_else(of_variant).or(primitive.material.as_ref()).map(String::as_str)
+    }
+
+    pub(crate) fn with_variant(&self, variant: &Arc<str>) -> Self {
+        Self { variant: Some(variant.clone()), ..self.clone() }
     }
 
     /// Its own stages, else the world's.

@@ -13,7 +13,7 @@ use oriel_proto::{
 
 use super::EditContext;
 use crate::asset::{AssetKind, Content, Stored};
-use crate::{At, Error, Mesh, Texture, check};
+use crate::{At, Clip, Error, Mesh, Texture, check};
 
 /// Longer buffers are stored as blobs.
 const INLINE_BUFFER_BYTES: usize = 64 << 10;
@@ -59,6 +59,7 @@ impl<'a> AssetParser<'a> {
         };
         let content = match &given.kind {
             Some(Kind::PutMesh(source)) => Content::Mesh(Arc::new(Mesh::parse(source, &mut &read)?)),
+            Some(Kind::PutClip(source)) => Content::Clip(Arc::new(Clip::parse(source, &mut &read)?)),
             Some(Kind::PutMaterial(source)) => Content::material(source)?,
             Some(Kind::PutTexture(source)) => {
                 let known = blobs.first().and_then(|&blob| (self.context.decoded)(blob));

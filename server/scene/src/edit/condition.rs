@@ -19,6 +19,7 @@ pub(super) fn check(world: &World, condition: &v1::Condition) -> Result<(), Erro
         Subject::Texture(texture) => Kind::PutTexture(texture.clone()).into(),
         Subject::Material(material) => Kind::PutMaterial(material.clone()).into(),
         Subject::Mesh(mesh) => Kind::PutMesh(mesh.clone()).into(),
+        Subject::Clip(clip) => Kind::PutClip(clip.clone()).into(),
         Subject::Import(record) => AssetKind::record_op(record.clone()),
     };
     let (kind, id) = AssetKind::put_by(&asset).ok_or_else(|| check::missing().at("import.base"))?;
@@ -33,6 +34,7 @@ pub(super) fn unused_asset(condition: &v1::Condition) -> Option<(AssetKind, Stri
         Subject::Texture(texture) => Some((AssetKind::Texture, texture.id.clone())),
         Subject::Material(material) => Some((AssetKind::Material, material.id.clone())),
         Subject::Mesh(mesh) => Some((AssetKind::Mesh, mesh.id.clone())),
+        Subject::Clip(clip) => Some((AssetKind::Clip, clip.id.clone())),
         _ => None,
     }
 }

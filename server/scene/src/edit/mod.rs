@@ -53,6 +53,18 @@ pub struct Expansion {
     /// For an export: by place in `ops`, the id that the entity or asset had in the world that it came from.
     pub exported_ids: Vec<(usize, String)>,
     pub warnings: Vec<(v1::Warning, SubjectKind)>,
+    /// What to do about each texture whose image turns out to be unreadable.
+    pub images: Vec<ImportedImage>,
+}
+
+#[derive(Debug)]
+pub struct ImportedImage {
+    /// The id of its texture.
+    pub texture: String,
+    /// Its place in the file, for a warning or a refusal.
+    pub description: String,
+    /// Whether the import fails without it.
+    pub is_required: bool,
 }
 
 /// Says what kind of thing a warning's subject is the id of, since a mesh and a material may share one.

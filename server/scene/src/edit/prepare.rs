@@ -3,11 +3,13 @@
 use std::mem;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use oriel_proto::v1::{self, op::Kind};
+use oriel_proto::{MapSlot, Reference};
 use rayon::prelude::*;
 
 use super::{
-    EditContext, Origin,
+    EditContext, Expansion, Origin,
     buffers::{AssetParser, Incoming},
     merge::Import,
     op_list,
@@ -49,8 +51,8 @@ impl PreparedEdit {
     /// Whether these ops can be prepared in a moment, since they neither carry nor expand to bulk data.
     pub fn is_light(ops: &[v1::Op]) -> bool {
         ops.iter().all(|op| match &op.kind {
-            Some(Kind::PutMesh(_) | Kind::PutTexture(_) | Kind::Duplicate(_) | Kind::ApplyBlob(_)) => false,
-            Some(Kind::ImportGltf(_) | Kind::RestoreVersion(_)) => false,
+            Some(Kind::PutMesh(_) | Kind::PutTexture(_) | Kind::PutClip(_) | Kind::Duplicate(_)) => false,
+            Some(Kind::ApplyBlob(_) | Kind::ImportGltf(_) | Kind::RestoreVersion(_)) => false,
             Some(Kind::SetSettings(settings)) => settings.imports.is_empty(),
             _ => true,
         })
@@ -119,6 +121,9 @@ fn one_record_each(mut op: v1::Op) -> Vec<v1::Op> {
     ops
 }
 
+/// The asset that an op brings, if it brings one.
+type ParsedAsset = Result<Option<Box<Incoming>>, Box<Error>>;
+
 struct Preparer<'a> {
     context: EditContext<'a>,
     assets: AssetParser<'a>,
@@ -129,11 +134,22 @@ struct Preparer<'a> {
 impl Preparer<'_> {
     /// An error comes with the place of its op.
     fn parse(&mut self, mut ops: Vec<v1::Op>) -> Result<Parsed, (usize, Error)> {
-        let parse = |op: &mut v1::Op| self.assets.parse(op).map(|parsed| parsed.map(Box::new)).map_err(Box::new);
-        let assets: Vec<_> = match PreparedEdit::is_light(&ops) {
-            true => ops.iter_mut().map(parse).collect(),
-            false => ops.par_iter_mut().map(parse).collect(),
-        };
+        let assets = self.parse_assets(&mut ops);
+        self.plan_steps(ops, assets)
+    }
+
+    fn parse_asset(&self, op: &mut v1::Op) -> ParsedAsset {
+        self.assets.parse(op).map(|parsed| parsed.map(Box::new)).map_err(Box::new)
+    }
+
+    fn parse_assets(&self, ops: &mut [v1::Op]) -> Vec<ParsedAsset> {
+        match PreparedEdit::is_light(ops) {
+            true => ops.iter_mut().map(|op| self.parse_asset(op)).collect(),
+            false => ops.par_iter_mut().map(|op| self.parse_asset(op)).collect(),
+        }
+    }
+
+    fn plan_steps(&mut self, ops: Vec<v1::Op>, assets: Vec<ParsedAsset>) -> Result<Parsed, (usize, Error)> {
         let (mut steps, mut last_entity) = (Vec::with_capacity(ops.len()), None);
         for (index, (op, asset)) in ops.iter().zip(assets).enumerate() {
             steps.push(match asset.map_err(|error| (index, *error))? {
@@ -154,12 +170,18 @@ impl Preparer<'_> {
                 return self.import(request).map(|import| Step::Import(Box::new(import)));
             }
             Some(Kind::RestoreVersion(name)) => {
-                return self
-                    .parse_expansion((self.context.versions)(name)?)
-                    .map(|parsed| Step::Restore(Box::new(parsed)));
+                let ops = (self.context.versions)(name)?;
+                self.count_entities(&ops)?;
+                return self.parse(ops).map(|parsed| Step::Restore(Box::new(parsed))).map_err(|(_, error)| error);
             }
             Some(Kind::Update(update)) => _ = check::id(update.set.as_ref().map_or("", |set| &set.id)).at("set.id")?,
-            Some(Kind::Despawn(id) | Kind::RemoveMesh(id) | Kind::RemoveMaterial(id) | Kind::RemoveTexture(id)) => {
+            Some(
+                Kind::Despawn(id)
+                | Kind::RemoveMesh(id)
+                | Kind::RemoveMaterial(id)
+                | Kind::RemoveTexture(id)
+                | Kind::RemoveClip(id),
+            ) => {
                 check::id(id)?;
             }
             Some(Kind::Duplicate(v1::Duplicate { entity, id }) | Kind::Rename(v1::Rename { entity, id })) => {
@@ -177,17 +199,62 @@ impl Preparer<'_> {
     fn import(&mut self, request: &v1::GltfImport) -> Result<Import, Error> {
         self.context.check_cancelled()?;
         check::id(&request.root).at("root")?;
-        let expansion = (self.context.importer)(request, self.context.blobs, self.context.limits)?;
-        let mut file = self.parse_expansion(expansion.ops)?;
+        let mut expansion = (self.context.importer)(request, self.context.blobs, self.context.limits)?;
+        self.count_entities(&expansion.ops)?;
+        let mut assets = self.parse_assets(&mut expansion.ops);
+        self.leave_out_unreadable_images(&mut expansion, &mut assets, &request.root);
+        let mut file = self.plan_steps(expansion.ops, assets).map_err(|(_, error)| error)?;
         file.ops.par_iter_mut().filter(|op| AssetKind::put_by(op).is_some()).for_each(|op| *op = hashed(op));
         Ok(Import { file, exported_ids: expansion.exported_ids, warnings: expansion.warnings })
     }
 
-    fn parse_expansion(&mut self, ops: Vec<v1::Op>) -> Result<Parsed, Error> {
-        self.expanded_entities += ops.iter().filter(|op| matches!(op.kind, Some(Kind::Spawn(_)))).count() as u64;
-        Limits::check("entities", self.context.limits.entities, self.expanded_entities)?;
-        self.parse(ops).map_err(|(_, error)| error)
+    /// Takes the optional textures that failed out of an import, with every map that reads them, and warns of each.
+    fn leave_out_unreadable_images(&self, expansion: &mut Expansion, assets: &mut Vec<ParsedAsset>, root: &str) {
+        let Expansion { ops, exported_ids, warnings, images } = expansion;
+        let images: HashMap<&str, _> = images.iter().map(|image| (image.texture.as_str(), image)).collect();
+        let (mut places, mut lost) = (Vec::new(), HashSet::default());
+        for (place, (op, asset)) in ops.iter_mut().zip(assets.iter_mut()).enumerate() {
+            match (&mut op.kind, &mut *asset) {
+                (Some(Kind::PutTexture(texture)), Err(error)) if error.kind == ErrorKind::Invalid => {
+                    let Some((&id, image)) = images.get_key_value(texture.id.as_str()) else { continue };
+                    error.cause = format!("{}: {}", image.description, error.cause);
+                    if image.is_required {
+                        continue;
+                    }
+                    let message = format!("an image is left out: {}", error.cause);
+                    let warning = v1::Warning { code: "gltf_image_unreadable".into(), subject: root.into(), message };
+                    warnings.push((warning, |id| Reference::Entity(id)));
+                    places.push(place);
+                    lost.insert(id);
+                }
+                // A texture comes before the materials that use it.
+                (Some(Kind::PutMaterial(material)), _) if !lost.is_empty() => {
+                    for slot in MapSlot::ALL {
+                        if material.map(slot).is_some_and(|map| lost.contains(map.texture.as_str())) {
+                            *material.map_mut(slot) = None;
+                        }
+                    }
+                    *asset = self.parse_asset(op);
+                }
+                _ => {}
+            }
+        }
+        remove_at(ops, &places);
+        remove_at(assets, &places);
+        exported_ids.retain(|(place, _)| places.binary_search(place).is_err());
+        exported_ids.iter_mut().for_each(|(place, _)| *place -= places.partition_point(|lost| *lost < *place));
     }
+
+    fn count_entities(&mut self, ops: &[v1::Op]) -> Result<(), Error> {
+        self.expanded_entities += ops.iter().filter(|op| matches!(op.kind, Some(Kind::Spawn(_)))).count() as u64;
+        Limits::check("entities", self.context.limits.entities, self.expanded_entities)
+    }
+}
+
+/// `places` ascend.
+fn remove_at<T>(items: &mut Vec<T>, places: &[usize]) {
+    let mut numbers = 0..;
+    items.retain(|_| numbers.next().is_some_and(|place| places.binary_search(&place).is_err()));
 }
 
 /// The name of the op's kind.
@@ -201,6 +268,8 @@ fn check_kind(op: &v1::Op) -> Result<&'static str, Error> {
         Some(Kind::PutMesh(_)) => ("put_mesh", true),
         Some(Kind::PutMaterial(_)) => ("put_material", true),
         Some(Kind::PutTexture(_)) => ("put_texture", true),
+        Some(Kind::PutClip(_)) => ("put_clip", true),
+        Some(Kind::RemoveClip(_)) => ("remove_clip", false),
         Some(Kind::RemoveMesh(_)) => ("remove_mesh", false),
         Some(Kind::RemoveMaterial(_)) => ("remove_material", false),
         Some(Kind::RemoveTexture(_)) => ("remove_texture", false),

@@ -68,7 +68,7 @@ impl Change<'_> {
         let new_from_old = Some(to.inverse() * from).filter(DAffine3::is_finite);
         let new_from_old =
             new_from_old.ok_or_else(|| refusal("its new parent is scaled to nothing, so it cannot keep its place"))?;
-        let (transform, is_exact) = carried(self.world.entity(key).transform, new_from_old);
+        let (transform, is_exact) = carried(self.world.entity(key).transform(), new_from_old);
         if !is_exact {
             return Err(refusal("keeping its place would take a shear; give its old and new ancestors uniform scales"));
         }
@@ -86,8 +86,9 @@ pub(super) fn sorted_children(world: &World, key: EntityKey) -> Vec<Arc<str>> {
 pub(super) fn space_of(world: &World, key: Option<EntityKey>, top: Option<EntityKey>) -> DAffine3 {
     // Parents may form a cycle until the edit ends, and it is then refused.
     let lineage = std::iter::successors(key, |&key| world.parent(key)).take(world.entity_count());
-    (lineage.take_while(|&key| Some(key) != top))
-        .fold(DAffine3::IDENTITY, |below, key| world.entity(key).parent_from_local().as_daffine3() * below)
+    (lineage.take_while(|&key| Some(key) != top)).fold(DAffine3::IDENTITY, |below, key| {
+        DAffine3::from(world.entity(key).transform().unwrap_or_default()) * below
+    })
 }
 
 /// The transform that stands in a new space where this one stood in the old, and whether it does so exactly.
@@ -105,13 +106,13 @@ pub(super) fn carried(own: Option<v1::Transform>, new_from_old: DAffine3) -> (Op
     let turn = axes * DMat3::from_diagonal(stretch.recip());
     let is_square = (turn.transpose() * turn).abs_diff_eq(DMat3::IDENTITY, SQUARE);
     let rotation = if turn.is_finite() { DQuat::from_mat3(&turn).normalize() } else { rotation }.as_quat();
-    let translation = new_from_old.transform_point3(Vec3::from(own.translation.unwrap_or_default()).as_dvec3());
+    let translation = new_from_old.transform_point3(own.exact_translation());
     let scale = (own.scale.map_or(Vec3::ONE, Vec3::from).as_dvec3() * stretch).as_vec3();
     // A part that was unset and is still the default stays so, and is then no change of anybody's.
     let transform = v1::Transform {
-        translation: Some(translation.as_vec3().into()),
         rotation: (own.rotation.is_some() || rotation != Quat::IDENTITY).then(|| rotation.into()),
         scale: (own.scale.is_some() || scale != Vec3::ONE).then(|| scale.into()),
+        ..own
     };
-    (Some(transform), is_square)
+    (Some(transform.with_exact_translation(translation)), is_square)
 }

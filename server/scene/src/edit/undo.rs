@@ -150,6 +150,7 @@ fn subject_of(op: v1::Op) -> Subject {
         Some(Kind::PutTexture(texture)) => Subject::Texture(texture),
         Some(Kind::PutMaterial(material)) => Subject::Material(material),
         Some(Kind::PutMesh(mesh)) => Subject::Mesh(mesh),
+        Some(Kind::PutClip(clip)) => Subject::Clip(clip),
         Some(Kind::SetSettings(mut settings)) => Subject::Import(settings.imports.remove(0)),
         _ => unreachable!("the op puts an asset"),
     }

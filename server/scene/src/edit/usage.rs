@@ -29,6 +29,7 @@ impl<'a> User<'a> {
             Self::Asset(asset) => visit_op(&asset.op),
             Self::Settings(settings) => visit_op(&Kind::SetSettings(settings.source.clone()).into()),
             Self::Entity(entity) => {
+                entity.clips().for_each(|id| visit((AssetKind::Clip, id)));
                 let Some(instance) = entity.instance() else { return };
                 visit((AssetKind::Mesh, instance.mesh()));
                 instance.source().materials.iter().for_each(|id| visit((AssetKind::Material, id)));

@@ -7,13 +7,13 @@ use crate::{At, Error, World, check};
 /// A camera as the client gave it, which may follow an entity.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CameraSpec {
-    pose: Pose,
+    pose: Mount,
     projection: Option<Projection>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Pose {
-    Fixed(Vec3, Quat),
+enum Mount {
+    Fixed(DVec3, Quat),
     Entity(String),
 }
 
@@ -24,34 +24,41 @@ impl CameraSpec {
             v1::camera::Pose::Transform(transform) => {
                 check::transform(transform).at("transform")?;
                 let rotation = transform.rotation.map_or(Ok(Quat::IDENTITY), check::rotation)?;
-                Pose::Fixed(transform.translation.unwrap_or_default().into(), rotation)
+                Mount::Fixed(transform.exact_translation(), rotation)
             }
-            v1::camera::Pose::Entity(id) => Pose::Entity(check::id(id).at("entity")?.to_owned()),
+            v1::camera::Pose::Entity(id) => Mount::Entity(check::id(id).at("entity")?.to_owned()),
         };
         Ok(Self { pose, projection: source.projection.as_ref().map(Projection::parse).transpose().at("projection")? })
+    }
+
+    /// The id of the entity that it follows.
+    pub fn entity(&self) -> Option<&str> {
+        let Mount::Entity(id) = &self.pose else { return None };
+        Some(id)
     }
 
     /// Where it is in a settled world.
     pub fn resolve(&self, world: &World, width: u32, height: u32) -> Result<Camera, Error> {
         let (eye, rotation, own_projection) = match &self.pose {
-            &Pose::Fixed(eye, rotation) => (eye, rotation, None),
-            Pose::Entity(id) => {
+            &Mount::Fixed(eye, rotation) => (eye, rotation, None),
+            Mount::Entity(id) => {
                 let key = world.key(id).ok_or_else(|| Error::not_found("entity", id).at("entity"))?;
                 let matrix = world.world_from_local(key);
                 let rotation = facing(-matrix.z_axis.as_dvec3(), matrix.y_axis.as_dvec3()).ok_or_else(|| {
                     Error::invalid("has no direction, since its scale is zero").about(id).at("entity")
                 })?;
-                (matrix.translation.into(), rotation, world.entity(key).camera().copied())
+                (world.position(key), rotation, world.camera(key).copied())
             }
         };
-        Ok(Camera::new(eye, rotation, self.projection.or(own_projection).unwrap_or_default(), width, height))
+        let projection = self.projection.or(own_projection).unwrap_or_default();
+        Ok(Camera::new(Vec3::ZERO, rotation, projection, width, height).moved_to(eye))
     }
 }
 
-fn parse_look_at(source: &v1::LookAt) -> Result<Pose, Error> {
-    let eye = check::vec3(source.eye.unwrap_or_default()).at("eye")?;
-    let target = check::vec3(source.target.unwrap_or_default()).at("target")?;
-    let ahead = target.as_dvec3() - eye.as_dvec3();
+fn parse_look_at(source: &v1::LookAt) -> Result<Mount, Error> {
+    let eye = check::point("eye", source.eye, source.eye_offset)?;
+    let target = check::point("target", source.target, source.target_offset)?;
+    let ahead = target - eye;
     if eye == target {
         return Err(Error::invalid(format_args!("is the same point as the eye, {eye}")).at("target"));
     }
@@ -60,7 +67,7 @@ fn parse_look_at(source: &v1::LookAt) -> Result<Pose, Error> {
         None => facing(ahead, DVec3::Y).or_else(|| facing(ahead, DVec3::Z * ahead.y)),
     };
     let rotation = rotation.ok_or_else(|| Error::invalid("is zero, or along the line of sight").at("up"))?;
-    Ok(Pose::Fixed(eye, rotation))
+    Ok(Mount::Fixed(eye, rotation))
 }
 
 /// The rotation that turns -Z to `ahead`, and +Y towards `up`.
@@ -75,6 +82,8 @@ fn facing(ahead: DVec3, up: DVec3) -> Option<Quat> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     pub eye: Vec3,
+    /// What rounding took from `eye`. It is zero in the camera of a packet.
+    pub eye_offset: Vec3,
     pub rotation: Quat,
     /// Rigid.
     pub world_from_view: Affine3A,
@@ -111,6 +120,7 @@ impl Camera {
         let orthographic = matches!(lens, Lens::Orthographic { .. });
         Self {
             eye,
+            eye_offset: Vec3::ZERO,
             rotation,
             world_from_view,
             left,
@@ -129,8 +139,23 @@ impl Camera {
 
     /// With the default up.
     pub fn look_at(eye: Vec3, target: Vec3, projection: Projection, width: u32, height: u32) -> Result<Self, Error> {
-        let pose = parse_look_at(&v1::LookAt { eye: Some(eye.into()), target: Some(target.into()), up: None })?;
+        let pose = parse_look_at(&v1::LookAt::between(eye.as_dvec3(), target.as_dvec3()))?;
         CameraSpec { pose, projection: Some(projection) }.resolve(&World::default(), width, height)
+    }
+
+    fn moved_to(self, exact_eye: DVec3) -> Self {
+        let eye = exact_eye.as_vec3();
+        let world_from_view = Affine3A { translation: eye.into(), ..self.world_from_view };
+        Self { eye, eye_offset: (exact_eye - eye.as_dvec3()).as_vec3(), world_from_view, ..self }
+    }
+
+    pub fn exact_eye(&self) -> DVec3 {
+        self.eye.as_dvec3() + self.eye_offset.as_dvec3()
+    }
+
+    /// The same camera in a space whose origin is `anchor`.
+    pub fn relative_to(self, anchor: DVec3) -> Self {
+        Self { eye_offset: Vec3::ZERO, ..self.moved_to(self.exact_eye() - anchor) }
     }
 
     pub fn view_from_world(&self) -> Affine3A {
@@ -159,9 +184,9 @@ impl Camera {
     }
 
     pub fn to_proto(&self) -> v1::Camera {
-        let (translation, rotation) = (Some(self.eye.into()), Some(self.rotation.into()));
+        let turned = v1::Transform { rotation: Some(self.rotation.into()), ..Default::default() };
         v1::Camera {
-            pose: Some(v1::camera::Pose::Transform(v1::Transform { translation, rotation, scale: None })),
+            pose: Some(v1::camera::Pose::Transform(turned.with_exact_translation(self.exact_eye()))),
             projection: Some(Projection { lens: self.lens, near: Some(self.near), far: self.far }.into()),
         }
     }

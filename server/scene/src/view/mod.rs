@@ -30,6 +30,10 @@ pub struct View {
     pub list_drawn: bool,
     pub presence: Option<Presence>,
     pub options: Options,
+    /// The moment that it shows, in seconds.
+    pub time: f64,
+    /// How fast a stream's clock advances that.
+    pub time_rate: f64,
 }
 
 impl View {
@@ -47,6 +51,8 @@ impl View {
             height,
             outputs: output::parse_all(&source.outputs)?,
             list_drawn: source.list_drawn,
+            time: check::seconds(source.time).at("time")?,
+            time_rate: check::seconds(source.time_rate).at("time_rate")?,
             presence: match check::known(source.presence).at("presence")? {
                 v1::Presence::Unspecified => None,
                 v1::Presence::Pvs => Some(Presence::Pvs),

@@ -11,8 +11,8 @@ use crate::asset::{AssetKind, Content, Stored};
 /// The assets of a world, by kind.
 #[derive(Default)]
 pub(crate) struct Assets {
-    by_id: [BTreeMap<Arc<str>, Stored>; 4],
-    changed: [BTreeSet<Arc<str>>; 4],
+    by_id: [BTreeMap<Arc<str>, Stored>; AssetKind::ALL.len()],
+    changed: [BTreeSet<Arc<str>>; AssetKind::ALL.len()],
     payload_bytes: u64,
 }
 

@@ -17,13 +17,16 @@ bitflags::bitflags! {
         const HIDDEN = 1 << 3;
         /// Its own parent.
         const PARENT = 1 << 4;
-        /// It or an ancestor got another parent, became or ceased to be a room, or had its room group changed.
+        /// It or an ancestor got another parent, became or ceased to be a room or a rig, or had its room group, its
+        /// animation target or its variant changed.
         const ANCESTRY = 1 << 5;
-        /// The world box of its instance: set with `TRANSFORM`, `INSTANCE` and `MESH`.
+        /// The world box of its instance: set with `TRANSFORM`, `INSTANCE`, `MESH` and `POSE`.
         const BOUNDS = 1 << 6;
         /// The mesh that it names arrived, was replaced or was removed.
         const MESH = 1 << 7;
-        /// This component, and so its model. The rest are components too.
+        /// Its [`crate::MeshPose`].
+        const POSE = 1 << 18;
+        /// This component or its variant, and so its model. The rest are components too.
         const INSTANCE = 1 << 8;
         const LOD_SWITCH = 1 << 9;
         const CULL = 1 << 10;
@@ -34,6 +37,8 @@ bitflags::bitflags! {
         const LIGHT = 1 << 15;
         const CAMERA = 1 << 16;
         const NOTIFIER = 1 << 17;
+        const ANIMATION = 1 << 19;
+        const MORPH = 1 << 20;
     }
 }
 
@@ -55,12 +60,15 @@ pub struct Changes {
     pub meshes: Vec<Arc<str>>,
     pub materials: Vec<Arc<str>>,
     pub textures: Vec<Arc<str>>,
+    pub clips: Vec<Arc<str>>,
+    /// The roots of the rigs whose [`crate::Envelope`] may have changed, or that have gone.
+    pub rigs: Vec<EntityKey>,
     pub settings: bool,
 }
 
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        let assets = [&self.meshes, &self.materials, &self.textures];
+        let assets = [&self.meshes, &self.materials, &self.textures, &self.clips];
         self.entities.is_empty() && assets.iter().all(|ids| ids.is_empty()) && !self.settings
     }
 }

@@ -1,8 +1,14 @@
 mod assets;
+mod binding;
 mod changes;
+mod entity_pose;
+mod envelope;
 mod index;
+mod mesh_pose;
 mod models;
+mod placement;
 mod query;
+mod rigs;
 mod settle;
 mod snapshot;
 mod tree;
@@ -14,22 +20,26 @@ use std::{
 
 pub(crate) use assets::Assets;
 pub use changes::{Changed, Changes};
-use glam::Affine3A;
+pub use envelope::Envelope;
+use glam::{Affine3A, DAffine3, DVec3};
+pub use mesh_pose::MeshPose;
 pub use models::ModelKey;
 use models::Models;
 use oriel_proto::{BlobId, Reference, v1};
+use placement::Placement;
 pub use query::{Page, Query};
-use settle::Placement;
+use rigs::Rigs;
 pub use snapshot::Snapshot;
 pub use tree::EntityKey;
 use tree::Tree;
 
 use crate::asset::{AssetKind, Content};
-use crate::{Aabb, Entity, Instance, Material, Mesh, Settings, Texture};
+use crate::{Aabb, Clip, Entity, Instance, Light, Material, Mesh, Projection, Settings, Texture};
 
 /// Entities, assets and settings.
 ///
-/// World transforms, bounds, hiddenness and models are as of the last [`World::settle`]; the rest is always current.
+/// World transforms, bounds, hiddenness and models are as of the last [`World::settle`] or [`World::pose`]; the rest is
+/// always current.
 /// Methods that take a key panic when it is not a live entity's.
 #[derive(Default)]
 pub struct World {
@@ -40,6 +50,7 @@ pub struct World {
     pub(crate) settings_changed: bool,
     placements: Vec<Placement>,
     models: Models,
+    rigs: Rigs,
 }
 
 impl World {
@@ -69,6 +80,11 @@ impl World {
     pub fn texture(&self, id: &str) -> Option<&Arc<Texture>> {
         let Content::Texture(texture) = &self.assets.get(AssetKind::Texture, id)?.content else { return None };
         Some(texture)
+    }
+
+    pub fn clip(&self, id: &str) -> Option<&Arc<Clip>> {
+        let Content::Clip(clip) = &self.assets.get(AssetKind::Clip, id)?.content else { return None };
+        Some(clip)
     }
 
     /// The decoded images by the blobs of their files, which an edit that brings them again need not decode.
@@ -151,6 +167,63 @@ impl World {
         &self.placements[key.index()].world_from_local
     }
 
+    /// Where its origin is, in double precision.
+    #[inline]
+    pub fn position(&self, key: EntityKey) -> DVec3 {
+        self.placements[key.index()].position()
+    }
+
+    /// What places the vertices of its mesh as it is posed. For a skinned mesh that is not the entity's own transform.
+    #[inline]
+    pub fn world_from_mesh(&self, key: EntityKey) -> DAffine3 {
+        let placement = &self.placements[key.index()];
+        match self.mesh_pose(key).and_then(|pose| pose.rig_from_mesh).zip(placement.rig) {
+            Some((rig_from_mesh, root)) => self.placements[root.index()].exact() * rig_from_mesh,
+            None => placement.exact(),
+        }
+    }
+
+    /// The same in single precision, into a space whose origin is `anchor`.
+    #[inline]
+    pub fn anchored_from_mesh(&self, key: EntityKey, anchor: DVec3) -> Affine3A {
+        let (matrix3, position) = match self.mesh_pose(key).map(|_| self.world_from_mesh(key)) {
+            Some(exact) => (exact.matrix3.as_mat3().into(), exact.translation),
+            None => (self.world_from_local(key).matrix3, self.position(key)),
+        };
+        Affine3A { matrix3, translation: (position - anchor).as_vec3a() }
+    }
+
+    /// How its mesh differs from the asset, if it does.
+    #[inline]
+    pub fn mesh_pose(&self, key: EntityKey) -> Option<&Arc<MeshPose>> {
+        self.rigs.mesh_poses.get(&key)
+    }
+
+    /// Its light as it is posed. `None` too for a key that is not in use.
+    pub fn light(&self, key: EntityKey) -> Option<&Light> {
+        self.rigs.entity_poses.get(&key).map_or(self.get(key)?.light(), |pose| pose.light.as_ref())
+    }
+
+    /// Its camera as it is posed.
+    pub(crate) fn camera(&self, key: EntityKey) -> Option<&Projection> {
+        self.rigs.entity_poses.get(&key).map_or(self.entity(key).camera(), |pose| pose.camera.as_ref())
+    }
+
+    /// Whether it is hidden itself, as it is posed.
+    pub fn hides(&self, key: EntityKey) -> bool {
+        self.rigs.entity_poses.get(&key).map_or(self.entity(key).hidden(), |pose| pose.hidden)
+    }
+
+    /// Its transform as it is posed.
+    #[inline]
+    fn local_transform(&self, key: EntityKey) -> Option<v1::Transform> {
+        self.rigs.entity_poses.get(&key).map_or(self.entity(key).transform(), |pose| Some(pose.transform))
+    }
+
+    fn mesh_of(&self, key: EntityKey) -> Option<&Arc<Mesh>> {
+        self.mesh(self.entity(key).instance()?.mesh())
+    }
+
     /// Whether it or an ancestor is hidden.
     #[inline]
     pub fn is_hidden(&self, key: EntityKey) -> bool {
@@ -168,7 +241,7 @@ impl World {
         self.keys().filter_map(|key| self.bounds(key)).reduce(|all, bounds| all.union(&bounds))
     }
 
-    /// Entities with equal `Instance` components share a model.
+    /// Entities with equal `Instance` components and the same variant share a model.
     #[inline]
     pub fn model_of(&self, key: EntityKey) -> Option<ModelKey> {
         self.models.of(key)

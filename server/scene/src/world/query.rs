@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::index::Term;
 use super::{EntityKey, World};
-use crate::asset::AssetKind;
+use crate::asset::{AssetKind, Content};
 use crate::{Aabb, At, Entity, Error, check};
 
 const DEFAULT_PAGE_SIZE: u32 = 100;
@@ -90,16 +90,19 @@ impl<'a> Query<'a> {
             && self.components.iter().all(|name| entity.has_component(name))
             && self.bounds.is_none_or(|bounds| world.bounds(key).is_some_and(|own| own.intersects(&bounds)))
             && (self.lower_case_name.is_empty() || is_named(entity.name()) || is_named(entity.id()))
-            && self.asset.is_none_or(|asset| draws_with(world, entity, asset))
+            && self.asset.is_none_or(|asset| uses(world, key, asset))
     }
 }
 
-fn draws_with(world: &World, entity: &Entity, asset: Reference<'_>) -> bool {
-    let Some(instance) = entity.instance() else { return false };
+fn uses(world: &World, key: EntityKey, asset: Reference<'_>) -> bool {
+    if let Reference::Clip(id) = asset {
+        return world.entity(key).clips().any(|clip| clip == id);
+    }
+    let Some(instance) = world.model_of(key).map(|model| world.model(model)) else { return false };
     let fallback = world.settings().fallback_material.as_deref();
     let levels = world.mesh(instance.mesh()).into_iter().flat_map(|mesh| &mesh.levels);
     let mut materials = (levels.flat_map(|level| level.primitives.iter().enumerate()))
-        .filter_map(|(index, primitive)| instance.material(index).or(primitive.material.as_deref()).or(fallback));
+        .filter_map(|(index, primitive)| instance.material(index, primitive).or(fallback));
     match asset {
         Reference::Material(id) => materials.any(|material| material == id),
         Reference::Texture(id) => (materials.filter_map(|material| world.material(material)))
@@ -151,9 +154,17 @@ impl World {
             let named = match asset.kind {
                 AssetKind::Texture => v1::asset_ref::Kind::Texture,
                 AssetKind::Material => v1::asset_ref::Kind::Material,
+                AssetKind::Clip => v1::asset_ref::Kind::Clip,
                 _ => v1::asset_ref::Kind::Mesh,
             };
+            let (duration, variants) = match &asset.content {
+                Content::Clip(clip) => (clip.duration, Vec::new()),
+                Content::Mesh(mesh) => (0.0, mesh.variants().into_iter().map(Into::into).collect()),
+                _ => Default::default(),
+            };
             let info = v1::AssetInfo {
+                duration,
+                variants,
                 asset: Some(named(asset.id.to_string()).into()),
                 name: asset.labels().0.to_owned(),
                 user_data: asset.labels().1.cloned(),

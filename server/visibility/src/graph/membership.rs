@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use oriel_scene::{Aabb, EntityKey};
 use smallvec::SmallVec;
 
-use super::{Graph, Room, Way, within_reach};
+use super::{Graph, Room, Way};
+use crate::shape::within_reach;
 use crate::warnings::Fault;
 
 /// An object in more rooms than this is filed in none, so that memory never grows as objects times rooms.
 /// A real level that is cut into small cells has objects in over 64.
-pub(crate) const MOST_ROOMS: usize = 256;
+pub(super) const MOST_ROOMS: usize = 256;
 
 /// An object's rooms, its home first. Empty if only the frustum culls it.
 pub(crate) type Rooms = SmallVec<[EntityKey; 2]>;
@@ -70,7 +71,7 @@ impl Graph {
             },
         );
         if is_crowded {
-            return (rooms, Some(Fault::InTooManyRooms));
+            return (rooms, Some(Fault::InTooManyRooms { most: MOST_ROOMS }));
         }
         let home = if let Anchor::Ancestor(room) = anchor { Some(room) } else { choice.best() };
         let home = home.and_then(|key| Some((key, self.rooms.get(&key)?)));
@@ -96,7 +97,7 @@ impl Graph {
         rooms.sort_unstable_by_key(|&room| (room != key, room));
         rooms.dedup();
         if rooms.len() > MOST_ROOMS {
-            return (Rooms::new(), Some(Fault::InTooManyRooms));
+            return (Rooms::new(), Some(Fault::InTooManyRooms { most: MOST_ROOMS }));
         }
         rooms.shrink_to_fit();
         (rooms, fault)

@@ -14,9 +14,9 @@ use glam::Vec3;
 use oriel_scene::{Aabb, EntityKey};
 
 pub(crate) use self::doorway::{Doorway, Way};
-pub(crate) use self::membership::{Anchor, MOST_ROOMS, Rooms};
+pub(crate) use self::membership::{Anchor, Rooms};
 pub(crate) use self::outline::{Outline, place_loop};
-use crate::shape::{BoxTree, Hull, TOUCH};
+use crate::shape::{BoxTree, Hull, within_reach};
 
 pub(crate) struct Room {
     pub id: Arc<str>,
@@ -78,6 +78,8 @@ pub(crate) struct Graph {
     room_by_id: HashMap<Arc<str>, EntityKey>,
     portals_naming: HashMap<Arc<str>, BTreeSet<EntityKey>>,
     hull_index: BoxTree<EntityKey>,
+    /// The hulls that have a volume, by their rooms' priority. No tree is empty.
+    peer_index: HashMap<i32, BoxTree<EntityKey>>,
     doorway_index: BoxTree<EntityKey>,
     stale: repair::Stale,
 }
@@ -143,9 +145,4 @@ impl Graph {
         rooms.sort_unstable_by_key(|(_, room)| &room.id);
         rooms
     }
-}
-
-/// A box around everything that can touch `bounds`.
-pub(crate) fn within_reach(bounds: &Aabb) -> Aabb {
-    bounds.grown(2.0 * TOUCH + 4.0 * crate::shape::rounding_at(bounds.min.abs().max(bounds.max.abs())))
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use oriel_scene::{Aabb, EntityKey};
 
-use super::{Doorway, Graph, Portal, Room, link, within_reach};
-use crate::shape::{BoxTree, Hull};
+use super::membership::MOST_ROOMS;
+use super::{Doorway, Graph, Portal, Room, link};
+use crate::shape::{BoxTree, Hull, within_reach};
 use crate::warnings::{Fault, Role, Warnings};
 
 /// Hulls that overlap by less than this many metres are neighbours.
@@ -30,6 +31,9 @@ impl Graph {
         self.room_by_id.insert(id.clone(), key);
         if let Some(hull) = &hull {
             self.hull_index.set(key, hull.bounds);
+            if !hull.flat {
+                self.peer_index.entry(priority).or_default().set(key, hull.bounds);
+            }
             self.stale.hull_regions.push(hull.bounds);
         }
         let room = self.rooms.entry(key).or_insert_with(|| Room {
@@ -63,6 +67,12 @@ impl Graph {
         self.version += 1;
         let Some(room) = self.rooms.get(&key) else { return };
         self.hull_index.remove(key);
+        if let Some(peers) = self.peer_index.get_mut(&room.priority) {
+            peers.remove(key);
+            if peers.len() == 0 {
+                self.peer_index.remove(&room.priority);
+            }
+        }
         self.stale.hull_regions.extend(room.hull.as_ref().map(|hull| hull.bounds));
         self.stale.portals.extend(&room.portals);
     }
@@ -122,13 +132,15 @@ impl Graph {
     pub fn repair(&mut self, warnings: &mut Warnings) -> Vec<Aabb> {
         self.hull_index.tidy();
         let (mut rooms, mut portals) = (std::mem::take(&mut self.stale.rooms), std::mem::take(&mut self.stale.portals));
-        for region in &self.stale.hull_regions {
-            // When every room is stale already, a pile of rooms in one place must not be searched once for each.
-            if rooms.len() < self.rooms.len() {
-                self.hull_index.touching(region, |room| _ = rooms.insert(room));
-            }
-            self.doorway_index.touching(&within_reach(region).grown(link::REACH), |portal| _ = portals.insert(portal));
+        for room in rooms.iter().filter_map(|key| self.rooms.get(key)) {
+            self.peer_index.get_mut(&room.priority).into_iter().for_each(BoxTree::tidy);
         }
+        // One search for all the regions visits a room or a portal once, however many of them are piled on it.
+        let regions = BoxTree::of(&Vec::from_iter(self.stale.hull_regions.iter().map(within_reach)));
+        let is_disturbed = |bounds: &Aabb| regions.any(|region| region.intersects(bounds), |_| true);
+        self.hull_index.filter(is_disturbed, |room, _| _ = rooms.insert(room));
+        self.doorway_index
+            .filter(|bounds| is_disturbed(&bounds.grown(link::REACH)), |portal, _| _ = portals.insert(portal));
         for key in rooms {
             self.judge_room(key, warnings);
         }
@@ -143,21 +155,28 @@ impl Graph {
         stale.hull_regions.iter().chain(&stale.doorway_regions).map(within_reach).collect()
     }
 
+    /// It compares a room with a bounded number of others, so a pile of n rooms takes n log n.
     fn judge_room(&self, key: EntityKey, warnings: &mut Warnings) {
         let Some(room) = self.rooms.get(&key) else { return };
         warnings.clear(key, Role::Room);
         let Some(hull) = room.hull.as_ref().filter(|hull| !hull.flat) else {
             return warnings.add(key, Role::Room, &room.id, Fault::RoomWithoutVolume);
         };
-        let mut first: Option<&Arc<str>> = None;
-        self.rooms_near(&hull.bounds, |other_key, other, theirs| {
-            let is_candidate = other_key != key && other.priority == room.priority && !theirs.flat;
-            if is_candidate && first.is_none_or(|first| other.id < *first) && hull.overlaps(theirs, LEAST_OVERLAP) {
-                first = Some(&other.id);
-            }
-        });
-        if let Some(other) = first {
-            warnings.add(key, Role::Room, &room.id, Fault::HullsOverlap { other: other.clone() });
+        let mut peers = Vec::new();
+        let is_crowded = self.peer_index[&room.priority].any(
+            |bounds| bounds.intersects(&hull.bounds),
+            |other| {
+                peers.extend((other != key).then(|| &self.rooms[&other]));
+                peers.len() > MOST_ROOMS
+            },
+        );
+        if is_crowded {
+            return warnings.add(key, Role::Room, &room.id, Fault::HullsCrowded { most: MOST_ROOMS });
+        }
+        peers.sort_unstable_by_key(|&other| &other.id);
+        let overlaps = |other: &&Room| other.hull.as_ref().is_some_and(|theirs| hull.overlaps(theirs, LEAST_OVERLAP));
+        if let Some(other) = peers.into_iter().find(overlaps) {
+            warnings.add(key, Role::Room, &room.id, Fault::HullsOverlap { other: other.id.clone() });
         }
     }
 }

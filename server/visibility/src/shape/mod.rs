@@ -22,3 +22,19 @@ pub(crate) fn rounding_at(point: Vec3) -> f32 {
 pub(crate) fn encloses(outer: &Aabb, inner: &Aabb) -> bool {
     outer.contains(inner.min) && outer.contains(inner.max)
 }
+
+/// A box around everything that can touch `bounds`.
+pub(crate) fn within_reach(bounds: &Aabb) -> Aabb {
+    bounds.grown(2.0 * TOUCH + 4.0 * rounding_at(bounds.min.abs().max(bounds.max.abs())))
+}
+
+/// The test of whether a ray may meet a box.
+pub(crate) fn meets_ray(origin: Vec3, direction: Vec3) -> impl Fn(&Aabb) -> bool {
+    // Huge in place of infinite, so that a ray in the plane of a face makes no NaN.
+    let per_step = direction.recip().clamp(Vec3::splat(-1e25), Vec3::splat(1e25));
+    move |bounds| {
+        let bounds = within_reach(bounds);
+        let (a, b) = ((bounds.min - origin) * per_step, (bounds.max - origin) * per_step);
+        a.min(b).max_element().max(0.0) <= a.max(b).min_element() * (1.0 + 1e-6)
+    }
+}

@@ -25,6 +25,8 @@ pub(crate) struct Lens {
     /// The whole picture.
     pub screen: Window,
     pub margin_metres: f32,
+    /// How far the true eye is from `eye`, which is rounded.
+    pub eye_error: f32,
     view_from_offset: Mat3A,
     pixel: f32,
 }
@@ -43,6 +45,7 @@ impl Lens {
             far: camera.far,
             screen: Window::around([min, vec2(min.x, max.y), vec2(max.x, min.y), max]),
             margin_metres: MARGIN_METRES + rounding_at(camera.eye),
+            eye_error: camera.eye_offset.length(),
             view_from_offset: Mat3A::from_cols(axes.x_axis, axes.y_axis, -axes.z_axis).transpose(),
             // In a tiny picture a pixel is a wide angle, and far more than rounding needs.
             pixel: ((max - min) / vec2(camera.width as f32, camera.height as f32).max(Vec2::splat(64.0))).max_element(),

@@ -37,7 +37,9 @@ impl ViewVolume {
             let (tilt, offset) = if lens.orthographic { (Vec4::ZERO, bound) } else { (bound, Vec4::ZERO) };
             let normal =
                 [0, 1, 2].map(|axis| across * lens.right[axis] + upward * lens.up[axis] + tilt * lens.ahead[axis]);
-            Planes { normal, offset }
+            // No normal is longer than this, so the true eye's planes lie within these.
+            let longest = tilt.abs().min(Vec4::splat(f32::MAX)) + 2.0;
+            Planes { normal, offset: offset + longest * lens.eye_error }
         };
         let upright = sides(vec4(1.0, -1.0, 0.0, 0.0), vec4(0.0, 0.0, 1.0, -1.0), vec4(-min.x, max.x, -min.y, max.y));
         let diagonal =
@@ -60,6 +62,17 @@ impl ViewVolume {
         let [a, b, c] = &self.planes;
         let height = |planes: &Planes| planes.height(min, max, Vec4::max);
         !(height(a).cmplt(Vec4::ZERO).any() || height(b).min(height(c)).cmplt(Vec4::ZERO).any())
+    }
+
+    /// Whether it may meet a box or its shadow. `light` is a position and 1, or the way to the light and 0.
+    pub fn meets_shadow(&self, bounds: &Aabb, light: Vec4) -> bool {
+        let (min, max, from) = (bounds.min - self.eye, bounds.max - self.eye, light.truncate() - self.eye * light.w);
+        !self.planes.iter().any(|planes| {
+            let ([x, y, z], height) = (planes.normal, planes.height(min, max, Vec4::max));
+            let of_light = x * from.x + y * from.y + z * from.z + planes.offset * light.w;
+            // The box is outside a plane, and its shadow leads no nearer to it.
+            (height.cmplt(Vec4::ZERO) & (height * light.w).cmple(of_light)).any()
+        })
     }
 
     #[inline]

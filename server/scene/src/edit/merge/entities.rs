@@ -27,9 +27,10 @@ impl Sides<'_> {
     }
 }
 
-/// A record that was recovered from format 1 has no names or extras, though the file had them.
+/// The record of an import by Oriel 0.1.0 has no names, extras or animation, though the file had them.
 fn only_gained_labels(before: &v1::Entity, now: &v1::Entity) -> bool {
-    now.name.is_some() && *before == v1::Entity { name: None, user_data: None, file: None, ..now.clone() }
+    let bare = v1::Entity { name: None, user_data: None, file: None, animation_target: None, ..now.clone() };
+    now.name.is_some() && *before == bare
 }
 
 impl Change<'_> {

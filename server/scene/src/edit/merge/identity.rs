@@ -64,7 +64,8 @@ impl<'a> Side<'a> {
         if let Some(
             Kind::PutTexture(v1::Texture { name, user_data, .. })
             | Kind::PutMaterial(v1::Material { name, user_data, .. })
-            | Kind::PutMesh(v1::Mesh { name, user_data, .. }),
+            | Kind::PutMesh(v1::Mesh { name, user_data, .. })
+            | Kind::PutClip(v1::Clip { name, user_data, .. }),
         ) = &mut op.kind
         {
             (*name, *user_data) = Default::default();
@@ -78,7 +79,8 @@ fn name(op: &v1::Op) -> &str {
         Some(
             Kind::PutTexture(v1::Texture { name, .. })
             | Kind::PutMaterial(v1::Material { name, .. })
-            | Kind::PutMesh(v1::Mesh { name, .. }),
+            | Kind::PutMesh(v1::Mesh { name, .. })
+            | Kind::PutClip(v1::Clip { name, .. }),
         ) => name,
         _ => "",
     }
@@ -180,6 +182,7 @@ impl<'a> Pairs<'a, '_> {
         let is_taken = |like: Reference, id: &str| {
             let (reference, in_world) = match like {
                 Reference::Mesh(_) => (Reference::Mesh(id), world.mesh(id).is_some()),
+                Reference::Clip(_) => (Reference::Clip(id), world.clip(id).is_some()),
                 Reference::Material(_) => (Reference::Material(id), world.material(id).is_some()),
                 Reference::Texture(_) => (Reference::Texture(id), world.texture(id).is_some()),
                 // Without a record, an entity with a node's id is that node, which people moved away from the root.

@@ -13,7 +13,12 @@ fn random_op(rng: &mut Rng) -> Kind {
     let mesh = rng.u8(0..3).to_string();
     let mut vector = || Some(Vec3::new(rng.f32() - 0.5, rng.f32() + 0.5, rng.f32()).into());
     let (translation, scale) = (vector(), vector());
-    let transform = v1::Transform { translation, scale, rotation: Some(Quat::from_rotation_y(rng.f32()).into()) };
+    let transform = v1::Transform {
+        translation,
+        scale,
+        rotation: Some(Quat::from_rotation_y(rng.f32()).into()),
+        translation_offset: None,
+    };
     let entity = v1::Entity {
         parent: rng.bool().then(|| rng.u8(0..12).to_string()),
         transform: rng.bool().then_some(transform),
@@ -40,7 +45,7 @@ fn settled(world: &World, key: EntityKey) -> Derived {
 fn from_scratch(world: &World, id: &str) -> Derived {
     let entity = world.entity(world.key(id).unwrap());
     let above = entity.parent().map_or((Affine3A::IDENTITY, false, None, None), |parent| from_scratch(world, parent));
-    let matrix = above.0 * entity.parent_from_local();
+    let matrix = above.0 * entity.transform().map_or(Affine3A::IDENTITY, Affine3A::from);
     let mesh = entity.instance().map(|instance| instance.mesh().to_owned());
     let bounds = mesh.as_ref().and_then(|mesh| world.mesh(mesh)).map(|mesh| mesh.bounds.transformed(&matrix));
     (matrix, above.1 || entity.hidden(), bounds, mesh)

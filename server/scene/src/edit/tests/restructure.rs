@@ -72,6 +72,7 @@ fn reparenting_keeps_every_world_transform_or_is_refused() {
                 translation: Some(Vec3::new(z, x, y).into()),
                 scale: Some(scale.into()),
                 rotation: Some(Quat::from_scaled_axis(Vec3::new(y, z, x)).into()),
+                translation_offset: None,
             };
             let parent = (n > 0).then(|| rng.u8(0..n).to_string());
             Kind::Spawn(v1::Entity { parent, transform: Some(matrix), ..entity(&n.to_string(), "") })

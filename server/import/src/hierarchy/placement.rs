@@ -21,7 +21,7 @@ impl Placement {
         let placement = match &node.matrix {
             Some(matrix) => Self::from_matrix(DMat4::from_cols_array(matrix)),
             None => Self::from_parts(
-                node.translation.map(Vec3::from),
+                node.translation.map(DVec3::from),
                 node.rotation.map(Quat::from_array),
                 node.scale.map(Vec3::from),
             ),
@@ -30,9 +30,11 @@ impl Placement {
         Ok(placement)
     }
 
-    pub fn from_parts(translation: Option<Vec3>, rotation: Option<Quat>, scale: Option<Vec3>) -> Self {
+    pub fn from_parts(translation: Option<DVec3>, rotation: Option<Quat>, scale: Option<Vec3>) -> Self {
+        let (translation, translation_offset) = translation.map(v1::Offset::split).unwrap_or_default();
         let transform = v1::Transform {
-            translation: translation.map(Into::into),
+            translation,
+            translation_offset,
             rotation: rotation.filter(|rotation| rotation.length_squared() != 0.0).map(Into::into),
             scale: scale.map(Into::into),
         };
@@ -42,8 +44,7 @@ impl Placement {
     fn from_matrix(matrix: DMat4) -> Self {
         let (axes, turn) = square_up(DMat3::from_mat4(matrix));
         let (rotation, scale) = split(axes);
-        let main =
-            Self::from_parts(Some(matrix.w_axis.truncate().as_vec3()), Some(rotation.as_quat()), Some(scale.as_vec3()));
+        let main = Self::from_parts(Some(matrix.w_axis.truncate()), Some(rotation.as_quat()), Some(scale.as_vec3()));
         if turn == DMat3::IDENTITY {
             return main;
         }

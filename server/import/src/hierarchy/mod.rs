@@ -1,14 +1,20 @@
 //! The node hierarchy, checked to be a forest, and the part of it that one scene holds.
 
+mod placement;
+
+use std::collections::BTreeSet;
+
 use glam::Affine3A;
 
-use super::placement::Placement;
+pub use self::placement::{Placement, relative};
 use crate::error::{Locate, Result, invalid, item, require};
 use crate::file::schema::Document;
 
 pub struct Tree {
     /// The scene's nodes, parents before children.
     pub order: Vec<usize>,
+    /// The tops of the trees that the scene leaves out, and that come along hidden since they hold its joints.
+    pub only_for_joints: BTreeSet<usize>,
     /// This and the rest are by node, in the scene or not: joints and coarser levels may lie outside it.
     pub parents: Vec<Option<usize>>,
     pub placements: Vec<Placement>,
@@ -40,8 +46,9 @@ impl Tree {
                 wanted[parent] |= wanted[node];
             }
         }
-        let order = descend(document, tops().filter(|&node| wanted[node]));
-        Ok(Self { order, parents, placements, root_from_node })
+        let only_for_joints = tops_of_joints(document, &parents, &everything, &wanted);
+        let order = descend(document, tops().filter(|node| wanted[*node] || only_for_joints.contains(node)));
+        Ok(Self { order, only_for_joints, parents, placements, root_from_node })
     }
 }
 
@@ -53,6 +60,24 @@ pub fn descend(document: &Document, tops: impl DoubleEndedIterator<Item = usize>
         stack.extend(document.nodes[node].children.iter().rev().map(|child| child.0));
     }
     order
+}
+
+/// The tops that are not wanted, and that hold a joint of a skin which is drawn. `everything` has parents first.
+fn tops_of_joints(
+    document: &Document,
+    parents: &[Option<usize>],
+    everything: &[usize],
+    wanted: &[bool],
+) -> BTreeSet<usize> {
+    let (mut tops, mut is_drawn) = (Vec::from_iter(0..parents.len()), wanted.to_vec());
+    document.nodes.iter().flat_map(|node| node.coarser_levels()).for_each(|level| is_drawn[level.0] = true);
+    for (node, parent) in everything.iter().filter_map(|&node| Some((node, parents[node]?))) {
+        (tops[node], is_drawn[node]) = (tops[parent], is_drawn[node] || is_drawn[parent]);
+    }
+    let drawn = document.nodes.iter().zip(is_drawn).filter_map(|(node, is_drawn)| node.skin.filter(|_| is_drawn));
+    let skins = BTreeSet::from_iter(drawn).into_iter().filter_map(|skin| document.skins.get(skin.0));
+    let joints = skins.flat_map(|skin| &skin.joints).filter_map(|joint| tops.get(joint.0).copied());
+    joints.filter(|&top| !wanted[top]).collect()
 }
 
 fn find_parents(document: &Document) -> Result<Vec<Option<usize>>> {
