@@ -61,6 +61,7 @@ fn removal(op: &v1::Op) -> Option<Kind> {
         Kind::PutMesh(mesh) => Kind::RemoveMesh(mesh.id.clone()),
         Kind::PutMaterial(material) => Kind::RemoveMaterial(material.id.clone()),
         Kind::PutTexture(texture) => Kind::RemoveTexture(texture.id.clone()),
+        Kind::PutClip(clip) => Kind::RemoveClip(clip.id.clone()),
         Kind::SetSettings(v1::WorldSettings { extraction, lod, field, environment, imports }) => {
             Kind::SetSettings(v1::WorldSettings {
                 extraction: extraction.as_ref().map(|_| Default::default()),

@@ -99,7 +99,7 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
     let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.rays.len() + request.pixels.len())?;
     let view = request.view.as_ref().map(|view| parse_view(Some(view), &call.node.config.limits)).transpose()?;
-    let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request.rays, view.as_ref(), &request.pixels)?)).await?;
+    let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request, view.as_ref())?)).await?;
     let cast = |caller: &Caller| task.run().map(|hit| caller.check().map(|()| hit)).collect();
     fitting(v1::RaycastResponse { hits: world.slow_job(cast).await? })
 }
@@ -107,10 +107,8 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
 async fn sample_field(call: Call, request: v1::SampleFieldRequest) -> Result<v1::SampleFieldResponse, Error> {
     let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.points.len())?;
-    let (center, points) =
-        (request.center.unwrap_or_default().into(), request.points.into_iter().map(Into::into).collect());
-    let task = world.turn(move |pipeline| Ok(pipeline.sample_field(center, points)?)).await?;
-    world.slow_job(|_| Ok(v1::SampleFieldResponse { samples: task.run() })).await
+    let task = world.turn(move |pipeline| Ok(pipeline.sample_field(&request)?)).await?;
+    world.slow_job(|caller| Ok(v1::SampleFieldResponse { samples: task.run(&|| caller.has_gone())? })).await
 }
 
 async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::GetServerInfoResponse, Error> {
@@ -124,7 +122,12 @@ async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::
             .chain(message::FIXED_LIMITS)
             .map(|(name, value)| (name.to_owned(), value))
             .collect(),
-        features: cfg!(feature = "h264").then_some("h264").into_iter().chain(["editing"]).map(str::to_owned).collect(),
+        features: cfg!(feature = "h264")
+            .then_some("h264")
+            .into_iter()
+            .chain(["editing", "animation"])
+            .map(str::to_owned)
+            .collect(),
         node: config.node.clone().unwrap_or_default(),
         nodes: config.nodes.clone(),
     })

@@ -159,7 +159,16 @@ pub(super) fn check_label(field: &str, label: &str) -> Result<(), Error> {
 
 /// These are how a client frees memory, so they are taken even when there is none.
 fn is_removal(op: &v1::Op) -> bool {
-    matches!(op.kind, Some(Kind::Despawn(_) | Kind::RemoveMesh(_) | Kind::RemoveMaterial(_) | Kind::RemoveTexture(_)))
+    matches!(
+        op.kind,
+        Some(
+            Kind::Despawn(_)
+                | Kind::RemoveMesh(_)
+                | Kind::RemoveMaterial(_)
+                | Kind::RemoveTexture(_)
+                | Kind::RemoveClip(_)
+        )
+    )
 }
 
 pub(super) fn blob_reader(
