@@ -1,7 +1,8 @@
 //! A message as the fields that masks, conditions, undos and merges name by path.
 //!
 //! A path is field names joined by dots. It ends at a scalar, a list, a vector, a colour or a message with a `oneof`,
-//! since the parts of those mean nothing apart. Below user data, all the rest of a path is one key.
+//! since the parts of those mean nothing apart. For the same reason a translation's path covers its offset. Below user
+//! data, all the rest of a path is one key.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -13,6 +14,8 @@ use crate::json;
 const USER_DATA: &str = "google.protobuf.Struct";
 const ATOMS: [&str; 6] =
     ["oriel.v1.Vec2", "oriel.v1.Vec3", "oriel.v1.Offset", "oriel.v1.Quat", "oriel.v1.Color", "oriel.v1.Bounds"];
+/// The end of the name of an `Offset` field. The rest is the name of the vector that it is added to.
+const OFFSET: &str = "_offset";
 /// These mean the same absent as empty, so adding one changes only the fields that it sets.
 const IMPLICIT: [&str; 3] = ["oriel.v1.Transform", "oriel.v1.CullInstance", USER_DATA];
 
@@ -131,6 +134,16 @@ fn divisible(field: &FieldDescriptor) -> Option<MessageDescriptor> {
     (!is_atom).then_some(message)
 }
 
+fn is_offset(field: &FieldDescriptor) -> bool {
+    field.kind().as_message().is_some_and(|kind| kind.full_name() == "oriel.v1.Offset")
+}
+
+/// A field, and its offset if it can have one.
+fn with_offset(field: FieldDescriptor) -> impl Iterator<Item = FieldDescriptor> {
+    let offset = field.parent_message().get_field_by_name(&format!("{}{OFFSET}", field.name())).filter(is_offset);
+    [field].into_iter().chain(offset)
+}
+
 /// The message in a field, which is empty if the field is unset.
 fn inner<'a>(
     message: &'a DynamicMessage,
@@ -166,6 +179,10 @@ fn collect_differences(a: &DynamicMessage, b: &DynamicMessage, prefix: &str, pat
         let path = format!("{prefix}{}", field.name());
         match divisible(&field).filter(|kind| in_a == in_b || IMPLICIT.contains(&kind.full_name())) {
             Some(kind) => collect_differences(&inner(a, &field, &kind), &inner(b, &field, &kind), &(path + "."), paths),
+            None if is_offset(&field) => {
+                let path = path.trim_end_matches(OFFSET).to_owned();
+                paths.extend((!paths.contains(&path)).then_some(path));
+            }
             None => paths.push(path),
         }
     }
@@ -175,7 +192,10 @@ fn has(message: &DynamicMessage, path: &str) -> bool {
     if message.descriptor().full_name() == USER_DATA {
         return entry(message, path).is_some();
     }
-    let Some((name, rest)) = path.split_once('.') else { return message.has_field_by_name(path) };
+    let Some((name, rest)) = path.split_once('.') else {
+        let field = message.descriptor().get_field_by_name(path);
+        return field.into_iter().flat_map(with_offset).any(|field| message.has_field(&field));
+    };
     message.get_field_by_name(name).is_some_and(|value| value.as_message().is_some_and(|inner| has(inner, rest)))
 }
 
@@ -197,9 +217,11 @@ fn copy(target: &mut DynamicMessage, source: &DynamicMessage, path: &str) -> Res
             format!("{} has {}", descriptor.name(), names.join(", "))
         })?;
     let Some((_, rest)) = path.split_once('.') else {
-        match source.has_field(&field) {
-            true => target.set_field(&field, source.get_field(&field).into_owned()),
-            false => target.clear_field(&field),
+        for field in with_offset(field) {
+            match source.has_field(&field) {
+                true => target.set_field(&field, source.get_field(&field).into_owned()),
+                false => target.clear_field(&field),
+            }
         }
         return Ok(());
     };

@@ -65,7 +65,7 @@ impl Owner {
     }
 }
 
-struct Row {
+struct PropertyRow {
     property: Property,
     owner: Owner,
     path: String,
@@ -75,12 +75,12 @@ struct Row {
 }
 
 /// Sorted by property. A property with two places in glTF has two rows, the usual one first.
-static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+static ROWS: LazyLock<Vec<PropertyRow>> = LazyLock::new(|| {
     use Owner::{Camera, Light, Material, Node};
     use Property::*;
     let mut rows = Vec::new();
     let mut add = |property, owner, path: &str, pointer: &str, width| {
-        rows.push(Row { property, owner, path: path.into(), pointer: pointer.into(), width });
+        rows.push(PropertyRow { property, owner, path: path.into(), pointer: pointer.into(), width });
     };
     add(Translation, Node, "transform.translation", "/translation", 3);
     add(Rotation, Node, "transform.rotation", "/rotation", 4);
@@ -134,7 +134,7 @@ impl Property {
         ROWS.iter().find(|row| row.owner == owner && row.pointer == pointer).map(|row| row.property)
     }
 
-    fn rows(self) -> &'static [Row] {
+    fn rows(self) -> &'static [PropertyRow] {
         &ROWS[ROWS.partition_point(|row| row.property < self)..ROWS.partition_point(|row| row.property <= self)]
     }
 

@@ -1,4 +1,5 @@
-//! Ops as people write them: protobuf JSON, with lists for vectors and no silent zeros in a scale or a rotation.
+//! Ops as people write them: protobuf JSON, with lists for vectors, all the digits of a translation, and no silent
+//! zeros in a scale or a rotation.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -6,7 +7,7 @@ use std::fmt::Display;
 use prost_reflect::{DynamicMessage, FieldDescriptor, MessageDescriptor, ReflectMessage, Value};
 use serde_json::value::RawValue;
 
-use super::{descriptor, typed};
+use super::{descriptor, dynamic, typed};
 use crate::v1;
 
 /// How far from 1 the length of a quaternion with few digits may be.
@@ -130,6 +131,12 @@ impl<'a> OpsFile<'a> {
             }
             message.set_field(&field, self.field(&field, member, &path)?);
         }
+        if kind.name() == "Transform"
+            && !message.has_field_by_name("translation_offset")
+            && let Some(offset) = lost_digits(value)
+        {
+            message.set_field_by_name("translation_offset", Value::Message(dynamic(&offset)));
+        }
         Ok(message)
     }
 
@@ -157,6 +164,16 @@ impl<'a> OpsFile<'a> {
             None => Ok(Value::Message(message)),
         }
     }
+}
+
+/// What floats lose of the translation that a transform's text gives, where that matters.
+fn lost_digits(transform: &RawValue) -> Option<v1::Offset> {
+    let given: serde_json::Value = serde_json::from_str(members(transform)?.get("translation")?.get()).ok()?;
+    let part = |(place, name): (usize, &str)| {
+        let part = given.get(place).or(given.get(name));
+        part.and_then(|part| part.as_f64().or_else(|| part.as_str()?.parse().ok())).unwrap_or_default()
+    };
+    v1::Offset::split([(0, "x"), (1, "y"), (2, "z")].map(part).into()).1
 }
 
 /// For a message that may be a list of its fields: the fewest that it needs, and what to write.
@@ -222,6 +239,21 @@ mod tests {
         assert_eq!(listed[1], json::from_str(named).unwrap());
         assert_eq!(read(&json::to_report(&listed[1]).to_string()).unwrap(), listed[1..]);
         assert!(read(&with_transform(r#"{"rotation": {"y": 0.71, "w": 0.71}}"#)).is_ok());
+    }
+
+    #[test]
+    fn a_far_translation_keeps_its_digits_and_a_written_float_gains_none() {
+        let transform = |text: &str| match read(&with_transform(text)).unwrap().remove(1).kind {
+            Some(v1::op::Kind::Put(entity)) => entity.transform.unwrap(),
+            other => panic!("{other:?}"),
+        };
+        for text in [r#"{"translation": [5173000.2, 0, 0]}"#, r#"{"translation": {"x": 5173000.2}}"#] {
+            assert!((transform(text).exact_translation().x - 5_173_000.2).abs() < 1e-6);
+        }
+        let float = v1::Transform { translation: Some(glam::Vec3::splat(1_500_000.1).into()), ..Default::default() };
+        for written in [json::to_value(&float), json::to_report(&float)] {
+            assert_eq!(transform(&written.to_string()), float);
+        }
     }
 
     #[test]
