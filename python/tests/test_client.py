@@ -1,5 +1,6 @@
 """The client against a real server. What a picture must hold is worked out by hand."""
 
+import json
 import math
 from io import BytesIO
 from pathlib import Path
@@ -119,3 +120,20 @@ def test_a_model_brings_the_files_in_its_folder_and_no_others(oriel_world: World
     with pytest.raises(oriel.Error) as raised:
         oriel_world.import_model(model)
     assert raised.value.code == StatusCode.INVALID_ARGUMENT
+
+
+def test_a_missing_image_is_warned_of(oriel_world: World, model: Path) -> None:
+    document = json.loads(model.read_text(encoding="utf-8-sig"))
+    document.update(images=[{"uri": "lost.png"}], textures=[{"source": 0}])
+    model.write_text(json.dumps({**document, "materials": [{"emissiveTexture": {"index": 0}}]}))
+    [warning] = oriel_world.import_model(model).warnings
+    assert (warning.code, "lost.png" in warning.message) == ("gltf_image_unreadable", True)
+
+
+def test_a_clip_plays_at_map_coordinates(cube: World) -> None:
+    times, scales = (v1.Buffer(data=np.array(keys, "<f4").tobytes()) for keys in ([0, 4], [[1, 1, 1], [1, 1, 5]]))
+    clip = v1.Clip(id="grow", channels=[v1.Channel(property="transform.scale", times=times, values=scales)])
+    cube.edit(Edit().put_clip(clip).update(Entity("cube").at((0, 0, 5_173_000.2))).play("cube", "grow"))
+    view = View.look_at((0, 0, 5_173_004.3), (0, 0, 5_173_000)).size(8, 8).depth()
+    assert [cube.render(view.time(time)).depth()[4, 4] for time in (0, 2)] == pytest.approx([3.1, 1.1], abs=1e-3)
+    assert {id: info.duration for id, info in cube.clips().items()} == {"grow": 4}

@@ -11,15 +11,27 @@ import grpc
 from oriel.error import Error
 
 
-def external_uris(model: bytes) -> list[str]:
-    """A model that does not parse names nothing here. The server says what is wrong with it."""
+def external_uris(model: bytes, kind: str) -> list[str]:
+    """Of its "buffers" or "images". A model that does not parse names none, and the server says what is wrong."""
     text = model[20 : 20 + int.from_bytes(model[12:16], "little")] if model.startswith(b"glTF") else model
     try:
         document = json.loads(text.rstrip(b"\0"))
-        uris = [resource.get("uri", "") for kind in ("buffers", "images") for resource in document.get(kind, [])]
+        uris = [resource.get("uri", "") for resource in document.get(kind, [])]
         return [uri for uri in uris if uri and uri[:5].lower() != "data:"]
     except (ValueError, AttributeError, TypeError):
         return []
+
+
+def external_files(model: Path, content: bytes, allowed_folders: list[Path]) -> dict[str, Path]:
+    """By URI. An image that is not there is left out, since the server warns of it and draws the rest."""
+    files = {uri: locate(model, uri, allowed_folders) for uri in external_uris(content, "buffers")}
+    for uri in external_uris(content, "images"):
+        try:
+            files[uri] = locate(model, uri, allowed_folders)
+        except Error as error:
+            if error.code == grpc.StatusCode.PERMISSION_DENIED:
+                raise
+    return files
 
 
 def locate(model: Path, uri: str, allowed_folders: Iterable[Path]) -> Path:

@@ -87,7 +87,7 @@ class World:
         """
         file, allowed = Path(path), [Path(folder) for folder in allow_folders]
         content = file.read_bytes()
-        named = {uri: model.locate(file, uri, allowed) for uri in model.external_uris(content)}
+        named = model.external_files(file, content, allowed)
         files = {uri: self.upload(found.read_bytes()) for uri, found in named.items()}
         op = v1.GltfImport(
             root=file.stem if root is None else root, blob=self.upload(content), files=files, scene=scene
@@ -110,6 +110,17 @@ class World:
         request = v1.GetEntitiesRequest(world=self.id, ids=[id])
         with translated():
             return self._services.worlds.GetEntities(request, metadata=self.metadata).entities[0]
+
+    def clips(self) -> dict[str, v1.AssetInfo]:
+        """The name and the duration of each clip, by its id."""
+        request, found = v1.ListAssetsRequest(world=self.id), {}
+        while True:
+            with translated():
+                page = self._services.worlds.ListAssets(request, metadata=self.metadata)
+            found.update({info.asset.clip: info for info in page.assets if info.asset.HasField("clip")})
+            request.page_token = page.next_page_token
+            if not request.page_token:
+                return found
 
     def snapshot(self) -> list[v1.Op]:
         """The ops that rebuild it as it stands. Large buffers in them are the names of blobs."""

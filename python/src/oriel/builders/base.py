@@ -52,6 +52,13 @@ def vec3(value: Vector, name: str) -> v1.Vec3:
     return v1.Vec3(x=x, y=y, z=z)
 
 
+def exact(value: Vector, name: str) -> tuple[v1.Vec3, v1.Offset | None]:
+    """The nearest floats to a point, and the rest of it where that is a tenth of a millimetre or more."""
+    nearest = vec3(value, name)
+    x, y, z = rest = np.subtract(value, (nearest.x, nearest.y, nearest.z), dtype=np.float64)
+    return nearest, v1.Offset(x=x, y=y, z=z) if 1e-4 <= np.abs(rest).max() < np.inf else None
+
+
 def color(value: Vector, name: str) -> v1.Color:
     r, g, b, *alpha = numbers(value, name, 3, 4)
     return v1.Color(r=r, g=g, b=b, a=alpha[0] if alpha else None)

@@ -48,8 +48,16 @@ class Edit:
         return self.op(v1.Op(put_material=unwrap(material)))
 
     def put_texture(self, id: str, file: bytes) -> Self:
-        """From the bytes of a PNG, JPEG, WebP or Radiance HDR file."""
+        """From the bytes of a PNG, JPEG, WebP, KTX2 or Radiance HDR file."""
         return self.op(v1.Op(put_texture=v1.Texture(id=id, image=v1.Buffer(data=file))))
+
+    def put_clip(self, clip: v1.Clip) -> Self:
+        return self.op(v1.Op(put_clip=clip))
+
+    def play(self, rig: str, clip: str) -> Self:
+        """Has a rig, such as an import's root, play the clip of this id. The rest of its `animation` stays."""
+        playing = v1.Entity(id=rig, animation=v1.Animation(clip=clip))
+        return self.op(v1.Op(update=v1.EntityUpdate(set=playing), mask=["animation.clip"]))
 
     def settings(self, settings: v1.WorldSettings) -> Self:
         return self.op(v1.Op(set_settings=settings))

@@ -3,7 +3,7 @@
 from typing import Self
 
 from oriel import v1
-from oriel.builders.base import Builder, Vector, color, numbers, unwrap, vec3
+from oriel.builders.base import Builder, Vector, color, exact, numbers, unwrap, vec3
 
 
 class Light(Builder[v1.Light]):
@@ -36,7 +36,8 @@ class Entity(Builder[v1.Entity]):
         return self.with_fields(parent=parent)
 
     def at(self, translation: Vector) -> Self:
-        return self._within("transform", translation=vec3(translation, "translation"))
+        nearest, offset = exact(translation, "translation")
+        return self._within("transform", translation=nearest, translation_offset=offset)
 
     def rotation(self, xyzw: Vector) -> Self:
         x, y, z, w = numbers(xyzw, "rotation", 4)
@@ -54,6 +55,14 @@ class Entity(Builder[v1.Entity]):
     def material(self, *by_primitive: str) -> Self:
         """Overrides the materials of its mesh."""
         return self._within("instance", materials=by_primitive)
+
+    def variant(self, name: str) -> Self:
+        """Has it and its descendants draw with this material variant."""
+        return self.with_fields(variant=name)
+
+    def animation(self, clip: str, *, start: float = 0, speed: float = 1, once: bool = False) -> Self:
+        """Makes it the root of a rig that plays the clip of this id."""
+        return self._within("animation", clip=clip, start=start, speed=speed, once=once)
 
     def light(self, light: Light | v1.Light) -> Self:
         return self.with_fields(light=unwrap(light))

@@ -3,7 +3,7 @@
 from typing import Self
 
 from oriel import v1
-from oriel.builders.base import Builder, Vector, color, unwrap, vec3
+from oriel.builders.base import Builder, Vector, color, exact, unwrap, vec3
 
 
 class Camera(Builder[v1.Camera]):
@@ -11,8 +11,9 @@ class Camera(Builder[v1.Camera]):
 
     @classmethod
     def look_at(cls, eye: Vector, target: Vector, up: Vector | None = None) -> Self:
-        pose = v1.LookAt(eye=vec3(eye, "eye"), target=vec3(target, "target"), up=None if up is None else vec3(up, "up"))
-        return cls(v1.Camera(look_at=pose))
+        (start, eye_offset), (end, target_offset) = exact(eye, "eye"), exact(target, "target")
+        pose = v1.LookAt(eye=start, eye_offset=eye_offset, target=end, target_offset=target_offset)
+        return cls(v1.Camera(look_at=pose))._within("look_at", up=None if up is None else vec3(up, "up"))
 
     @classmethod
     def entity(cls, id: str) -> Self:
@@ -51,6 +52,10 @@ class View(Builder[v1.View]):
 
     def size(self, width: int, height: int) -> Self:
         return self.with_fields(width=width, height=height)
+
+    def time(self, seconds: float, rate: float = 0) -> Self:
+        """Shows this moment of the clips that entities play. In a stream it runs on by `rate` each second."""
+        return self.with_fields(time=seconds, time_rate=rate)
 
     def output(self, output: v1.Output) -> Self:
         """Asks for an image, in place of any other of its kind."""
