@@ -60,11 +60,11 @@ impl World {
         let named = clips.iter().position(|clip| clip.name == name).or(clips.iter().position(|clip| clip.id == name));
         match named.or(name.parse().ok()).filter(|&place| place < clips.len()) {
             Some(place) => Ok(clips.swap_remove(place)),
-            None => Err(unknown(
-                "animation",
-                name,
-                clips.iter().enumerate().map(|(at, clip)| format!("{at} {:?}", clip.name)),
-            )),
+            None => {
+                let label = |clip: RigClip| if clip.name.is_empty() { clip.id } else { clip.name };
+                let labels = clips.into_iter().map(label).enumerate();
+                Err(unknown("animation", name, labels.map(|(at, label)| format!("{at} {label:?}"))))
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Import {
-    source: Source,
+    source: ImportSource,
     pub(crate) root: String,
     pub(crate) scene: Option<u32>,
     pub(crate) replace: bool,
@@ -23,14 +23,14 @@ pub struct Import {
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+enum ImportSource {
     File(PathBuf),
-    Memory(Model),
+    Memory(ModelFiles),
 }
 
 /// A model's bytes, and those of its external files by URI as written.
 #[derive(Clone, Debug)]
-pub(crate) struct Model {
+pub(crate) struct ModelFiles {
     pub(crate) bytes: Bytes,
     pub(crate) files: BTreeMap<String, Bytes>,
 }
@@ -40,15 +40,15 @@ impl Import {
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let root = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Self::new(Source::File(path.to_owned()), root)
+        Self::new(ImportSource::File(path.to_owned()), root)
     }
 
     /// A self-contained model in memory.
     pub fn bytes(root: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
-        Self::new(Source::Memory(Model { bytes: bytes.into(), files: BTreeMap::new() }), root.into())
+        Self::new(ImportSource::Memory(ModelFiles { bytes: bytes.into(), files: BTreeMap::new() }), root.into())
     }
 
-    fn new(source: Source, root: String) -> Self {
+    fn new(source: ImportSource, root: String) -> Self {
         Self { source, root, scene: None, replace: false, keep_ids: false, allowed_folders: Vec::new() }
     }
 
@@ -90,17 +90,17 @@ impl Import {
     /// The model's JSON, for what a world does not keep of it, such as the names of its scenes.
     pub fn document(&self) -> Result<serde_json::Value> {
         let bytes = match &self.source {
-            Source::Memory(model) => model.bytes.clone(),
-            Source::File(path) => read_file(path, u64::MAX)?,
+            ImportSource::Memory(model) => model.bytes.clone(),
+            ImportSource::File(path) => read_file(path, u64::MAX)?,
         };
         parse(&bytes).map_err(|error| Error::invalid(format!("{:?} is not glTF: {error}", self.root)))
     }
 
     /// Fails with `ResourceExhausted`, unread, on a file of more than `limit` bytes.
-    pub(crate) fn read(&self, limit: u64) -> Result<Model> {
+    pub(crate) fn read(&self, limit: u64) -> Result<ModelFiles> {
         let path = match &self.source {
-            Source::Memory(model) => return Ok(model.clone()),
-            Source::File(path) => path,
+            ImportSource::Memory(model) => return Ok(model.clone()),
+            ImportSource::File(path) => path,
         };
         let bytes = read_file(path, limit)?;
         let mut files = BTreeMap::new();
@@ -118,7 +118,7 @@ impl Import {
             }
             files.insert(uri, contents[&file].clone());
         }
-        Ok(Model { bytes, files })
+        Ok(ModelFiles { bytes, files })
     }
 
     /// The real path of the file that a URI names, if the model may name it.

@@ -1,6 +1,9 @@
-//! Any bytes are refused or imported, and neither the importer nor the world panics.
+//! Any bytes are refused, or imported and played. Neither the importer, an image decoder nor the world panics.
 
 #![no_main]
+
+#[path = "../../server/import/tests/import/play.rs"]
+mod play;
 
 use bytes::Bytes;
 use oriel_proto::BlobId;
@@ -21,5 +24,6 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         .is_ok()
     {
         world.settle();
+play::every_clip(&mut world);
     }
 });

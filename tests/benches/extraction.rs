@@ -1,7 +1,10 @@
-//! A million instances, and a field of skulls. The parts are `million`, `skulls` and `outline`.
+//! A million instances, a field of skulls and a crowd of robots. The parts are `million`, `skulls`, `outline` and
+//! `animation`.
 
 #![allow(clippy::unwrap_used)]
 
+#[path = "extraction/animation.rs"]
+mod animation;
 #[path = "../tests/extraction/skulls.rs"]
 mod skulls;
 
@@ -23,6 +26,9 @@ async fn main() {
     }
     if selected("outline") {
         outline().await;
+    }
+    if selected("animation") {
+        animation::crowd().await;
     }
 }
 

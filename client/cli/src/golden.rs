@@ -14,7 +14,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: GoldenAction,
     /// Where failures are shown [default: SUITE.report.html]
     #[arg(long, global = true, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum GoldenAction {
     /// Compare each case with its references; exit with 1 for a difference and 2 for an error
     Check(Cases),
     /// Make each case's pictures its references
@@ -122,9 +122,9 @@ fn progress(cases: usize) -> anyhow::Result<impl Fn(&CaseResult) + use<>> {
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (suite, update) = match &args.action {
-        Action::Check(cases) => (cases.suite(&args.connection).await?, false),
-        Action::Update(cases) => (cases.suite(&args.connection).await?, true),
-        Action::View(view) => (view.suite(&args.connection).await?, view.update),
+        GoldenAction::Check(cases) => (cases.suite(&args.connection).await?, false),
+        GoldenAction::Update(cases) => (cases.suite(&args.connection).await?, true),
+        GoldenAction::View(view) => (view.suite(&args.connection).await?, view.update),
     };
     let suite = args.report.iter().fold(suite, Suite::report_path);
     let report = if update { suite.update().await? } else { suite.check().await? };

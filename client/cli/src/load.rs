@@ -18,7 +18,7 @@ const INTERRUPTED: u8 = 130;
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Args {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<LoadAction>,
     /// A scenario's TOML file, or a .glb or .gltf file for the users of the flags
     #[arg(required_unless_present = "world")]
     file: Option<PathBuf>,
@@ -68,7 +68,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum LoadAction {
     /// Show the change between two JSON reports; exit with 1 when a figure is worse by more than the margin
     Compare {
         /// The earlier report
@@ -197,7 +197,7 @@ async fn measure(args: &Args) -> anyhow::Result<Report> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    if let Some(Action::Compare { before, after, margin }) = &args.action {
+    if let Some(LoadAction::Compare { before, after, margin }) = &args.action {
         let comparison = Report::open(before)?.compare(&Report::open(after)?, *margin);
         terminal::print(terminal::plain(&comparison.to_string()))?;
         return Ok(ExitCode::from(u8::from(!comparison.passed())));

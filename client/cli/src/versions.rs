@@ -14,7 +14,7 @@ use crate::terminal;
 #[command(after_help = "To draw, export or fork a version, give WORLD/VERSION wherever a world is only read.")]
 pub struct Args {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<VersionAction>,
     /// The world
     #[arg(long, global = true, value_name = "ID")]
     world: Option<String>,
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum VersionAction {
     /// List the versions, oldest first. This is the default
     List,
     /// Keep the world as it is now
@@ -53,15 +53,15 @@ enum Action {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let id = args.world.context("name the world with --world ID")?;
     let world = args.connection.connect_named().await?.world(&id).await?;
-    match args.action.unwrap_or(Action::List) {
-        Action::List => print(&world.versions().await?, args.json)?,
-        Action::Save { name, author } => print(&[world.save_version(&name, &author.author).await?], args.json)?,
-        Action::Restore { name, edit } => {
+    match args.action.unwrap_or(VersionAction::List) {
+        VersionAction::List => print(&world.versions().await?, args.json)?,
+        VersionAction::Save { name, author } => print(&[world.save_version(&name, &author.author).await?], args.json)?,
+        VersionAction::Restore { name, edit } => {
             let applied = edit.apply(&world, Edit::new().restore_version(name)).await?;
             terminal::warn(&applied);
             terminal::print(applied.revision)?;
         }
-        Action::Delete { name } => world.delete_version(&name).await?,
+        VersionAction::Delete { name } => world.delete_version(&name).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

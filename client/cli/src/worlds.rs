@@ -13,7 +13,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<WorldAction>,
     /// List as JSON
     #[arg(long)]
     json: bool,
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum WorldAction {
     /// Make an empty world, and print its id
     Create {
         /// Its name, with @NODE to pin it to a node of a fleet [default: generated]
@@ -52,7 +52,7 @@ enum Action {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.connection.connect_named().await?;
     match args.action {
-        Some(Action::Create { name, idle_ttl }) => {
+        Some(WorldAction::Create { name, idle_ttl }) => {
             let name = name.unwrap_or_default();
             let world = match idle_ttl {
                 Some(ttl) => client.create_world_with_ttl(&name, ttl).await?,
@@ -60,10 +60,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             };
             terminal::print(world.id())?;
         }
-        Some(Action::Fork { source, name }) => {
+        Some(WorldAction::Fork { source, name }) => {
             terminal::print(client.world(&source).await?.fork(&name.unwrap_or_default()).await?.id())?;
         }
-        Some(Action::Delete { ids }) => {
+        Some(WorldAction::Delete { ids }) => {
             for id in ids {
                 client.delete_world(&id).await?;
             }

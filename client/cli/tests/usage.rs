@@ -11,7 +11,7 @@ fn a_mistake_in_the_arguments_exits_with_2_and_says_what_to_do() {
     let cases: [(&[&str], &str); 9] = [
         (&["render", "a.glb"], "--output"),
         (&["render", "-o", "a.png"], "<FILE>"),
-        (&["render", "a.glb", "-o", "a.bmp"], "must end in .png or .jpg"),
+        (&["render", "a.glb", "-o", "a.bmp"], "must end in .png, .jpg"),
         (&["render", "a.glb", "-o", "a.png", "--depth", "a.png"], "both go to a.png"),
         (&["render", "a.glb", "--stats", "--size", "0x9"], "1280x720"),
         (&["render", "a.glb", "--stats", "--eye", "-1,2"], "expected 3 numbers"),
@@ -39,5 +39,8 @@ fn help_does_not_show_the_token() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_oriel"));
     let output = command.args(["render", "--help"]).env("ORIEL_TOKEN", "hunter2").output().unwrap();
     let help = String::from_utf8_lossy(&output.stdout);
-    assert!(help.starts_with("Draw one frame") && help.contains("ORIEL_TOKEN") && !help.contains("hunter2"), "{help}");
+    assert!(
+        help.starts_with("Draw a glTF file") && help.contains("ORIEL_TOKEN") && !help.contains("hunter2"),
+        "{help}"
+    );
 }

@@ -18,7 +18,7 @@ pub(crate) struct Case {
     /// The cameras that are walked before the one that is compared.
     pub path: Vec<Camera>,
     pub pose: Pose,
-    pub lens: Option<Lens>,
+    pub lens: Option<CaseLens>,
     /// The size and the options, with no camera and no outputs.
     pub view: View,
     pub outputs: BTreeSet<Output>,
@@ -36,7 +36,7 @@ pub(crate) enum Pose {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Lens {
+pub(crate) enum CaseLens {
     FovY(f32),
     Orthographic(f32),
 }
@@ -45,8 +45,8 @@ impl Case {
     /// Its view through a camera, without outputs.
     pub fn view_from(&self, camera: Camera) -> View {
         self.view.clone().camera(match self.lens {
-            Some(Lens::FovY(radians)) => camera.fov_y(radians),
-            Some(Lens::Orthographic(height)) => camera.orthographic(height),
+            Some(CaseLens::FovY(radians)) => camera.fov_y(radians),
+            Some(CaseLens::Orthographic(height)) => camera.orthographic(height),
             None => camera,
         })
     }

@@ -109,7 +109,7 @@ fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<Listed>, Erro
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::{Lens, Pose};
+    use crate::case::{CaseLens, Pose};
 
     const HALL: &str = "[[case]]\nname = \"hall\"\nscene = \"level.glb\"\neye = [0, 1.6, 4]\ntarget = [0, 1.6, 0]\n";
 
@@ -159,7 +159,7 @@ mod tests {
         let top = "scene = 'a.glb'\neye = [0, 0, 1]\ntarget = [0, 0, 0]\nfov_y_degrees = 40\noptions.antialias = true";
         let text = format!("{top}\n[[case]]\ncamera = 'Spy'\northographic_height = 2\noptions.antialias = false");
         let case = &cases(&text).unwrap()[0];
-        assert!(matches!((&case.pose, case.lens), (Pose::Node(_), Some(Lens::Orthographic(_)))), "{case:?}");
+        assert!(matches!((&case.pose, case.lens), (Pose::Node(_), Some(CaseLens::Orthographic(_)))), "{case:?}");
         assert!(case.path.is_empty() && !case.view.options.as_ref().unwrap().antialias);
     }
 

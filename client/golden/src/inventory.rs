@@ -6,16 +6,16 @@ use oriel_client::{Content, v1};
 
 use crate::{
     Error,
-    stage::{ENVIRONMENT_TEXTURE, Stage},
+    stage::{CaseWorld, ENVIRONMENT_TEXTURE},
 };
 
 pub(crate) struct Inventory<'a> {
-    stage: &'a Stage,
+    stage: &'a CaseWorld,
     content: Content,
 }
 
 impl<'a> Inventory<'a> {
-    pub async fn of(stage: &'a Stage) -> Result<Self, Error> {
+    pub async fn of(stage: &'a CaseWorld) -> Result<Self, Error> {
         Ok(Self { stage, content: stage.world.snapshot().await?.into_content()? })
     }
 
@@ -65,7 +65,7 @@ impl<'a> Inventory<'a> {
 }
 
 /// The warnings of the scene's import and of its world, each once: how many, and the first.
-pub(crate) async fn warnings(stage: &Stage) -> Result<(u64, Option<v1::Warning>), Error> {
+pub(crate) async fn warnings(stage: &CaseWorld) -> Result<(u64, Option<v1::Warning>), Error> {
     let (import, world) = (&stage.import, stage.world.describe().await?);
     let in_both = world.warnings.iter().filter(|warning| import.warnings.contains(warning)).count() as u64;
     let count = u64::from(import.warning_count) + u64::from(world.warning_count) - in_both;

@@ -10,7 +10,7 @@ use crate::{
     difference::Difference,
     picture::Output,
     reference::{ChosenCamera, Provenance, Reference},
-    stage::Stage,
+    stage::CaseWorld,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ impl Judge {
         Self { mode, folder, server: Provenance::new(server) }
     }
 
-    pub async fn decide(&self, case: &Case, stage: Result<Stage, Error>) -> CaseResult {
+    pub async fn decide(&self, case: &Case, stage: Result<CaseWorld, Error>) -> CaseResult {
         let mut result = CaseResult::new(&case.name);
         result.outcome = match async { self.examine(case, &stage?, &mut result).await }.await {
             Err(error) => {
@@ -45,7 +45,7 @@ impl Judge {
     }
 
     /// Returns whether a reference was written.
-    async fn examine(&self, case: &Case, stage: &Stage, result: &mut CaseResult) -> Result<bool, Error> {
+    async fn examine(&self, case: &Case, stage: &CaseWorld, result: &mut CaseResult) -> Result<bool, Error> {
         let reference = Reference::new(&self.folder, &case.name);
         let (camera, chosen) = self.camera(case, stage, &reference).await?;
         let bare = case.view_from(camera);
@@ -75,7 +75,7 @@ impl Judge {
     async fn camera(
         &self,
         case: &Case,
-        stage: &Stage,
+        stage: &CaseWorld,
         reference: &Reference,
     ) -> Result<(Camera, Option<ChosenCamera>), Error> {
         let approved = match (&case.pose, self.mode) {
@@ -94,7 +94,7 @@ impl Judge {
     async fn check(
         &self,
         case: &Case,
-        stage: &Stage,
+        stage: &CaseWorld,
         bare: View,
         frame: Frame,
         result: &mut CaseResult,

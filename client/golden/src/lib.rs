@@ -26,6 +26,7 @@ mod run;
 mod stage;
 mod suite;
 mod table;
+mod unmet;
 
 pub use case::ViewCase;
 pub use compare::{ErrorMap, Score};

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path, sync::Arc, time::Instant};
 use oriel_client::{Client, World};
 use tokio::{sync::Semaphore, task::JoinSet};
 
-use crate::{CaseResult, Error, case::Case, judge::Judge, stage::Stage};
+use crate::{CaseResult, Error, case::Case, judge::Judge, stage::CaseWorld};
 
 /// More would only queue at the server, and hold more scenes in its memory.
 const MOST_AT_ONCE: usize = 8;
@@ -32,7 +32,7 @@ impl Run {
 
     pub async fn in_world(&self, world: &World, cases: &[Case]) -> Result<Vec<CaseResult>, Error> {
         let cases = cases.iter().cloned().enumerate().collect();
-        Ok(in_order(self.side_by_side(&Ok(Stage::of_world(world.clone())), cases).await?))
+        Ok(in_order(self.side_by_side(&Ok(CaseWorld::of_world(world.clone())), cases).await?))
     }
 
     pub async fn in_scenes(&self, client: &Client, folder: &Path, cases: &[Case]) -> Result<Vec<CaseResult>, Error> {
@@ -60,26 +60,26 @@ impl Run {
         folder: &Path,
         cases: Vec<Numbered<Case>>,
     ) -> Result<Vec<Numbered<CaseResult>>, Error> {
-        let mut stage = Stage::load(client, folder, &cases[0].1).await;
+        let mut stage = CaseWorld::load(client, folder, &cases[0].1).await;
         let (plain, editing): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, case)| !case.changes_its_scene());
         let mut results = self.side_by_side(&stage, plain).await?;
         let mut is_spoilt = false;
         for (number, case) in editing {
             if is_spoilt {
-                Stage::free(&stage).await;
-                stage = Stage::load(client, folder, &case).await;
+                CaseWorld::free(&stage).await;
+                stage = CaseWorld::load(client, folder, &case).await;
             }
             let edited = async { stage.clone()?.edited(&case).await }.await;
             results.extend(self.side_by_side(&edited, vec![(number, case)]).await?);
             is_spoilt = async { Some(!edited.ok()?.restore().await) }.await.unwrap_or(false);
         }
-        Stage::free(&stage).await;
+        CaseWorld::free(&stage).await;
         Ok(results)
     }
 
     async fn side_by_side(
         &self,
-        stage: &Result<Stage, Error>,
+        stage: &Result<CaseWorld, Error>,
         cases: Vec<Numbered<Case>>,
     ) -> Result<Vec<Numbered<CaseResult>>, Error> {
         let mut tasks = JoinSet::new();

@@ -9,7 +9,7 @@ use crate::{Error, case::Case};
 pub(crate) const ENVIRONMENT_TEXTURE: &str = "environment";
 
 #[derive(Clone)]
-pub(crate) struct Stage {
+pub(crate) struct CaseWorld {
     pub world: World,
     /// The answer to the scene's import, with its warnings.
     pub import: v1::EditResponse,
@@ -18,7 +18,7 @@ pub(crate) struct Stage {
     undo: Option<Vec<v1::Op>>,
 }
 
-impl Stage {
+impl CaseWorld {
     pub fn of_world(world: World) -> Self {
         Self { world, import: v1::EditResponse::default(), root: None, undo: None }
     }

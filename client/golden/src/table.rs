@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
 
 use crate::{
-    case::{Case, Lens, Pose},
+    case::{Case, CaseLens, Pose},
     compare::Tolerance,
     expect::Expectations,
     picture::Output,
@@ -30,10 +30,10 @@ pub(crate) struct Table {
     camera: Option<String>,
     fov_y_degrees: Option<f32>,
     orthographic_height: Option<f32>,
-    path: Option<Vec<Stop>>,
+    path: Option<Vec<PathPoint>>,
     size: Option<Exactly<NonZeroU32, 2>>,
     outputs: Option<Vec<Output>>,
-    options: Options,
+    options: CaseOptions,
     tolerance: Tolerance,
     expect: Expectations,
     /// Only the top of the file has these.
@@ -63,7 +63,7 @@ impl<'de> Deserialize<'de> for TomlOp {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stop {
+struct PathPoint {
     eye: Exactly<f64, 3>,
     target: Exactly<f64, 3>,
 }
@@ -77,7 +77,7 @@ enum ClipName {
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Options {
+struct CaseOptions {
     ambient_occlusion: Option<bool>,
     shadows: Option<bool>,
     soft_shadows: Option<bool>,
@@ -117,7 +117,7 @@ short_names! {
     debug_view: v1::DebugView;
 }
 
-impl Options {
+impl CaseOptions {
     fn or(self, defaults: Self) -> Self {
         Self {
             ambient_occlusion: self.ambient_occlusion.or(defaults.ambient_occlusion),
@@ -216,17 +216,17 @@ impl Table {
 
     /// The case that these keys make of one scene.
     pub fn to_case(&self, name: String, scene: Option<PathBuf>) -> Case {
-        let look = |Stop { eye, target }| match self.up {
+        let look = |PathPoint { eye, target }| match self.up {
             Some(up) => Camera::look_at_exact(eye.0, target.0).up(up.0),
             None => Camera::look_at_exact(eye.0, target.0),
         };
-        let own = self.eye.zip(self.target).map(|(eye, target)| Stop { eye, target });
+        let own = self.eye.zip(self.target).map(|(eye, target)| PathPoint { eye, target });
         let mut path: Vec<_> = self.path.iter().flatten().copied().chain(own).map(look).collect();
         let pose = match &self.camera {
             Some(node) => Pose::Node(node.clone()),
             None => path.pop().map_or(Pose::Automatic, Pose::Given),
         };
-        let degrees = self.fov_y_degrees.map(|degrees| Lens::FovY(degrees.to_radians()));
+        let degrees = self.fov_y_degrees.map(|degrees| CaseLens::FovY(degrees.to_radians()));
         let [width, height] = self.size.map_or([1280, 720], |size| size.0.map(NonZeroU32::get));
         let animation = match &self.animation {
             Some(ClipName::Name(name)) => Some(name.clone()),
@@ -243,7 +243,7 @@ impl Table {
             edits: self.edits.iter().flatten().map(|op| op.0.clone()).collect(),
             path,
             pose,
-            lens: degrees.or(self.orthographic_height.map(Lens::Orthographic)),
+            lens: degrees.or(self.orthographic_height.map(CaseLens::Orthographic)),
             view: self
                 .options
                 .apply(View::from(v1::View::default()).size(width, height).time(self.time.unwrap_or(0.0))),

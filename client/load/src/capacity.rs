@@ -6,7 +6,7 @@ use oriel_client::ClientBuilder;
 
 use crate::{
     Bottleneck, Capacity, Error, Report, Scenario, Step, Threshold,
-    run::{Site, Stop, unless_stopped},
+    run::{Site, StopSignal, unless_stopped},
     scenario::MAX_USERS,
     worlds::Worlds,
 };
@@ -81,7 +81,7 @@ impl Scenario {
         self.counts().into_iter().sum()
     }
 
-    async fn search(&self, site: &Site, max_users: u32, mut stop: Stop<'_>) -> Result<Report, Error> {
+    async fn search(&self, site: &Site, max_users: u32, mut stop: StopSignal<'_>) -> Result<Report, Error> {
         let max_users = max_users.min(MAX_USERS as u32);
         let most =
             Vec::from_iter(1..=max_users).partition_point(|&size| self.resized(size).users() <= max_users) as u32;

@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use crate::{CameraPath, Editors, Error, Images, Scenario, Threshold, Viewers, path::Stop};
+use crate::{CameraPath, Editors, Error, Images, Scenario, Threshold, Viewers, path::Waypoint};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,7 +66,7 @@ struct ViewersTable {
     rate: Option<f64>,
     size: Option<Size>,
     images: Option<Images>,
-    path: Option<Vec<Stop>>,
+    path: Option<Vec<Waypoint>>,
     tour: Option<PathBuf>,
     #[serde(default)]
     lockstep: bool,

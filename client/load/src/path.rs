@@ -12,7 +12,7 @@ pub struct CameraPath(Arc<dyn Fn(u32, Duration) -> Camera + Send + Sync>);
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Stop {
+pub(crate) struct Waypoint {
     pub eye: Point,
     pub target: Point,
 }
@@ -35,7 +35,7 @@ impl TryFrom<Vec<f32>> for Point {
 #[derive(Deserialize)]
 struct Tour {
     fov_y_degrees: Option<f32>,
-    cameras: Vec<Stop>,
+    cameras: Vec<Waypoint>,
 }
 
 impl CameraPath {
@@ -70,7 +70,8 @@ impl CameraPath {
             return Err(Error::in_file(file, "there are no cameras"));
         }
         Ok(Self::new(move |viewer, time| {
-            let Stop { eye, target } = tour.cameras[(viewer as usize + time.as_secs() as usize) % tour.cameras.len()];
+            let Waypoint { eye, target } =
+                tour.cameras[(viewer as usize + time.as_secs() as usize) % tour.cameras.len()];
             Camera::look_at(eye.0, target.0).fov_y(tour.fov_y_degrees.unwrap_or(60.0).to_radians())
         }))
     }

@@ -74,15 +74,15 @@ impl Tally {
 }
 
 #[derive(Default)]
-struct Span {
+struct Interval {
     kinds: [Tally; 3],
     bytes: u64,
 }
 
 #[derive(Default)]
-struct State {
-    second: Span,
-    measured: Span,
+struct Records {
+    second: Interval,
+    measured: Interval,
     stages: [Times; STAGES.len()],
     edit_to_pixel: Times,
     lag: Times,
@@ -94,7 +94,7 @@ struct State {
 pub(crate) struct Recorder {
     start: Instant,
     measured: std::ops::Range<Instant>,
-    state: Mutex<State>,
+    state: Mutex<Records>,
 }
 
 impl Recorder {
@@ -104,7 +104,7 @@ impl Recorder {
 
     pub fn answered(&self, kind: Kind, due: Instant, superseded: bool) {
         let now = self.waited(kind, due);
-        let State { second, measured, .. } = &mut *self.state.lock();
+        let Records { second, measured, .. } = &mut *self.state.lock();
         for span in [Some(second), self.measured.contains(&now).then_some(measured)].into_iter().flatten() {
             let tally = &mut span.kinds[kind as usize];
             *if superseded { &mut tally.superseded } else { &mut tally.answers } += 1;
@@ -119,7 +119,7 @@ impl Recorder {
 
     fn waited(&self, kind: Kind, due: Instant) -> Instant {
         let now = Instant::now();
-        let State { second, measured, .. } = &mut *self.state.lock();
+        let Records { second, measured, .. } = &mut *self.state.lock();
         for span in [Some(second), (due >= self.measured.start).then_some(measured)].into_iter().flatten() {
             span.kinds[kind as usize].latency.add((now - due).as_micros() as u64);
         }
@@ -183,7 +183,7 @@ impl Recorder {
     }
 
     pub fn report(&self, setup: Setup, thresholds: &BTreeMap<Threshold, f64>, interrupted: bool) -> Report {
-        let State { measured, stages, edit_to_pixel, lag, busy, errors, timeline, .. } =
+        let Records { measured, stages, edit_to_pixel, lag, busy, errors, timeline, .. } =
             mem::take(&mut *self.state.lock());
         let end = if interrupted { self.measured.end.min(Instant::now()) } else { self.measured.end };
         let seconds = (end - self.measured.start).as_millis() as f64 / 1e3;

@@ -14,12 +14,12 @@ use tokio::{
 };
 
 use crate::{
-    CameraPath, Error, Report, Scenario, Setup, Viewers, record::Recorder, schedule::Schedule, sightings::Sightings,
+    CameraPath, Error, Report, Scenario, Viewers, record::Recorder, schedule::Schedule, sightings::Sightings,
     users::User, worlds::Worlds,
 };
 
 /// What ends a run early.
-pub(crate) type Stop<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
+pub(crate) type StopSignal<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
 
 /// Worlds that are ready for a load.
 pub(crate) struct Site {
@@ -31,7 +31,7 @@ pub(crate) struct Site {
 
 /// Does work that has nothing to report if it is stopped.
 pub(crate) async fn unless_stopped<T>(
-    stop: Stop<'_>,
+    stop: StopSignal<'_>,
     work: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Error> {
     tokio::select! {
@@ -94,7 +94,7 @@ impl Site {
         Ok(())
     }
 
-    pub async fn load(&self, scenario: &Scenario, mut stop: Stop<'_>) -> Result<Report, Error> {
+    pub async fn load(&self, scenario: &Scenario, mut stop: StopSignal<'_>) -> Result<Report, Error> {
         let props = props(scenario);
         let mut connections =
             unless_stopped(stop.as_mut(), self.admit(scenario, &props)).await?.into_iter().enumerate();
@@ -145,7 +145,7 @@ impl Site {
                 },
             }
         };
-        let setup = Setup::new(scenario, self.worlds[0].client().url(), &self.info);
+        let setup = scenario.setup(self.worlds[0].client().url(), &self.info);
         Ok(recorder.report(setup, &scenario.thresholds, interrupted))
     }
 }

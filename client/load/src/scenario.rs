@@ -1,12 +1,15 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
-use crate::{Editors, Error, Second, Step, Threshold, Viewers};
+use oriel_client::v1;
+use serde_json::json;
+
+use crate::{Editors, Error, Second, Setup, Step, Threshold, Viewers};
 
 pub(crate) const MAX_USERS: u64 = 100_000;
 const MAX_LENGTH: Duration = Duration::from_secs(7 * 24 * 3600);
 
 #[derive(Clone)]
-pub(crate) enum Place {
+pub(crate) enum WorldSource {
     Scene(PathBuf),
     World(String),
 }
@@ -17,7 +20,7 @@ pub(crate) enum Place {
 pub struct Scenario {
     /// It sets the boxes apart from whatever the scene holds.
     pub(crate) id: uuid::Uuid,
-    pub(crate) place: Place,
+    pub(crate) place: WorldSource,
     pub(crate) worlds: u32,
     pub(crate) durable: bool,
     pub(crate) viewers: Vec<Viewers>,
@@ -33,7 +36,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    fn new(place: Place) -> Self {
+    fn new(place: WorldSource) -> Self {
         Self {
             id: uuid::Uuid::new_v4(),
             place,
@@ -54,13 +57,13 @@ impl Scenario {
 
     /// In a temporary world that holds this glTF file.
     pub fn in_scene(file: impl Into<PathBuf>) -> Self {
-        Self::new(Place::Scene(file.into()))
+        Self::new(WorldSource::Scene(file.into()))
     }
 
     /// In a world that is on the server already. Editors that drag boxes would change it, so with them the run is in a
     /// copy.
     pub fn in_world(id: impl Into<String>) -> Self {
-        Self::new(Place::World(id.into()))
+        Self::new(WorldSource::World(id.into()))
     }
 
     /// Makes this many worlds of the same content, and deals each group's users out among them. The default is 1.
@@ -135,7 +138,36 @@ impl Scenario {
 
     pub(crate) fn makes_worlds(&self) -> bool {
         let has_boxes = self.editors.iter().any(|group| group.count > 0 && group.drags_boxes());
-        matches!(self.place, Place::Scene(_)) || has_boxes || self.worlds > 1 || self.durable
+        matches!(self.place, WorldSource::Scene(_)) || has_boxes || self.worlds > 1 || self.durable
+    }
+
+    /// As a report records it.
+    pub(crate) fn setup(&self, url: &str, info: &v1::GetServerInfoResponse) -> Setup {
+        let viewers = |groups: &[Viewers]| Vec::from_iter(groups.iter().filter_map(Viewers::describe));
+        let mut described = json!({
+            "worlds": self.worlds, "durable": self.durable,
+            "duration": self.duration.as_secs_f64(), "warm_up": self.warm_up.as_secs_f64(),
+            "ramp": self.ramp.as_secs_f64(), "grace": self.grace.as_secs_f64(),
+            "viewers": viewers(&self.viewers), "renders": viewers(&self.renders),
+            "editors": Vec::from_iter(self.editors.iter().filter_map(Editors::describe)),
+            "thresholds": self.thresholds,
+        });
+        match &self.place {
+            WorldSource::Scene(file) => described["scene"] = json!(file.to_string_lossy()),
+            WorldSource::World(id) => {
+                (described["world"], described["copied"]) = (json!(id), json!(self.makes_worlds()))
+            }
+        }
+        let adapter = info.adapter.clone().unwrap_or_default();
+        Setup {
+            scenario: described,
+            server: url.to_owned(),
+            server_version: info.version.clone(),
+            adapter: adapter.name,
+            driver: adapter.driver,
+            generator_version: env!("CARGO_PKG_VERSION").to_owned(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

@@ -11,7 +11,7 @@ const FRAMES_KEPT: usize = 256;
 const EDITS_KEPT: usize = 16_384;
 
 #[derive(Default)]
-struct Viewer {
+struct Observer {
     /// The revisions that it has shown, and when each first arrived.
     frames: VecDeque<(u64, Instant)>,
     /// The revision of each edit that it has yet to show, and when that edit was due.
@@ -23,12 +23,12 @@ pub(crate) type Sighting = (Instant, Instant);
 
 /// Viewers are told apart by a number of the caller's.
 #[derive(Default)]
-pub(crate) struct Sightings(Mutex<BTreeMap<usize, Viewer>>);
+pub(crate) struct Sightings(Mutex<BTreeMap<usize, Observer>>);
 
 impl Sightings {
     pub fn edited(&self, revision: u64, due: Instant) -> Vec<Sighting> {
         let mut sightings = Vec::new();
-        for Viewer { frames, waiting } in self.0.lock().values_mut() {
+        for Observer { frames, waiting } in self.0.lock().values_mut() {
             match frames.partition_point(|&(shown, _)| shown < revision) {
                 // The edit is older than the viewer's first frame.
                 0 => {}
@@ -42,7 +42,7 @@ impl Sightings {
 
     pub fn shown(&self, viewer: usize, revision: u64, now: Instant) -> Vec<Sighting> {
         let mut viewers = self.0.lock();
-        let Viewer { frames, waiting } = viewers.entry(viewer).or_default();
+        let Observer { frames, waiting } = viewers.entry(viewer).or_default();
         if frames.back().is_none_or(|&(shown, _)| shown < revision) {
             frames.drain(..frames.len().saturating_sub(FRAMES_KEPT));
             frames.push_back((revision, now));

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use futures_util::future::join_all;
 use oriel_client::{BlobId, Client, World, v1};
 
-use crate::{Error, Scenario, scenario::Place};
+use crate::{Error, Scenario, scenario::WorldSource};
 
 /// How long a server that may be gone is given to free them.
 const FREEING_LIMIT: Duration = Duration::from_secs(10);
@@ -20,7 +20,7 @@ impl Worlds {
     /// Each world is listed as soon as it is made, so that [`free`](Self::free) finds it if this fails or is dropped.
     pub async fn prepare(&mut self, scenario: &Scenario, client: &Client) -> Result<(), Error> {
         self.are_made = scenario.makes_worlds();
-        if let (Place::World(id), false) = (&scenario.place, self.are_made) {
+        if let (WorldSource::World(id), false) = (&scenario.place, self.are_made) {
             self.all.push(client.world(id).await?);
             return Ok(());
         }
@@ -31,8 +31,10 @@ impl Worlds {
             };
             self.all.push(world.clone());
             match &scenario.place {
-                Place::Scene(file) => drop(world.import(file).await.map_err(|error| Error::in_file(file, error))?),
-                Place::World(id) => copy(&client.world(id).await?, &world).await?,
+                WorldSource::Scene(file) => {
+                    drop(world.import(file).await.map_err(|error| Error::in_file(file, error))?)
+                }
+                WorldSource::World(id) => copy(&client.world(id).await?, &world).await?,
             }
         }
         Ok(())

@@ -28,13 +28,13 @@ pub enum Error {
 
 /// sRGB RGBA8 pixels, in rows from the top, with no padding.
 #[derive(Clone, Copy, Debug)]
-pub struct Picture<'a> {
+pub struct RawPicture<'a> {
     width: u32,
     height: u32,
     rgba: &'a [u8],
 }
 
-impl<'a> Picture<'a> {
+impl<'a> RawPicture<'a> {
     /// Checks that `rgba` holds exactly `width` by `height` pixels, and at least one.
     pub fn new(width: u32, height: u32, rgba: &'a [u8]) -> Result<Self, Error> {
         if rgba.is_empty() || rgba.len() as u128 != 4 * u128::from(width) * u128::from(height) {
@@ -102,9 +102,9 @@ mod tests {
 
     #[test]
     fn a_picture_has_exactly_its_pixels() {
-        assert!(Picture::new(2, 3, &[0; 24]).is_ok());
-        assert!(Picture::new(2, 3, &[0; 28]).is_err());
-        assert!(Picture::new(0, 0, &[]).is_err());
+        assert!(RawPicture::new(2, 3, &[0; 24]).is_ok());
+        assert!(RawPicture::new(2, 3, &[0; 28]).is_err());
+        assert!(RawPicture::new(0, 0, &[]).is_err());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use openh264::formats::YUVSlices;
 
-use crate::Picture;
+use crate::RawPicture;
 
 /// OpenH264 takes nothing smaller than one macroblock.
 const SMALLEST_SIDE: usize = 16;
@@ -25,7 +25,7 @@ pub(crate) struct Planes {
 
 impl Planes {
     /// Converts a picture, padded right and below to even sides of at least 16.
-    pub fn fill(&mut self, picture: Picture<'_>) -> YUVSlices<'_> {
+    pub fn fill(&mut self, picture: RawPicture<'_>) -> YUVSlices<'_> {
         let [width, height] =
             [picture.width, picture.height].map(|side| (side as usize).next_multiple_of(2).max(SMALLEST_SIDE));
         let pixels = padded(picture, width, height);
@@ -63,7 +63,7 @@ fn weigh(weights: [i32; 3], [red, green, blue]: [i32; 3], offset: i32, bits: u32
 }
 
 /// Repeats the last column and row.
-fn padded(picture: Picture<'_>, width: usize, height: usize) -> Cow<'_, [[u8; 4]]> {
+fn padded(picture: RawPicture<'_>, width: usize, height: usize) -> Cow<'_, [[u8; 4]]> {
     let given = picture.rgba.as_chunks().0;
     if given.len() == width * height {
         return Cow::Borrowed(given);
@@ -94,7 +94,7 @@ mod tests {
         ];
         let mut planes = Planes::default();
         for ([red, green, blue], [y, u, v]) in bars {
-            let _ = planes.fill(Picture::new(1, 1, &[red, green, blue, 255]).unwrap());
+            let _ = planes.fill(RawPicture::new(1, 1, &[red, green, blue, 255]).unwrap());
             assert_eq!((&planes.y[..], &planes.u[..], &planes.v[..]), (&[y; 256][..], &[u; 64][..], &[v; 64][..]));
         }
     }

@@ -3,13 +3,13 @@
 use image::ImageEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 
-use crate::{Error, Picture, Quality, SizeLimit};
+use crate::{Error, Quality, RawPicture, SizeLimit};
 
 /// From this quality up, JPEG keeps colour at full resolution.
 const FULL_CHROMA: u8 = 95;
 
 /// Encodes losslessly, alpha included, favouring speed over size.
-pub fn png(picture: Picture<'_>) -> Result<Vec<u8>, Error> {
+pub fn png(picture: RawPicture<'_>) -> Result<Vec<u8>, Error> {
     let mut file = Vec::with_capacity(picture.rgba.len() / 4);
     let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Paeth);
     encoder.write_image(picture.rgba, picture.width, picture.height, image::ExtendedColorType::Rgba8)?;
@@ -17,7 +17,7 @@ pub fn png(picture: Picture<'_>) -> Result<Vec<u8>, Error> {
 }
 
 /// Encodes a sequential JPEG with libjpeg-turbo's settings. Alpha is dropped.
-pub fn jpeg(picture: Picture<'_>, Quality(quality): Quality) -> Result<Vec<u8>, Error> {
+pub fn jpeg(picture: RawPicture<'_>, Quality(quality): Quality) -> Result<Vec<u8>, Error> {
     SizeLimit::JPEG.check(picture.width, picture.height)?;
     let mut settings = mozjpeg::Compress::new(mozjpeg::ColorSpace::JCS_EXT_RGBA);
     settings.set_fastest_defaults();
@@ -44,7 +44,7 @@ mod tests {
     fn png_keeps_every_byte() {
         let mut rgba = waves(67, 31, 0);
         rgba[3] = 40;
-        let decoded = decode(&png(Picture::new(67, 31, &rgba).unwrap()).unwrap());
+        let decoded = decode(&png(RawPicture::new(67, 31, &rgba).unwrap()).unwrap());
         assert_eq!(decoded.dimensions(), (67, 31));
         assert_eq!(decoded.into_raw(), rgba);
     }
@@ -52,7 +52,7 @@ mod tests {
     #[test]
     fn jpeg_trades_bytes_for_fidelity() {
         let rgba = waves(131, 77, 0);
-        let picture = Picture::new(131, 77, &rgba).unwrap();
+        let picture = RawPicture::new(131, 77, &rgba).unwrap();
         let [low, usual, high] = [20, 0, 98].map(|percent| jpeg(picture, Quality::new(percent)).unwrap());
         assert!(low.len() < usual.len() && usual.len() < high.len());
         let [low, usual, high] = [low, usual, high].map(|file| psnr(&decode(&file), &rgba));
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn jpeg_takes_one_pixel_at_the_lowest_quality() {
-        let file = jpeg(Picture::new(1, 1, &[200, 100, 50, 255]).unwrap(), Quality::new(1)).unwrap();
+        let file = jpeg(RawPicture::new(1, 1, &[200, 100, 50, 255]).unwrap(), Quality::new(1)).unwrap();
         assert_eq!(decode(&file).dimensions(), (1, 1));
     }
 }

@@ -7,7 +7,7 @@ use openh264::encoder::{
 };
 
 use crate::planes::Planes;
-use crate::{Error, Picture, Quality, SizeLimit};
+use crate::{Error, Quality, RawPicture, SizeLimit};
 
 /// H.264's last quantizer, and how many of them double the size of a step.
 const COARSEST: u8 = 51;
@@ -47,7 +47,7 @@ impl VideoEncoder {
     /// change of quantizer makes a key frame too.
     ///
     /// The coded picture is padded, right and below, to even sides of at least 16.
-    pub fn encode(&mut self, picture: Picture<'_>, quality: Quality, key_frame: bool) -> Result<VideoFrame, Error> {
+    pub fn encode(&mut self, picture: RawPicture<'_>, quality: Quality, key_frame: bool) -> Result<VideoFrame, Error> {
         SizeLimit::H264.check(picture.width, picture.height)?;
         let size = (picture.width, picture.height);
         // Taken out, so that after a failure the next frame starts afresh.
@@ -98,7 +98,7 @@ impl Sequence {
         self.quantizer != quantizer(self.quality) && self.frames >= COARSE_FRAMES
     }
 
-    fn encode(&mut self, picture: Picture<'_>) -> Result<VideoFrame, Error> {
+    fn encode(&mut self, picture: RawPicture<'_>) -> Result<VideoFrame, Error> {
         self.frames += 1;
         let units = self.encoder.encode(&self.planes.fill(picture))?;
         Ok(VideoFrame { key_frame: units.frame_type() == FrameType::IDR, data: units.to_vec() })
@@ -124,7 +124,7 @@ mod tests {
 
     fn encode(encoder: &mut VideoEncoder, (width, height): (u32, u32), shift: u32, key_frame: bool) -> VideoFrame {
         let rgba = waves(width, height, shift);
-        encoder.encode(Picture::new(width, height, &rgba).unwrap(), Quality::new(0), key_frame).unwrap()
+        encoder.encode(RawPicture::new(width, height, &rgba).unwrap(), Quality::new(0), key_frame).unwrap()
     }
 
     fn decode(decoder: &mut Decoder, frame: &VideoFrame, (width, height): (u32, u32)) -> Vec<u8> {
@@ -180,7 +180,7 @@ mod tests {
         for (size, percent) in cases {
             let (mut encoder, mut decoder) = (VideoEncoder::default(), Decoder::new().unwrap());
             for rgba in [waves(size.0, size.1, 0), noise(size, 1), noise(size, 2)] {
-                let picture = Picture::new(size.0, size.1, &rgba).unwrap();
+                let picture = RawPicture::new(size.0, size.1, &rgba).unwrap();
                 let frame = encoder.encode(picture, Quality::new(percent), false).unwrap();
                 let decoded = decoder.decode(&frame.data).unwrap().unwrap();
                 // Luma alone, since subsampling loses the colours of noise at any quality.
@@ -198,7 +198,7 @@ mod tests {
     fn the_quality_returns_after_noise() {
         let (mut encoder, size) = (VideoEncoder::default(), (320, 180));
         let encode = |encoder: &mut VideoEncoder, rgba: &[u8]| {
-            encoder.encode(Picture::new(size.0, size.1, rgba).unwrap(), Quality::new(100), true).unwrap().data.len()
+            encoder.encode(RawPicture::new(size.0, size.1, rgba).unwrap(), Quality::new(100), true).unwrap().data.len()
         };
         let calm = waves(size.0, size.1, 0);
         let fine = encode(&mut encoder, &calm);
@@ -210,7 +210,7 @@ mod tests {
     #[test]
     fn quality_sets_the_size() {
         let rgba = waves(128, 128, 0);
-        let picture = Picture::new(128, 128, &rgba).unwrap();
+        let picture = RawPicture::new(128, 128, &rgba).unwrap();
         let size = |percent| VideoEncoder::default().encode(picture, Quality::new(percent), false).unwrap().data.len();
         assert!(size(1) < size(60) && size(60) < size(100));
     }

@@ -7,7 +7,7 @@ use glam::{I64Vec3, IVec3, UVec3, Vec3};
 
 use crate::dirty::Brick;
 use crate::proxy::Proxy;
-use crate::update::{Placement, Update};
+use crate::update::{PlacedSource, Update};
 
 /// A batch ends with the row that takes it past either of these, which bounds its buffers and its dispatches.
 const BATCH_BRICKS: usize = 8192;
@@ -58,7 +58,7 @@ impl Update {
 
     /// The placements of all levels. `first` gives where a proxy's nodes and its triangles start in their buffers.
     pub fn packed_placements(&self, first: impl Fn(&Arc<Proxy>) -> [u32; 2]) -> Vec<PackedPlacement> {
-        let pack = |placement: &Placement, window: I64Vec3| {
+        let pack = |placement: &PlacedSource, window: I64Vec3| {
             let [first_node, first_triangle] = first(&placement.proxy);
             let limit = I64Vec3::splat(1 << 30);
             PackedPlacement {

@@ -5,8 +5,8 @@ use glam::{Mat3A, Vec3A};
 use crate::BAND;
 use crate::dirty::Brick;
 use crate::lanes::{self, Lanes};
-use crate::proxy::{Node, Proxy};
-use crate::update::Placement;
+use crate::proxy::{BvhNode, Proxy};
+use crate::update::PlacedSource;
 
 const BRICK_CENTER: Vec3A = Vec3A::splat(1.5);
 
@@ -20,7 +20,7 @@ pub(crate) struct Compositor {
 impl Compositor {
     /// The signed distance, in cells, from each wanted cell of `brick` to the nearest of the `binned` placements.
     #[allow(unsafe_code)]
-    pub fn brick(&mut self, brick: &Brick, placements: &[Placement], binned: &[u32]) -> Lanes {
+    pub fn brick(&mut self, brick: &Brick, placements: &[PlacedSource], binned: &[u32]) -> Lanes {
         if binned.is_empty() {
             return [[BAND; 16]; 4];
         }
@@ -35,15 +35,16 @@ impl Compositor {
     /// The same operations on wider registers, so the same bits in about half of the time.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
-    fn brick_with_avx2(&mut self, brick: &Brick, placements: &[Placement], binned: &[u32]) -> Lanes {
+    fn brick_with_avx2(&mut self, brick: &Brick, placements: &[PlacedSource], binned: &[u32]) -> Lanes {
         self.brick_portably(brick, placements, binned)
     }
 
     #[inline(always)]
-    fn brick_portably(&mut self, brick: &Brick, placements: &[Placement], binned: &[u32]) -> Lanes {
+    fn brick_portably(&mut self, brick: &Brick, placements: &[PlacedSource], binned: &[u32]) -> Lanes {
         self.nearest_first.clear();
         for &index in binned {
-            self.nearest_first.push((Instance::new(&placements[index as usize], brick).locate(0).remoteness(), index));
+            self.nearest_first
+                .push((BrickSource::new(&placements[index as usize], brick).locate(0).remoteness(), index));
         }
         self.nearest_first.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
@@ -53,7 +54,7 @@ impl Compositor {
         cells_of(brick.wanted).for_each(|cell| nearest.as_flattened_mut()[cell] = BAND * BAND);
         for &(_, index) in &self.nearest_first {
             let placement = &placements[index as usize];
-            let instance = Instance::new(placement, brick);
+            let instance = BrickSource::new(placement, brick);
             let inside = brick.wanted & instance.cells_inside(placement);
             cells_of(inside).for_each(|cell| nearest.as_flattened_mut()[cell] = BAND * BAND);
             instance.approach(&mut nearest, &mut self.stack);
@@ -103,7 +104,7 @@ impl Located {
 }
 
 /// A placement as one brick sees it.
-struct Instance<'a> {
+struct BrickSource<'a> {
     proxy: &'a Proxy,
     brick_from_local: Mat3A,
     translation: Vec3A,
@@ -112,9 +113,9 @@ struct Instance<'a> {
     slack: f32,
 }
 
-impl<'a> Instance<'a> {
+impl<'a> BrickSource<'a> {
     #[inline(always)]
-    fn new(placement: &'a Placement, brick: &Brick) -> Self {
+    fn new(placement: &'a PlacedSource, brick: &Brick) -> Self {
         Self {
             proxy: &placement.proxy,
             brick_from_local: placement.cells_from_local,
@@ -126,7 +127,7 @@ impl<'a> Instance<'a> {
 
     #[inline(always)]
     fn locate(&self, node: u32) -> Located {
-        let Node { center, half_size, .. } = self.proxy.nodes[node as usize];
+        let BvhNode { center, half_size, .. } = self.proxy.nodes[node as usize];
         Located { center: self.point(center), half_size: self.spread * Vec3A::from(half_size) + self.slack, node }
     }
 
@@ -169,7 +170,7 @@ impl<'a> Instance<'a> {
 
     /// The cells with a positive winding number, found by following a ray along +x from each.
     #[inline(always)]
-    fn cells_inside(&self, placement: &Placement) -> u64 {
+    fn cells_inside(&self, placement: &PlacedSource) -> u64 {
         if !self.proxy.solid || !self.locate(0).spans_a_cell().all() {
             return 0;
         }

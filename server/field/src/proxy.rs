@@ -9,7 +9,7 @@ const LEAF_SIZE: usize = 4;
 /// A box of the hierarchy. Nodes are in depth-first order, so an inner node's first child follows it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Node {
+pub struct BvhNode {
     pub(crate) center: Vec3,
     /// The first node after this one's subtree. That of a first child is the second child.
     pub(crate) skip: u32,
@@ -18,7 +18,7 @@ pub struct Node {
     leaf: u32,
 }
 
-impl Node {
+impl BvhNode {
     pub(crate) fn triangles(&self) -> std::ops::Range<usize> {
         let first = (self.leaf >> 3) as usize;
         first..first + (self.leaf & 7) as usize
@@ -27,7 +27,7 @@ impl Node {
 
 /// Triangles in the mesh's own space, ready for nearest-point queries.
 pub struct Proxy {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<BvhNode>,
     pub triangles: Vec<[Vec3; 3]>,
     /// Whether the triangles enclose something.
     pub solid: bool,
@@ -44,10 +44,10 @@ impl Proxy {
     }
 }
 
-fn build(nodes: &mut Vec<Node>, triangles: &mut [[Vec3; 3]], first: usize) {
+fn build(nodes: &mut Vec<BvhNode>, triangles: &mut [[Vec3; 3]], first: usize) {
     let (min, max) = bounds(triangles.iter().flatten().copied());
     let index = nodes.len();
-    nodes.push(Node { center: min * 0.5 + max * 0.5, skip: 0, half_size: max * 0.5 - min * 0.5, leaf: 0 });
+    nodes.push(BvhNode { center: min * 0.5 + max * 0.5, skip: 0, half_size: max * 0.5 - min * 0.5, leaf: 0 });
     if triangles.len() <= LEAF_SIZE {
         nodes[index].leaf = (first << 3 | triangles.len()) as u32;
     } else {

@@ -11,7 +11,7 @@ use crate::proxy::Proxy;
 use crate::snapshot::Source;
 
 /// A source in the cells of one level.
-pub(crate) struct Placement {
+pub(crate) struct PlacedSource {
     pub proxy: Arc<Proxy>,
     pub cells_from_local: Mat3A,
     /// The source's origin is `origin_cell + origin_fraction`.
@@ -22,7 +22,7 @@ pub(crate) struct Placement {
     pub slack: f32,
 }
 
-impl Placement {
+impl PlacedSource {
     fn new(source: &Source, cell_size: f64) -> Self {
         let transform = source.transform();
         let origin = transform.translation / cell_size;
@@ -46,15 +46,15 @@ impl Placement {
 }
 
 /// The sources that reach the stale cells of one level.
-pub(crate) struct Level {
-    pub placements: Vec<Placement>,
+pub(crate) struct LevelUpdate {
+    pub placements: Vec<PlacedSource>,
     /// The cells that each placement can change, apart from it since binning reads nothing else.
     reaches: Vec<CellBox>,
 }
 
 /// The few sources that have changed, as they were and as they are, in the cells of one level.
 pub(crate) struct Edit {
-    pub placements: Vec<Placement>,
+    pub placements: Vec<PlacedSource>,
     /// The cells that the store held before.
     pub held: CellBox,
 }
@@ -68,7 +68,7 @@ pub(crate) struct Row {
 /// The cells that a store lacks, and all that is needed to compute them.
 pub struct Update {
     pub(crate) layout: Layout,
-    pub(crate) levels: Vec<Level>,
+    pub(crate) levels: Vec<LevelUpdate>,
     pub(crate) rows: Vec<Row>,
     /// For each level, or for none.
     pub(crate) edits: Vec<Edit>,
@@ -80,15 +80,16 @@ impl Update {
         let rows: Vec<_> =
             numbered().flat_map(|(level, cells)| cells.rows().map(move |bricks| Row { level, bricks })).collect();
         let sources = if rows.is_empty() { Vec::new() } else { sources() };
-        let levels =
-            numbered().map(|(level, cells)| Level::new(&sources, cells, layout.grid.cell_size_at(level))).collect();
+        let levels = numbered()
+            .map(|(level, cells)| LevelUpdate::new(&sources, cells, layout.grid.cell_size_at(level)))
+            .collect();
         Self { layout, levels, rows, edits: Vec::new() }
     }
 
     /// Names all that has changed since the store held `held`, so that cells which it is not nearest to can be skipped.
     pub(crate) fn note_edit(&mut self, held: &Layout, dirty: &[DirtyCells], changed: &[&Source]) {
         let edit = |(level, cells)| Edit {
-            placements: Level::new(changed, cells, held.grid.cell_size_at(level)).placements,
+            placements: LevelUpdate::new(changed, cells, held.grid.cell_size_at(level)).placements,
             held: held.window(level),
         };
         self.edits = (0..).zip(dirty).map(edit).collect();
@@ -117,13 +118,13 @@ impl Update {
     }
 }
 
-impl Level {
+impl LevelUpdate {
     fn new(sources: &[&Source], dirty: &DirtyCells, cell_size: f64) -> Self {
         let sources = if dirty.boxes().is_empty() { &[] } else { sources };
         let reaching = sources.iter().map(|source| (source, source.reach(cell_size)));
         let reaching: Vec<_> = reaching.filter(|(_, reach)| dirty.may_overlap(reach)).collect();
         // In parallel, since this is where a mesh that is new to the field is prepared.
-        let placed = reaching.into_par_iter().map(|(source, reach)| (Placement::new(source, cell_size), reach));
+        let placed = reaching.into_par_iter().map(|(source, reach)| (PlacedSource::new(source, cell_size), reach));
         let (placements, reaches) = placed.filter(|(placement, _)| !placement.proxy.nodes.is_empty()).unzip();
         Self { placements, reaches }
     }

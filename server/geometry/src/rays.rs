@@ -144,20 +144,20 @@ fn intersect(corners: [Vec3; 3], ray: &Ray, faces: Faces) -> Option<(f64, DVec3,
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shapes::Shape;
+    use crate::shapes::TestMesh;
 
     fn ray(origin: DVec3, direction: DVec3) -> Ray {
         Ray { origin, direction, span: 0.0..=f64::INFINITY }
     }
 
-    fn caster(shape: Shape) -> impl Fn(&Ray, Faces) -> Option<TriangleHit> {
+    fn caster(shape: TestMesh) -> impl Fn(&Ray, Faces) -> Option<TriangleHit> {
         let tree = TriangleTree::build(&shape.positions, &shape.indices);
         move |ray, faces| tree.cast(&shape.positions, &shape.indices, ray, faces)
     }
 
     #[test]
     fn rays_meet_a_unit_sphere_where_the_closed_form_says() {
-        let cast = caster(Shape::ball(32, 0.0));
+        let cast = caster(TestMesh::ball(32, 0.0));
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let (x, y) = (random.f64() - 0.5, random.f64() - 0.5);
@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn no_ray_slips_through_a_vertex() {
-        let shape = Shape::ball(12, 0.1);
+        let shape = TestMesh::ball(12, 0.1);
         let vertices = shape.positions.clone();
         let cast = caster(shape);
         for vertex in vertices {
@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn back_faces_stop_a_ray_only_when_asked_and_spans_clip() {
-        let cast = caster(Shape::ball(8, 0.0));
+        let cast = caster(TestMesh::ball(8, 0.0));
         let outward = ray(DVec3::ZERO, DVec3::X);
         assert!(cast(&outward, Faces::Front).is_none());
         assert!(cast(&outward, Faces::Both).unwrap().normal.x < 0.0);

@@ -2,15 +2,15 @@
 
 use glam::{IVec3, Vec3};
 
-use crate::Surface;
+use crate::SourceMesh;
 
 #[derive(Default)]
-pub struct Shape {
+pub struct TestMesh {
     pub positions: Vec<Vec3>,
     pub indices: Vec<u32>,
 }
 
-impl Shape {
+impl TestMesh {
     /// A unit sphere with bumps of height `bumps`: six sheets of `2 * half` cells a side, whose rims coincide.
     pub fn ball(half: i32, bumps: f32) -> Self {
         let mut shape = Self::default();
@@ -49,7 +49,7 @@ impl Shape {
         }
     }
 
-    pub fn surface(&self) -> Surface<'_> {
-        Surface { positions: &self.positions, indices: &self.indices, ..Surface::default() }
+    pub fn surface(&self) -> SourceMesh<'_> {
+        SourceMesh { positions: &self.positions, indices: &self.indices, ..SourceMesh::default() }
     }
 }

@@ -39,7 +39,7 @@ pub fn import(
 ) -> Result<Vec<Needs>> {
     let textures = file.document.textures.iter().enumerate();
     let images =
-        textures.map(|(index, texture)| Image::of(texture).at_item("textures", index)).collect::<Result<_>>()?;
+        textures.map(|(index, texture)| ImageSource::of(texture).at_item("textures", index)).collect::<Result<_>>()?;
     let mut converter = Converter { file, root, images, textures: BTreeMap::new(), ops, imported };
     if let Some(texture) = environment {
         let id = texture.parse().ok().map(|index| converter.texture(Int(index))).transpose()?.flatten();
@@ -62,20 +62,20 @@ struct Converter<'a> {
     file: &'a File<'a>,
     root: Root<'a>,
     /// By texture.
-    images: Vec<Option<Image>>,
+    images: Vec<Option<ImageSource>>,
     /// Image to the texture that was put for it. Textures that differ only in sampler share one.
-    textures: BTreeMap<Image, Option<String>>,
+    textures: BTreeMap<ImageSource, Option<String>>,
     ops: &'a mut Vec<v1::Op>,
     imported: &'a mut Vec<ImportedImage>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Image {
+enum ImageSource {
     Listed(Int),
     InView(Int),
 }
 
-impl Image {
+impl ImageSource {
     fn of(texture: &Texture) -> Result<Option<Self>> {
         let listed = texture.extensions.webp.as_ref().and_then(|webp| webp.source).or(texture.source);
         // A fallback has lost less than Basis Universal has, and either is decoded in full.
@@ -180,13 +180,13 @@ impl Converter<'_> {
             return Ok(id.clone());
         }
         let (bytes, description) = match image {
-            Image::Listed(image) => {
+            ImageSource::Listed(image) => {
                 (self.file.image(image), describe(&self.file.document, image).at_item("textures", index)?)
             }
-            Image::InView(view) => (self.file.view(view), format!("bufferViews[{}]", view.0)),
+            ImageSource::InView(view) => (self.file.view(view), format!("bufferViews[{}]", view.0)),
         };
         let has_uri =
-            matches!(image, Image::Listed(Int(image)) if self.file.document.images[image].buffer_view.is_none());
+            matches!(image, ImageSource::Listed(Int(image)) if self.file.document.images[image].buffer_view.is_none());
         let bytes = match bytes {
             Err(error) if has_uri && error.kind == ErrorKind::Invalid => {
                 let message = format!("an image is left out: {}", error.cause);
@@ -209,10 +209,10 @@ impl Converter<'_> {
     }
 
     /// A texture with the names and extras of glTF's texture and its image, and no pixels yet.
-    fn labelled(&self, index: usize, image: Image, id: &str) -> Result<v1::Texture> {
+    fn labelled(&self, index: usize, image: ImageSource, id: &str) -> Result<v1::Texture> {
         let texture = &self.file.document.textures[index];
         let (mut name, mut user_data) = self.file.labels(&texture.name, &texture.extras, id)?;
-        if let Image::Listed(Int(image)) = image {
+        if let ImageSource::Listed(Int(image)) = image {
             let image = &self.file.document.images[image];
             if name.is_empty() {
                 (name, _) = self.file.labels(&image.name, &texture.extras, id)?;

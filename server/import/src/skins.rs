@@ -1,6 +1,6 @@
 //! Skins become the joints of meshes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use oriel_proto::v1;
 use oriel_scene::Limits;
@@ -23,11 +23,11 @@ impl Skins {
         let (document, mut skins, mut seen) = (context.document(), Self::default(), BTreeMap::new());
         for (node, index) in document.nodes.iter().enumerate().filter_map(|(node, own)| Some((node, own.skin?.0))) {
             let skin = item(&document.skins, "skins", index).at_item("nodes", node)?;
-            if !skins.first_alike.contains_key(&index) {
+            if let Entry::Vacant(first_alike) = skins.first_alike.entry(index) {
                 let joints = joints(context, skin, targets).at_item("skins", index)?;
                 let names: Vec<String> = joints.iter().map(|joint| joint.target.clone()).collect();
                 let first = *seen.entry((skin.inverse_bind_matrices, names)).or_insert(index);
-                skins.first_alike.insert(index, first);
+                first_alike.insert(first);
                 skins.joints.entry(first).or_insert(joints);
             }
         }

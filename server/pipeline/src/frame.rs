@@ -27,7 +27,7 @@ pub enum Need {
     Complete,
     /// Waits for preparation, and leaves out what is missing or dropped.
     Prepared,
-    /// Never waits: see [`Frame::pending`].
+    /// Never waits: see [`PlannedFrame::pending`].
     Now,
 }
 
@@ -39,7 +39,7 @@ pub enum Step<T> {
 }
 
 /// A planned frame. It holds all that it needs, so the world may move on.
-pub struct Frame {
+pub struct PlannedFrame {
     pub revision: u64,
     /// `None` for a view without outputs.
     pub drawing: Option<Drawing>,

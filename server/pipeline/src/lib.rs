@@ -7,8 +7,10 @@
 mod anchor;
 mod blockers;
 mod casters;
+mod drawing;
 mod extraction;
 mod frame;
+mod ground;
 mod lod;
 mod near_plane;
 mod pipeline;
@@ -20,11 +22,11 @@ mod raycast;
 mod sample;
 mod viewpoint;
 
-pub use frame::{Frame, History, IsCancelled, Need, Step};
+pub use drawing::{Drawing, Finished};
+pub use frame::{History, IsCancelled, Need, PlannedFrame, Step};
 pub use oriel_field::FieldJob;
 pub use oriel_occlusion::Adapter;
 pub use pipeline::Pipeline;
-pub use plan::{Drawing, Finished};
 pub use prepare::{Caches, Job};
 pub use raycast::RaycastTask;
 pub use sample::SampleTask;

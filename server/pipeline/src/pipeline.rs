@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 
 use crate::casters::CasterIndex;
 use crate::extraction::Extraction;
+use crate::ground::Ground;
 use crate::lod::LevelPicker;
-use crate::plan::Ground;
 use crate::{Caches, Job, blockers};
 
 /// A world and all that is derived from it. Every query first catches up with the edits made so far.
@@ -217,15 +217,57 @@ fn joined(first: (Vec<v1::Warning>, u32), second: (Vec<v1::Warning>, u32), most:
 #[cfg(test)]
 mod tests {
     use std::panic::{AssertUnwindSafe, catch_unwind};
+    use std::sync::atomic::{AtomicU32, Ordering};
 
     use oriel_proto::json;
     use oriel_scene::Limits;
 
     use super::*;
-    use crate::{History, Need, Step};
+    use crate::{History, IsCancelled, Need, Step};
 
     fn edit(pipeline: &mut Pipeline, ops: &str) {
         pipeline.world_mut().apply_inline(json::OpsFile::new(ops).unwrap().read().unwrap().ops).unwrap();
+    }
+
+    /// The mesh "m", with a corner on each axis.
+    fn triangle() -> v1::op::Kind {
+        let positions = Some(v1::Buffer::inline(glam::Mat3::IDENTITY.to_cols_array().map(f32::to_le_bytes).concat()));
+        let levels = vec![v1::MeshLevel { primitives: vec![v1::Primitive { positions, ..Default::default() }] }];
+        v1::op::Kind::PutMesh(v1::Mesh { id: "m".into(), levels, ..Default::default() })
+    }
+
+    /// Runs the work again and again, cancelling it ever later, until it ends by itself. Returns how often it stopped.
+    fn cancel_at_every_turn(mut work: impl FnMut(IsCancelled) -> Result<(), Error>) -> u32 {
+        let is_done = |&turns: &u32| {
+            let asked = AtomicU32::new(0);
+            let outcome = work(&|| asked.fetch_add(1, Ordering::Relaxed) >= turns);
+            outcome.inspect_err(|error| assert_eq!(error.kind, ErrorKind::Cancelled)).is_ok()
+        };
+        (0..).find(is_done).unwrap()
+    }
+
+    #[test]
+    fn a_plan_and_a_sample_stop_when_cancelled_and_the_next_is_right() {
+        let mut pipeline = Pipeline::new(World::default(), Caches::default(), u64::MAX);
+        pipeline.world_mut().apply_inline([triangle()]).unwrap();
+        edit(&mut pipeline, r#"{"spawn": {"id": "e", "instance": {"mesh": "m"}}}"#);
+        edit(&mut pipeline, r#"{"setSettings": {"field": {"levels": 2, "resolution": 32, "cellSize": 0.1}}}"#);
+        let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}}"#).unwrap();
+        let view = View::parse(&view, &Limits::default()).unwrap();
+        let plan = |is_cancelled: IsCancelled| {
+            let Step::Done(frame) = pipeline.plan(&view, None, Need::Now, |_| Ok(()), is_cancelled)? else { panic!() };
+            assert_eq!(frame.stats.cull.unwrap().visible, 1);
+            Ok(())
+        };
+        assert!(cancel_at_every_turn(plan) >= 2);
+
+        let request = json::from_str(r#"{"points": [{"x": 0.4, "y": 0.4, "z": 0.5}]}"#).unwrap();
+        let sample = |is_cancelled: IsCancelled| {
+            let distance = pipeline.sample_field(&request)?.run(is_cancelled)?[0].distance;
+            assert!((distance.abs() - 0.3 / 3f32.sqrt()).abs() < 0.03, "{distance}");
+            Ok(())
+        };
+        assert!(cancel_at_every_turn(sample) >= 3);
     }
 
     #[test]
@@ -242,12 +284,7 @@ mod tests {
             let v1::ExtractionStats { created, destroyed, .. } = frame.stats.extraction.unwrap();
             (Vec::from_iter(frame.drawn.into_iter().map(|drawn| drawn.entity)).join(" "), created - destroyed)
         };
-        let positions = Some(v1::Buffer::inline(glam::Mat3::IDENTITY.to_cols_array().map(f32::to_le_bytes).concat()));
-        let levels = vec![v1::MeshLevel { primitives: vec![v1::Primitive { positions, ..Default::default() }] }];
-        pipeline
-            .world_mut()
-            .apply_inline([v1::op::Kind::PutMesh(v1::Mesh { id: "m".into(), levels, ..Default::default() })])
-            .unwrap();
+        pipeline.world_mut().apply_inline([triangle()]).unwrap();
         let spawn = |id: &str| format!(r#"{{"spawn": {{"id": "{id}", "instance": {{"mesh": "m"}}}}}}"#);
         edit(&mut pipeline, &["gone", "moved", "still"].map(spawn).concat());
         assert_eq!(drawn(&mut pipeline), ("gone moved still".into(), 3));

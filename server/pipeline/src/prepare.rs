@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 
-use oriel_geometry::{Cache, Hierarchy, Shell, Slot, Surface, TriangleTree};
+use oriel_geometry::{Cache, Hierarchy, Shell, Slot, SourceMesh, TriangleTree};
 use oriel_scene::{ContentHash, Geometry, Mesh, MeshDetail};
 
 /// A mesh that leaves the choice to the server is virtualized from this many triangles.
@@ -29,7 +29,7 @@ pub struct Caches {
 }
 
 /// A primitive's geometry, with the places where what is made from it is kept.
-pub(crate) struct Shape {
+pub(crate) struct PreparedGeometry {
     pub geometry: Arc<Geometry>,
     /// By [`Finish`], if it is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
@@ -38,7 +38,7 @@ pub(crate) struct Shape {
     shell: OnceLock<Option<Shell>>,
 }
 
-impl Shape {
+impl PreparedGeometry {
     /// The shapes of a mesh, by level and primitive. Nothing is built yet.
     pub fn of_mesh(mesh: &Mesh, caches: &Caches) -> Vec<Vec<Arc<Self>>> {
         let least_triangles = match (&mesh.levels[..], mesh.detail) {
@@ -91,7 +91,7 @@ impl Shape {
         let Some(slots) = &self.hierarchies else { return };
         let Geometry { positions, indices, normals, colors, uvs, .. } = &*self.geometry;
         let uv_sets = if finish == Finish::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
-        let surface = Surface { positions, indices, normals, uv_sets, colors };
+        let surface = SourceMesh { positions, indices, normals, uv_sets, colors };
         slots[finish as usize].get_or_make(|| Hierarchy::build(&surface));
     }
 }
@@ -99,12 +99,12 @@ impl Shape {
 /// The building of one cluster hierarchy. It needs no world, and keeps no mesh alive while it waits its turn.
 #[derive(Clone)]
 pub struct Job {
-    shape: Weak<Shape>,
+    shape: Weak<PreparedGeometry>,
     finish: Finish,
 }
 
 impl Job {
-    pub(crate) fn new(shape: &Arc<Shape>, finish: Finish) -> Self {
+    pub(crate) fn new(shape: &Arc<PreparedGeometry>, finish: Finish) -> Self {
         Self { shape: Arc::downgrade(shape), finish }
     }
 

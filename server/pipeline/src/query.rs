@@ -2,12 +2,16 @@
 
 use glam::Vec2;
 use oriel_proto::v1;
-use oriel_scene::{At, Camera, Culling, Error, Limits, Page, Query, View};
+use oriel_scene::{At, Camera, Culling, Error, Limits, Query, QueryPage, View};
 
 use crate::Pipeline;
 
 impl Pipeline {
-    pub fn query(&mut self, request: &v1::QueryEntitiesRequest, limits: &Limits) -> Result<Page<v1::Entity>, Error> {
+    pub fn query(
+        &mut self,
+        request: &v1::QueryEntitiesRequest,
+        limits: &Limits,
+    ) -> Result<QueryPage<v1::Entity>, Error> {
         self.settle();
         let query = Query::parse(request)?;
         if request.rectangle.is_none() && query.bounds.is_some() {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use glam::Vec3;
-use oriel_pipeline::{Caches, Frame, History, Job, Need, Pipeline, Step};
+use oriel_pipeline::{Caches, History, Job, Need, Pipeline, PlannedFrame, Step};
 use oriel_proto::v1::{self, op::Kind};
 use oriel_scene::{Limits, View, World};
 
@@ -66,7 +66,7 @@ fn random_op(random: &mut Rng) -> Kind {
     }
 }
 
-fn plan(pipeline: &mut Pipeline, mut history: Option<&mut History>) -> Frame {
+fn plan(pipeline: &mut Pipeline, mut history: Option<&mut History>) -> PlannedFrame {
     let look_at = v1::LookAt { eye: Some((Vec3::Z * 8.0).into()), ..Default::default() };
     let camera = Some(v1::Camera { pose: Some(v1::camera::Pose::LookAt(look_at)), projection: None });
     let view = View::parse(&v1::View { camera, list_drawn: true, ..Default::default() }, &Limits::NONE).unwrap();

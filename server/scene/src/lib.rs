@@ -7,21 +7,25 @@
 
 mod aabb;
 mod asset;
+mod changes;
 mod check;
 mod component;
 mod edit;
 mod entity;
 mod error;
+mod key;
 mod limits;
+mod projection;
 mod settings;
 mod view;
 mod world;
 
 pub use aabb::Aabb;
 pub use asset::{
-    AlphaMode, Clip, ContentHash, Filter, Geometry, Level, Material, Mesh, MeshDetail, Pixels, Primitive, Sampler,
+    AlphaMode, Clip, ContentHash, Filter, Geometry, Material, Mesh, MeshDetail, MeshLevel, Pixels, Primitive, Sampler,
     Texture, TextureInfo, Topology, Wrap,
 };
+pub use changes::{Changed, Changes};
 pub use check::seconds as check_seconds;
 pub use component::{
     Animation, Cull, Instance, Light, LightKind, LodBand, LodBoundary, LodSwitch, Occluder, Portal, PortalMode, Room,
@@ -33,11 +37,13 @@ pub use edit::{
 };
 pub use entity::Entity;
 pub use error::{At, Error, ErrorKind};
+pub use key::{EntityKey, ModelKey};
 pub use limits::Limits;
 pub use oriel_proto::{FactorSlot, MapSlot, TintSlot};
+pub use projection::{Lens, Projection};
 pub use settings::{Environment, EnvironmentSource, FieldSettings, Settings};
 pub use view::{
-    Background, Camera, CameraSpec, Culling, DebugView, Encoding, Lens, Options, Output, OutputKind, Presence,
-    Projection, Shadows, ToneMapping, View,
+    Background, Camera, CameraSpec, Culling, DebugView, Encoding, Options, Output, OutputKind, Presence, Shadows,
+    ToneMapping, View,
 };
-pub use world::{Changed, Changes, EntityKey, Envelope, MeshPose, ModelKey, Page, Query, Snapshot, World};
+pub use world::{Envelope, MeshPose, Query, QueryPage, Snapshot, World};

@@ -7,7 +7,7 @@ use oriel_pipeline::{Drawing, FieldJob};
 use oriel_proto::v1;
 use oriel_render::RenderError;
 
-use super::{Maker, Spec, milliseconds_since};
+use super::{FrameProducer, Spec, milliseconds_since};
 use crate::adapter::Slot;
 use crate::error::Error;
 use crate::renderer::{FieldVolume, Pending};
@@ -62,7 +62,7 @@ pub(super) struct Drawn {
     pub reservation: Reservation,
 }
 
-impl Maker {
+impl FrameProducer {
     /// The adapter is left drawing, so that the next frame can be made ready meanwhile. A stream waits for a software
     /// adapter, which draws with the cores that would do that: a frame begun so early would only be older when seen.
     pub(super) fn submit(

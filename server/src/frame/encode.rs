@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
-use oriel_encode::{Picture, Quality};
+use oriel_encode::{Quality, RawPicture};
 use oriel_proto::v1::{self, Encoding};
 
-use super::{Frame, Maker, Spec, milliseconds_since};
+use super::{EncodedFrame, FrameProducer, Spec, milliseconds_since};
 use crate::error::Error;
 
 /// Which of a frame's sendings this is.
@@ -26,20 +26,25 @@ impl Purpose {
     }
 }
 
-impl Maker {
+impl FrameProducer {
     /// Takes a frame whose images are raw.
-    pub async fn encode(self: Arc<Self>, frame: Frame, spec: Arc<Spec>, purpose: Purpose) -> Result<Frame, Error> {
+    pub async fn encode(
+        self: Arc<Self>,
+        frame: EncodedFrame,
+        spec: Arc<Spec>,
+        purpose: Purpose,
+    ) -> Result<EncodedFrame, Error> {
         if spec.view.outputs.iter().all(|output| purpose.encoding(output) == Encoding::Raw) {
             return self.encode_here(frame, &spec, purpose);
         }
         self.world.clone().encoders.run(move |_| self.encode_here(frame, &spec, purpose)).await
     }
 
-    fn encode_here(&self, mut frame: Frame, spec: &Spec, purpose: Purpose) -> Result<Frame, Error> {
+    fn encode_here(&self, mut frame: EncodedFrame, spec: &Spec, purpose: Purpose) -> Result<EncodedFrame, Error> {
         let (_span, started) = (tracing::debug_span!("encode").entered(), Instant::now());
         for (output, image) in spec.view.outputs.iter().zip(&mut frame.images) {
             let (encoding, quality) = (purpose.encoding(output), Quality::new(output.quality.into()));
-            let picture = || Picture::new(spec.view.width, spec.view.height, image);
+            let picture = || RawPicture::new(spec.view.width, spec.view.height, image);
             let (encoded, key_frame) = match encoding {
                 Encoding::Unspecified | Encoding::Raw => (image.clone(), true),
                 Encoding::Png => (oriel_encode::png(picture()?)?.into(), true),
@@ -75,13 +80,13 @@ pub(super) struct Video {
 impl Video {
     /// Returns the access unit, and whether it is a key frame.
     #[cfg(feature = "h264")]
-    fn encode(&mut self, picture: Picture<'_>, quality: Quality, key_frame: bool) -> Result<(Bytes, bool), Error> {
+    fn encode(&mut self, picture: RawPicture<'_>, quality: Quality, key_frame: bool) -> Result<(Bytes, bool), Error> {
         let frame = self.encoder.encode(picture, quality, key_frame)?;
         Ok((frame.data.into(), frame.key_frame))
     }
 
     #[cfg(not(feature = "h264"))]
-    fn encode(&mut self, _: Picture<'_>, _: Quality, _: bool) -> Result<(Bytes, bool), Error> {
+    fn encode(&mut self, _: RawPicture<'_>, _: Quality, _: bool) -> Result<(Bytes, bool), Error> {
         Err(Error::Internal("a view for H.264 was accepted by a server without it".to_owned()))
     }
 }

@@ -20,7 +20,7 @@ use tracing::{Instrument, Span};
 use self::draw::{Drawn, Pixels, Planned};
 pub(crate) use self::encode::Purpose;
 use self::encode::Video;
-pub(crate) use self::parts::Frame;
+pub(crate) use self::parts::EncodedFrame;
 pub(crate) use self::spec::{Spec, parse_view};
 use crate::adapter::{Adapter, Slot};
 use crate::config::Exceeded;
@@ -34,7 +34,7 @@ use crate::world::{World, check_revision};
 const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 
 /// Makes the frames of one call.
-pub(crate) struct Maker {
+pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
     world: Arc<World>,
     need: Need,
@@ -54,7 +54,7 @@ pub(crate) struct Begun {
     spec: Arc<Spec>,
     span: Span,
     /// All but the images, their ids, and the header's figures about them.
-    pub frame: Frame,
+    pub frame: EncodedFrame,
     /// Preparation that the frame went without.
     pub pending: Vec<Job>,
     /// Whether any entity plays a clip.
@@ -65,11 +65,11 @@ pub(crate) struct Begun {
 
 /// A frame, and the same with its images raw.
 pub(crate) struct Finished {
-    pub encoded: Frame,
-    pub raw: Option<Frame>,
+    pub encoded: EncodedFrame,
+    pub raw: Option<EncodedFrame>,
 }
 
-impl Maker {
+impl FrameProducer {
     pub fn one_shot(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
     }
@@ -111,7 +111,7 @@ impl Maker {
             }
             None => Ok(None),
         };
-        let frame = Frame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
+        let frame = EncodedFrame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
         Ok(Begun { spec, span, frame, pending: plan.pending, is_playing: plan.is_playing, pixels })
     }
 
@@ -122,7 +122,7 @@ impl Maker {
         mut slot: Option<Slot>,
         asked: Instant,
         revision: Option<u64>,
-    ) -> Result<(oriel_pipeline::Frame, Option<Slot>, Reservation), Error> {
+    ) -> Result<(oriel_pipeline::PlannedFrame, Option<Slot>, Reservation), Error> {
         // A deadline, a shutdown or a client that leaves drops this future, and the plan then stops and frees the world.
         let abandoned = CancellationToken::new();
         let _on_drop = abandoned.clone().drop_guard();
@@ -130,14 +130,14 @@ impl Maker {
             if slot.is_none() && spec.has_pixels() {
                 slot = Some(self.clone().slot().await?);
             }
-            let (maker, spec, abandoned) = (self.clone(), spec.clone(), abandoned.clone());
+            let (producer, spec, abandoned) = (self.clone(), spec.clone(), abandoned.clone());
             let limits = slot.as_ref().map(|slot| slot.limits.clone());
             let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
                 check_revision(revision, pipeline.world().revision())?;
                 tracing::debug_span!("extract").in_scope(|| pipeline.settle());
                 let _span = tracing::debug_span!("cull").entered();
-                let mut history = maker.memory.as_ref().map(|memory| memory.history.lock());
+                let mut history = producer.memory.as_ref().map(|memory| memory.history.lock());
                 let reservation = Reservation::default();
                 let reserve = |bytes| match limits.filter(|_| bytes >= LARGE_DRAW_LIST_BYTES) {
                     Some(limits) => reservation
@@ -146,7 +146,7 @@ impl Maker {
                     None => Ok(()),
                 };
                 let step = pipeline
-                    .plan(&spec.view, history.as_deref_mut(), maker.need, reserve, &|| abandoned.is_cancelled())?;
+                    .plan(&spec.view, history.as_deref_mut(), producer.need, reserve, &|| abandoned.is_cancelled())?;
                 Ok((step, waited, reservation))
             });
             match step.await? {
@@ -181,7 +181,7 @@ impl Maker {
 }
 
 impl Drawn {
-    fn add_to(self, frame: &mut Frame) {
+    fn add_to(self, frame: &mut EncodedFrame) {
         let stats = frame.header.stats.get_or_insert_default();
         stats.field = self.field.or(stats.field);
         stats.draw = Some(self.stats);

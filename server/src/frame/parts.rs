@@ -8,7 +8,7 @@ use crate::message::{PART_BYTES, entry_bytes};
 
 /// A frame that is ready to send.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Frame {
+pub(crate) struct EncodedFrame {
     pub header: v1::FrameHeader,
     /// In the order of the header's images.
     pub images: Vec<Bytes>,
@@ -17,11 +17,11 @@ pub(crate) struct Frame {
     pub events: Vec<v1::PresenceEvent>,
 }
 
-impl Frame {
+impl EncodedFrame {
     /// The frame's messages, whose chunks share the images' memory.
     pub fn into_parts(self) -> Vec<v1::FramePart> {
         let kinds: Vec<i32> = self.header.images.iter().map(|image| image.kind).collect();
-        let mut parts = Parts::new(self.header);
+        let mut parts = FrameParts::new(self.header);
         for (kind, mut image) in kinds.into_iter().zip(self.images) {
             while !image.is_empty() {
                 let data = image.split_to(image.len().min(PART_BYTES));
@@ -35,13 +35,13 @@ impl Frame {
     }
 }
 
-struct Parts {
+struct FrameParts {
     full: Vec<v1::FramePart>,
     open: v1::FramePart,
     open_bytes: usize,
 }
 
-impl Parts {
+impl FrameParts {
     fn new(header: v1::FrameHeader) -> Self {
         Self { full: Vec::new(), open: v1::FramePart { header: Some(header), ..Default::default() }, open_bytes: 0 }
     }
@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn statistics_alone_are_one_part() {
-        let parts = Frame::default().into_parts();
+        let parts = EncodedFrame::default().into_parts();
         assert!(matches!(parts[..], [v1::FramePart { header: Some(_), last: true, .. }]));
     }
 
@@ -81,7 +81,7 @@ mod tests {
     fn parts_are_small_and_concatenate_to_the_frame() {
         let kinds = [v1::OutputKind::Depth, v1::OutputKind::Color];
         let images = kinds.map(|kind| v1::ImageInfo { kind: kind.into(), ..Default::default() }).into();
-        let frame = Frame {
+        let frame = EncodedFrame {
             header: v1::FrameHeader { images, ..Default::default() },
             images: [5_000_001, 70].map(|size| (0..size).map(|n| (n % 251) as u8).collect()).into(),
             ids: (0..100_000).map(|n| format!("entity {n}")).collect(),

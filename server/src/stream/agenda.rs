@@ -14,7 +14,7 @@ use crate::frame::Spec;
 const BACKLOG_BYTES: usize = 16 << 20;
 
 /// A message with a view or a camera.
-pub(super) struct Change {
+pub(super) struct ViewMessage {
     pub sequence: u64,
     pub view: Option<v1::View>,
     pub camera: Option<v1::Camera>,
@@ -71,7 +71,11 @@ pub(super) struct Agenda {
 
 impl Agenda {
     /// Makes the change the stream's view, unless `parse` refuses it.
-    pub fn accept(&mut self, change: Change, parse: impl FnOnce(v1::View) -> Result<Spec, Error>) -> Result<(), Error> {
+    pub fn accept(
+        &mut self,
+        change: ViewMessage,
+        parse: impl FnOnce(v1::View) -> Result<Spec, Error>,
+    ) -> Result<(), Error> {
         let base = || self.current.as_ref().map_or(&self.draft, |current| &current.spec.message).clone();
         let running = self.current.as_ref().filter(|_| change.view.is_none());
         let started = running.map_or(change.received, |current| current.started);
@@ -154,13 +158,13 @@ impl Agenda {
 /// The messages of a lockstep stream that wait their turn, each with whether a key frame was asked for by then.
 #[derive(Default)]
 pub(super) struct Backlog {
-    changes: VecDeque<(Change, bool)>,
+    changes: VecDeque<(ViewMessage, bool)>,
     bytes: usize,
     key_frame: bool,
 }
 
 impl Backlog {
-    pub fn push(&mut self, change: Option<Change>, key_frame: bool) {
+    pub fn push(&mut self, change: Option<ViewMessage>, key_frame: bool) {
         self.key_frame |= key_frame;
         if let Some(change) = change {
             self.bytes += change.bytes();
@@ -168,7 +172,7 @@ impl Backlog {
         }
     }
 
-    pub fn pop(&mut self) -> Option<(Change, bool)> {
+    pub fn pop(&mut self) -> Option<(ViewMessage, bool)> {
         self.changes.pop_front().inspect(|(change, _)| self.bytes -= change.bytes())
     }
 
@@ -185,7 +189,7 @@ impl Backlog {
     }
 }
 
-impl Change {
+impl ViewMessage {
     fn bytes(&self) -> usize {
         let view = self.view.as_ref().map_or(0, Message::encoded_len);
         size_of::<Self>() + view + self.camera.as_ref().map_or(0, Message::encoded_len)

@@ -7,7 +7,7 @@ use oriel_proto::v1;
 use tonic::Status;
 
 use super::Stream;
-use super::agenda::Change;
+use super::agenda::ViewMessage;
 use crate::error::Error;
 use crate::frame::Spec;
 
@@ -58,8 +58,12 @@ impl Stream {
     pub(super) fn receive(&mut self, message: v1::StreamViewRequest) {
         let v1::StreamViewRequest { sequence, view, camera, ack_frame, key_frame, .. } = message;
         self.flow.acknowledge(ack_frame);
-        let change =
-            (view.is_some() || camera.is_some()).then(|| Change { sequence, view, camera, received: Instant::now() });
+        let change = (view.is_some() || camera.is_some()).then(|| ViewMessage {
+            sequence,
+            view,
+            camera,
+            received: Instant::now(),
+        });
         if let Some(backlog) = &mut self.backlog {
             backlog.push(change, key_frame);
             return;
@@ -103,7 +107,7 @@ impl Stream {
         }
     }
 
-    fn accept(&mut self, change: Change) -> Result<(), Error> {
+    fn accept(&mut self, change: ViewMessage) -> Result<(), Error> {
         self.agenda.accept(change, |view| Spec::parse(Some(view), &self.node.config.limits))
     }
 }

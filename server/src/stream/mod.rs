@@ -26,7 +26,7 @@ use self::output::{Resting, Ticket};
 use crate::adapter::Slot;
 use crate::call::{Call, Outlet};
 use crate::error::Error;
-use crate::frame::{Begun, Finished, Maker, Spec};
+use crate::frame::{Begun, Finished, FrameProducer, Spec};
 use crate::node::Node;
 use crate::world::World;
 
@@ -56,7 +56,7 @@ pub(crate) async fn serve(
 struct Stream {
     node: Arc<Node>,
     world: Arc<World>,
-    maker: Arc<Maker>,
+    producer: Arc<FrameProducer>,
     /// `None` after the client's half-close.
     input: Option<Streaming<v1::StreamViewRequest>>,
     /// `Some` in lockstep.
@@ -101,7 +101,7 @@ impl Stream {
             flow: Flow::new(first.window, max_fps)?,
             node: node.clone(),
             world: world.clone(),
-            maker: Maker::streaming(node.adapter.clone(), world.clone(), need),
+            producer: FrameProducer::streaming(node.adapter.clone(), world.clone(), need),
             input: Some(input),
             backlog,
             agenda: Agenda::default(),
@@ -192,7 +192,7 @@ impl Stream {
         }
         match due {
             // The view is picked after the wait, so that it is the newest.
-            Some(true) => self.queueing = Some(self.maker.clone().slot().boxed()),
+            Some(true) => self.queueing = Some(self.producer.clone().slot().boxed()),
             Some(false) => self.begin(None),
             None => self.rest(),
         }
@@ -207,7 +207,7 @@ impl Stream {
         let asked = order.view.owed_since.unwrap_or_else(std::time::Instant::now);
         let Accepted { spec, started, .. } = &order.view;
         let spec = if self.has_clock(spec) { Arc::new(spec.after(started.elapsed())) } else { spec.clone() };
-        let work = self.maker.clone().begin(spec, slot, asked, None).boxed();
+        let work = self.producer.clone().begin(spec, slot, asked, None).boxed();
         self.beginning = Some((order, work));
     }
 }

@@ -9,7 +9,7 @@ use tonic::Code;
 use super::Stream;
 use super::agenda::Order;
 use crate::error::Error;
-use crate::frame::{Begun, Finished, Frame, Purpose};
+use crate::frame::{Begun, EncodedFrame, Finished, Purpose};
 
 /// What the stream keeps of a frame that is being finished, since it is needed even if the frame fails.
 pub(super) struct Ticket {
@@ -20,7 +20,7 @@ pub(super) struct Ticket {
 /// The last frame, raw, until it has been sent again or something has changed.
 pub(super) struct Resting {
     pub since: Instant,
-    frame: Frame,
+    frame: EncodedFrame,
     order: Order,
 }
 
@@ -50,7 +50,7 @@ impl Stream {
         match self.begun.take_if(|_| self.finishing.is_none()) {
             Some((order, Ok(mut begun))) => {
                 let events = std::mem::take(&mut begun.frame.events);
-                let work = self.maker.clone().finish(begun, order.key_frame).boxed();
+                let work = self.producer.clone().finish(begun, order.key_frame).boxed();
                 self.finishing = Some((Ticket { order, events }, work));
             }
             Some((order, Err(error))) => self.fail(&order, error),
@@ -85,12 +85,12 @@ impl Stream {
         let Some(Resting { mut frame, order, .. }) = self.resting.take() else { return };
         frame.header.stats.iter_mut().for_each(without_work);
         self.flow.start(Instant::now());
-        let encoded = self.maker.clone().encode(frame, order.view.spec.clone(), Purpose::Rest);
+        let encoded = self.producer.clone().encode(frame, order.view.spec.clone(), Purpose::Rest);
         let work = encoded.map(|encoded| Ok(Finished { encoded: encoded?, raw: None })).boxed();
         self.finishing = Some((Ticket { order, events: Vec::new() }, work));
     }
 
-    fn post(&mut self, order: &Order, mut frame: Frame) {
+    fn post(&mut self, order: &Order, mut frame: EncodedFrame) {
         let header = &mut frame.header;
         (header.frame, header.sequence, header.superseded) =
             (self.flow.number(), order.view.sequence, order.superseded);

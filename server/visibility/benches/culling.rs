@@ -15,12 +15,12 @@ const ROOM: f32 = 8.0;
 const MILLION: usize = 1_000_000;
 
 #[derive(Default)]
-struct Stage {
+struct Fixture {
     world: World,
     visibility: Visibility,
 }
 
-impl Stage {
+impl Fixture {
     fn apply(&mut self, edit: Edit) {
         self.world.apply_inline(v1::EditRequest::from(edit).ops).expect("the edit is valid");
     }
@@ -60,8 +60,8 @@ fn race<A, B>(mut first: impl FnMut() -> A, mut second: impl FnMut() -> B) -> [f
 }
 
 /// A square of rooms. Each has `instances`, the first of them a wall, and doors that are staggered unless `open`.
-fn grid(side: usize, instances: usize, open: bool) -> Stage {
-    let mut stage = Stage::default();
+fn grid(side: usize, instances: usize, open: bool) -> Fixture {
+    let mut stage = Fixture::default();
     stage.apply(meshes());
     for (x, z) in (0..side * side).map(|n| (n % side, n / side)) {
         let (id, corner) = (format!("{x},{z}"), vec3(x as f32, 0.0, z as f32) * ROOM);
@@ -158,7 +158,7 @@ fn scaling() {
 }
 
 fn without_rooms() {
-    let (mut stage, mut rng) = (Stage::default(), fastrand::Rng::with_seed(2));
+    let (mut stage, mut rng) = (Fixture::default(), fastrand::Rng::with_seed(2));
     stage.apply(meshes());
     for batch in 0..100 {
         let props =

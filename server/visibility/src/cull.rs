@@ -6,8 +6,9 @@ use oriel_scene::{Camera, Culling, EntityKey, World};
 
 use crate::Visibility;
 use crate::objects::Status;
+use crate::shadows::Shadows;
 use crate::trace::Trace;
-use crate::view::{Lens, ViewVolume, Window};
+use crate::view::{CullCamera, ViewVolume, Window};
 
 const WHOLE_PICTURE: [f32; 4] = [-1.0, -1.0, 1.0, 1.0];
 
@@ -36,7 +37,7 @@ impl Culled {
 
 impl Visibility {
     pub fn cull(&self, world: &World, camera: &Camera, culling: Culling) -> Culled {
-        let lens = Lens::new(camera);
+        let lens = CullCamera::new(camera);
         let (objects, view) = (&self.objects, ViewVolume::whole(&lens));
         let camera_room = self.graph.room_at(camera.eye);
         let mut culled = Culled::default();
@@ -85,7 +86,7 @@ impl Visibility {
 
     pub(crate) fn trace<'a>(
         &'a self,
-        lens: &'a Lens,
+        lens: &'a CullCamera,
         camera_room: Option<EntityKey>,
         culling: Culling,
     ) -> Result<Trace<'a>, PortalFallback> {
@@ -98,7 +99,7 @@ impl Visibility {
     }
 
     /// Adds the housed objects that show in the trace's windows, and returns how many it reached.
-    fn gather(&self, lens: &Lens, trace: &Trace, culled: &mut Culled) -> usize {
+    fn gather(&self, lens: &CullCamera, trace: &Trace, culled: &mut Culled) -> usize {
         let leaks = !trace.beyond.is_empty();
         let mut repeats = Repeats::default();
         let mut reached = 0;
@@ -127,8 +128,8 @@ impl Visibility {
         reached
     }
 
-    fn remove_occluded(&self, world: &World, lens: &Lens, culled: &mut Culled) {
-        let shadows = self.occluders.shadows(world, lens);
+    fn remove_occluded(&self, world: &World, lens: &CullCamera, culled: &mut Culled) {
+        let shadows = Shadows::new(world, lens, &self.occluders);
         if shadows.is_empty() {
             return;
         }

@@ -7,10 +7,10 @@ use oriel_scene::{Aabb, Camera, Culling, World};
 
 use crate::Visibility;
 use crate::graph::Way;
-use crate::occluder::Occluder;
+use crate::occluder::PlacedOccluder;
 use crate::shape::flat;
 use crate::trace::Trace;
-use crate::view::Lens;
+use crate::view::CullCamera;
 use crate::warnings::Role;
 
 type Color = [f32; 4];
@@ -49,7 +49,7 @@ pub struct DebugLine {
 impl Visibility {
     /// `camera` is the one that culls. The order depends on the world's content alone.
     pub fn debug_lines(&self, world: &World, camera: &Camera, culling: Culling, layers: DebugLayers) -> Vec<DebugLine> {
-        let lens = Lens::new(camera);
+        let lens = CullCamera::new(camera);
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling).ok();
         let mut pen = Pen::default();
         if layers.rooms {
@@ -87,7 +87,7 @@ impl Visibility {
         }
     }
 
-    fn draw_portals(&self, pen: &mut Pen, lens: &Lens, trace: Option<&Trace>) {
+    fn draw_portals(&self, pen: &mut Pen, lens: &CullCamera, trace: Option<&Trace>) {
         self.graph.portals.iter().for_each(|(&key, portal)| {
             let is_seen = |(doorway, trace): (&crate::graph::Doorway, &Trace)| {
                 doorway.rooms().filter_map(|room| trace.visit(room)).any(|visit| {
@@ -132,12 +132,12 @@ impl Pen {
         self.prism(&[a, b, d, c], &[e, f, h, g], BOUNDS);
     }
 
-    fn occluder(&mut self, occluder: &Occluder) {
+    fn occluder(&mut self, occluder: &PlacedOccluder) {
         match occluder {
-            Occluder::Polygon { points, holes, .. } => {
+            PlacedOccluder::Polygon { points, holes, .. } => {
                 std::iter::once(points).chain(holes).for_each(|corners| self.polygon(corners, OCCLUDER));
             }
-            Occluder::Sphere { world_from_unit } => flat::edges(&Vec3::AXES).for_each(|(u, v)| {
+            PlacedOccluder::Sphere { world_from_unit } => flat::edges(&Vec3::AXES).for_each(|(u, v)| {
                 let circle: [Vec3; 32] = std::array::from_fn(|step| {
                     let (sin, cos) = libm::sincosf(step as f32 * TAU / 32.0);
                     world_from_unit.transform_point3(u * cos + v * sin)

@@ -11,16 +11,17 @@ use oriel_scene::{Aabb, Camera, Culling, EntityKey, PortalMode, World};
 use crate::Visibility;
 use crate::graph::Exit;
 use crate::objects::{Facts, Status};
+use crate::shadows::Shadows;
 use crate::trace::Trace;
-use crate::view::{Lens, ViewVolume, Window};
+use crate::view::{CullCamera, ViewVolume, Window};
 use crate::warnings::Role;
 
 impl Visibility {
     /// Leaves `level` at 0. An entity without an instance is judged as the light, room, portal or group that it is.
     pub fn explain(&self, world: &World, camera: &Camera, culling: Culling, entity: EntityKey) -> v1::ExplainResponse {
-        let lens = Lens::new(camera);
+        let lens = CullCamera::new(camera);
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling);
-        let shadows = self.occluders.shadows(world, &lens);
+        let shadows = Shadows::new(world, &lens, &self.occluders);
         let occluder_of = &|bounds: &Aabb| shadows.hiding(bounds).min_by_key(|&key| world.id(key));
         let inquiry =
             Inquiry { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling, occluder_of };
@@ -63,7 +64,7 @@ impl Visibility {
 struct Inquiry<'a> {
     visibility: &'a Visibility,
     world: &'a World,
-    lens: &'a Lens,
+    lens: &'a CullCamera,
     trace: Option<&'a Trace<'a>>,
     culling: Culling,
     /// An occluder that a box is wholly behind.

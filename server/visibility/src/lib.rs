@@ -42,7 +42,7 @@ pub struct Visibility {
     rigs: rigs::PlayingRigs,
     /// Roaming entities and notifiers.
     watchers: shape::BoxTree<EntityKey>,
-    pvs: pvs::Cache,
+    pvs: pvs::PvsCache,
     warnings: warnings::Warnings,
     /// The stages that instances inherited at the last update.
     stages: Option<Stages>,

@@ -7,22 +7,21 @@ use glam::{Affine3A, Vec2, Vec3};
 use oriel_scene::{Aabb, EntityKey, World};
 
 use crate::graph::{Outline, place_loop};
-use crate::shadows::Shadows;
 use crate::shape::flat::{self, Polygon};
 use crate::shape::{BoxTree, TOUCH, rounding_at};
-use crate::view::{Lens, ViewVolume, Window};
+use crate::view::{CullCamera, ViewVolume, Window};
 
 /// The occluders that are not hidden.
 #[derive(Default)]
 pub(crate) struct Occluders {
-    pub by_key: HashMap<EntityKey, Occluder>,
+    pub by_key: HashMap<EntityKey, PlacedOccluder>,
     index: BoxTree<EntityKey>,
 }
 
 impl Occluders {
     pub fn follow(&mut self, world: &World, key: EntityKey) {
         let source = world.get(key).and_then(|entity| entity.occluder()).filter(|_| !world.is_hidden(key));
-        if let Some(occluder) = source.and_then(|source| Occluder::new(source, world.world_from_local(key))) {
+        if let Some(occluder) = source.and_then(|source| PlacedOccluder::new(source, world.world_from_local(key))) {
             self.index.set(key, occluder.bounds());
             self.by_key.insert(key, occluder);
         } else if self.by_key.remove(&key).is_some() {
@@ -34,24 +33,25 @@ impl Occluders {
         self.index.tidy();
     }
 
-    pub fn shadows<'a>(&self, world: &World, lens: &'a Lens) -> Shadows<'a> {
+    /// The shadows of those in view, each with the part of the picture that it can cover.
+    pub fn cast(&self, lens: &CullCamera) -> Vec<(EntityKey, Window, Shadow)> {
         let mut cast = Vec::new();
         ViewVolume::whole(lens).search(&self.index, |key, bounds| {
             cast.extend(self.by_key[&key].shadow(lens).map(|shadow| (key, shadow.window(lens, bounds), shadow)));
         });
-        Shadows::new(world, lens, cast)
+        cast
     }
 }
 
 /// An occluder in world space.
-pub(crate) enum Occluder {
+pub(crate) enum PlacedOccluder {
     /// The unit sphere under a transform, which may make it an ellipsoid.
     Sphere { world_from_unit: Affine3A },
     /// A one-sided polygon hides things from an eye in front of it.
     Polygon { outline: Outline, points: Vec<Vec3>, holes: Vec<Vec<Vec3>>, one_sided: bool },
 }
 
-impl Occluder {
+impl PlacedOccluder {
     pub fn new(source: &oriel_scene::Occluder, world_from_local: &Affine3A) -> Option<Self> {
         Some(match source {
             &oriel_scene::Occluder::Sphere { radius } => {
@@ -75,7 +75,7 @@ impl Occluder {
     }
 
     /// What it hides from this camera, if anything.
-    pub fn shadow(&self, lens: &Lens) -> Option<Shadow> {
+    pub fn shadow(&self, lens: &CullCamera) -> Option<Shadow> {
         match self {
             Self::Sphere { world_from_unit } => sphere_shadow(world_from_unit, lens),
             Self::Polygon { outline, points, holes, one_sided } => {
@@ -87,15 +87,15 @@ impl Occluder {
                 };
                 // The wall that an occluder stands for must not be hidden by it.
                 let behind = outline.center + away * (depth + TOUCH + rounding_at(outline.center));
-                let holes = holes.iter().filter_map(|hole| Shape::of_hole(lens, hole)).collect();
-                Some(Shadow::Polygon { behind, away, outline: Shape::of_outline(lens, points)?, holes })
+                let holes = holes.iter().filter_map(|hole| Silhouette::of_hole(lens, hole)).collect();
+                Some(Shadow::Polygon { behind, away, outline: Silhouette::of_outline(lens, points)?, holes })
             }
         }
     }
 }
 
 /// What is nearer than the near plane is not drawn, and so hides nothing: a sphere that it may cut casts no shadow.
-fn sphere_shadow(world_from_unit: &Affine3A, lens: &Lens) -> Option<Shadow> {
+fn sphere_shadow(world_from_unit: &Affine3A, lens: &CullCamera) -> Option<Shadow> {
     let unit_from_world = world_from_unit.inverse();
     let eye = unit_from_world.transform_point3(lens.eye);
     let half_depth = world_from_unit.matrix3.transpose().mul_vec3(lens.ahead).length();
@@ -109,12 +109,12 @@ fn sphere_shadow(world_from_unit: &Affine3A, lens: &Lens) -> Option<Shadow> {
 
 pub(crate) enum Shadow {
     Sphere { unit_from_world: Affine3A },
-    Polygon { behind: Vec3, away: Vec3, outline: Shape, holes: Vec<Shape> },
+    Polygon { behind: Vec3, away: Vec3, outline: Silhouette, holes: Vec<Silhouette> },
 }
 
 impl Shadow {
     /// The part of the picture that it may cover, given the box of its occluder.
-    fn window(&self, lens: &Lens, bounds: &Aabb) -> Window {
+    fn window(&self, lens: &CullCamera, bounds: &Aabb) -> Window {
         let corners = bounds.corners().map(|corner| lens.to_view(corner));
         match self {
             Self::Polygon { outline, .. } => outline.window,
@@ -123,7 +123,7 @@ impl Shadow {
         }
     }
 
-    pub fn hides(&self, lens: &Lens, bounds: &Aabb) -> bool {
+    pub fn hides(&self, lens: &CullCamera, bounds: &Aabb) -> bool {
         let corners = bounds.corners();
         match self {
             Self::Sphere { unit_from_world } => corners.into_iter().all(|corner| {
@@ -151,14 +151,14 @@ impl Shadow {
 }
 
 /// A polygon on the image plane, counter-clockwise.
-pub(crate) struct Shape {
+pub(crate) struct Silhouette {
     window: Window,
     corners: Polygon<Vec2>,
 }
 
-impl Shape {
+impl Silhouette {
     /// An outline that is not convex encloses only what all its edges agree on, which is less than it covers.
-    fn of_outline(lens: &Lens, points: &[Vec3]) -> Option<Self> {
+    fn of_outline(lens: &CullCamera, points: &[Vec3]) -> Option<Self> {
         let mut corners = project(lens, points);
         corners.dedup();
         let area: f32 = flat::edges(&corners).map(|(from, to)| (from - corners[0]).perp_dot(to - corners[0])).sum();
@@ -168,7 +168,7 @@ impl Shape {
         (area != 0.0).then(|| Self { window: Window::around(corners.iter().copied()), corners })
     }
 
-    fn of_hole(lens: &Lens, points: &[Vec3]) -> Option<Self> {
+    fn of_hole(lens: &CullCamera, points: &[Vec3]) -> Option<Self> {
         let seen = project(lens, points);
         let corners: Polygon<Vec2> = flat::convex_corners(&seen).into_iter().map(|corner| seen[corner]).collect();
         (!corners.is_empty()).then(|| Self { window: Window::around(seen), corners })
@@ -188,7 +188,7 @@ impl Shape {
 }
 
 /// The part of a polygon past the near plane, on the image plane.
-fn project(lens: &Lens, points: &[Vec3]) -> Polygon<Vec2> {
+fn project(lens: &CullCamera, points: &[Vec3]) -> Polygon<Vec2> {
     let in_view: Polygon<_> = points.iter().map(|&point| lens.to_view(point)).collect();
     flat::clip(&in_view, |point| point.z - lens.near).into_iter().map(|point| lens.project(point)).collect()
 }

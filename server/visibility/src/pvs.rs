@@ -25,12 +25,12 @@ const BUDGET: usize = 4 << 20;
 const MOST_CACHED: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Cache {
+pub(crate) struct PvsCache {
     version: u64,
     sets: HashMap<EntityKey, BTreeSet<EntityKey>>,
 }
 
-impl Cache {
+impl PvsCache {
     pub fn of(&mut self, graph: &Graph, room: EntityKey) -> &BTreeSet<EntityKey> {
         if std::mem::replace(&mut self.version, graph.version) != graph.version || self.sets.len() > MOST_CACHED {
             self.sets.clear();

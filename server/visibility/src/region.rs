@@ -5,7 +5,7 @@ use std::cell::Cell;
 use oriel_scene::{Aabb, Camera, EntityKey};
 
 use crate::Visibility;
-use crate::view::{Lens, ViewVolume};
+use crate::view::{CullCamera, ViewVolume};
 
 impl Visibility {
     /// Those whose world boxes meet this one.
@@ -28,7 +28,7 @@ impl Visibility {
 
     /// Those whose world boxes meet a camera's frustum.
     pub fn in_frustum(&self, camera: &Camera) -> Vec<EntityKey> {
-        let lens = Lens::new(camera);
+        let lens = CullCamera::new(camera);
         let frustum = ViewVolume::new(&lens, &lens.screen);
         self.meeting(|bounds| frustum.meets(bounds))
     }

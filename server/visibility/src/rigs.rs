@@ -7,7 +7,7 @@ use oriel_scene::{Aabb, Camera, Culling, EntityKey, Envelope, World};
 
 use crate::Visibility;
 use crate::shape::{BoxTree, meets_ray, within_reach};
-use crate::view::{Lens, ViewVolume};
+use crate::view::{CullCamera, ViewVolume};
 
 /// What lies this many metres from a hull may be in the gap at one of its doors.
 const DOORWAY: f32 = 0.5;
@@ -62,7 +62,7 @@ impl Visibility {
         if culling == Culling::None || self.rigs.bounded.len() == 0 {
             return self.rigs_where(|_| true);
         }
-        let lens = Lens::new(camera);
+        let lens = CullCamera::new(camera);
         let search = |volume: ViewVolume, room: Option<Aabb>| {
             self.rigs_where(|bounds| {
                 let bounds = bounds.grown(margin);
@@ -81,7 +81,7 @@ impl Visibility {
 
     /// Those whose shadows, widened by `margin` metres, may fall in a camera's frustum. `sun` is the way to a view's own.
     pub fn rigs_shading(&self, world: &World, camera: &Camera, sun: Option<Vec3>, margin: f32) -> Vec<EntityKey> {
-        let view = ViewVolume::whole(&Lens::new(camera));
+        let view = ViewVolume::whole(&CullCamera::new(camera));
         let mut lights = self.lights.casting_into(world, &view);
         lights.extend(sun.map(|sun| (sun.extend(0.0), Aabb::new(Vec3::NEG_INFINITY, Vec3::INFINITY))));
         // Without any light the surroundings cast the shadows, from a direction that only the renderer knows.

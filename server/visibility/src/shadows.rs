@@ -6,15 +6,15 @@
 use glam::{UVec2, Vec2, Vec4Swizzles};
 use oriel_scene::{Aabb, EntityKey, World};
 
-use crate::occluder::Shadow;
-use crate::view::{Lens, Window};
+use crate::occluder::{Occluders, Shadow};
+use crate::view::{CullCamera, Window};
 
 const SHADOWS_PER_TILE: usize = 64;
 /// The tiles along each side of the picture, when one would not hold all the shadows.
 const TILES_ACROSS: u32 = 32;
 
 pub(crate) struct Shadows<'a> {
-    lens: &'a Lens,
+    lens: &'a CullCamera,
     shadows: Vec<(EntityKey, Window, Shadow)>,
     across: u32,
     /// Row by row, positions in `shadows`.
@@ -22,7 +22,8 @@ pub(crate) struct Shadows<'a> {
 }
 
 impl<'a> Shadows<'a> {
-    pub fn new(world: &World, lens: &'a Lens, mut shadows: Vec<(EntityKey, Window, Shadow)>) -> Self {
+    pub fn new(world: &World, lens: &'a CullCamera, occluders: &Occluders) -> Self {
+        let mut shadows = occluders.cast(lens);
         let area = |window: &Window| {
             let seen = window.intersection(&lens.screen);
             (seen.max - seen.min).xy().max(Vec2::ZERO).element_product()
@@ -55,7 +56,7 @@ impl<'a> Shadows<'a> {
 }
 
 /// The tiles at the edge also stand for all that is beyond it.
-fn tile_at(lens: &Lens, across: u32, point: Vec2) -> UVec2 {
+fn tile_at(lens: &CullCamera, across: u32, point: Vec2) -> UVec2 {
     let (min, max) = (lens.screen.min.xy(), lens.screen.max.xy());
     ((point - min) / (max - min) * across as f32).as_uvec2().min(UVec2::splat(across - 1))
 }

@@ -96,15 +96,15 @@ pub(crate) enum Role {
     Object,
 }
 
-type Entry = (u8, Arc<str>);
+type WarningKey = (u8, Arc<str>);
 
 #[derive(Default)]
 pub(crate) struct Warnings {
-    faults: BTreeMap<Entry, Fault>,
-    entries: HashMap<(EntityKey, Role), SmallVec<[Entry; 1]>>,
+    faults: BTreeMap<WarningKey, Fault>,
+    entries: HashMap<(EntityKey, Role), SmallVec<[WarningKey; 1]>>,
     /// Since [`Warnings::start_round`]: what is new, and what was there before and is gone for now.
-    raised: BTreeSet<Entry>,
-    lifted: BTreeSet<Entry>,
+    raised: BTreeSet<WarningKey>,
+    lifted: BTreeSet<WarningKey>,
 }
 
 impl Warnings {
@@ -145,9 +145,13 @@ impl Warnings {
         self.list(self.raised.iter(), limit)
     }
 
-    fn list<'a>(&self, entries: impl ExactSizeIterator<Item = &'a Entry>, limit: usize) -> (Vec<v1::Warning>, u32) {
+    fn list<'a>(
+        &self,
+        entries: impl ExactSizeIterator<Item = &'a WarningKey>,
+        limit: usize,
+    ) -> (Vec<v1::Warning>, u32) {
         let count = entries.len() as u32;
-        let describe = |entry: &Entry| {
+        let describe = |entry: &WarningKey| {
             let fault = self.faults.get(entry)?;
             Some(v1::Warning {
                 code: fault.kind().1.to_owned(),

@@ -1,61 +1,15 @@
 //! The `oriel` command, run as users run it.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 
 use oriel_client::PrivateServer;
-use oriel_tests::{binary, server_url};
-use serde_json::{Value, json};
+use oriel_tests::server_url;
+use serde_json::json;
 
+use crate::shell::Shell;
 use crate::support::*;
-
-/// A folder with `model.gltf`, in which commands run against a server, or a private one.
-struct Shell {
-    folder: tempfile::TempDir,
-    server: Option<String>,
-}
-
-impl Shell {
-    fn new(server: Option<String>) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        write_model(folder.path());
-        Self { folder, server }
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = binary("oriel");
-        command
-            .args(line.split(' '))
-            .current_dir(&self.folder)
-            .envs(self.server.iter().map(|url| ("ORIEL_SERVER", url)));
-        command
-    }
-
-    fn run(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.run(line)).unwrap()
-    }
-
-    fn fail(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert_eq!(output.status.code(), Some(2), "{line}");
-        String::from_utf8(output.stderr).unwrap()
-    }
-
-    fn picture(&self, name: &str) -> image::RgbaImage {
-        image::open(self.path(name)).unwrap().into_rgba8()
-    }
-}
 
 #[test]
 fn render_needs_no_server_and_no_camera() {

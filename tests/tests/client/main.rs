@@ -5,6 +5,8 @@ mod first_picture;
 mod library;
 mod mirror;
 mod resuming;
+mod sequences;
+mod shell;
 mod support;
 mod viewer;
 mod wire;

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use oriel_client::glam::Vec3;
-use oriel_client::{Camera, Edit, Entity, Material, Mesh, Portal, Primitive, View};
+use oriel_client::{Animation, Camera, Channel, Clip, Edit, Entity, Material, Mesh, Portal, Primitive, View};
 use serde_json::json;
 
 /// Turns a hang into a failure.
@@ -69,4 +69,17 @@ pub fn write_model(folder: &Path) -> PathBuf {
     let path = folder.join("model.gltf");
     std::fs::write(&path, format!("\u{feff}{model:#}").replace('\n', "\r\n")).unwrap();
     path
+}
+/// A .glb of the cube. Its clip "Slide" moves it from x = -1 to 1 in a second, and its variant "lime" is green.
+pub async fn sliding_cube() -> Vec<u8> {
+    let slide = Channel::new("transform.translation", [(0.0, [-1.0, 0.0, 0.0]), (1.0, [1.0, 0.0, 0.0])]).target("cube");
+    let edit = cube()
+        .put_material(Material::new("green").color(Vec3::Y).unlit())
+        .put_mesh(Mesh::new("cube", Primitive::cuboid(Vec3::ONE).material("red").variant("lime", "green")))
+        .put_clip(Clip::new("Slide").channel(slide))
+        .spawn(Entity::new("rig").animation(Animation::default().with(|own| own.clips = vec!["Slide".into()])))
+        .put(Entity::new("cube").parent("rig").mesh("cube").animation_target("cube"));
+    let world = oriel_tests::world().await;
+    world.edit(edit).await.unwrap();
+    oriel_export::world(&world).await.unwrap().bytes
 }

@@ -22,7 +22,7 @@ pub enum Condition {
 }
 
 #[derive(Clone, Copy)]
-struct State {
+struct WireState {
     server: SocketAddr,
     condition: Condition,
     cuts: u32,
@@ -30,7 +30,7 @@ struct State {
 
 pub struct Wire {
     address: SocketAddr,
-    state: watch::Sender<State>,
+    state: watch::Sender<WireState>,
     sent: Arc<AtomicUsize>,
 }
 
@@ -38,7 +38,7 @@ impl Wire {
     pub async fn to(server_url: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let server = server_url.trim_start_matches("http://").parse().unwrap();
-        let (state, watched) = watch::channel(State { server, condition: Condition::Sound, cuts: 0 });
+        let (state, watched) = watch::channel(WireState { server, condition: Condition::Sound, cuts: 0 });
         let wire = Self { address: listener.local_addr().unwrap(), state, sent: Arc::default() };
         let sent = wire.sent.clone();
         tokio::spawn(async move {
@@ -79,8 +79,12 @@ impl Wire {
     }
 }
 
-async fn carry(mut client: TcpStream, state: watch::Receiver<State>, sent: Arc<AtomicUsize>) -> std::io::Result<()> {
-    let State { server, condition, cuts } = *state.borrow();
+async fn carry(
+    mut client: TcpStream,
+    state: watch::Receiver<WireState>,
+    sent: Arc<AtomicUsize>,
+) -> std::io::Result<()> {
+    let WireState { server, condition, cuts } = *state.borrow();
     if condition == Condition::Down {
         return Ok(());
     }

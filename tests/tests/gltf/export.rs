@@ -135,7 +135,7 @@ async fn components_that_gltf_lacks_survive() {
 }
 
 /// Exports a world, imports that into another, and checks that its export is the same file of the same ids.
-async fn assert_round_trip(world: &World, import: impl FnOnce(Vec<u8>) -> Import, name: &str) -> serde_json::Value {
+pub async fn assert_round_trip(world: &World, import: impl FnOnce(Vec<u8>) -> Import, name: &str) -> serde_json::Value {
     let (first, again) = (oriel_export::world(world).await.unwrap().bytes, oriel_tests::world().await);
     again.import(import(first.clone())).await.unwrap();
     let second = oriel_export::world(&again).await.unwrap().bytes;

@@ -25,16 +25,27 @@ fn poster(image: impl FnOnce(&mut Model) -> Value) -> Model {
         .with("/meshes/0/primitives/0/attributes/TEXCOORD_0", json!(uvs))
 }
 
-fn embedded_poster(image: &[u8]) -> Model {
+pub fn embedded_poster(image: &[u8]) -> Model {
     poster(|model| json!({ "bufferView": model.view(image) }))
 }
 
-async fn assert_shows_quadrants(world: &World) {
+pub async fn assert_shows_quadrants(world: &World) {
     let picture = Elevation::of(world, [0.0, 0.0], 2.0).await;
     assert_eq!(
         [[-0.5, 0.5], [0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]].map(|point| hue(picture.color(point))),
         ["r", "g", "b", "rg"]
     );
+}
+
+/// The import warns with these words, and the poster is drawn without its image.
+async fn assert_left_out(import: Import, words: &str) {
+    let world = oriel_tests::world().await;
+    let warnings = world.import(import).await.unwrap().warnings;
+    assert!(
+        matches!(&warnings[..], [one] if one.code == "gltf_image_unreadable" && one.message.contains(words)),
+        "{warnings:?}"
+    );
+    assert_eq!(Elevation::of(&world, [0.0, 0.0], 2.0).await.color([0.5, 0.5]), [255; 4]);
 }
 
 /// Writes `model/poster.gltf` as Notepad would, with its buffer beside it, and gives its path.
@@ -62,7 +73,7 @@ async fn a_file_outside_the_folder_needs_leave_and_a_missing_one_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let (world, path) = (oriel_tests::world().await, save_naming(folder.path(), "../beside.png"));
     let allowed = Import::file(&path).allow_folder(folder.path());
-    assert!(world.import(allowed.clone()).await.unwrap_err().message().contains("beside.png"));
+    assert_left_out(allowed.clone(), "beside.png").await;
     fs::write(folder.path().join("beside.png"), quadrants(ImageFormat::Png)).unwrap();
     assert_eq!(world.import(&path).await.unwrap_err().code(), Code::PermissionDenied);
     world.import(allowed).await.unwrap();
@@ -76,9 +87,16 @@ async fn the_server_reads_no_uri_itself() {
     fs::write(&image, quadrants(ImageFormat::Png)).unwrap();
     for uri in [image.display().to_string(), format!("file://{}", image.display())] {
         let import = Import::bytes("m", poster(|_| json!({ "uri": uri })).glb());
-        let error = oriel_tests::world().await.import(import).await.unwrap_err();
-        assert!(error.message().contains("there.png\" is missing"), "{error}");
-        assert_eq!((error.code(), error.field()), (Code::InvalidArgument, Some("ops[0].import_gltf.files")));
+        assert_left_out(import, "there.png\" is missing").await;
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_image_is_named_and_the_rest_is_drawn() {
+    let png = quadrants(ImageFormat::Png);
+    for image in [&png[..40], &png[..png.len() - 20], b"not an image"] {
+        let model = embedded_poster(image).with("/images/0/name", json!("Print"));
+        assert_left_out(Import::bytes("m", model.glb()), "images[0] (\"Print\")").await;
     }
 }
 
@@ -101,7 +119,7 @@ async fn a_refused_import_names_its_cause_and_leaves_the_last_one_standing() {
     let cases = [
         (sound.glb()[..100].to_vec(), Code::InvalidArgument, "truncated"),
         (sound.with("/nodes/0/children", json!([0])).glb(), Code::InvalidArgument, "cycle"),
-        (embedded_poster(&quadrants(ImageFormat::Png)[..40]).glb(), Code::InvalidArgument, "cannot be read as PNG"),
+        (sound.with("/nodes/0/skin", json!(0)).glb(), Code::InvalidArgument, "skins[0] does not exist"),
         (embedded_poster(&vast_jpeg).glb(), Code::ResourceExhausted, "image_bytes"),
         (Model::triangle().with("/accessors", vast_accessor).glb(), Code::ResourceExhausted, "import_bytes"),
     ];

@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod animation;
 mod compression;
 mod default_material;
 mod export;
 mod files;
 mod generator;
+mod ktx;
 mod levels;
 mod marks;
 mod merge;
@@ -14,5 +16,6 @@ mod merge;
 #[path = "../../../server/import/tests/import/model.rs"]
 mod model;
 mod picture;
+mod reference_pose;
 mod samples;
 mod tools;

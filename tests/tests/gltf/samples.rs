@@ -54,14 +54,15 @@ async fn every_sample_shows_alike_in_every_form_and_exports_to_the_same_valid_pi
 #[tokio::test]
 #[ignore = "needs ../shared/data"]
 async fn what_is_not_honoured_is_warned_of() {
+    let unknown = crate::model::Model::triangle().with("/extensionsUsed", serde_json::json!(["ACME_magic"]));
     let cases = [
-        (sample("Box", "glTF"), vec![]),
-        (sample("Fox", "glTF-Binary"), vec!["gltf_animation_not_played m"]),
-        (sample("MorphPrimitivesTest", "glTF-Draco"), vec!["gltf_animation_not_played m"]),
-        (sample("LightsPunctualLamp", "glTF"), vec!["gltf_extension_ignored KHR_materials_transmission"]),
+        (Import::file(sample("Fox", "glTF-Binary")), vec![]),
+        (Import::file(sample("MorphPrimitivesTest", "glTF-Draco")), vec![]),
+        (Import::file(sample("LightsPunctualLamp", "glTF")), vec![]),
+        (Import::bytes("m", unknown.glb()), vec!["gltf_extension_ignored ACME_magic"]),
     ];
-    for (path, expected) in cases {
-        let edit = oriel_tests::world().await.import(Import::file(path).root("m")).await.unwrap();
+    for (import, expected) in cases {
+        let edit = oriel_tests::world().await.import(import.root("m")).await.unwrap();
         let warnings: Vec<_> =
             edit.warnings.iter().map(|warning| format!("{} {}", warning.code, warning.subject)).collect();
         assert_eq!(warnings, expected);

@@ -1,6 +1,7 @@
 //! The server's request path: view streams, edits, watches, and what happens when things go wrong.
 
 mod blobs;
+mod clock;
 mod editing;
 mod encodings;
 mod faults;

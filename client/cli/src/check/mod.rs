@@ -34,7 +34,7 @@ pub struct Args {
     json: bool,
 }
 
-struct Report {
+struct CheckReport {
     world: v1::GetWorldResponse,
     rooms: usize,
     survey: Survey,
@@ -50,7 +50,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-async fn inspect(args: &Args, world: &World, import: Option<&v1::EditResponse>) -> anyhow::Result<Report> {
+async fn inspect(args: &Args, world: &World, import: Option<&v1::EditResponse>) -> anyhow::Result<CheckReport> {
     let mut described = world.describe().await?;
     for warning in import.iter().flat_map(|import| &import.warnings) {
         if !described.warnings.contains(warning) {
@@ -67,10 +67,10 @@ async fn inspect(args: &Args, world: &World, import: Option<&v1::EditResponse>) 
         survey.search(world, room, eyes, args.rays.into()).await?;
     }
     survey.leaks.sort_by_key(|leak| std::cmp::Reverse(leak.rays));
-    Ok(Report { world: described, rooms: rooms.len(), survey })
+    Ok(CheckReport { world: described, rooms: rooms.len(), survey })
 }
 
-impl Report {
+impl CheckReport {
     fn to_json(&self) -> serde_json::Value {
         let leak = |leak: &Leak| {
             let [eye, target, position] = [leak.eye, leak.target, leak.position].map(millimetres);

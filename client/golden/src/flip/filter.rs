@@ -16,7 +16,7 @@ pub(super) const LANES: usize = 8;
 const BLOCK: usize = 4;
 const BLOCKS: usize = TILE / LANES / BLOCK;
 
-type Block = [f32x8; BLOCK];
+type LaneBlock = [f32x8; BLOCK];
 
 /// The weights of a filter that is the same on both sides, or the same but for their sign.
 pub(super) struct Kernel {
@@ -59,12 +59,12 @@ impl Kernel {
 
     /// The weighted sum of the blocks that `read` gives at each offset from the start of the window.
     #[inline(always)]
-    fn apply(&self, read: impl Fn(usize) -> Block) -> Block {
+    fn apply(&self, read: impl Fn(usize) -> LaneBlock) -> LaneBlock {
         if self.is_odd { self.sum_pairs(read, Sub::sub) } else { self.sum_pairs(read, Add::add) }
     }
 
     #[inline(always)]
-    fn sum_pairs(&self, read: impl Fn(usize) -> Block, pair: impl Fn(f32x8, f32x8) -> f32x8) -> Block {
+    fn sum_pairs(&self, read: impl Fn(usize) -> LaneBlock, pair: impl Fn(f32x8, f32x8) -> f32x8) -> LaneBlock {
         let mut sums = read(RADIUS).map(|centre| centre * self.weights[0]);
         // The constant bound lets the compiler unroll this, and drop the checks of the offsets.
         for distance in 1..RADIUS + 1 {
@@ -77,12 +77,12 @@ impl Kernel {
 }
 
 /// One channel of a tile, with a margin of [`RADIUS`] all round.
-pub(super) struct Plane(Vec<[f32; TILE + 2 * RADIUS]>);
+pub(super) struct TileChannel(Vec<[f32; TILE + 2 * RADIUS]>);
 
 /// A plane that has been filtered across, so it has a margin only above and below.
-pub(super) struct Filtered(Vec<[Block; BLOCKS]>);
+pub(super) struct Filtered(Vec<[LaneBlock; BLOCKS]>);
 
-impl Plane {
+impl TileChannel {
     pub fn new(rows: usize) -> Self {
         Self(vec![[0.0; _]; rows + 2 * RADIUS])
     }

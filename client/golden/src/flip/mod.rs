@@ -7,7 +7,7 @@ mod filter;
 
 use std::{array, f32::consts::PI, ops::Range, sync::LazyLock};
 
-use filter::{Kernel, LANES, Plane, RADIUS, TILE};
+use filter::{Kernel, LANES, RADIUS, TILE, TileChannel};
 use glam::{Mat3, Vec3};
 use image::RgbaImage;
 use rayon::prelude::*;
@@ -22,7 +22,7 @@ const KNEE: (f32, f32) = (0.4, 0.95);
 const FEATURE_WIDTH: f32 = 0.082;
 
 /// What does not depend on the pictures.
-struct Model {
+struct VisionModel {
     linear_from_srgb: [f32; 256],
     /// To CIE XYZ over D65's, so that white is 1 on each axis.
     xyz_from_rgb: Mat3,
@@ -35,7 +35,7 @@ struct Model {
     features: [Kernel; 3],
 }
 
-static MODEL: LazyLock<Model> = LazyLock::new(|| {
+static MODEL: LazyLock<VisionModel> = LazyLock::new(|| {
     let rows = [
         [0.412_386_56, 0.357_591_5, 0.180_450_5],
         [0.212_636_82, 0.715_183, 0.072_180_2],
@@ -52,7 +52,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         Kernel::odd(|x| x * gaussian(x)),
         Kernel::even(|x| ((x / sigma).powi(2) - 1.0) * gaussian(x)),
     ];
-    Model {
+    VisionModel {
         linear_from_srgb: array::from_fn(|byte| match byte as f32 / 255.0 {
             dark @ ..=0.04045 => dark / 12.92,
             light => ((light + 0.055) / 1.055).powf(2.4),
@@ -104,7 +104,7 @@ struct Percept {
 /// One tile, row by row. Pixels beyond the picture repeat its border.
 fn perceive(pixels: &[[u8; 4]], width: usize, left: usize, rows: Range<usize>) -> Vec<Percept> {
     let model = &*MODEL;
-    let mut planes: [Plane; 3] = array::from_fn(|_| Plane::new(rows.len()));
+    let mut planes: [TileChannel; 3] = array::from_fn(|_| TileChannel::new(rows.len()));
     for down in 0..rows.len() + 2 * RADIUS {
         let row = &pixels[(rows.start + down).saturating_sub(RADIUS).min(pixels.len() / width - 1) * width..][..width];
         let [luminance, red_green, blue_yellow] = planes.each_mut().map(|plane| plane.row_mut(down));
@@ -116,7 +116,7 @@ fn perceive(pixels: &[[u8; 4]], width: usize, left: usize, rows: Range<usize>) -
         }
     }
     let [luminance, red_green, blue_yellow] = &planes;
-    let blur = |plane: &Plane, kernel| plane.across(kernel).down(kernel);
+    let blur = |plane: &TileChannel, kernel| plane.across(kernel).down(kernel);
     let (y, x) = (blur(luminance, &model.luminance), blur(red_green, &model.red_green));
     let [wide, narrow] = model.blue_yellow.each_ref().map(|kernel| blur(blue_yellow, kernel));
     let [gaussian, first, second] = &model.features;
@@ -146,7 +146,7 @@ fn compare(expected: &[Percept], actual: &[Percept]) -> Vec<[f32; LANES]> {
 }
 
 #[inline(always)]
-fn hunt_lab(model: &Model, rgb: [f32x8; 3]) -> [f32x8; 3] {
+fn hunt_lab(model: &VisionModel, rgb: [f32x8; 3]) -> [f32x8; 3] {
     const DELTA: f32 = 6.0 / 29.0;
     let [x, y, z] = transform(&model.xyz_from_rgb, rgb).map(|t| {
         let is_dark = t.simd_lt(f32x8::splat(DELTA * DELTA * DELTA));

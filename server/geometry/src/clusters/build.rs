@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec3;
 use meshopt::{ClodBounds, ClodConfig, ClodMesh, VertexDataAdapter};
 
-use super::surface::{Surface, lock_open_borders, split_off_hubs};
+use super::surface::{SourceMesh, lock_open_borders, split_off_hubs};
 use super::{Cluster, Group, Hierarchy, Sphere, ladder};
 
 const CLUSTER_TRIANGLES: usize = 128;
@@ -20,7 +20,7 @@ const LOOSE_CLUSTER_TRIANGLES: usize = 64;
 
 impl Hierarchy {
     /// Takes time close to linear in the triangles, and gives the same hierarchy for the same surface.
-    pub fn build(surface: &Surface) -> Self {
+    pub fn build(surface: &SourceMesh) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let hierarchy = Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
@@ -51,7 +51,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn add_surface(&mut self, surface: &Surface) {
+    fn add_surface(&mut self, surface: &SourceMesh) {
         let places = meshopt::generate_position_remap(self.vertices);
         let attributes = surface.attributes();
         let mut indices = surface.welded_triangles(&attributes, &places);

@@ -3,17 +3,7 @@
 use std::sync::Arc;
 
 use super::viewer::{LocalViewer, Placement, Viewer};
-use super::{Cluster, Group, Hierarchy, ladder};
-
-/// Clusters that together cover a mesh once, without cracks, less those that cannot be seen.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cut {
-    /// In ascending order.
-    pub clusters: Arc<[u32]>,
-    pub triangles: u32,
-    /// For a ready-made cut, its number: instances with the same one have the same cut. Culling has no say in it.
-    pub rung: Option<u32>,
-}
+use super::{Cluster, Cut, Group, Hierarchy, ladder};
 
 impl Hierarchy {
     /// The coarsest cut whose error the viewer tolerates. Takes time in proportion to the cut, not to the mesh.

@@ -13,12 +13,22 @@ mod tests;
 mod viewer;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec3;
 
-pub use cut::Cut;
-pub use surface::Surface;
+pub use surface::SourceMesh;
 pub use viewer::{Placement, Tolerance, Viewer};
+
+/// Clusters that together cover a mesh once, without cracks, less those that cannot be seen.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cut {
+    /// In ascending order.
+    pub clusters: Arc<[u32]>,
+    pub triangles: u32,
+    /// For a ready-made cut, its number: instances with the same one have the same cut. Culling has no say in it.
+    pub rung: Option<u32>,
+}
 
 /// Every cluster of a mesh, at every detail. All of them index the mesh's own vertices.
 #[derive(Debug)]

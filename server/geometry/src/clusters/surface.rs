@@ -13,7 +13,7 @@ const MOST_TRIANGLES_AT_A_POINT: u32 = 2048;
 
 /// A triangle mesh. Each attribute is empty or has one value a position.
 #[derive(Clone, Copy, Default)]
-pub struct Surface<'a> {
+pub struct SourceMesh<'a> {
     pub positions: &'a [Vec3],
     /// Three a triangle, all within `positions`.
     pub indices: &'a [u32],
@@ -23,14 +23,14 @@ pub struct Surface<'a> {
 }
 
 /// Everything but positions, interleaved.
-pub(super) struct Attributes {
+pub(super) struct ShadingAttributes {
     pub values: Vec<f32>,
     pub weights: Vec<f32>,
     /// A bit for each attribute whose seams must not be crossed.
     pub seams: u32,
 }
 
-impl Surface<'_> {
+impl SourceMesh<'_> {
     pub(super) fn vertices(&self) -> VertexDataAdapter<'_> {
         VertexDataAdapter {
             reader: std::io::Cursor::new(bytemuck::cast_slice(self.positions)),
@@ -40,7 +40,7 @@ impl Surface<'_> {
         }
     }
 
-    pub(super) fn attributes(&self) -> Attributes {
+    pub(super) fn attributes(&self) -> ShadingAttributes {
         let normals: Vec<Vec3> = self.normals.iter().map(|normal| normal.normalize_or_zero()).collect();
         let mut columns: Vec<(&[f32], usize, f32, bool)> = vec![
             (bytemuck::cast_slice(&normals), 3, NORMAL_WEIGHT, false),
@@ -49,7 +49,7 @@ impl Surface<'_> {
         columns.extend(self.uv_sets.map(|uvs| (bytemuck::cast_slice(uvs), 2, UV_WEIGHT * self.uv_scale(uvs), true)));
         columns.retain(|(values, ..)| !values.is_empty());
 
-        let mut attributes = Attributes { values: Vec::new(), weights: Vec::new(), seams: 0 };
+        let mut attributes = ShadingAttributes { values: Vec::new(), weights: Vec::new(), seams: 0 };
         for &(_, width, weight, keeps_seams) in &columns {
             for _ in 0..width {
                 attributes.seams |= u32::from(keeps_seams) << attributes.weights.len();
@@ -78,7 +78,7 @@ impl Surface<'_> {
 
     /// The triangles over the first of each set of equal vertices, without those that have two corners in one place.
     /// Other triangles of no area stay, since they close T-junctions.
-    pub(super) fn welded_triangles(&self, attributes: &Attributes, places: &[u32]) -> Vec<u32> {
+    pub(super) fn welded_triangles(&self, attributes: &ShadingAttributes, places: &[u32]) -> Vec<u32> {
         let mut streams = vec![VertexStream::new(self.positions.as_ptr())];
         if !attributes.weights.is_empty() {
             let size = size_of_val(&attributes.weights[..]);

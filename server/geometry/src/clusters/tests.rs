@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Affine3A, DVec3, Mat3, Quat, Vec3};
 
 use super::*;
-use crate::shapes::Shape;
+use crate::shapes::TestMesh;
 use crate::{Faces, Ray, TriangleTree};
 
 const PLAIN: Placement = Placement { world_from_local: Affine3A::IDENTITY, cull_back_faces: false, error_share: 1.0 };
@@ -47,7 +47,7 @@ fn random_viewer(random: &mut fastrand::Rng) -> Viewer {
 
 #[test]
 fn every_cut_has_exactly_the_border_of_the_mesh() {
-    for (shape, is_closed) in [(Shape::ball(20, 0.1), true), (Shape::sheet(40), false)] {
+    for (shape, is_closed) in [(TestMesh::ball(20, 0.1), true), (TestMesh::sheet(40), false)] {
         let hierarchy = Hierarchy::build(&shape.surface());
         let expected = border(&shape.positions, &shape.indices);
         assert_eq!(expected.is_empty(), is_closed);
@@ -65,7 +65,7 @@ fn every_cut_has_exactly_the_border_of_the_mesh() {
 
 #[test]
 fn a_cut_of_a_sphere_stays_near_it_and_shrinks_with_distance() {
-    let shape = Shape::ball(24, 0.0);
+    let shape = TestMesh::ball(24, 0.0);
     let hierarchy = Hierarchy::build(&shape.surface());
     let mut triangles = u32::MAX;
     for distance in [3.0, 10.0, 30.0, 100.0] {
@@ -83,7 +83,7 @@ fn a_cut_of_a_sphere_stays_near_it_and_shrinks_with_distance() {
 
 #[test]
 fn culling_clusters_changes_no_ray_in_view() {
-    let shape = Shape::ball(20, 0.1);
+    let shape = TestMesh::ball(20, 0.1);
     let hierarchy = Hierarchy::build(&shape.surface());
     let mut random = fastrand::Rng::with_seed(3);
     let (mut kept, mut whole, mut hits) = (0, 0, 0);
@@ -116,8 +116,8 @@ fn culling_clusters_changes_no_ray_in_view() {
 
 #[test]
 fn a_soup_with_degenerate_triangles_simplifies_like_the_clean_mesh() {
-    let clean = Shape::ball(16, 0.1);
-    let mut soup = Shape::default();
+    let clean = TestMesh::ball(16, 0.1);
+    let mut soup = TestMesh::default();
     for triangle in clean.indices.chunks(3) {
         let [a, b, c] = [0, 1, 2].map(|corner| clean.positions[triangle[corner] as usize]);
         soup.positions.extend([a, b, c, a, a, b, c, c, c]);
@@ -134,7 +134,7 @@ fn a_soup_with_degenerate_triangles_simplifies_like_the_clean_mesh() {
 fn meshes_of_nothing_or_one_triangle_and_flattened_instances_are_cut_too() {
     let positions = [Vec3::ZERO, Vec3::X, Vec3::Y];
     for (indices, triangles) in [(&[][..], 0), (&[0, 0, 1], 0), (&[0, 1, 2], 1)] {
-        let hierarchy = Hierarchy::build(&Surface { positions: &positions, indices, ..Surface::default() });
+        let hierarchy = Hierarchy::build(&SourceMesh { positions: &positions, indices, ..SourceMesh::default() });
         for scale in [Vec3::ONE, Vec3::new(1.0, 1.0, 0.0), Vec3::ZERO] {
             let placement = Placement { world_from_local: Affine3A::from_scale(scale), cull_back_faces: true, ..PLAIN };
             assert_eq!(hierarchy.cut(&viewer(Vec3::Z, 1e-3), &placement).triangles, triangles);
@@ -159,8 +159,9 @@ fn meshes_that_are_no_surface_still_give_cuts_that_hold_each_cluster_once() {
     ];
     for (name, positions, indices) in cases {
         let uvs: Vec<_> = positions.iter().map(|position| position.truncate()).collect();
-        let surface = Surface { positions: &positions, indices: &indices, normals: &positions, ..Surface::default() };
-        let hierarchy = Hierarchy::build(&Surface { uv_sets: [&uvs, &[]], ..surface });
+        let surface =
+            SourceMesh { positions: &positions, indices: &indices, normals: &positions, ..SourceMesh::default() };
+        let hierarchy = Hierarchy::build(&SourceMesh { uv_sets: [&uvs, &[]], ..surface });
         for slope in [1e-6, 1e-2, 1e12] {
             let cut = hierarchy.cut(&viewer(Vec3::Z * 5.0, slope), &PLAIN);
             assert!((1..=TRIANGLES).contains(&cut.triangles) && cut.clusters.is_sorted_by(|a, b| a < b), "{name}");
@@ -178,7 +179,7 @@ fn a_fan_too_large_to_cluster_stays_whole_and_sealed_to_the_rest() {
     let cells = (0..3 * SECTORS).filter(|n| (n + 1) % SECTORS > 0);
     let whole: Vec<u32> =
         fan.chain(cells.flat_map(|n| [n, n + SECTORS, n + 1, n + 1, n + SECTORS, n + SECTORS + 1])).collect();
-    let hierarchy = Hierarchy::build(&Surface { positions: &positions, indices: &whole, ..Surface::default() });
+    let hierarchy = Hierarchy::build(&SourceMesh { positions: &positions, indices: &whole, ..SourceMesh::default() });
     let cut = indices(&hierarchy, &hierarchy.cut(&viewer(Vec3::Z * 100.0, 1e-3), &PLAIN).clusters);
     assert_eq!(cut.iter().filter(|&&index| index == 4 * SECTORS).count() as u32, SECTORS - 1);
     assert!(cut.len() < whole.len() && border(&positions, &cut) == border(&positions, &whole));
@@ -186,13 +187,13 @@ fn a_fan_too_large_to_cluster_stays_whole_and_sealed_to_the_rest() {
 
 #[test]
 fn colours_painted_on_a_flat_sheet_keep_their_triangles() {
-    let mut shape = Shape::sheet(32);
+    let mut shape = TestMesh::sheet(32);
     shape.positions.iter_mut().for_each(|position| position.z = 0.0);
     let colors: Vec<_> =
         shape.positions.iter().map(|p| (20.0 * p).map(f32::sin).abs().extend(1.0).to_array()).collect();
     let near = viewer(Vec3::Z * 3.0, 1e-3);
     let plain = Hierarchy::build(&shape.surface()).cut(&near, &PLAIN);
-    let painted = Hierarchy::build(&Surface { colors: &colors, ..shape.surface() }).cut(&near, &PLAIN);
+    let painted = Hierarchy::build(&SourceMesh { colors: &colors, ..shape.surface() }).cut(&near, &PLAIN);
     assert!(painted.triangles > 4 * plain.triangles, "{} and {}", painted.triangles, plain.triangles);
 }
 
@@ -206,8 +207,12 @@ fn every_cut_of_a_scanned_skull_is_closed() {
     let positions: Vec<Vec3> = reader.read_positions().unwrap().map(Vec3::from).collect();
     let normals: Vec<Vec3> = reader.read_normals().unwrap().map(Vec3::from).collect();
     let whole: Vec<u32> = reader.read_indices().unwrap().into_u32().collect();
-    let hierarchy =
-        Hierarchy::build(&Surface { positions: &positions, normals: &normals, indices: &whole, ..Surface::default() });
+    let hierarchy = Hierarchy::build(&SourceMesh {
+        positions: &positions,
+        normals: &normals,
+        indices: &whole,
+        ..SourceMesh::default()
+    });
 
     // Every cut of even detail, and then cuts whose detail falls off with distance.
     let even = hierarchy.groups.iter().filter(|group| group.error.is_finite()).map(|group| {

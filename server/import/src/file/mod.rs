@@ -29,19 +29,19 @@ pub struct File<'a> {
     pub warnings: &'a Warnings,
     binary_chunk: Option<Bytes>,
     read_uri: ReadUri<'a>,
-    buffers: Cache<Bytes>,
-    views: Cache<Bytes>,
-    images: Cache<Bytes>,
-    floats: Cache<Array<f32>>,
+    buffers: LazyList<Bytes>,
+    views: LazyList<Bytes>,
+    images: LazyList<Bytes>,
+    floats: LazyList<Array<f32>>,
 }
 
 impl<'a> File<'a> {
     pub fn open(bytes: &Bytes, read_uri: ReadUri<'a>, budget: Budget<'a>, warnings: &'a Warnings) -> Result<Self> {
         let (document, binary_chunk) = container::open(bytes, warnings)?;
-        let buffers = Cache::new("buffers", document.buffers.len());
-        let views = Cache::new("bufferViews", document.buffer_views.len());
-        let images = Cache::new("images", document.images.len());
-        let floats = Cache::new("accessors", document.accessors.len());
+        let buffers = LazyList::new("buffers", document.buffers.len());
+        let views = LazyList::new("bufferViews", document.buffer_views.len());
+        let images = LazyList::new("images", document.images.len());
+        let floats = LazyList::new("accessors", document.accessors.len());
         Ok(Self { document, budget, warnings, binary_chunk, read_uri, buffers, views, images, floats })
     }
 
@@ -111,12 +111,12 @@ fn data_of(uri: &str) -> Option<&str> {
 }
 
 /// The outcome of loading each item of one list. Failures are kept too, so that nothing is tried twice.
-struct Cache<T> {
+struct LazyList<T> {
     list: &'static str,
     items: Vec<OnceCell<Result<T>>>,
 }
 
-impl<T: Clone> Cache<T> {
+impl<T: Clone> LazyList<T> {
     fn new(list: &'static str, count: usize) -> Self {
         Self { list, items: vec![OnceCell::new(); count] }
     }

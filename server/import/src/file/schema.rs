@@ -69,7 +69,7 @@ pub struct Document {
     pub nodes: Vec<Node>,
     pub samplers: Vec<Sampler>,
     pub scene: Option<Int>,
-    pub scenes: Vec<Scene>,
+    pub scenes: Vec<GltfScene>,
     pub skins: Vec<Skin>,
     pub textures: Vec<Texture>,
     pub extensions: DocumentExtensions,
@@ -276,7 +276,7 @@ pub struct Skin {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Scene {
+pub struct GltfScene {
     pub nodes: Vec<Int>,
     pub extras: Extras,
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use glam::Affine3A;
 
-pub use self::placement::{Placement, relative};
+pub use self::placement::{NodePlacement, relative};
 use crate::error::{Locate, Result, invalid, item, require};
 use crate::file::schema::Document;
 
@@ -17,7 +17,7 @@ pub struct Tree {
     pub only_for_joints: BTreeSet<usize>,
     /// This and the rest are by node, in the scene or not: joints and coarser levels may lie outside it.
     pub parents: Vec<Option<usize>>,
-    pub placements: Vec<Placement>,
+    pub placements: Vec<NodePlacement>,
     pub root_from_node: Vec<Affine3A>,
 }
 
@@ -31,7 +31,7 @@ impl Tree {
             return Err(invalid!("nodes[{node}] is its own ancestor: the nodes form a cycle"));
         }
 
-        let place = |(index, node)| Placement::of(node).at_item("nodes", index);
+        let place = |(index, node)| NodePlacement::of(node).at_item("nodes", index);
         let placements: Vec<_> = document.nodes.iter().enumerate().map(place).collect::<Result<_>>()?;
         let mut root_from_node = vec![Affine3A::IDENTITY; parents.len()];
         for &node in &everything {

@@ -10,13 +10,13 @@ use crate::file::schema::Node;
 const SQUARE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Default)]
-pub struct Placement {
+pub struct NodePlacement {
     pub transform: Option<v1::Transform>,
     /// With shear, a second transform that applies after the first.
     pub outer: Option<v1::Transform>,
 }
 
-impl Placement {
+impl NodePlacement {
     pub fn of(node: &Node) -> Result<Self> {
         let placement = match &node.matrix {
             Some(matrix) => Self::from_matrix(DMat4::from_cols_array(matrix)),

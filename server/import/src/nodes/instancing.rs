@@ -5,13 +5,13 @@ use glam::{Quat, Vec3};
 use crate::context::Context;
 use crate::error::{Locate, Result, require};
 use crate::file::schema::{AccessorType, Instancing};
-use crate::hierarchy::Placement;
+use crate::hierarchy::NodePlacement;
 
 const ATTRIBUTES: [(&str, AccessorType); 3] =
     [("TRANSLATION", AccessorType::Vec3), ("ROTATION", AccessorType::Vec4), ("SCALE", AccessorType::Vec3)];
 
 /// Where each copy stands in its node's space. `bytes_each` is what a copy will cost.
-pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize) -> Result<Vec<Placement>> {
+pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize) -> Result<Vec<NodePlacement>> {
     let file = &context.file;
     let count = instancing.attributes.values().next().map_or(Ok(1), |&accessor| file.credible_count(accessor))?;
     file.budget.spawn(count)?;
@@ -31,7 +31,7 @@ pub fn placements(context: &Context, instancing: &Instancing, bytes_each: usize)
     let place = |copy: usize| {
         let vector = |values: &[f32]| values.as_chunks().0.get(copy).copied().map(Vec3::from_array);
         let rotation = rotations.as_chunks().0.get(copy).copied().map(Quat::from_array);
-        Placement::from_parts(vector(&translations).map(Vec3::as_dvec3), rotation, vector(&scales))
+        NodePlacement::from_parts(vector(&translations).map(Vec3::as_dvec3), rotation, vector(&scales))
     };
     Ok((0..count).map(place).collect())
 }

@@ -13,7 +13,7 @@ use prost::Message;
 
 use self::lod::Drawing;
 use crate::context::Context;
-use crate::error::{Error, Locate, Result};
+use crate::error::{Error, Locate, Result, item};
 use crate::file::schema::{Instancing, Int};
 use crate::ids::{Entities, EntityIds};
 use crate::materials::Needs;
@@ -40,11 +40,12 @@ pub fn import(context: &Context, needs: &[Needs], mut root: v1::Entity, ops: &mu
         root.animation = Some(Box::new(v1::Animation { clips, ..Default::default() }));
     }
     let markers = rooms::apply(context, &mut entities)?;
-    let marker_meshes: Vec<_> =
-        order.iter().filter(|&&node| markers[node]).filter_map(|&node| nodes[node].mesh).collect();
+    let marked = order.iter().filter(|&&node| markers[node]).filter_map(|&node| Some((node, nodes[node].mesh?.0)));
+    let checked = |(node, mesh)| item(&context.document().meshes, "meshes", mesh).at_item("nodes", node).map(|_| mesh);
+    let marker_meshes = marked.map(checked).collect::<Result<Vec<_>>>()?;
     let drawings = lod::drawings(context, &skins, markers)?;
     let recipes = drawings.iter().flatten().map(|drawing| &drawing.recipe);
-    let meshes = meshes::import(context, (needs, &skins), recipes, marker_meshes.iter().map(|mesh| mesh.0), ops)?;
+    let meshes = meshes::import(context, (needs, &skins), recipes, marker_meshes.into_iter(), ops)?;
 
     ops.push(Kind::Spawn(root).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };

@@ -1,13 +1,13 @@
-//! Accessors, primitive modes, compression, and the default pose.
+//! Accessors, primitive modes, compression, skins and morph targets.
 
 use bytemuck::cast_slice;
 use glam::{Mat4, Vec3};
 use oriel_proto::v1::Topology;
-use oriel_scene::Limits;
+use oriel_scene::{Limits, World};
 use serde_json::{Value, json};
 
 use crate::model::*;
-use crate::{Imported, assert_near, expand, values};
+use crate::{Imported, expand, values};
 
 fn show(mut model: Model, primitive: Value) -> oriel_proto::v1::Primitive {
     let mesh = model.primitive(primitive);
@@ -172,10 +172,10 @@ fn morph_weights_come_from_the_node_or_else_the_mesh() {
     let mut model = model.with("/meshes/0/primitives/0/targets", targets).with("/meshes/0/weights", json!([0.5, 0.25]));
     model.node(json!({ "name": "own", "mesh": 0, "weights": [1.0, 0.0] }));
     let imported = Imported::of(&model);
-    assert_eq!(values::<[f32; 3]>(&imported.primitive_of("m/shape").positions)[0], [1.0, 0.0, 1.0]);
-    assert_eq!(values::<[f32; 3]>(&imported.primitive_of("m/own").positions)[0], [0.0, 0.0, 2.0]);
-    assert_eq!([&imported.mesh_of("m/shape").id, &imported.mesh_of("m/own").id], ["m/0", "m/1"]);
-    assert!(imported.warned("gltf_animation_not_played", "m"));
+    assert_eq!(values::<[f32; 3]>(&imported.primitive_of("m/shape").targets[1].positions), [[4.0, 0.0, 0.0]; 3]);
+    assert_eq!((imported.meshes.len(), &imported.mesh_of("m/own").weights[..]), (1, &[0.5, 0.25][..]));
+    let own_weights = |id: &str| imported.entities[id].morph.as_ref().map(|morph| morph.weights.clone());
+    assert_eq!(["m/shape", "m/own"].map(own_weights), [None, Some(vec![1.0, 0.0])]);
 }
 
 /// A triangle on two joints, of which the second is raised by 2 and turned a quarter about Y.
@@ -199,9 +199,11 @@ pub fn skinned_triangle() -> Model {
 fn joints_alone_place_a_skinned_mesh() {
     let model =
         skinned_triangle().with("/nodes/0/translation", json!([5, 6, 7])).with("/nodes/0/scale", json!([2, 2, 2]));
-    let imported = Imported::of(&model);
-    let (primitive, world_from_mesh) = (imported.primitive_of("m/shape"), imported.world_from("m/shape"));
-    let posed = values::<Vec3>(&primitive.positions).into_iter().map(|point| world_from_mesh.transform_point3(point));
-    assert_near(posed, &[[0.0, 0.0, 0.0], [0.0, 2.0, -1.0], [0.0, 2.0, 0.0]]);
-    assert_near(values::<Vec3>(&primitive.normals).into_iter().take(2), &[[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]);
+    let mut world = World::default();
+    world.apply_inline(expand(&model.glb(), &[], None, &Limits::default()).unwrap().ops).unwrap();
+    world.settle();
+    // The corners go to (0, 0, 0), (0, 2, -1) and (0, 2, 0).
+    let bounds = world.bounds(world.key("m/shape").unwrap()).unwrap();
+    assert!(bounds.min.cmple(Vec3::new(1e-4, 1e-4, -0.9999)).all() && bounds.max.y > 1.9999, "{bounds:?}");
+    assert!(bounds.max.max_element() < 3.001, "{bounds:?}");
 }

@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod animation;
 mod geometry;
 mod levels;
 mod materials;
 mod model;
 mod mutation;
 mod nodes;
+mod play;
 mod refusals;
 mod rooms;
 
@@ -38,6 +40,7 @@ struct Imported {
     meshes: BTreeMap<String, v1::Mesh>,
     materials: BTreeMap<String, v1::Material>,
     textures: Vec<String>,
+    clips: Vec<v1::Clip>,
     /// Code and subject.
     warnings: Vec<(String, String)>,
 }
@@ -58,6 +61,7 @@ impl Imported {
                 Kind::PutMesh(mesh) => assert!(all.meshes.insert(mesh.id.clone(), mesh).is_none()),
                 Kind::PutMaterial(material) => _ = all.materials.insert(material.id.clone(), material),
                 Kind::PutTexture(texture) => all.textures.push(texture.id),
+                Kind::PutClip(clip) => all.clips.push(clip),
                 other => panic!("{other:?}"),
             }
         }

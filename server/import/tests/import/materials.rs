@@ -110,13 +110,12 @@ fn a_later_uv_set_takes_a_free_place_until_there_is_none() {
 #[test]
 fn a_texture_in_an_unknown_format_is_left_out() {
     let model = textured_square()
-        .with("/textures", json!([{ "extensions": { "KHR_texture_basisu": { "source": 0 } } }]))
-        .with("/extensionsUsed", json!(["KHR_texture_basisu"]))
+        .with("/textures", json!([{ "extensions": { "EXT_texture_avif": { "source": 0 } } }]))
+        .with("/extensionsUsed", json!(["EXT_texture_avif"]))
         .with("/materials/0/emissiveTexture", json!({ "index": 0 }));
     let imported = Imported::of(&model);
     assert!(
-        imported.warned("gltf_texture_skipped", "m/0")
-            && imported.warned("gltf_extension_ignored", "KHR_texture_basisu")
+        imported.warned("gltf_texture_skipped", "m/0") && imported.warned("gltf_extension_ignored", "EXT_texture_avif")
     );
 }
 

@@ -14,6 +14,16 @@ pub const TRIANGLE: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0
 pub const SQUARE: [[f32; 3]; 4] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]];
 pub const SQUARE_INDICES: [u32; 6] = [0, 1, 2, 0, 2, 3];
 
+/// A KTX2 file of sRGB texels, which says that it is a square of this side.
+pub fn plain_ktx2(side: u32, texels: &[[u8; 4]]) -> Vec<u8> {
+    let (format, descriptor, data, bytes) = (43, 104, 132, 4 * texels.len() as u32);
+    let header = [format, 1, side, side, 0, 0, 1, 1, 0, descriptor, data - descriptor, 0, 0, 0, 0, 0, 0];
+    let level = [data, 0, bytes, 0, bytes, 0];
+    let colors = [data - descriptor, 0, 2 | (24 << 16), 0x02_01_01, 0, 4, 0];
+    let words = [&header[..], &level, &colors].concat();
+    [b"\xabKTX 20\xbb\r\n\x1a\n", bytemuck::cast_slice(&words), texels.as_flattened()].concat()
+}
+
 #[derive(Clone)]
 pub struct Model {
     pub json: Value,
@@ -49,7 +59,11 @@ impl Model {
     }
 
     pub fn floats<const N: usize>(&mut self, elements: &[[f32; N]]) -> usize {
-        let shape = if N == 16 { "MAT4".into() } else { format!("VEC{N}") };
+        let shape = match N {
+            1 => "SCALAR".into(),
+            16 => "MAT4".into(),
+            _ => format!("VEC{N}"),
+        };
         self.accessor(bytemuck::cast_slice(elements.as_flattened()), FLOAT, &shape, elements.len())
     }
 

@@ -6,11 +6,11 @@ use std::panic::catch_unwind;
 use std::path::Path;
 
 use fastrand::Rng;
-use oriel_scene::{Limits, World};
+use oriel_scene::{EditContext, Limits, PreparedEdit, World};
 use serde_json::{Value, json};
 
-use crate::model::Model;
-use crate::{expand, geometry, levels, materials, nodes, rooms};
+use crate::model::{Model, plain_ktx2};
+use crate::{animation, expand, geometry, levels, materials, nodes, play, rooms};
 
 fn rounds(default: u64) -> u64 {
     std::env::var("ORIEL_MUTATIONS").map_or(default, |count| count.parse().unwrap())
@@ -59,6 +59,12 @@ fn mutate_value(value: &mut Value, random: &mut Rng) {
         "a-portal",
         "a-room",
         "a-bound",
+        "STEP",
+        "CUBICSPLINE",
+        "weights",
+        "scale",
+        "/nodes/1/scale",
+        "/nodes/0/weights/9",
     ];
     match value {
         Value::Number(number) if random.bool() => {
@@ -96,11 +102,14 @@ fn mutate(model: &Model, random: &mut Rng) -> Vec<u8> {
 }
 
 fn survives(name: &str, model: &Model, rounds: u64) {
-    let limits = Limits { import_bytes: 16 << 20, entities: 10_000, ..Limits::default() };
+    let limits = Limits { import_bytes: 16 << 20, image_bytes: 4 << 20, entities: 10_000, ..Limits::default() };
+
     let accepts = |file: &[u8]| {
-        let mut world = World::default();
-        let applied = expand(file, &[], None, &limits).and_then(|expansion| world.apply_inline(expansion.ops));
+        let (mut world, context) = (World::default(), EditContext { limits: &limits, ..EditContext::INLINE });
+        let edit = expand(file, &[], None, &limits).and_then(|expansion| PreparedEdit::new(expansion.ops, context));
+        let applied = edit.and_then(|edit| world.apply(edit, false));
         world.settle();
+        play::every_clip(&mut world);
         applied.is_ok()
     };
     assert!(accepts(&model.glb()), "{name} is sound");
@@ -112,11 +121,31 @@ fn survives(name: &str, model: &Model, rounds: u64) {
     assert!(accepted > rounds / 50 && accepted < rounds, "{name}: {accepted} of {rounds} were accepted");
 }
 
+fn with_ktx2(image: &[u8]) -> Model {
+    let mut model = Model::new();
+    let view = model.view(image);
+    model
+        .with("/images", json!([{ "bufferView": view }]))
+        .with("/textures", json!([{ "extensions": { "KHR_texture_basisu": { "source": 0 } } }]))
+        .with("/materials", json!([{ "emissiveTexture": { "index": 0 } }]))
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn mutated_basis_textures_never_panic() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/models/ktx2");
+    for name in ["2d_etc1s.ktx2", "2d_uastc.ktx2"] {
+        survives(name, &with_ktx2(&std::fs::read(folder.join(name)).unwrap()), rounds(5000));
+    }
+}
+
 #[test]
 fn mutated_models_never_panic() {
     let models = [
         ("meshopt", geometry::compressed_square()),
         ("skin", geometry::skinned_triangle()),
+        ("animation", animation::dancer()),
+        ("KTX2", with_ktx2(&plain_ktx2(2, &[[9; 4]; 4]))),
         ("material", materials::fully_textured_square()),
         ("cameras", nodes::cameras_and_lights()),
         ("instancing", nodes::instanced_triangle()),

@@ -7,7 +7,7 @@ use crate::model::*;
 use crate::{expand, geometry, nodes};
 
 #[track_caller]
-fn assert_refused(file: &[u8], cause: &str) {
+pub fn assert_refused(file: &[u8], cause: &str) {
     let error = expand(file, &[], None, &Limits::default()).unwrap_err();
     assert!(error.kind == ErrorKind::Invalid && error.cause.contains(cause), "{error:?} lacks {cause:?}");
     assert!(error.cause.len() < 2000);
@@ -28,6 +28,12 @@ fn other_kinds_of_file_are_told_apart() {
     assert_refused(b"\xff\xfe{\0}\0", "UTF-8");
     assert_refused(b"version https://git-lfs.github.com/spec/v1\n", "git-lfs");
     assert_refused(b"{}", "missing field `asset`");
+    assert_refused(b"# A cube.\r\nmtllib cube.mtl\r\nv 0 0 0\r\n", "an OBJ file");
+    assert_refused(b"Kaydara FBX Binary  \0\x1a\0", "an FBX file");
+    assert_refused(b"; FBX 7.4.0 project file\n", "an FBX file");
+    assert_refused(b"solid cube\n facet normal 0 0 1\n", "an STL file");
+    assert_refused(&[&[7; 80][..], &1u32.to_le_bytes(), &[0; 50]].concat(), "an STL file");
+    assert_refused(b"ply\nformat ascii 1.0\n", "a PLY file");
     assert_refused(b"glTF\x01\0\0\0\x0c\0\0\0", "container version 1");
 }
 
@@ -53,6 +59,11 @@ fn each_fault_is_named_with_its_place() {
         ("/meshes/0/primitives/0/mode", json!(7), "meshes[0].primitives[0]: mode 7"),
         ("/meshes/0/primitives/0/material", json!(0), "materials[0] does not exist"),
         ("/nodes/0/mesh", json!(1), "nodes[0]: meshes[1] does not exist"),
+        (
+            "/nodes",
+            json!([{ "name": "-portal", "mesh": 0 }, { "name": "a-bound", "mesh": 4 }]),
+            "nodes[1]: meshes[4] does not",
+        ),
         ("/nodes/0/scale", json!([1e39, 1, 1]), "nodes[0]: its transform is not finite"),
         ("/nodes/0/extras", json!({ "oriel": { "rom": {} } }), "nodes[0]: extras.oriel: unrecognized field name 'rom'"),
         ("/nodes", json!([{ "children": [0] }]), "nodes[0] is its own ancestor"),

@@ -27,12 +27,12 @@ struct Account {
 pub(crate) struct Subscription(Option<Arc<Mutex<Account>>>);
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct ActivityLog {
     epoch: Epoch,
     accounts: Vec<Weak<Mutex<Account>>>,
 }
 
-impl Ledger {
+impl ActivityLog {
     pub fn epoch(&self) -> Epoch {
         self.epoch
     }

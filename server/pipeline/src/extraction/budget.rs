@@ -12,7 +12,7 @@ struct Claim {
 
 /// One reference-counted claim a mesh. Who is admitted depends on the claims alone, never on their history.
 #[derive(Default)]
-pub(super) struct Budget {
+pub(super) struct GeometryBudget {
     claims: BTreeMap<Arc<str>, Claim>,
     limit: u64,
     claimed_bytes: u64,
@@ -21,7 +21,7 @@ pub(super) struct Budget {
     unsettled: bool,
 }
 
-impl Budget {
+impl GeometryBudget {
     /// Adds a holder. `bytes` is the size of the mesh as it is now.
     pub fn claim(&mut self, mesh: &Arc<str>, bytes: u64) {
         let claim = self.claims.entry(mesh.clone()).or_insert(Claim { holders: 0, bytes: 0, admitted: true });

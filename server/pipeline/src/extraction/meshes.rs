@@ -6,12 +6,12 @@ use foldhash::HashMap;
 use oriel_scene::World;
 
 use super::model::finish_of;
-use crate::prepare::{Caches, Finish, Job, Shape};
+use crate::prepare::{Caches, Finish, Job, PreparedGeometry};
 
 pub(super) struct Meshes {
     pub caches: Caches,
     /// By level and primitive.
-    shapes: HashMap<Arc<str>, Vec<Vec<Arc<Shape>>>>,
+    shapes: HashMap<Arc<str>, Vec<Vec<Arc<PreparedGeometry>>>>,
     pub jobs: Vec<Job>,
 }
 
@@ -25,7 +25,7 @@ impl Meshes {
         // Held to the end, so that content which only got another id keeps its hierarchy.
         let replaced: Vec<_> = changed.iter().filter_map(|id| self.shapes.remove(id)).collect();
         for mesh in changed.iter().filter_map(|id| world.mesh(id)) {
-            let shapes = Shape::of_mesh(mesh, &self.caches);
+            let shapes = PreparedGeometry::of_mesh(mesh, &self.caches);
             for (primitive, shape) in mesh.levels[0].primitives.iter().zip(&shapes[0]) {
                 // An instance may yet bring a material of the other finish. The frame that needs it then asks.
                 let id = primitive.material.as_ref().or(world.settings().fallback_material.as_ref());
@@ -40,7 +40,7 @@ impl Meshes {
     }
 
     /// Empty for a mesh that is not there.
-    pub fn shapes(&self, mesh: &str) -> &[Vec<Arc<Shape>>] {
+    pub fn shapes(&self, mesh: &str) -> &[Vec<Arc<PreparedGeometry>>] {
         self.shapes.get(mesh).map_or(&[], Vec::as_slice)
     }
 }

@@ -7,7 +7,7 @@ use oriel_proto::v1;
 use oriel_scene::{EntityKey, EnvironmentSource, World};
 
 use super::model::AssetId;
-use super::{Extraction, State, Status};
+use super::{EntityState, Extraction, Status};
 
 /// A refusal travels in a header, which proxies and stock clients hold to a few KiB.
 const MOST_LISTED_BYTES: usize = 600;
@@ -15,9 +15,9 @@ const MOST_LISTED_BYTES: usize = 600;
 impl Extraction {
     /// Whether nothing waits and nothing is dropped.
     pub fn is_complete(&self, world: &World) -> bool {
-        let count = |state: State| self.totals.entities[state as usize];
-        count(State::Waiting) == 0
-            && count(State::Dropped) == 0
+        let count = |state: EntityState| self.totals.entities[state as usize];
+        count(EntityState::Waiting) == 0
+            && count(EntityState::Dropped) == 0
             && missing_environment(world).is_none()
             && world.rigs_without_clips().next().is_none()
     }

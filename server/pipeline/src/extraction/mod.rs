@@ -18,8 +18,8 @@ use std::sync::Arc;
 use oriel_proto::v1;
 use oriel_scene::{Changed, Changes, EntityKey, Error, LightKind, Limits, World};
 
+use activity::{ActivityLog, Round};
 pub(crate) use activity::{Epoch, Subscription};
-use activity::{Ledger, Round};
 use meshes::Meshes;
 pub(crate) use model::{Model, Part};
 use models::{Models, Status};
@@ -34,7 +34,7 @@ const REACHES_OBJECTS: Changed = (Changed::REMOVED.union(Changed::TRANSFORM).uni
     .union(Changed::POSE);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum EntityState {
     #[default]
     NoInstance,
     Waiting,
@@ -48,14 +48,14 @@ pub(crate) struct Record {
     pub spawned: Epoch,
     changed: Epoch,
     objects: u32,
-    state: State,
+    state: EntityState,
     is_virtualized: bool,
     pub has_lod_switch: bool,
 }
 
 #[derive(Default)]
 struct Totals {
-    /// By [`State`].
+    /// By [`EntityState`].
     entities: [u32; 4],
     objects: u64,
     virtualized: u32,
@@ -63,8 +63,8 @@ struct Totals {
 
 impl Totals {
     fn replace(&mut self, old: &Record, new: &Record) {
-        self.entities[old.state as usize] -= u32::from(old.state != State::NoInstance);
-        self.entities[new.state as usize] += u32::from(new.state != State::NoInstance);
+        self.entities[old.state as usize] -= u32::from(old.state != EntityState::NoInstance);
+        self.entities[new.state as usize] += u32::from(new.state != EntityState::NoInstance);
         self.objects = self.objects - u64::from(old.objects) + u64::from(new.objects);
         self.virtualized = self.virtualized - u32::from(old.is_virtualized) + u32::from(new.is_virtualized);
     }
@@ -79,7 +79,7 @@ pub(crate) struct Extraction {
     /// By [`EntityKey::index`].
     records: Vec<Record>,
     totals: Totals,
-    ledger: Ledger,
+    ledger: ActivityLog,
     /// The point and spot lights that are not hidden.
     local_lights: BTreeSet<EntityKey>,
     /// The entities that began to wait in the last update, or wait with another instance since.
@@ -95,7 +95,7 @@ impl Extraction {
             poses: Poses::default(),
             records: Vec::new(),
             totals: Totals::default(),
-            ledger: Ledger::default(),
+            ledger: ActivityLog::default(),
             local_lights: BTreeSet::new(),
             began_to_wait: Vec::new(),
         }
@@ -104,7 +104,7 @@ impl Extraction {
     /// Forgets the world. To the streams that are open, all that was ready is destroyed.
     pub fn clear(&mut self) {
         let mut round = self.ledger.begin();
-        round.destroyed = self.totals.entities[State::Ready as usize];
+        round.destroyed = self.totals.entities[EntityState::Ready as usize];
         round.end();
         *self =
             Self { ledger: mem::take(&mut self.ledger), ..Self::new(self.meshes.caches.clone(), self.budget_limit) };
@@ -151,10 +151,10 @@ impl Extraction {
         let ready = if let Some(Status::Ready(model)) = status { Some(model) } else { None };
         self.poses.set(key, ready.zip(world.mesh_pose(key)));
         let (state, objects, is_virtualized) = match status {
-            None => (State::NoInstance, 0, false),
-            Some(Status::Waiting) => (State::Waiting, 0, false),
-            Some(Status::Dropped) => (State::Dropped, 0, false),
-            Some(Status::Ready(model)) => (State::Ready, model.objects, model.is_virtualized),
+            None => (EntityState::NoInstance, 0, false),
+            Some(Status::Waiting) => (EntityState::Waiting, 0, false),
+            Some(Status::Dropped) => (EntityState::Dropped, 0, false),
+            Some(Status::Ready(model)) => (EntityState::Ready, model.objects, model.is_virtualized),
         };
         let mut new = Record { changed: round.epoch, state, objects, is_virtualized, ..old };
         if changed.contains(Changed::SPAWNED) {
@@ -163,13 +163,13 @@ impl Extraction {
         if changed.contains(Changed::LOD_SWITCH) {
             new.has_lod_switch = world.entity(key).lod_switch().is_some();
         }
-        if state == State::Waiting && (old.state != state || changed.contains(Changed::INSTANCE)) {
+        if state == EntityState::Waiting && (old.state != state || changed.contains(Changed::INSTANCE)) {
             self.began_to_wait.push(key);
         }
         self.totals.replace(&old, &new);
         self.records[key.index()] = new;
 
-        let (was_ready, is_ready) = (old.state == State::Ready, state == State::Ready);
+        let (was_ready, is_ready) = (old.state == EntityState::Ready, state == EntityState::Ready);
         match (was_ready, is_ready) {
             (false, true) => round.created += 1,
             (true, false) => round.destroyed += 1,
@@ -196,7 +196,7 @@ impl Extraction {
     /// Whether the entity has an instance that neither waits nor is dropped.
     #[inline]
     pub fn is_ready(&self, key: EntityKey) -> bool {
-        self.record(key).state == State::Ready
+        self.record(key).state == EntityState::Ready
     }
 
     /// What a ready entity draws. If it is posed, that may take time for every vertex.

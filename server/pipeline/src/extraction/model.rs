@@ -8,7 +8,7 @@ use oriel_geometry::Shell;
 use oriel_packet::{CasterShape, Surface};
 use oriel_scene::{Instance, Material, Mesh, Stages, World};
 
-use crate::prepare::{Finish, Shape};
+use crate::prepare::{Finish, PreparedGeometry};
 
 const BOX_TRIANGLES: usize = 12;
 
@@ -45,7 +45,7 @@ impl fmt::Display for AssetId {
 
 /// A primitive with its material: one render object for each entity that uses it.
 pub(crate) struct Part {
-    pub shape: Arc<Shape>,
+    pub shape: Arc<PreparedGeometry>,
     pub surface: Surface,
     pub finish: Finish,
     /// The id of its material, unless that is a fallback.
@@ -91,7 +91,7 @@ impl Model {
     pub(super) fn resolve(
         world: &World,
         instance: &Instance,
-        shapes: &[Vec<Arc<Shape>>],
+        shapes: &[Vec<Arc<PreparedGeometry>>],
         needs: &mut Vec<AssetId>,
     ) -> Option<Self> {
         needs.push(AssetId::Mesh(instance.mesh().into()));

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use oriel_scene::{Changes, ModelKey, Stages, World};
 
-use super::budget::Budget;
+use super::budget::GeometryBudget;
 use super::meshes::Meshes;
 use super::model::{AssetId, Model};
 
-struct Entry {
+struct ModelEntry {
     key: ModelKey,
     /// Each asset once.
     needs: Vec<AssetId>,
@@ -29,12 +29,12 @@ pub(crate) enum Status<'a> {
 #[derive(Default)]
 pub(super) struct Models {
     /// By [`ModelKey::index`].
-    entries: Vec<Option<Entry>>,
+    entries: Vec<Option<ModelEntry>>,
     dependents: BTreeMap<AssetId, BTreeSet<ModelKey>>,
     waiting: BTreeSet<ModelKey>,
     /// The fallback material and the stages that the entries were resolved under.
     settings: Option<(Option<String>, Stages)>,
-    pub budget: Budget,
+    pub budget: GeometryBudget,
 }
 
 impl Models {
@@ -110,12 +110,12 @@ impl Models {
         if self.entries.len() <= key.index() {
             self.entries.resize_with(key.index() + 1, || None);
         }
-        self.entries[key.index()] = Some(Entry { key, needs, model, admitted });
+        self.entries[key.index()] = Some(ModelEntry { key, needs, model, admitted });
         differs
     }
 
     /// Removes an entry, with its claim and all that points to it.
-    fn take(&mut self, key: ModelKey) -> Option<Entry> {
+    fn take(&mut self, key: ModelKey) -> Option<ModelEntry> {
         let entry = self.entries.get_mut(key.index())?.take()?;
         for asset in &entry.needs {
             if self.dependents.get_mut(asset).is_some_and(|models| models.remove(&key) && models.is_empty()) {
@@ -132,8 +132,8 @@ impl Models {
     #[inline]
     pub fn status(&self, key: ModelKey) -> Status<'_> {
         match &self.entries[key.index()] {
-            Some(Entry { model: Some(model), admitted: true, .. }) => Status::Ready(model),
-            Some(Entry { model: Some(_), .. }) => Status::Dropped,
+            Some(ModelEntry { model: Some(model), admitted: true, .. }) => Status::Ready(model),
+            Some(ModelEntry { model: Some(_), .. }) => Status::Dropped,
             _ => Status::Waiting,
         }
     }

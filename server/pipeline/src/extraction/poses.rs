@@ -7,7 +7,7 @@ use oriel_packet::Surface;
 use oriel_scene::{ContentHash, EntityKey, MapSlot, Material, MeshPose};
 
 use super::model::{Model, Part};
-use crate::prepare::Shape;
+use crate::prepare::PreparedGeometry;
 
 /// A model in one pose. Its vertices are made when they are first needed.
 pub(crate) struct PosedModel {
@@ -35,7 +35,7 @@ impl PosedModel {
         let deformed = self.pose.deforms(&shape.geometry).then(|| Arc::new(self.pose.deform(&shape.geometry)));
         let changed = material.as_deref().and_then(|id| self.pose.material(id));
         Part {
-            shape: deformed.map_or_else(|| shape.clone(), |geometry| Arc::new(Shape::as_given(geometry))),
+            shape: deformed.map_or_else(|| shape.clone(), |geometry| Arc::new(PreparedGeometry::as_given(geometry))),
             surface: changed.map_or_else(|| surface.clone(), |material| repainted(surface, material)),
             finish: *finish,
             material: material.clone(),

@@ -3,9 +3,9 @@
 use oriel_field::{Extent, Grid, Layout};
 use oriel_scene::{Camera, Error, FieldSettings, View};
 
-use super::Ground;
 use crate::Pipeline;
 use crate::anchor::anchor_near;
+use crate::ground::Ground;
 
 impl Pipeline {
     pub(super) fn extent_at_rest(&mut self) -> Result<Extent, Error> {

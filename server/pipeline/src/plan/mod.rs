@@ -1,10 +1,9 @@
 //! Plans a frame: poses, culling, level of detail, cluster cuts and the list of what to draw.
 
 mod cameras;
+mod collector;
 mod cuts;
-mod drawing;
 mod fitting;
-mod ground;
 mod layers;
 mod lighting;
 mod selection;
@@ -19,11 +18,9 @@ use rayon::prelude::*;
 
 use crate::anchor::anchor_near;
 use crate::frame::{IsCancelled, check_cancelled};
-use crate::{Frame, History, Need, Pipeline, Step};
+use crate::{History, Need, Pipeline, PlannedFrame, Step};
 use cameras::Cameras;
-use drawing::Collector;
-pub use drawing::{Drawing, Finished};
-pub(crate) use ground::Ground;
+use collector::Collector;
 
 impl Pipeline {
     /// Plans a frame of a stream, or without `history` a frame that is a function of the world and the view alone.
@@ -36,7 +33,7 @@ impl Pipeline {
         need: Need,
         reserve: impl FnOnce(u64) -> Result<(), Error>,
         is_cancelled: IsCancelled,
-    ) -> Result<Step<Frame>, Error> {
+    ) -> Result<Step<PlannedFrame>, Error> {
         self.settle();
         let (start, extracted) = (Instant::now(), self.extract_time);
         let extent = reads_field(view).then(|| self.extent_at_rest()).transpose()?;
@@ -85,7 +82,7 @@ impl Pipeline {
         // Posing counts as extraction.
         let cull_ms = milliseconds(start.elapsed().saturating_sub(self.extract_time - extracted));
         let extract_ms = milliseconds(mem::take(&mut self.extract_time));
-        Ok(Step::Done(Frame {
+        Ok(Step::Done(PlannedFrame {
             revision: self.world.revision(),
             drawing,
             field,
@@ -117,7 +114,7 @@ impl Pipeline {
         self.extraction.check_poses()?;
         let unmade = self.extraction.unmade_poses(&culled.visible);
         if !view.outputs.is_empty() {
-            reserve(drawing::peak_bytes(self, culled) + unmade.iter().map(|posed| posed.bytes).sum::<u64>())?;
+            reserve(collector::peak_bytes(self, culled) + unmade.iter().map(|posed| posed.bytes).sum::<u64>())?;
         }
         if !unmade.is_empty() {
             let start = Instant::now();

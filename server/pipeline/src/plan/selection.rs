@@ -5,8 +5,8 @@ use oriel_scene::{EntityKey, Error, View};
 use oriel_visibility::Culled;
 
 use super::cameras::Cameras;
+use super::collector::Collector;
 use super::cuts::{Cutter, Detail};
-use super::drawing::Collector;
 use super::layers;
 use crate::frame::{IsCancelled, check_cancelled};
 use crate::lod::{Choice, LevelHistory, LevelPicker};

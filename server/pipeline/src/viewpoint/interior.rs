@@ -33,7 +33,7 @@ const COLUMNS: usize = 14;
 const ROWS: usize = 8;
 
 /// An origin and a direction.
-type Ray = (Vec3, Vec3);
+type SightLine = (Vec3, Vec3);
 /// What is met along each of [`AXES`].
 type Probe = [Option<Hit>; 6];
 
@@ -65,14 +65,14 @@ pub(super) fn find(
     }
 
     // From here on, hits are in metres from the eye.
-    let see = |(eye, along): Ray| {
+    let see = |(eye, along): SightLine| {
         let hit = survey.cast(eye, along)?;
         Some(Hit { distance: hit.distance / metre, position: (hit.position - eye) / metre, ..hit })
     };
     let fan = |eye| Vec::from_iter((0..HEADINGS).map(|index| see((eye, heading(index)))));
     let mut gazes: Vec<_> = spots.iter().map(|&eye| best_gaze(eye, &fan(eye))).collect();
     gazes.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut pictures: Vec<(Ray, Vec<_>)> =
+    let mut pictures: Vec<(SightLine, Vec<_>)> =
         gazes.iter().take(FINALISTS).map(|&(_, gaze)| (gaze, picture_rays(gaze, aspect).map(see).collect())).collect();
     pictures.retain(|(_, seen)| is_known || is_interior(seen));
     let ((eye, forward), seen) = pictures.into_iter().max_by(|a, b| interest(&a.1).total_cmp(&interest(&b.1)))?;
@@ -157,7 +157,7 @@ fn holes(hits: &[Option<Hit>]) -> f32 {
 }
 
 /// The heading whose quarter turn is deepest and most varied, with its score.
-fn best_gaze(eye: Vec3, fan: &[Option<Hit>]) -> (f32, Ray) {
+fn best_gaze(eye: Vec3, fan: &[Option<Hit>]) -> (f32, SightLine) {
     let depth = |hit: &Option<Hit>| hit.as_ref().map_or(-3.0, |hit| libm::logf(hit.distance.clamp(0.1, 10.0) / 2.0));
     let score = |index: usize| {
         let in_view = || fan.iter().cycle().skip(index + HEADINGS - HEADINGS / 8).take(HEADINGS / 4 + 1);
@@ -167,7 +167,7 @@ fn best_gaze(eye: Vec3, fan: &[Option<Hit>]) -> (f32, Ray) {
     (score(best) - holes(fan), (eye, heading(best)))
 }
 
-fn picture_rays((eye, forward): Ray, aspect: f32) -> impl Iterator<Item = Ray> {
+fn picture_rays((eye, forward): SightLine, aspect: f32) -> impl Iterator<Item = SightLine> {
     let offset = |index: usize, of: usize| ((index as f32 + 0.5) / of as f32 * 2.0 - 1.0) * libm::tanf(FOV_Y / 2.0);
     let right = forward.cross(Vec3::Y) * aspect;
     let direction = move |n| forward + right * offset(n % COLUMNS, COLUMNS) + Vec3::Y * offset(n / COLUMNS, ROWS);

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Read;
 
 use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
-use ktx2::{Format, Level, Reader, SupercompressionScheme};
+use ktx2::{Format, Header, LevelIndex, SupercompressionScheme};
 
 use crate::Error;
 
@@ -12,7 +12,10 @@ use crate::Error;
 const BLOCK_BYTES: u64 = 16;
 
 pub(super) struct KtxFile<'a> {
-    reader: Reader<&'a [u8]>,
+    file: &'a [u8],
+    scheme: Option<SupercompressionScheme>,
+    /// The stored bytes of the full-size image, and how many they say that they inflate to.
+    level: (&'a [u8], u64),
     pub width: u32,
     pub height: u32,
     /// `None` for Basis Universal.
@@ -58,15 +61,20 @@ fn refusal(cause: impl Display) -> Error {
 }
 
 impl<'a> KtxFile<'a> {
-    /// Reads only the header.
+    /// Reads only the header. The library's `Reader` also reads the format descriptor, and panics at a damaged one.
     pub fn open(file: &'a [u8]) -> Result<Self, Error> {
-        let reader = Reader::new(file).map_err(refusal)?;
-        let header = reader.header();
+        let truncated = || refusal("it is truncated");
+        let (header, rest) = file.split_first_chunk().ok_or_else(truncated)?;
+        let header = Header::from_bytes(header).map_err(refusal)?;
+        let index = LevelIndex::from_bytes(rest.first_chunk().ok_or_else(truncated)?);
+        let data = file.get(index.byte_offset as usize..).and_then(|rest| rest.get(..index.byte_length as usize));
+        let level = (data.ok_or_else(truncated)?, index.uncompressed_byte_length);
         if header.pixel_depth > 1 || header.layer_count > 1 || header.face_count > 1 {
             return Err(refusal("it is a cube map, an array or a volume, and a texture is one flat image"));
         }
         let texel = header.format.map(Texel::of).transpose()?;
-        Ok(Self { reader, width: header.pixel_width, height: header.pixel_height.max(1), texel })
+        let (width, height) = (header.pixel_width, header.pixel_height.max(1));
+        Ok(Self { file, scheme: header.supercompression_scheme, level, width, height, texel })
     }
 
     pub fn is_radiance(&self) -> bool {
@@ -95,13 +103,9 @@ impl<'a> KtxFile<'a> {
         Ok(channels.map(channel).map(|light| if light.is_finite() { light.max(0.0) } else { 0.0 }).collect())
     }
 
-    fn level(&self) -> Result<Level<'_>, Error> {
-        self.reader.levels().next().ok_or_else(|| refusal("it has no image"))
-    }
-
     fn texels(&self, texel: Texel) -> Result<Vec<u8>, Error> {
-        let (data, size) = (self.level()?.data, self.width as usize * self.height as usize * texel.bytes());
-        let mut stream: Box<dyn Read> = match self.reader.header().supercompression_scheme {
+        let (data, size) = (self.level.0, self.width as usize * self.height as usize * texel.bytes());
+        let mut stream: Box<dyn Read> = match self.scheme {
             None => Box::new(data),
             Some(SupercompressionScheme::Zstandard) => Box::new(ruzstd::StreamingDecoder::new(data).map_err(refusal)?),
             Some(other) => return Err(refusal(format_args!("it is compressed with {other:?}; use Zstandard"))),
@@ -113,13 +117,12 @@ impl<'a> KtxFile<'a> {
 
     fn transcode(&self) -> Result<Vec<u8>, Error> {
         // The transcoder allocates what the level says that it inflates to.
-        let (stated, blocks) =
-            (self.level()?.uncompressed_byte_length, [self.width, self.height].map(|side| u64::from(side.div_ceil(4))));
+        let (stated, blocks) = (self.level.1, [self.width, self.height].map(|side| u64::from(side.div_ceil(4))));
         if stated > blocks[0] * blocks[1] * BLOCK_BYTES {
             return Err(refusal(format_args!("{stated} bytes are too many for {}x{} pixels", self.width, self.height)));
         }
         let damaged = |cause| refusal(format_args!("its Basis Universal data is damaged ({cause:?})"));
-        let transcoder = Transcoder::new(self.reader.data()).map_err(damaged)?;
+        let transcoder = Transcoder::new(self.file).map_err(damaged)?;
         match transcoder.source_format() {
             SourceFormat::Etc1s | SourceFormat::UastcLdr => {}
             other => return Err(refusal(format_args!("its format is {other:?}; use ETC1S, UASTC or plain RGBA"))),

@@ -45,7 +45,7 @@ impl Joint {
 }
 
 #[derive(Clone, Debug)]
-pub struct Level {
+pub struct MeshLevel {
     pub primitives: Vec<Primitive>,
 }
 
@@ -60,7 +60,7 @@ pub enum MeshDetail {
 pub struct Mesh {
     pub id: Arc<str>,
     /// At least one, finest first.
-    pub levels: Vec<Level>,
+    pub levels: Vec<MeshLevel>,
     pub detail: MeshDetail,
     /// Whether primitives that get no material take glTF's default one, and not grey.
     pub gltf_default_material: bool,
@@ -120,7 +120,7 @@ impl Mesh {
                 }
                 Ok(Primitive { geometry, material, variants: primitive.variants.clone() })
             })?;
-            Ok(Level { primitives })
+            Ok(MeshLevel { primitives })
         })?;
         let parts = || levels.iter().flat_map(|level| &level.primitives).map(|primitive| &primitive.geometry);
         let bounds = parts().fold(Aabb::EMPTY, |bounds, part| bounds.union(&part.bounds));

@@ -18,6 +18,6 @@ pub use geometry::{Geometry, Topology};
 pub use hash::ContentHash;
 pub(crate) use kind::{AssetKind, hashed};
 pub use material::{AlphaMode, Filter, Material, Sampler, TextureInfo, Wrap};
-pub use mesh::{Level, Mesh, MeshDetail, Primitive};
-pub(crate) use stored::{Content, Stored};
+pub use mesh::{Mesh, MeshDetail, MeshLevel, Primitive};
+pub(crate) use stored::{AssetContent, Stored};
 pub use texture::{Pixels, Texture};

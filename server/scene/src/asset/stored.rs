@@ -11,7 +11,7 @@ use super::{AssetKind, Clip, Material, Mesh, Texture};
 use crate::{At, Error, Limits, check};
 
 #[derive(Clone)]
-pub(crate) enum Content {
+pub(crate) enum AssetContent {
     Texture(Arc<Texture>),
     Material(Arc<Material>),
     Mesh(Arc<Mesh>),
@@ -25,13 +25,13 @@ pub(crate) enum Content {
 pub(crate) struct Stored {
     pub kind: AssetKind,
     pub id: Arc<str>,
-    pub content: Content,
+    pub content: AssetContent,
     pub op: Arc<v1::Op>,
     /// The blobs that the op names.
     pub blobs: Vec<BlobId>,
 }
 
-impl Content {
+impl AssetContent {
     /// A name and user data change no picture, so they stay out of the material and its hash.
     pub fn material(source: &v1::Material) -> Result<Self, Error> {
         let unlabelled = v1::Material { name: String::new(), user_data: None, ..source.clone() };
@@ -41,7 +41,7 @@ impl Content {
 
 impl Stored {
     /// Checks what the content does not show. `op` is in the form in which it is stored.
-    pub fn new(op: &v1::Op, content: Content, blobs: Vec<BlobId>) -> Result<Self, Error> {
+    pub fn new(op: &v1::Op, content: AssetContent, blobs: Vec<BlobId>) -> Result<Self, Error> {
         let (kind, id) = AssetKind::put_by(op).expect("the op puts an asset");
         let op = Arc::new(v1::Op { kind: op.kind.clone(), ..Default::default() });
         Limits::check("op_bytes", Limits::OP_BYTES, op.encoded_len() as u64)?;
@@ -53,11 +53,13 @@ impl Stored {
     /// The asset of an op that has the same bulk data as this one's, which is not read again.
     pub fn with_op(&self, op: &v1::Op) -> Result<Self, Error> {
         let content = match (&self.content, &op.kind) {
-            (Content::Mesh(mesh), Some(Kind::PutMesh(source))) => {
-                Content::Mesh(Arc::new(mesh.with_same_geometry(source)?))
+            (AssetContent::Mesh(mesh), Some(Kind::PutMesh(source))) => {
+                AssetContent::Mesh(Arc::new(mesh.with_same_geometry(source)?))
             }
-            (Content::Clip(clip), Some(Kind::PutClip(source))) => Content::Clip(Arc::new(clip.with_same_keys(source)?)),
-            (_, Some(Kind::PutMaterial(source))) => Content::material(source)?,
+            (AssetContent::Clip(clip), Some(Kind::PutClip(source))) => {
+                AssetContent::Clip(Arc::new(clip.with_same_keys(source)?))
+            }
+            (_, Some(Kind::PutMaterial(source))) => AssetContent::material(source)?,
             (content, _) => content.clone(),
         };
         Self::new(op, content, self.blobs.clone())
@@ -78,10 +80,10 @@ impl Stored {
 
     pub fn payload_bytes(&self) -> u64 {
         match &self.content {
-            Content::Texture(texture) => texture.bytes(),
-            Content::Mesh(mesh) => mesh.bytes,
-            Content::Clip(clip) => clip.bytes(),
-            Content::Material(_) | Content::Import(_) => 0,
+            AssetContent::Texture(texture) => texture.bytes(),
+            AssetContent::Mesh(mesh) => mesh.bytes,
+            AssetContent::Clip(clip) => clip.bytes(),
+            AssetContent::Material(_) | AssetContent::Import(_) => 0,
         }
     }
 }

@@ -12,11 +12,11 @@ use prost::Message;
 
 use super::{
     EditContext, Origin, PreparedEdit,
-    change::{Change, copy_masked},
+    change::{Transaction, copy_masked},
     condition,
     journal::Journal,
     op_list,
-    prepare::{Parsed, Step},
+    parsed::{Parsed, ParsedOp},
     undo, verify,
 };
 use crate::asset::AssetKind;
@@ -46,13 +46,13 @@ impl World {
     /// Applies all of an edit, or leaves the world's content and revision as they were, even if it panics.
     pub fn apply(&mut self, edit: PreparedEdit, want_undo: bool) -> Result<Applied, Error> {
         let PreparedEdit { parsed, origins, limits } = edit;
-        let mut change = Change::new(self, &limits);
+        let mut change = Transaction::new(self, &limits);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let ops = change.run(parsed, &origins)?;
             verify::hierarchy_and_components(change.world, &change.written, &limits)?;
             Ok((ops, if want_undo { change.undo() } else { Default::default() }))
         }));
-        let Change { journal, new_blobs, named_blobs, warnings, .. } = change;
+        let Transaction { journal, new_blobs, named_blobs, warnings, .. } = change;
         match outcome {
             Ok(Ok((ops, (undo, undo_blob)))) => {
                 self.revision += 1;
@@ -84,7 +84,7 @@ impl World {
     }
 }
 
-impl Change<'_> {
+impl Transaction<'_> {
     /// Returns the ops, with each that is not plain replaced by what it came to.
     fn run(&mut self, Parsed { mut ops, steps }: Parsed, origins: &[Origin]) -> Result<Vec<v1::Op>, Error> {
         let (mut expansions, mut unused) = (Vec::new(), Vec::new());
@@ -112,17 +112,17 @@ impl Change<'_> {
         Ok(plain)
     }
 
-    fn step(&mut self, op: &v1::Op, step: Step) -> Result<(), Error> {
+    fn step(&mut self, op: &v1::Op, step: ParsedOp) -> Result<(), Error> {
         if op.mask.iter().any(|path| ["id", "imports"].contains(&path.as_str())) {
             return Err(Error::invalid("a mask cannot name `id` or `imports`"));
         }
         match (step, &op.kind) {
-            (Step::Entity(entity), Some(Kind::Spawn(_))) => {
+            (ParsedOp::Entity(entity), Some(Kind::Spawn(_))) => {
                 self.check_free(&entity.id).at("id").and_then(|()| self.put(entity))
             }
-            (Step::Entity(entity), _) => self.put(entity),
-            (Step::Import(import), Some(Kind::ImportGltf(request))) => self.import(request, *import),
-            (Step::Restore(version), _) => self.restore(*version),
+            (ParsedOp::Entity(entity), _) => self.put(entity),
+            (ParsedOp::Import(import), Some(Kind::ImportGltf(request))) => self.import(request, *import),
+            (ParsedOp::Restore(version), _) => self.restore(*version),
             (_, Some(Kind::Update(update))) => self.update(update, &op.mask),
             (_, Some(Kind::Despawn(id))) => {
                 self.despawn(id).then_some(()).ok_or_else(|| Error::not_found("entity", id))
@@ -136,17 +136,17 @@ impl Change<'_> {
         }
     }
 
-    fn asset_step(&mut self, op: &v1::Op, step: Step) -> Result<(), Error> {
+    fn asset_step(&mut self, op: &v1::Op, step: ParsedOp) -> Result<(), Error> {
         if let Some((kind, id)) = AssetKind::removed_by(op) {
             return self.remove_asset(kind, id).then_some(()).ok_or_else(|| Error::not_found(kind.noun(), id));
         }
         let (kind, id) = AssetKind::put_by(op).expect("every other op has been handled");
         let incoming = match step {
-            Step::Asset(incoming) if op.mask.is_empty() => {
+            ParsedOp::Asset(incoming) if op.mask.is_empty() => {
                 self.put_asset(*incoming);
                 return Ok(());
             }
-            Step::Asset(incoming) => Some(*incoming),
+            ParsedOp::Asset(incoming) => Some(*incoming),
             _ => None,
         };
         let old = self.world.assets.get(kind, id).ok_or_else(|| Error::not_found(kind.noun(), id).at("id"))?.clone();

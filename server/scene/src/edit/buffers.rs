@@ -12,7 +12,7 @@ use oriel_proto::{
 };
 
 use super::EditContext;
-use crate::asset::{AssetKind, Content, Stored};
+use crate::asset::{AssetContent, AssetKind, Stored};
 use crate::{At, Clip, Error, Mesh, Texture, check};
 
 /// Longer buffers are stored as blobs.
@@ -58,16 +58,16 @@ impl<'a> AssetParser<'a> {
             self.reserve(bytes.len() as u64).map(|()| bytes)
         };
         let content = match &given.kind {
-            Some(Kind::PutMesh(source)) => Content::Mesh(Arc::new(Mesh::parse(source, &mut &read)?)),
-            Some(Kind::PutClip(source)) => Content::Clip(Arc::new(Clip::parse(source, &mut &read)?)),
-            Some(Kind::PutMaterial(source)) => Content::material(source)?,
+            Some(Kind::PutMesh(source)) => AssetContent::Mesh(Arc::new(Mesh::parse(source, &mut &read)?)),
+            Some(Kind::PutClip(source)) => AssetContent::Clip(Arc::new(Clip::parse(source, &mut &read)?)),
+            Some(Kind::PutMaterial(source)) => AssetContent::material(source)?,
             Some(Kind::PutTexture(source)) => {
                 let known = blobs.first().and_then(|&blob| (self.context.decoded)(blob));
-                Content::Texture(known.map_or_else(|| self.decode(source), Ok).at("image")?)
+                AssetContent::Texture(known.map_or_else(|| self.decode(source), Ok).at("image")?)
             }
             Some(Kind::SetSettings(v1::WorldSettings { imports, .. })) => {
                 let base = imports[0].base.as_ref().ok_or_else(check::missing).and_then(read);
-                Content::Import(Bytes::copy_from_slice(&base.at("imports.base")?))
+                AssetContent::Import(Bytes::copy_from_slice(&base.at("imports.base")?))
             }
             _ => unreachable!("the op puts an asset"),
         };

@@ -8,12 +8,12 @@ use oriel_proto::{BlobId, Fields};
 
 use super::Origin;
 use super::buffers::Incoming;
-use super::journal::{Before, Journal, Slot};
+use super::journal::{AssetSlot, Before, Journal};
 use super::verify::Written;
 use crate::asset::{AssetKind, Stored};
 use crate::{Entity, Error, Limits, Settings, World};
 
-pub(super) struct Change<'a> {
+pub(super) struct Transaction<'a> {
     pub world: &'a mut World,
     pub limits: &'a Limits,
     /// The op that is being applied.
@@ -29,7 +29,7 @@ pub(super) struct Change<'a> {
     pub warnings: Vec<v1::Warning>,
 }
 
-impl<'a> Change<'a> {
+impl<'a> Transaction<'a> {
     pub fn new(world: &'a mut World, limits: &'a Limits) -> Self {
         Self {
             world,
@@ -97,7 +97,7 @@ impl<'a> Change<'a> {
         self.named_blobs.extend(&asset.blobs);
         let (kind, id, op) = (asset.kind, asset.id.clone(), asset.op.clone());
         let asset = self.world.assets.set(kind, &id, Some(asset));
-        self.record(Before::Asset(Box::new(Slot { kind, id, asset })), || v1::Op::clone(&op));
+        self.record(Before::Asset(Box::new(AssetSlot { kind, id, asset })), || v1::Op::clone(&op));
     }
 
     /// Sets some fields of an asset to those in `op`. `incoming` has the op's bulk data, if that is among them.
@@ -122,7 +122,7 @@ impl<'a> Change<'a> {
     pub fn remove_asset(&mut self, kind: AssetKind, id: &str) -> bool {
         let Some(id) = self.world.assets.get(kind, id).map(|asset| asset.id.clone()) else { return false };
         let asset = self.world.assets.set(kind, &id, None);
-        self.record(Before::Asset(Box::new(Slot { kind, id: id.clone(), asset })), || kind.removal(&id));
+        self.record(Before::Asset(Box::new(AssetSlot { kind, id: id.clone(), asset })), || kind.removal(&id));
         true
     }
 

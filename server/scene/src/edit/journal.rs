@@ -12,11 +12,11 @@ pub(super) enum Before {
     /// Nothing, where this was spawned.
     NoEntity(Arc<Entity>),
     Entity(Arc<Entity>),
-    Asset(Box<Slot>),
+    Asset(Box<AssetSlot>),
     Settings(Box<Settings>),
 }
 
-pub(super) struct Slot {
+pub(super) struct AssetSlot {
     pub kind: AssetKind,
     pub id: Arc<str>,
     pub asset: Option<Stored>,

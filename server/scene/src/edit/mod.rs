@@ -7,6 +7,7 @@ mod condition;
 mod journal;
 mod merge;
 mod op_list;
+mod parsed;
 mod prepare;
 mod restore;
 mod restructure;

@@ -11,27 +11,11 @@ use rayon::prelude::*;
 use super::{
     EditContext, Expansion, Origin,
     buffers::{AssetParser, Incoming},
-    merge::Import,
     op_list,
+    parsed::{Import, Parsed, ParsedOp},
 };
 use crate::asset::{AssetKind, hashed};
 use crate::{At, Entity, Error, ErrorKind, Limits, Settings, check};
-
-/// What is left to do for an op once the world is at hand.
-pub(super) enum Step {
-    Entity(Arc<Entity>),
-    Asset(Box<Incoming>),
-    Import(Box<Import>),
-    Restore(Box<Parsed>),
-    /// The op itself says it all.
-    AsWritten,
-}
-
-/// Ops in their stored form, each with its step.
-pub(super) struct Parsed {
-    pub ops: Vec<v1::Op>,
-    pub steps: Vec<Step>,
-}
 
 /// An edit whose ops are valid on their own.
 pub struct PreparedEdit {
@@ -153,26 +137,26 @@ impl Preparer<'_> {
         let (mut steps, mut last_entity) = (Vec::with_capacity(ops.len()), None);
         for (index, (op, asset)) in ops.iter().zip(assets).enumerate() {
             steps.push(match asset.map_err(|error| (index, *error))? {
-                Some(asset) => Step::Asset(asset),
+                Some(asset) => ParsedOp::Asset(asset),
                 None => self.step(op, &mut last_entity).map_err(|error| (index, error))?,
             });
         }
         Ok(Parsed { ops, steps })
     }
 
-    fn step(&mut self, op: &v1::Op, last_entity: &mut Option<Arc<Entity>>) -> Result<Step, Error> {
+    fn step(&mut self, op: &v1::Op, last_entity: &mut Option<Arc<Entity>>) -> Result<ParsedOp, Error> {
         match &op.kind {
             Some(Kind::Spawn(source) | Kind::Put(source)) => {
                 let entity = Arc::new(Entity::parse(source.clone(), last_entity.as_deref())?);
-                return Ok(Step::Entity(last_entity.insert(entity).clone()));
+                return Ok(ParsedOp::Entity(last_entity.insert(entity).clone()));
             }
             Some(Kind::ImportGltf(request)) => {
-                return self.import(request).map(|import| Step::Import(Box::new(import)));
+                return self.import(request).map(|import| ParsedOp::Import(Box::new(import)));
             }
             Some(Kind::RestoreVersion(name)) => {
                 let ops = (self.context.versions)(name)?;
                 self.count_entities(&ops)?;
-                return self.parse(ops).map(|parsed| Step::Restore(Box::new(parsed))).map_err(|(_, error)| error);
+                return self.parse(ops).map(|parsed| ParsedOp::Restore(Box::new(parsed))).map_err(|(_, error)| error);
             }
             Some(Kind::Update(update)) => _ = check::id(update.set.as_ref().map_or("", |set| &set.id)).at("set.id")?,
             Some(
@@ -193,7 +177,7 @@ impl Preparer<'_> {
             Some(Kind::SetSettings(settings)) if op.mask.is_empty() => _ = Settings::parse(settings.clone())?,
             _ => {}
         }
-        Ok(Step::AsWritten)
+        Ok(ParsedOp::AsWritten)
     }
 
     fn import(&mut self, request: &v1::GltfImport) -> Result<Import, Error> {

@@ -6,23 +6,23 @@ use foldhash::HashSet;
 use oriel_proto::Fields;
 use oriel_proto::v1::{self, op::Kind};
 
-use super::change::Change;
-use super::prepare::{Parsed, Step};
+use super::change::Transaction;
+use super::parsed::{Parsed, ParsedOp};
 use crate::{Error, Settings};
 
-impl Change<'_> {
+impl Transaction<'_> {
     pub(super) fn restore(&mut self, Parsed { ops, steps }: Parsed) -> Result<(), Error> {
         let (mut entities, mut assets) = (HashSet::default(), HashSet::default());
         let mut settings = v1::WorldSettings::default();
         for (op, step) in ops.into_iter().zip(steps) {
             match (step, op.kind) {
-                (Step::Entity(entity), Some(Kind::Spawn(source))) => {
+                (ParsedOp::Entity(entity), Some(Kind::Spawn(source))) => {
                     entities.insert(entity.id.clone());
                     if self.world.find(&entity.id).is_none_or(|now| now.to_proto() != source) {
                         self.put(entity)?;
                     }
                 }
-                (Step::Asset(incoming), _) => {
+                (ParsedOp::Asset(incoming), _) => {
                     let asset = &incoming.asset;
                     assets.insert((asset.kind, asset.id.clone()));
                     if self.world.assets.get(asset.kind, &asset.id).is_none_or(|now| now.op != asset.op) {

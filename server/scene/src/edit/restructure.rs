@@ -7,13 +7,13 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 use oriel_proto::v1;
 use prost::Message;
 
-use super::change::Change;
+use super::change::Transaction;
 use crate::{At, Entity, EntityKey, Error, ErrorKind, World};
 
 /// The cosine between two axes up to which they count as square.
 const SQUARE: f64 = 1e-4;
 
-impl Change<'_> {
+impl Transaction<'_> {
     fn existing(&self, id: &str) -> Result<EntityKey, Error> {
         self.world.key(id).ok_or_else(|| Error::not_found("entity", id))
     }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use oriel_proto::Fields;
 use oriel_proto::v1::{self, condition::Subject, op::Kind};
 
-use super::journal::{Before, Journal, Slot};
+use super::journal::{AssetSlot, Before, Journal};
 use super::usage::{AssetId, User};
 use crate::asset::{AssetKind, hashed};
 use crate::{Entity, Settings, World};
@@ -50,7 +50,7 @@ fn unawaited_assets<'a>(firsts: &[&'a Before], touched: &HashSet<&Arc<str>>, wor
         Before::Asset(slot) => Some(&**slot),
         _ => None,
     });
-    let is_added = |slot: &&Slot| slot.asset.is_none() && slot.kind != AssetKind::Import;
+    let is_added = |slot: &&AssetSlot| slot.asset.is_none() && slot.kind != AssetKind::Import;
     let added: HashSet<AssetId> = slots.clone().filter(is_added).map(|slot| (slot.kind, &*slot.id)).collect();
     if added.is_empty() {
         return added;
@@ -130,7 +130,7 @@ fn restore_entity(old: &Entity, now: Option<&Arc<Entity>>) -> Option<v1::Op> {
     Some(guarded(Kind::Update(update), equal(Subject::Entity(expected), paths)))
 }
 
-fn restore_asset(Slot { kind, id, asset: old }: &Slot, world: &World) -> Option<v1::Op> {
+fn restore_asset(AssetSlot { kind, id, asset: old }: &AssetSlot, world: &World) -> Option<v1::Op> {
     match (old, world.assets.get(*kind, id).map(|now| hashed(&now.op))) {
         (None, None) => None,
         (None, Some(now)) => Some(guarded(kind.removal(id), equal(subject_of(now), Vec::new()))),

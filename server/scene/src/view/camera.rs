@@ -1,8 +1,8 @@
 use glam::{Affine3A, DMat3, DQuat, DVec3, Quat, Vec2, Vec3};
 use oriel_proto::v1;
 
-use super::{Lens, Projection};
 use crate::{At, Error, World, check};
+use crate::{Lens, Projection};
 
 /// A camera as the client gave it, which may follow an entity.
 #[derive(Clone, Debug, PartialEq)]

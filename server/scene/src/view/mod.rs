@@ -3,13 +3,11 @@
 mod camera;
 mod options;
 mod output;
-mod projection;
 
 pub use camera::{Camera, CameraSpec};
 pub use options::{Background, Culling, DebugView, Options, Shadows, ToneMapping};
 use oriel_proto::v1;
 pub use output::{Encoding, Output, OutputKind};
-pub use projection::{Lens, Projection};
 
 use crate::{At, Error, Limits, World, check};
 

@@ -6,23 +6,23 @@ use std::{
 };
 
 use crate::Mesh;
-use crate::asset::{AssetKind, Content, Stored};
+use crate::asset::{AssetContent, AssetKind, Stored};
 
 /// The assets of a world, by kind.
 #[derive(Default)]
-pub(crate) struct Assets {
+pub(crate) struct AssetTable {
     by_id: [BTreeMap<Arc<str>, Stored>; AssetKind::ALL.len()],
     changed: [BTreeSet<Arc<str>>; AssetKind::ALL.len()],
     payload_bytes: u64,
 }
 
-impl Assets {
+impl AssetTable {
     pub fn get(&self, kind: AssetKind, id: &str) -> Option<&Stored> {
         self.by_id[kind as usize].get(id)
     }
 
     pub fn mesh(&self, id: &str) -> Option<&Arc<Mesh>> {
-        let Content::Mesh(mesh) = &self.get(AssetKind::Mesh, id)?.content else { return None };
+        let AssetContent::Mesh(mesh) = &self.get(AssetKind::Mesh, id)?.content else { return None };
         Some(mesh)
     }
 

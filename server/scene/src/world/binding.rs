@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::World;
 use super::entity_pose::EntityPose;
-use super::{Changed, EntityKey, World};
 use crate::asset::Channel;
-use crate::{Clip, Mesh};
+use crate::{Changed, Clip, EntityKey, Mesh};
 
 /// What it takes to pose a rig. It holds until one of the rig's members is edited.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Quat, Vec3, Vec4};
 use oriel_proto::{Owner, Property, v1};
 
-use super::Changed;
+use crate::Changed;
 use crate::{Entity, Lens, Light, LightKind, Projection};
 
 /// The least that a length or an angle of a camera or a light can be.

@@ -3,9 +3,10 @@
 use glam::{Affine3A, Quat, Vec3};
 use oriel_proto::Property;
 
+use super::World;
 use super::binding::{Binding, Bone, BoundMesh};
-use super::{Changed, EntityKey, World};
 use crate::{Aabb, Limits, PortalMode};
+use crate::{Changed, EntityKey};
 
 /// Where a playing rig can make a difference.
 #[derive(Clone, Copy, Debug, PartialEq)]

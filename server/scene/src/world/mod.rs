@@ -1,6 +1,5 @@
 mod assets;
 mod binding;
-mod changes;
 mod entity_pose;
 mod envelope;
 mod index;
@@ -18,23 +17,20 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use assets::Assets;
-pub use changes::{Changed, Changes};
+pub(crate) use assets::AssetTable;
 pub use envelope::Envelope;
 use glam::{Affine3A, DAffine3, DVec3};
 pub use mesh_pose::MeshPose;
-pub use models::ModelKey;
 use models::Models;
 use oriel_proto::{BlobId, Reference, v1};
 use placement::Placement;
-pub use query::{Page, Query};
+pub use query::{Query, QueryPage};
 use rigs::Rigs;
 pub use snapshot::Snapshot;
-pub use tree::EntityKey;
 use tree::Tree;
 
-use crate::asset::{AssetKind, Content};
-use crate::{Aabb, Clip, Entity, Instance, Light, Material, Mesh, Projection, Settings, Texture};
+use crate::asset::{AssetContent, AssetKind};
+use crate::{Aabb, Clip, Entity, EntityKey, Instance, Light, Material, Mesh, ModelKey, Projection, Settings, Texture};
 
 /// Entities, assets and settings.
 ///
@@ -45,7 +41,7 @@ use crate::{Aabb, Clip, Entity, Instance, Light, Material, Mesh, Projection, Set
 pub struct World {
     pub(crate) revision: u64,
     pub(crate) tree: Tree,
-    pub(crate) assets: Assets,
+    pub(crate) assets: AssetTable,
     pub(crate) settings: Settings,
     pub(crate) settings_changed: bool,
     placements: Vec<Placement>,
@@ -73,17 +69,17 @@ impl World {
     }
 
     pub fn material(&self, id: &str) -> Option<&Arc<Material>> {
-        let Content::Material(material) = &self.assets.get(AssetKind::Material, id)?.content else { return None };
+        let AssetContent::Material(material) = &self.assets.get(AssetKind::Material, id)?.content else { return None };
         Some(material)
     }
 
     pub fn texture(&self, id: &str) -> Option<&Arc<Texture>> {
-        let Content::Texture(texture) = &self.assets.get(AssetKind::Texture, id)?.content else { return None };
+        let AssetContent::Texture(texture) = &self.assets.get(AssetKind::Texture, id)?.content else { return None };
         Some(texture)
     }
 
     pub fn clip(&self, id: &str) -> Option<&Arc<Clip>> {
-        let Content::Clip(clip) = &self.assets.get(AssetKind::Clip, id)?.content else { return None };
+        let AssetContent::Clip(clip) = &self.assets.get(AssetKind::Clip, id)?.content else { return None };
         Some(clip)
     }
 

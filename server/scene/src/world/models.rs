@@ -4,21 +4,10 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
 
-use super::{Changes, EntityKey};
-use crate::Instance;
+use crate::{Changes, EntityKey};
+use crate::{Instance, ModelKey};
 
-/// A distinct `Instance` component. Like entity keys, these are dense and depend on history.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ModelKey(u32);
-
-impl ModelKey {
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-struct Model {
+struct SharedInstance {
     instance: Arc<Instance>,
     users: Vec<EntityKey>,
 }
@@ -32,7 +21,7 @@ struct Use {
 
 #[derive(Default)]
 pub(super) struct Models {
-    slots: Vec<Option<Model>>,
+    slots: Vec<Option<SharedInstance>>,
     free: Vec<ModelKey>,
     keys: HashMap<Arc<Instance>, ModelKey>,
     by_mesh: HashMap<String, BTreeSet<ModelKey>>,
@@ -46,7 +35,7 @@ impl Models {
         Some((*self.uses.get(key.index())?)?.model)
     }
 
-    fn get(&self, model: ModelKey) -> &Model {
+    fn get(&self, model: ModelKey) -> &SharedInstance {
         self.slots[model.index()].as_ref().expect("the model is in use")
     }
 
@@ -93,7 +82,7 @@ impl Models {
             self.slots.push(None);
             ModelKey(self.slots.len() as u32 - 1)
         });
-        self.slots[model.index()] = Some(Model { instance: instance.clone(), users: Vec::new() });
+        self.slots[model.index()] = Some(SharedInstance { instance: instance.clone(), users: Vec::new() });
         self.keys.insert(instance.clone(), model);
         self.by_mesh.entry(instance.mesh().to_owned()).or_default().insert(model);
         changes.models_added.push(model);

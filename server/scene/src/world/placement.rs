@@ -3,7 +3,7 @@
 use glam::{Affine3A, DAffine3, DMat3, DVec3, Vec3, Vec3A};
 use oriel_proto::{NEAR_ORIGIN, v1};
 
-use super::EntityKey;
+use crate::EntityKey;
 use crate::{Aabb, Limits};
 
 #[derive(Clone, Copy)]

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use oriel_proto::{Reference, v1};
 use prost::Message;
 
+use super::World;
 use super::index::Term;
-use super::{EntityKey, World};
-use crate::asset::{AssetKind, Content};
-use crate::{Aabb, At, Entity, Error, check};
+use crate::asset::{AssetContent, AssetKind};
+use crate::{Aabb, At, Entity, EntityKey, Error, check};
 
 const DEFAULT_PAGE_SIZE: u32 = 100;
 /// The most that a page holds, and the most candidates that it looks at, which bounds its cost in any world.
@@ -16,13 +16,13 @@ const MOST_PAGE_SIZE: u32 = 10_000;
 /// A page ends once it has this many bytes. With one more item of the largest size it still fits a message.
 const PAGE_BYTES: usize = 1 << 20;
 
-pub struct Page<T> {
+pub struct QueryPage<T> {
     pub items: Vec<T>,
     /// Empty on the last page.
     pub next_token: String,
 }
 
-impl<T: Message> Page<T> {
+impl<T: Message> QueryPage<T> {
     /// `read` gives a candidate's token, and its item if it is wanted.
     fn fill<C, Token: ToString>(
         size: u32,
@@ -113,7 +113,11 @@ fn uses(world: &World, key: EntityKey, asset: Reference<'_>) -> bool {
 
 impl World {
     /// A page of the entities that a query finds in a settled world, among `candidates` if there are any.
-    pub fn query(&mut self, query: &Query<'_>, candidates: Option<Vec<EntityKey>>) -> Result<Page<v1::Entity>, Error> {
+    pub fn query(
+        &mut self,
+        query: &Query<'_>,
+        candidates: Option<Vec<EntityKey>>,
+    ) -> Result<QueryPage<v1::Entity>, Error> {
         let v1::QueryEntitiesRequest { page_size, page_token: after, parent, .. } = query.request;
         if let Some(parent) = parent.as_deref().filter(|parent| !parent.is_empty() && self.key(parent).is_none()) {
             return Err(Error::not_found("entity", parent).at("parent"));
@@ -126,7 +130,7 @@ impl World {
             let index = self.tree.index();
             let term = query.terms().min_by_key(|term| index.count(term));
             let ids = index.after(&term.unwrap_or(Term::Any), after);
-            return Page::fill(*page_size, ids.filter_map(|id| self.key(id)), read);
+            return QueryPage::fill(*page_size, ids.filter_map(|id| self.key(id)), read);
         };
         candidates.retain(|&key| **self.id(key) > **after);
         let looked_at = MOST_PAGE_SIZE as usize + 1;
@@ -135,7 +139,7 @@ impl World {
             candidates.truncate(looked_at);
         }
         candidates.sort_unstable_by_key(|&key| self.id(key));
-        Page::fill(*page_size, candidates.into_iter(), read)
+        QueryPage::fill(*page_size, candidates.into_iter(), read)
     }
 
     /// The ids of the portals that name this room.
@@ -144,13 +148,13 @@ impl World {
         self.tree.index().after(&Term::LinkedRoom(room.into()), "").cloned().collect()
     }
 
-    pub fn list_assets(&self, request: &v1::ListAssetsRequest) -> Result<Page<v1::AssetInfo>, Error> {
+    pub fn list_assets(&self, request: &v1::ListAssetsRequest) -> Result<QueryPage<v1::AssetInfo>, Error> {
         let (noun, after) = request.page_token.split_once(' ').unwrap_or((AssetKind::Texture.noun(), ""));
         let first = AssetKind::ALL.into_iter().find(|kind| kind.noun() == noun);
         let first = first.ok_or_else(|| Error::invalid("is not from this call").at("page_token"))?;
         let kinds = AssetKind::ALL.into_iter().filter(|kind| (first..AssetKind::Import).contains(kind));
         let assets = kinds.flat_map(|kind| self.assets.after(kind, if kind == first { after } else { "" }));
-        Page::fill(request.page_size, assets, |asset| {
+        QueryPage::fill(request.page_size, assets, |asset| {
             let named = match asset.kind {
                 AssetKind::Texture => v1::asset_ref::Kind::Texture,
                 AssetKind::Material => v1::asset_ref::Kind::Material,
@@ -158,8 +162,8 @@ impl World {
                 _ => v1::asset_ref::Kind::Mesh,
             };
             let (duration, variants) = match &asset.content {
-                Content::Clip(clip) => (clip.duration, Vec::new()),
-                Content::Mesh(mesh) => (0.0, mesh.variants().into_iter().map(Into::into).collect()),
+                AssetContent::Clip(clip) => (clip.duration, Vec::new()),
+                AssetContent::Mesh(mesh) => (0.0, mesh.variants().into_iter().map(Into::into).collect()),
                 _ => Default::default(),
             };
             let info = v1::AssetInfo {

@@ -15,9 +15,9 @@ use oriel_proto::{Reference, v1};
 use super::binding::{Binding, BoundMesh};
 use super::entity_pose::EntityPose;
 use super::placement::Placement;
-use super::{Changed, Changes, EntityKey, Envelope, MeshPose, World};
+use super::{Envelope, MeshPose, World};
 use crate::asset::Channel;
-use crate::{Material, Mesh};
+use crate::{Changed, Changes, EntityKey, Material, Mesh};
 
 #[derive(Default)]
 pub(super) struct Rigs {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3};
 
+use super::World;
 use super::placement::{Placement, placed};
-use super::{Changed, Changes, EntityKey, World};
 use crate::{Aabb, asset::AssetKind};
+use crate::{Changed, Changes, EntityKey};
 
 impl World {
     /// Updates world transforms, bounds, hiddenness, models and rigs, and returns what changed since the last call.

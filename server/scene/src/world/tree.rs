@@ -2,33 +2,17 @@
 //!
 //! In the middle of an edit a parent may not exist yet and parents may form a cycle; the edit checks both at its end.
 
-use std::{hash::BuildHasher, iter, mem, num::NonZeroU32, sync::Arc};
+use std::{hash::BuildHasher, iter, mem, sync::Arc};
 
 use foldhash::{HashMap, fast::RandomState};
 use hashbrown::HashTable;
 
-use super::{Changed, index::Index};
-use crate::Entity;
-
-/// An entity's slot. Keys depend on history, so nothing that a client sees may be ordered by them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct EntityKey(NonZeroU32);
-
-impl EntityKey {
-    #[inline]
-    pub fn from_index(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    /// Dense, for flat arrays.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
+use super::index::Index;
+use crate::Changed;
+use crate::{Entity, EntityKey};
 
 #[derive(Default)]
-struct Node {
+struct EntityNode {
     entity: Option<Arc<Entity>>,
     parent: Option<EntityKey>,
     first_child: Option<EntityKey>,
@@ -39,7 +23,7 @@ struct Node {
 
 #[derive(Default)]
 pub(crate) struct Tree {
-    nodes: Vec<Node>,
+    nodes: Vec<EntityNode>,
     /// Each key with the hash of its id, so that growing the table reads no id.
     keys: HashTable<(u64, EntityKey)>,
     hasher: RandomState,
@@ -136,13 +120,13 @@ impl Tree {
 
     fn insert(&mut self, entity: Arc<Entity>) -> EntityKey {
         let key = self.free.pop().unwrap_or_else(|| {
-            self.nodes.push(Node::default());
+            self.nodes.push(EntityNode::default());
             EntityKey::from_index(self.nodes.len() - 1)
         });
         let hash = self.hasher.hash_one(&*entity.id);
         self.keys.insert_unique(hash, (hash, key), |&(hash, _)| hash);
         let first_child = self.orphans.remove(&entity.id);
-        self.nodes[key.index()] = Node { entity: Some(entity), first_child, ..Node::default() };
+        self.nodes[key.index()] = EntityNode { entity: Some(entity), first_child, ..EntityNode::default() };
         self.set_parent_of_siblings(first_child, Some(key));
         self.link(key);
         self.mark(key, Changed::REMOVED.complement());
@@ -157,7 +141,10 @@ impl Tree {
         if let Some(index) = &mut self.index {
             index.replace(Some(&entity), None);
         }
-        let node = mem::replace(&mut self.nodes[key.index()], Node { changed: Changed::REMOVED, ..Node::default() });
+        let node = mem::replace(
+            &mut self.nodes[key.index()],
+            EntityNode { changed: Changed::REMOVED, ..EntityNode::default() },
+        );
         if let Ok(entry) = self.keys.find_entry(self.hasher.hash_one(&*entity.id), |&(_, other)| other == key) {
             entry.remove();
         }

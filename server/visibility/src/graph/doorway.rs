@@ -8,7 +8,7 @@ use oriel_scene::{Aabb, EntityKey};
 
 use super::{Outline, Room};
 use crate::shape::{Hull, TOUCH, encloses, flat};
-use crate::view::{Lens, Window};
+use crate::view::{CullCamera, Window};
 
 /// The prism follows a hull that reaches past the portal by up to this many metres, as one around thick walls does.
 const MOST_OVERHANG: f32 = 0.25;
@@ -118,7 +118,7 @@ impl Doorway {
     }
 
     /// Every pixel whose ray may pass it this way.
-    pub fn window(&self, lens: &Lens, way: Way) -> Window {
+    pub fn window(&self, lens: &CullCamera, way: Way) -> Window {
         let outline = &self.outline;
         if !self.ambiguous && !self.is_approached(lens, way) {
             return Window::EMPTY;
@@ -134,7 +134,7 @@ impl Doorway {
         sides.chain(ends).fold(Window::EMPTY, |all, face| all.union(&face))
     }
 
-    fn is_approached(&self, lens: &Lens, way: Way) -> bool {
+    fn is_approached(&self, lens: &CullCamera, way: Way) -> bool {
         let outline = &self.outline;
         if lens.orthographic {
             return way.sign() * outline.normal.dot(lens.ahead) > -outline.wobble;

@@ -50,7 +50,7 @@ impl Face {
 /// The faces of the points' hull, or `None` if they all lie in one plane.
 pub(super) fn faces(points: &[I64Vec3]) -> Option<Vec<Face>> {
     let [a, b, c, d] = tetrahedron(points)?;
-    let mut surface = Surface::default();
+    let mut surface = HullSurface::default();
     surface.add([[a, b, c], [a, d, b], [b, d, c], [c, d, a]], points);
     let mut next = 0;
     while let Some(facet) = surface.facets.get(next) {
@@ -84,12 +84,12 @@ struct Facet {
 }
 
 #[derive(Default)]
-struct Surface {
+struct HullSurface {
     facets: Vec<Facet>,
     facet_left_of: HashMap<(I64Vec3, I64Vec3), usize>,
 }
 
-impl Surface {
+impl HullSurface {
     fn add(&mut self, triangles: impl IntoIterator<Item = [I64Vec3; 3]>, points: &[I64Vec3]) {
         let first = self.facets.len();
         for face in triangles.into_iter().map(Face::new) {

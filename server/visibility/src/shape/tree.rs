@@ -23,26 +23,26 @@ pub(crate) enum Overlap {
     Inside,
 }
 
-enum Content<K> {
+enum NodeContent<K> {
     Bucket(Vec<(K, Aabb)>),
     Split { axis: u8, at: f32, children: [u32; 2] },
 }
 
-struct Node<K> {
+struct BoxNode<K> {
     bounds: Aabb,
     count: u32,
     parent: u32,
-    content: Content<K>,
+    content: NodeContent<K>,
 }
 
-impl<K> Node<K> {
+impl<K> BoxNode<K> {
     fn empty(parent: usize) -> Self {
-        Self { bounds: Aabb::EMPTY, count: 0, parent: parent as u32, content: Content::Bucket(Vec::new()) }
+        Self { bounds: Aabb::EMPTY, count: 0, parent: parent as u32, content: NodeContent::Bucket(Vec::new()) }
     }
 }
 
 pub(crate) struct BoxTree<K> {
-    nodes: Vec<Node<K>>,
+    nodes: Vec<BoxNode<K>>,
     free: Vec<u32>,
     /// Each key's node, and its position in that bucket.
     places: HashMap<K, (u32, u32)>,
@@ -51,7 +51,7 @@ pub(crate) struct BoxTree<K> {
 
 impl<K> Default for BoxTree<K> {
     fn default() -> Self {
-        Self { nodes: vec![Node::empty(ROOT)], free: Vec::new(), places: HashMap::default(), overflowed: Vec::new() }
+        Self { nodes: vec![BoxNode::empty(ROOT)], free: Vec::new(), places: HashMap::default(), overflowed: Vec::new() }
     }
 }
 
@@ -83,12 +83,12 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
             node.bounds = node.bounds.union(&bounds);
             node.count += 1;
             match &mut node.content {
-                &mut Content::Split { axis, at, children } => {
+                &mut NodeContent::Split { axis, at, children } => {
                     let centre = doubled_centre(&bounds, axis);
                     let [low, high] = children.map(|child| self.nodes[child as usize].count);
                     index = children[usize::from(if centre == at { high < low } else { centre > at })] as usize;
                 }
-                Content::Bucket(entries) => {
+                NodeContent::Bucket(entries) => {
                     self.places.insert(key, (index as u32, entries.len() as u32));
                     entries.push((key, bounds));
                     if entries.len() == BUCKET + 1 {
@@ -105,7 +105,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         let fits = encloses(&self.nodes[bucket].bounds, &bounds);
         let stays = fits || self.splits_lead_to(bucket, &bounds);
         let node = &mut self.nodes[bucket];
-        let (true, Content::Bucket(entries)) = (stays, &mut node.content) else { return false };
+        let (true, NodeContent::Bucket(entries)) = (stays, &mut node.content) else { return false };
         entries[position].1 = bounds;
         if fits {
             return true;
@@ -126,7 +126,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
     fn splits_lead_to(&self, mut index: usize, bounds: &Aabb) -> bool {
         while index != ROOT {
             let parent = self.nodes[index].parent as usize;
-            if let Content::Split { axis, at, children } = self.nodes[parent].content {
+            if let NodeContent::Split { axis, at, children } = self.nodes[parent].content {
                 let centre = doubled_centre(bounds, axis);
                 if centre != at && children[usize::from(centre > at)] as usize != index {
                     return false;
@@ -141,7 +141,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         let Some((index, position)) = self.places.remove(&key) else { return };
         let mut index = index as usize;
         let node = &mut self.nodes[index];
-        if let Content::Bucket(entries) = &mut node.content {
+        if let NodeContent::Bucket(entries) = &mut node.content {
             entries.swap_remove(position as usize);
             if let Some(&(moved, _)) = entries.get(position as usize) {
                 self.places.insert(moved, (index as u32, position));
@@ -166,7 +166,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         }
         while let Some(index) = self.overflowed.pop() {
             let index = index as usize;
-            if !matches!(&self.nodes[index].content, Content::Bucket(entries) if entries.len() > BUCKET) {
+            if !matches!(&self.nodes[index].content, NodeContent::Bucket(entries) if entries.len() > BUCKET) {
                 continue;
             }
             let scapegoat = self.scapegoat(index);
@@ -191,11 +191,11 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
             let overlap = if inherited == Overlap::Inside { inherited } else { classify(&node.bounds) };
             match (&node.content, overlap) {
                 (_, Overlap::Outside) => {}
-                (Content::Split { children: [low, high], .. }, _) => {
+                (NodeContent::Split { children: [low, high], .. }, _) => {
                     stack.push((*high, overlap));
                     stack.push((*low, overlap));
                 }
-                (Content::Bucket(entries), _) => {
+                (NodeContent::Bucket(entries), _) => {
                     for (key, bounds) in entries {
                         if overlap == Overlap::Inside || meets(bounds) {
                             visit(*key, bounds);
@@ -239,7 +239,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
     }
 
     fn refit(&mut self, index: usize) {
-        if let Content::Split { children, .. } = self.nodes[index].content {
+        if let NodeContent::Split { children, .. } = self.nodes[index].content {
             let [low, high] = children.map(|child| &self.nodes[child as usize]);
             (self.nodes[index].bounds, self.nodes[index].count) =
                 (low.bounds.union(&high.bounds), low.count + high.count);
@@ -250,9 +250,9 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
     fn take(&mut self, top: usize) -> Vec<(K, Aabb)> {
         let (mut entries, mut stack) = (Vec::with_capacity(self.nodes[top].count as usize), vec![top as u32]);
         while let Some(index) = stack.pop() {
-            match std::mem::replace(&mut self.nodes[index as usize].content, Content::Bucket(Vec::new())) {
-                Content::Bucket(bucket) => entries.extend(bucket),
-                Content::Split { children, .. } => {
+            match std::mem::replace(&mut self.nodes[index as usize].content, NodeContent::Bucket(Vec::new())) {
+                NodeContent::Bucket(bucket) => entries.extend(bucket),
+                NodeContent::Split { children, .. } => {
                     stack.extend(children);
                     self.free.extend(children);
                 }
@@ -266,7 +266,7 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
             self.places.extend((0..).zip(&*entries).map(|(position, entry)| (entry.0, (index as u32, position))));
             let node = &mut self.nodes[index];
             (node.bounds, node.count) = (bounds_of(entries), entries.len() as u32);
-            node.content = Content::Bucket(entries.to_vec());
+            node.content = NodeContent::Bucket(entries.to_vec());
             return;
         }
         let sample = entries.iter().step_by(entries.len() / 128 + 1);
@@ -280,16 +280,16 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         let (low, high) = entries.split_at_mut(middle);
         self.build(children[0] as usize, low);
         self.build(children[1] as usize, high);
-        self.nodes[index].content = Content::Split { axis, at, children };
+        self.nodes[index].content = NodeContent::Split { axis, at, children };
         self.refit(index);
     }
 
     fn allocate(&mut self, parent: usize) -> u32 {
         if let Some(index) = self.free.pop() {
-            self.nodes[index as usize] = Node::empty(parent);
+            self.nodes[index as usize] = BoxNode::empty(parent);
             return index;
         }
-        self.nodes.push(Node::empty(parent));
+        self.nodes.push(BoxNode::empty(parent));
         self.nodes.len() as u32 - 1
     }
 }
@@ -317,8 +317,8 @@ mod tests {
 
     fn depth(tree: &BoxTree<u32>, index: u32) -> u32 {
         match tree.nodes[index as usize].content {
-            Content::Bucket(_) => 0,
-            Content::Split { children: [low, high], .. } => 1 + depth(tree, low).max(depth(tree, high)),
+            NodeContent::Bucket(_) => 0,
+            NodeContent::Split { children: [low, high], .. } => 1 + depth(tree, low).max(depth(tree, high)),
         }
     }
 

@@ -16,7 +16,7 @@ use oriel_scene::EntityKey;
 use smallvec::SmallVec;
 
 use crate::graph::{Exit, Graph, Room};
-use crate::view::{Lens, Window};
+use crate::view::{CullCamera, Window};
 
 pub(crate) struct Visit<'a> {
     pub key: EntityKey,
@@ -43,7 +43,7 @@ pub(crate) struct Trace<'a> {
     pub beyond: Window,
     pub portals_tested: u32,
     graph: &'a Graph,
-    lens: &'a Lens,
+    lens: &'a CullCamera,
     visit_of: HashMap<EntityKey, usize>,
     openings: Vec<Opening>,
     /// Visits, by the bits of their squared distance.
@@ -51,7 +51,7 @@ pub(crate) struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    pub fn new(graph: &'a Graph, lens: &'a Lens, camera_room: EntityKey) -> Self {
+    pub fn new(graph: &'a Graph, lens: &'a CullCamera, camera_room: EntityKey) -> Self {
         let mut trace = Self {
             visits: Vec::new(),
             beyond: Window::EMPTY,

@@ -7,7 +7,7 @@ use oriel_scene::{Aabb, EntityKey};
 use super::Trace;
 use crate::shape::flat::{self, Polygon};
 use crate::shape::{Hull, TOUCH};
-use crate::view::{Lens, Window};
+use crate::view::{CullCamera, Window};
 
 /// Once the part of the near plane that is in no room is in this many pieces, it is not whittled down any further.
 const MOST_PIECES: usize = 256;
@@ -53,12 +53,12 @@ impl Trace<'_> {
     }
 }
 
-fn window_around(lens: &Lens, polygon: &[Vec2]) -> Window {
+fn window_around(lens: &CullCamera, polygon: &[Vec2]) -> Window {
     Window::around(polygon.iter().copied()).grown(lens.margin_at(lens.near)).intersection(&lens.whole())
 }
 
 /// The lines in which the faces of a hull, grown by `metres` and by half the margin, cut the near plane. See [`height`].
-fn cross_section(lens: &Lens, hull: &Hull, metres: f32) -> Vec<Vec3> {
+fn cross_section(lens: &CullCamera, hull: &Hull, metres: f32) -> Vec<Vec3> {
     let (spread, reach) = (lens.spread(lens.near), metres + 0.5 * lens.margin_metres);
     let line = |(normal, height): (Vec3, f32)| {
         let offset = reach - height - normal.dot(lens.ahead) * lens.near;

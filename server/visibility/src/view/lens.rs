@@ -14,7 +14,7 @@ const MARGIN_METRES: f32 = 1e-4;
 
 /// A camera. Its view space is (right, up, depth), with depth growing ahead.
 #[derive(Clone, Debug)]
-pub(crate) struct Lens {
+pub(crate) struct CullCamera {
     pub eye: Vec3,
     pub right: Vec3,
     pub up: Vec3,
@@ -31,7 +31,7 @@ pub(crate) struct Lens {
     pixel: f32,
 }
 
-impl Lens {
+impl CullCamera {
     pub fn new(camera: &Camera) -> Self {
         let axes = camera.world_from_view.matrix3;
         let (min, max) = (vec2(camera.left, camera.bottom), vec2(camera.right, camera.top));

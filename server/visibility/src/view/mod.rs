@@ -4,6 +4,6 @@ mod lens;
 mod volume;
 mod window;
 
-pub(crate) use self::lens::Lens;
+pub(crate) use self::lens::CullCamera;
 pub(crate) use self::volume::ViewVolume;
 pub(crate) use self::window::Window;

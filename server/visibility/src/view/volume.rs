@@ -5,17 +5,17 @@ use std::hash::Hash;
 use glam::{Vec3, Vec4, vec4};
 use oriel_scene::Aabb;
 
-use super::{Lens, Window};
+use super::{CullCamera, Window};
 use crate::shape::{BoxTree, Overlap};
 
 /// Four planes, a lane each. Inside is where `normal.dot(p - eye) + offset` is not negative.
 #[derive(Clone, Copy)]
-struct Planes {
+struct ClipPlanes {
     normal: [Vec4; 3],
     offset: Vec4,
 }
 
-impl Planes {
+impl ClipPlanes {
     /// The height of the corner that `pick` prefers. Rounding is monotonic, so a box never beats one around it.
     #[inline(always)]
     fn height(&self, min: Vec3, max: Vec3, pick: impl Fn(Vec4, Vec4) -> Vec4) -> Vec4 {
@@ -27,11 +27,11 @@ impl Planes {
 pub(crate) struct ViewVolume {
     eye: Vec3,
     /// The upright sides, the diagonal ones, and the two ends.
-    planes: [Planes; 3],
+    planes: [ClipPlanes; 3],
 }
 
 impl ViewVolume {
-    pub fn new(lens: &Lens, window: &Window) -> Self {
+    pub fn new(lens: &CullCamera, window: &Window) -> Self {
         let (min, max) = (window.min, window.max);
         let sides = |across: Vec4, upward: Vec4, bound: Vec4| {
             let (tilt, offset) = if lens.orthographic { (Vec4::ZERO, bound) } else { (bound, Vec4::ZERO) };
@@ -39,12 +39,12 @@ impl ViewVolume {
                 [0, 1, 2].map(|axis| across * lens.right[axis] + upward * lens.up[axis] + tilt * lens.ahead[axis]);
             // No normal is longer than this, so the true eye's planes lie within these.
             let longest = tilt.abs().min(Vec4::splat(f32::MAX)) + 2.0;
-            Planes { normal, offset: offset + longest * lens.eye_error }
+            ClipPlanes { normal, offset: offset + longest * lens.eye_error }
         };
         let upright = sides(vec4(1.0, -1.0, 0.0, 0.0), vec4(0.0, 0.0, 1.0, -1.0), vec4(-min.x, max.x, -min.y, max.y));
         let diagonal =
             sides(vec4(1.0, -1.0, 1.0, -1.0), vec4(1.0, -1.0, -1.0, 1.0), vec4(-min.z, max.z, -min.w, max.w));
-        let ends = Planes {
+        let ends = ClipPlanes {
             normal: lens.ahead.to_array().map(|part| vec4(part, -part, 0.0, 0.0)),
             offset: vec4(-lens.near, lens.far, 0.0, 0.0) + lens.margin_metres,
         };
@@ -52,7 +52,7 @@ impl ViewVolume {
     }
 
     /// Everything that the camera has in view.
-    pub fn whole(lens: &Lens) -> Self {
+    pub fn whole(lens: &CullCamera) -> Self {
         Self::new(lens, &lens.whole())
     }
 
@@ -60,7 +60,7 @@ impl ViewVolume {
     pub fn meets(&self, bounds: &Aabb) -> bool {
         let (min, max) = (bounds.min - self.eye, bounds.max - self.eye);
         let [a, b, c] = &self.planes;
-        let height = |planes: &Planes| planes.height(min, max, Vec4::max);
+        let height = |planes: &ClipPlanes| planes.height(min, max, Vec4::max);
         !(height(a).cmplt(Vec4::ZERO).any() || height(b).min(height(c)).cmplt(Vec4::ZERO).any())
     }
 

@@ -105,3 +105,14 @@ fn objects_in_a_pile_of_rooms_are_filed_in_none_until_it_shrinks() {
     stage.edit((256..4000).fold(Edit::new(), |edit, n| edit.despawn(format!("room{n}"))));
     assert_eq!((stage.rooms_of("prop0").len(), crowded(&stage)), (256, 0));
 }
+#[test]
+fn every_room_of_a_pile_is_warned_of_and_rooms_of_other_priorities_are_not() {
+    let room = |n: i32, priority: i32| {
+        let group = format!("group{n}");
+        [Entity::new(&group).room_group(priority), block([-30.0; 3], [30.0; 3]).room(&format!("room{n}")).parent(group)]
+    };
+    for (priority_of, expected) in [((|_| 0) as fn(i32) -> i32, 4000), (|n| n, 0), (|n| n.max(1), 2)] {
+        let stage = Stage::new(Edit::new().spawn_all((0..4000).flat_map(|n| room(n, priority_of(n)))));
+        assert_eq!(stage.warnings().iter().filter(|text| text.starts_with("hulls_overlap")).count(), expected);
+    }
+}

@@ -6,12 +6,12 @@ use oriel_proto::v1;
 use super::{Item, Sides};
 use crate::asset::{AssetKind, hashed};
 use crate::edit::buffers::Incoming;
-use crate::edit::change::Change;
-use crate::edit::prepare::Step;
+use crate::edit::change::Transaction;
+use crate::edit::parsed::ParsedOp;
 use crate::edit::usage::User;
 use crate::{Error, World};
 
-impl Change<'_> {
+impl Transaction<'_> {
     /// Returns the assets of the base that left the file and stay in the world. They stay in the record too, so that
     /// their ids go to nothing else.
     pub(super) fn merge_assets<'a>(&mut self, items: &mut [Item], sides: &Sides<'a>) -> Result<Vec<&'a v1::Op>, Error> {
@@ -55,7 +55,7 @@ impl Change<'_> {
         usage: &mut Usage,
     ) -> Result<(), Error> {
         let step = item.take_step();
-        let (Step::Asset(incoming), Some((kind, id))) = (step, AssetKind::put_by(&item.op)) else {
+        let (ParsedOp::Asset(incoming), Some((kind, id))) = (step, AssetKind::put_by(&item.op)) else {
             unreachable!("the item is an asset")
         };
         let Some(ours) = self.world.assets.get(kind, id).filter(|_| !sides.replaces).cloned() else {

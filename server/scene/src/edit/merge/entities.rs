@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use oriel_proto::{Fields, v1};
 
 use super::{Item, Sides, Unplaced, entity_of, renamed_in};
-use crate::edit::change::{Change, copy_masked};
-use crate::edit::prepare::Step;
+use crate::edit::change::{Transaction, copy_masked};
+use crate::edit::parsed::ParsedOp;
 use crate::edit::restructure::{carried, sorted_children, space_of};
 use crate::{Entity, EntityKey, Error};
 
@@ -33,7 +33,7 @@ fn only_gained_labels(before: &v1::Entity, now: &v1::Entity) -> bool {
     now.name.is_some() && *before == bare
 }
 
-impl Change<'_> {
+impl Transaction<'_> {
     pub(super) fn merge_entities(&mut self, items: &mut [Item], sides: &Sides) -> Result<Unplaced, Error> {
         let earlier = || sides.base.iter().filter_map(entity_of).filter(|_| !sides.starts_again);
         let mut base: HashMap<&str, &v1::Entity> = earlier().map(|entity| (entity.id.as_str(), entity)).collect();
@@ -67,7 +67,7 @@ impl Change<'_> {
                     self.warn("import_conflict", &theirs.id, message);
                     unplaced.insert(stated.id.clone());
                 }
-                (None, Step::Entity(parsed)) if !item.has_new_ids && *theirs == *stated => self.put(parsed)?,
+                (None, ParsedOp::Entity(parsed)) if !item.has_new_ids && *theirs == *stated => self.put(parsed)?,
                 (None, _) => {
                     let wanted = theirs.id.trim_end_matches('#');
                     if theirs.name.is_some()

@@ -16,27 +16,18 @@ use oriel_proto::{Fields, Reference};
 
 pub use self::recover::recover_import_records;
 use super::buffers::{Incoming, to_stored_form};
-use super::change::Change;
-use super::prepare::{Parsed, Step};
-use super::{SubjectKind, op_list};
-use crate::asset::{AssetKind, Content, Stored, hashed};
+use super::change::Transaction;
+use super::op_list;
+use super::parsed::{Import, ParsedOp};
+use crate::asset::{AssetContent, AssetKind, Stored, hashed};
 use crate::{At, Error, Settings, World};
-
-/// A file, ready to be merged.
-pub(super) struct Import {
-    /// With the ids of a first import. Its ops are [`hashed`], and its steps hold the bulk data.
-    pub file: Parsed,
-    /// See [`crate::Expansion::exported_ids`].
-    pub exported_ids: Vec<(usize, String)>,
-    pub warnings: Vec<(v1::Warning, SubjectKind)>,
-}
 
 /// An entity, an asset or the settings as the file has them now, with the ids that they have kept.
 struct Item {
     /// [`hashed`].
     op: v1::Op,
     /// What was parsed of it, under the ids of a first import.
-    step: Step,
+    step: ParsedOp,
     has_new_ids: bool,
 }
 
@@ -56,7 +47,7 @@ struct Sides<'a> {
     renamed: HashMap<&'a str, String>,
 }
 
-impl Change<'_> {
+impl Transaction<'_> {
     pub(super) fn import(&mut self, request: &v1::GltfImport, import: Import) -> Result<(), Error> {
         let (root, Import { file, exported_ids, warnings }) = (request.root.as_str(), import);
         let record = self.world.assets.get(AssetKind::Import, root).cloned();
@@ -97,13 +88,13 @@ impl Change<'_> {
         let mut op = AssetKind::record_op(new_record);
         let (blobs, new_blobs) = to_stored_form(&mut op);
         if record.is_none_or(|record| *record.op != op) {
-            self.put_asset(Incoming { asset: Stored::new(&op, Content::Import(new_base), blobs)?, new_blobs });
+            self.put_asset(Incoming { asset: Stored::new(&op, AssetContent::Import(new_base), blobs)?, new_blobs });
         }
         Ok(())
     }
 
     fn read_base(&self, record: &Stored) -> Result<Vec<v1::Op>, Error> {
-        let Content::Import(base) = &record.content else { unreachable!("it is the record of an import") };
+        let AssetContent::Import(base) = &record.content else { unreachable!("it is the record of an import") };
         let advice =
             |error: Error| Error { cause: format!("its record is unreadable, so set `replace`: {error}"), ..error };
         op_list::decode(base.clone(), self.limits).map_err(advice)
@@ -209,8 +200,13 @@ fn renamed_in<'a>(world: &World, nodes: impl IntoIterator<Item = &'a v1::Op>) ->
 }
 
 /// The file under its kept ids. The entity `dropped_root` is left out, and its children have no parent.
-fn items(ops: &[v1::Op], steps: Vec<Step>, ids: &HashMap<Reference, String>, dropped_root: Option<&str>) -> Vec<Item> {
-    let item = |(op, step): (&v1::Op, Step)| {
+fn items(
+    ops: &[v1::Op],
+    steps: Vec<ParsedOp>,
+    ids: &HashMap<Reference, String>,
+    dropped_root: Option<&str>,
+) -> Vec<Item> {
+    let item = |(op, step): (&v1::Op, ParsedOp)| {
         let (mut op, mut has_new_ids) = (op.clone(), false);
         if let (Some(Kind::Spawn(entity)), Some(root)) = (&mut op.kind, dropped_root) {
             if entity.id == root {
@@ -225,8 +221,8 @@ fn items(ops: &[v1::Op], steps: Vec<Step>, ids: &HashMap<Reference, String>, dro
 }
 
 impl Item {
-    fn take_step(&mut self) -> Step {
-        mem::replace(&mut self.step, Step::AsWritten)
+    fn take_step(&mut self) -> ParsedOp {
+        mem::replace(&mut self.step, ParsedOp::AsWritten)
     }
 }
 

@@ -24,7 +24,7 @@ struct File {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Model {
+struct Oracle {
     things: Things,
     base: File,
 }
@@ -79,7 +79,7 @@ impl File {
     }
 }
 
-impl Model {
+impl Oracle {
     fn children(&self, id: &str) -> Vec<String> {
         self.things
             .iter()
@@ -179,7 +179,7 @@ fn send(world: &mut World, ops: Vec<v1::Op>, file: &File) -> Result<Applied, Err
     world.apply(PreparedEdit::new(ops, context)?, true)
 }
 
-fn random_edit(rng: &mut Rng, model: &mut Model, step: usize) -> Option<v1::Op> {
+fn random_edit(rng: &mut Rng, model: &mut Oracle, step: usize) -> Option<v1::Op> {
     let id = rng.choice(model.things.keys())?.clone();
     match rng.u8(0..8) {
         0 => {
@@ -210,10 +210,10 @@ fn edits_undos_and_imports_of_several_authors_do_what_a_plain_model_does() {
     for seed in 0..40 {
         let mut rng = Rng::with_seed(seed);
         let mut file = File { meshes: MESHES.into(), nodes: [(ROOT.into(), Thing::new())].into() };
-        let (mut world, mut replica, mut model) = (World::default(), World::default(), Model::default());
+        let (mut world, mut replica, mut model) = (World::default(), World::default(), Oracle::default());
         replica.apply_inline(send(&mut world, import(), &file).unwrap().ops).unwrap();
         model.import(&file);
-        let mut histories: [Vec<(Vec<v1::Op>, Model, Model)>; 3] = Default::default();
+        let mut histories: [Vec<(Vec<v1::Op>, Oracle, Oracle)>; 3] = Default::default();
         for step in 0..120 {
             let (history, before) = (&mut histories[rng.usize(0..3)], model.clone());
             let applied = match rng.u8(0..10) {

@@ -5,50 +5,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use glam::{Affine3A, Vec3};
 use oriel_geometry::{Cut, Hierarchy};
-use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
 use oriel_packet::{Casters, Coverage, DebugLine, Draw, DrawList, FramePacket, Instance, ViewDraws, palette};
 use oriel_proto::v1::PortalFallback;
 use oriel_scene::{Aabb, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
 use oriel_visibility::{Culled, DebugLayers};
 
-use super::Ground;
 use super::cameras::Cameras;
-use crate::Pipeline;
 use crate::extraction::Part;
-
-/// A frame's instances, not yet in order.
-pub struct Drawing {
-    list: DrawList,
-    ground: Option<Draw>,
-    packet: FramePacket,
-    through_portals: bool,
-}
-
-/// What the renderer takes.
-pub struct Finished {
-    pub packet: FramePacket,
-    /// Render objects that automatic occlusion culling took out.
-    pub hidden_objects: u32,
-}
-
-impl Drawing {
-    /// Sorts and batches, and culls what is hidden for an adapter that needs that. Takes time in proportion to what
-    /// is drawn.
-    pub fn finish_for(self, adapter: Option<Adapter>) -> Finished {
-        let mut packet = self.packet;
-        (packet.main.draws, packet.entities) = self.list.finish();
-        let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };
-        let hidden_objects = adapter.map_or(0, |adapter| remove(&mut packet, adapter));
-        if let Some(ground) = self.ground {
-            packet.main.draws.insert(packet.main.draws.partition_point(|draw| draw.phase < ground.phase), ground);
-        }
-        // The view of clusters needs each triangle in its cluster, and blends nothing.
-        if packet.view.options.debug_view != Some(DebugView::Clusters) {
-            packet.main.sort_blended_triangles();
-        }
-        Finished { packet, hidden_objects }
-    }
-}
+use crate::ground::Ground;
+use crate::{Drawing, Pipeline};
 
 /// About the most that the draw list takes: each part as collected, as a sort key, and in a draw of its own.
 pub(super) fn peak_bytes(pipeline: &Pipeline, culled: &Culled) -> u64 {

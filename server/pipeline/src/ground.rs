@@ -26,14 +26,14 @@ pub(crate) struct Ground {
 
 impl Ground {
     /// `None` if nothing casts a shadow.
-    pub(super) fn under(casters: &Casters) -> Option<Self> {
+    pub(crate) fn under(casters: &Casters) -> Option<Self> {
         let bounds = casters.bounds()?;
         let center = bounds.center().with_y(casters.lowest());
         center.is_finite().then_some(Self { center, size: (bounds.max - bounds.min).max_element() as f32 })
     }
 
     /// It owns no pixel of the ids, so its entity means nothing.
-    pub(super) fn draw(self, anchor: DVec3) -> Draw {
+    pub(crate) fn draw(self, anchor: DVec3) -> Draw {
         let size = self.size;
         let center = (self.center - anchor).as_vec3() - Vec3::Y * GAP * size;
         let instance = Instance {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{EntityKey, ModelKey};
+use crate::{EntityKey, ModelKey};
 
 bitflags::bitflags! {
     /// What may have changed about an entity. A flag can be set for a change that a later edit took back.
@@ -44,7 +44,7 @@ bitflags::bitflags! {
 
 impl Changed {
     /// What descendants get too.
-    pub(super) const INHERITED: Self = Self::TRANSFORM.union(Self::HIDDEN).union(Self::ANCESTRY);
+    pub(crate) const INHERITED: Self = Self::TRANSFORM.union(Self::HIDDEN).union(Self::ANCESTRY);
 }
 
 /// What changed between two calls of [`crate::World::settle`].
