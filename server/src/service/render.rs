@@ -13,7 +13,7 @@ use tonic::{Request, Streaming};
 use super::{Services, thumbnail, viewpoint};
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
-use crate::frame::{Maker, Spec, parse_view};
+use crate::frame::{FrameProducer, Spec, parse_view};
 use crate::work::Caller;
 use crate::world::Lease;
 use crate::{message, render_queue, stream};
@@ -70,13 +70,13 @@ pub(super) async fn render_in(
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
     let spec = Arc::new(Spec::parse(request.view, limits)?);
     let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
-    let maker = Maker::one_shot(node.adapter.clone(), world.clone(), need);
+    let producer = FrameProducer::one_shot(node.adapter.clone(), world.clone(), need);
     let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };
-        let begun = maker.clone().begin(spec, None, asked, request.expected_revision).await?;
+        let begun = producer.clone().begin(spec, None, asked, request.expected_revision).await?;
         drop(admission);
-        maker.finish(begun, true).await
+        producer.finish(begun, true).await
     };
     let mut frame = world.while_alive(make).await?.encoded;
     frame.header.frame = 1;
