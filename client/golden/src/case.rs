@@ -12,10 +12,13 @@ pub(crate) struct Case {
     pub scene: Option<PathBuf>,
     pub environment: Option<PathBuf>,
     pub edits: Vec<v1::Op>,
+    /// The name or the index of the clip that plays.
+    pub animation: Option<String>,
+    pub variant: Option<String>,
     /// The cameras that are walked before the one that is compared.
     pub path: Vec<Camera>,
     pub pose: Pose,
-    pub lens: Option<Lens>,
+    pub lens: Option<CaseLens>,
     /// The size and the options, with no camera and no outputs.
     pub view: View,
     pub outputs: BTreeSet<Output>,
@@ -33,7 +36,7 @@ pub(crate) enum Pose {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Lens {
+pub(crate) enum CaseLens {
     FovY(f32),
     Orthographic(f32),
 }
@@ -42,10 +45,15 @@ impl Case {
     /// Its view through a camera, without outputs.
     pub fn view_from(&self, camera: Camera) -> View {
         self.view.clone().camera(match self.lens {
-            Some(Lens::FovY(radians)) => camera.fov_y(radians),
-            Some(Lens::Orthographic(height)) => camera.orthographic(height),
+            Some(CaseLens::FovY(radians)) => camera.fov_y(radians),
+            Some(CaseLens::Orthographic(height)) => camera.orthographic(height),
             None => camera,
         })
+    }
+
+    /// Whether it needs its scene to itself.
+    pub fn changes_its_scene(&self) -> bool {
+        !self.edits.is_empty() || self.animation.is_some() || self.variant.is_some()
     }
 
     pub fn aspect(&self) -> f32 {
@@ -91,6 +99,8 @@ impl ViewCase {
             scene: None,
             environment: None,
             edits: Vec::new(),
+            animation: None,
+            variant: None,
             path: Vec::new(),
             pose: self.view.camera.clone().map_or(Pose::Automatic, |camera| Pose::Given(camera.into())),
             lens: None,

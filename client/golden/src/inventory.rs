@@ -6,16 +6,16 @@ use oriel_client::{Content, v1};
 
 use crate::{
     Error,
-    stage::{ENVIRONMENT_TEXTURE, Stage},
+    stage::{CaseWorld, ENVIRONMENT_TEXTURE},
 };
 
 pub(crate) struct Inventory<'a> {
-    stage: &'a Stage,
+    stage: &'a CaseWorld,
     content: Content,
 }
 
 impl<'a> Inventory<'a> {
-    pub async fn of(stage: &'a Stage) -> Result<Self, Error> {
+    pub async fn of(stage: &'a CaseWorld) -> Result<Self, Error> {
         Ok(Self { stage, content: stage.world.snapshot().await?.into_content()? })
     }
 
@@ -55,6 +55,9 @@ impl<'a> Inventory<'a> {
 
     pub async fn size_of(&self, texture: &v1::Texture) -> Result<(u32, u32), Error> {
         let file = self.stage.world.read_buffer(&texture.image.clone().unwrap_or_default()).await?;
+        if let Some(header) = file.first_chunk().and_then(|header| ktx2::Header::from_bytes(header).ok()) {
+            return Ok((header.pixel_width, header.pixel_height.max(1)));
+        }
         let reader = image::ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(Error::new)?;
         let unknown = |error| Error::new(format_args!("cannot tell the size of texture {:?}: {error}", texture.id));
         reader.into_dimensions().map_err(unknown)
@@ -62,7 +65,7 @@ impl<'a> Inventory<'a> {
 }
 
 /// The warnings of the scene's import and of its world, each once: how many, and the first.
-pub(crate) async fn warnings(stage: &Stage) -> Result<(u64, Option<v1::Warning>), Error> {
+pub(crate) async fn warnings(stage: &CaseWorld) -> Result<(u64, Option<v1::Warning>), Error> {
     let (import, world) = (&stage.import, stage.world.describe().await?);
     let in_both = world.warnings.iter().filter(|warning| import.warnings.contains(warning)).count() as u64;
     let count = u64::from(import.warning_count) + u64::from(world.warning_count) - in_both;

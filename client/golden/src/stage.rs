@@ -9,7 +9,7 @@ use crate::{Error, case::Case};
 pub(crate) const ENVIRONMENT_TEXTURE: &str = "environment";
 
 #[derive(Clone)]
-pub(crate) struct Stage {
+pub(crate) struct CaseWorld {
     pub world: World,
     /// The answer to the scene's import, with its warnings.
     pub import: v1::EditResponse,
@@ -18,7 +18,7 @@ pub(crate) struct Stage {
     undo: Option<Vec<v1::Op>>,
 }
 
-impl Stage {
+impl CaseWorld {
     pub fn of_world(world: World) -> Self {
         Self { world, import: v1::EditResponse::default(), root: None, undo: None }
     }
@@ -57,8 +57,16 @@ impl Stage {
         }
     }
 
-    pub async fn edited(self, ops: &[v1::Op]) -> Result<Self, Error> {
-        let edit = Edit::from(ops.to_vec());
+    /// Applies a case's clip, its variant and then its edits.
+    pub async fn edited(self, case: &Case) -> Result<Self, Error> {
+        let mut ops = Vec::new();
+        if let Some(name) = &case.animation {
+            ops.append(&mut self.world.find_clip(name).await?.play().ops);
+        }
+        if let Some(name) = &case.variant {
+            ops.append(&mut self.world.variant_edit(name).await?.ops);
+        }
+        let edit = Edit::from(ops).ops(case.edits.iter().cloned());
         let undo = match self.world.edit(edit.clone().want_undo()).await {
             Err(error) if error.field() == Some("want_undo") => self.world.edit(edit).await.map(|_| None),
             applied => applied.map(|applied| Some(applied.undo)),

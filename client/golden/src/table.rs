@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
 
 use crate::{
-    case::{Case, Lens, Pose},
+    case::{Case, CaseLens, Pose},
     compare::Tolerance,
     expect::Expectations,
     picture::Output,
@@ -21,16 +21,19 @@ pub(crate) struct Table {
     pub scene: Option<PathBuf>,
     environment: Option<PathBuf>,
     edits: Option<Vec<TomlOp>>,
-    eye: Option<Exactly<f32, 3>>,
-    target: Option<Exactly<f32, 3>>,
+    animation: Option<ClipName>,
+    time: Option<f64>,
+    variant: Option<String>,
+    eye: Option<Exactly<f64, 3>>,
+    target: Option<Exactly<f64, 3>>,
     up: Option<Exactly<f32, 3>>,
     camera: Option<String>,
     fov_y_degrees: Option<f32>,
     orthographic_height: Option<f32>,
-    path: Option<Vec<Stop>>,
+    path: Option<Vec<PathPoint>>,
     size: Option<Exactly<NonZeroU32, 2>>,
     outputs: Option<Vec<Output>>,
-    options: Options,
+    options: CaseOptions,
     tolerance: Tolerance,
     expect: Expectations,
     /// Only the top of the file has these.
@@ -60,14 +63,21 @@ impl<'de> Deserialize<'de> for TomlOp {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stop {
-    eye: Exactly<f32, 3>,
-    target: Exactly<f32, 3>,
+struct PathPoint {
+    eye: Exactly<f64, 3>,
+    target: Exactly<f64, 3>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "expected the name or the index of an animation")]
+enum ClipName {
+    Name(String),
+    Index(u32),
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Options {
+struct CaseOptions {
     ambient_occlusion: Option<bool>,
     shadows: Option<bool>,
     soft_shadows: Option<bool>,
@@ -107,7 +117,7 @@ short_names! {
     debug_view: v1::DebugView;
 }
 
-impl Options {
+impl CaseOptions {
     fn or(self, defaults: Self) -> Self {
         Self {
             ambient_occlusion: self.ambient_occlusion.or(defaults.ambient_occlusion),
@@ -162,6 +172,9 @@ impl Table {
             scene: self.scene.or(defaults.scene),
             environment: self.environment.or(defaults.environment),
             edits: self.edits.or(defaults.edits),
+            animation: self.animation.or(defaults.animation),
+            time: self.time.or(defaults.time),
+            variant: self.variant.or(defaults.variant),
             eye: self.eye.or(defaults.eye),
             target: self.target.or(defaults.target),
             up: self.up.or(defaults.up),
@@ -203,27 +216,37 @@ impl Table {
 
     /// The case that these keys make of one scene.
     pub fn to_case(&self, name: String, scene: Option<PathBuf>) -> Case {
-        let look = |Stop { eye, target }| match self.up {
-            Some(up) => Camera::look_at_with_up(eye.0, target.0, up.0),
-            None => Camera::look_at(eye.0, target.0),
+        let look = |PathPoint { eye, target }| match self.up {
+            Some(up) => Camera::look_at_exact(eye.0, target.0).up(up.0),
+            None => Camera::look_at_exact(eye.0, target.0),
         };
-        let own = self.eye.zip(self.target).map(|(eye, target)| Stop { eye, target });
+        let own = self.eye.zip(self.target).map(|(eye, target)| PathPoint { eye, target });
         let mut path: Vec<_> = self.path.iter().flatten().copied().chain(own).map(look).collect();
         let pose = match &self.camera {
             Some(node) => Pose::Node(node.clone()),
             None => path.pop().map_or(Pose::Automatic, Pose::Given),
         };
-        let degrees = self.fov_y_degrees.map(|degrees| Lens::FovY(degrees.to_radians()));
+        let degrees = self.fov_y_degrees.map(|degrees| CaseLens::FovY(degrees.to_radians()));
         let [width, height] = self.size.map_or([1280, 720], |size| size.0.map(NonZeroU32::get));
+        let animation = match &self.animation {
+            Some(ClipName::Name(name)) => Some(name.clone()),
+            Some(ClipName::Index(index)) => Some(index.to_string()),
+            // A time means the first clip, unless edits say what plays.
+            None => self.time.filter(|_| self.edits.as_ref().is_none_or(Vec::is_empty)).map(|_| "0".into()),
+        };
         Case {
             name,
             scene,
+            animation,
+            variant: self.variant.clone(),
             environment: self.environment.clone(),
             edits: self.edits.iter().flatten().map(|op| op.0.clone()).collect(),
             path,
             pose,
-            lens: degrees.or(self.orthographic_height.map(Lens::Orthographic)),
-            view: self.options.apply(View::from(v1::View::default()).size(width, height)),
+            lens: degrees.or(self.orthographic_height.map(CaseLens::Orthographic)),
+            view: self
+                .options
+                .apply(View::from(v1::View::default()).size(width, height).time(self.time.unwrap_or(0.0))),
             outputs: self.outputs.clone().unwrap_or(vec![Output::Color]).into_iter().collect(),
             tolerance: self.tolerance,
             expect: self.expect.clone(),

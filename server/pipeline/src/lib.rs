@@ -4,25 +4,29 @@
 //! It is synchronous and does nothing slow. Slow work comes back as values that run without the world: a [`Job`], a
 //! [`Drawing`], a [`RaycastTask`], a [`SampleTask`] or a [`ViewpointTask`].
 
+mod anchor;
 mod blockers;
 mod casters;
+mod drawing;
 mod extraction;
 mod frame;
+mod ground;
 mod lod;
 mod near_plane;
 mod pipeline;
 mod plan;
+mod posing;
 mod prepare;
 mod query;
 mod raycast;
 mod sample;
 mod viewpoint;
 
-pub use frame::{Frame, History, Need, Step};
+pub use drawing::{Drawing, Finished};
+pub use frame::{History, IsCancelled, Need, PlannedFrame, Step};
 pub use oriel_field::FieldJob;
 pub use oriel_occlusion::Adapter;
 pub use pipeline::Pipeline;
-pub use plan::{Drawing, Finished};
 pub use prepare::{Caches, Job};
 pub use raycast::RaycastTask;
 pub use sample::SampleTask;

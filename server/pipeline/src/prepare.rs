@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 
-use oriel_geometry::{Cache, Hierarchy, Shell, Slot, Surface, TriangleTree};
+use oriel_geometry::{Cache, Hierarchy, Shell, Slot, SourceMesh, TriangleTree};
 use oriel_scene::{ContentHash, Geometry, Mesh, MeshDetail};
 
 /// A mesh that leaves the choice to the server is virtualized from this many triangles.
@@ -29,7 +29,7 @@ pub struct Caches {
 }
 
 /// A primitive's geometry, with the places where what is made from it is kept.
-pub(crate) struct Shape {
+pub(crate) struct PreparedGeometry {
     pub geometry: Arc<Geometry>,
     /// By [`Finish`], if it is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
@@ -38,10 +38,12 @@ pub(crate) struct Shape {
     shell: OnceLock<Option<Shell>>,
 }
 
-impl Shape {
+impl PreparedGeometry {
     /// The shapes of a mesh, by level and primitive. Nothing is built yet.
     pub fn of_mesh(mesh: &Mesh, caches: &Caches) -> Vec<Vec<Arc<Self>>> {
         let least_triangles = match (&mesh.levels[..], mesh.detail) {
+            // A hierarchy knows nothing of poses, and such a mesh is seldom drawn as it is given.
+            _ if mesh.is_skinned() => usize::MAX,
             ([_], MeshDetail::Virtualized) => 1,
             ([level], MeshDetail::BySize)
                 if level.primitives.iter().map(|part| part.geometry.triangles().len()).sum::<usize>() >= DENSE_MESH =>
@@ -55,9 +57,14 @@ impl Shape {
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
             let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
             let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
-            Arc::new(Self { geometry: geometry.clone(), hierarchies, tree: Arc::default(), shell: OnceLock::new() })
+            Arc::new(Self { hierarchies, ..Self::as_given(geometry.clone()) })
         };
         mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
+    }
+
+    /// One that is never simplified.
+    pub fn as_given(geometry: Arc<Geometry>) -> Self {
+        Self { geometry, hierarchies: None, tree: Arc::default(), shell: OnceLock::new() }
     }
 
     pub fn is_virtualized(&self) -> bool {
@@ -84,7 +91,7 @@ impl Shape {
         let Some(slots) = &self.hierarchies else { return };
         let Geometry { positions, indices, normals, colors, uvs, .. } = &*self.geometry;
         let uv_sets = if finish == Finish::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
-        let surface = Surface { positions, indices, normals, uv_sets, colors };
+        let surface = SourceMesh { positions, indices, normals, uv_sets, colors };
         slots[finish as usize].get_or_make(|| Hierarchy::build(&surface));
     }
 }
@@ -92,12 +99,12 @@ impl Shape {
 /// The building of one cluster hierarchy. It needs no world, and keeps no mesh alive while it waits its turn.
 #[derive(Clone)]
 pub struct Job {
-    shape: Weak<Shape>,
+    shape: Weak<PreparedGeometry>,
     finish: Finish,
 }
 
 impl Job {
-    pub(crate) fn new(shape: &Arc<Shape>, finish: Finish) -> Self {
+    pub(crate) fn new(shape: &Arc<PreparedGeometry>, finish: Finish) -> Self {
         Self { shape: Arc::downgrade(shape), finish }
     }
 

@@ -14,12 +14,13 @@ use std::time::Instant;
 use oriel_pipeline::{History, Job, Need, Step};
 use oriel_proto::v1;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
 use self::draw::{Drawn, Pixels, Planned};
 pub(crate) use self::encode::Purpose;
 use self::encode::Video;
-pub(crate) use self::parts::Frame;
+pub(crate) use self::parts::EncodedFrame;
 pub(crate) use self::spec::{Spec, parse_view};
 use crate::adapter::{Adapter, Slot};
 use crate::config::Exceeded;
@@ -33,7 +34,7 @@ use crate::world::{World, check_revision};
 const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 
 /// Makes the frames of one call.
-pub(crate) struct Maker {
+pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
     world: Arc<World>,
     need: Need,
@@ -53,20 +54,22 @@ pub(crate) struct Begun {
     spec: Arc<Spec>,
     span: Span,
     /// All but the images, their ids, and the header's figures about them.
-    pub frame: Frame,
+    pub frame: EncodedFrame,
     /// Preparation that the frame went without.
     pub pending: Vec<Job>,
+    /// Whether any entity plays a clip.
+    pub is_playing: bool,
     /// A failure to draw is told when the frame is finished, since the plan has been made and remembered.
     pixels: Result<Option<Pixels>, Error>,
 }
 
 /// A frame, and the same with its images raw.
 pub(crate) struct Finished {
-    pub encoded: Frame,
-    pub raw: Option<Frame>,
+    pub encoded: EncodedFrame,
+    pub raw: Option<EncodedFrame>,
 }
 
-impl Maker {
+impl FrameProducer {
     pub fn one_shot(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
     }
@@ -96,6 +99,7 @@ impl Maker {
             camera: Some(plan.camera),
             stats: Some(plan.stats),
             complete: plan.complete,
+            time: spec.view.time,
             ..Default::default()
         };
         let pixels = match plan.drawing.zip(slot) {
@@ -107,8 +111,8 @@ impl Maker {
             }
             None => Ok(None),
         };
-        let frame = Frame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
-        Ok(Begun { spec, span, frame, pending: plan.pending, pixels })
+        let frame = EncodedFrame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
+        Ok(Begun { spec, span, frame, pending: plan.pending, is_playing: plan.is_playing, pixels })
     }
 
     /// The slot comes first, so that the plan is fresh when it is drawn. It is given up while meshes are prepared.
@@ -118,19 +122,22 @@ impl Maker {
         mut slot: Option<Slot>,
         asked: Instant,
         revision: Option<u64>,
-    ) -> Result<(oriel_pipeline::Frame, Option<Slot>, Reservation), Error> {
+    ) -> Result<(oriel_pipeline::PlannedFrame, Option<Slot>, Reservation), Error> {
+        // A deadline, a shutdown or a client that leaves drops this future, and the plan then stops and frees the world.
+        let abandoned = CancellationToken::new();
+        let _on_drop = abandoned.clone().drop_guard();
         loop {
             if slot.is_none() && spec.has_pixels() {
                 slot = Some(self.clone().slot().await?);
             }
-            let (maker, spec) = (self.clone(), spec.clone());
+            let (producer, spec, abandoned) = (self.clone(), spec.clone(), abandoned.clone());
             let limits = slot.as_ref().map(|slot| slot.limits.clone());
             let step = self.world.turn(move |pipeline| {
                 let waited = milliseconds_since(asked);
                 check_revision(revision, pipeline.world().revision())?;
                 tracing::debug_span!("extract").in_scope(|| pipeline.settle());
                 let _span = tracing::debug_span!("cull").entered();
-                let mut history = maker.memory.as_ref().map(|memory| memory.history.lock());
+                let mut history = producer.memory.as_ref().map(|memory| memory.history.lock());
                 let reservation = Reservation::default();
                 let reserve = |bytes| match limits.filter(|_| bytes >= LARGE_DRAW_LIST_BYTES) {
                     Some(limits) => reservation
@@ -138,7 +145,9 @@ impl Maker {
                         .map_err(|Exceeded { name, allowed, wanted }| oriel_scene::Error::limit(name, allowed, wanted)),
                     None => Ok(()),
                 };
-                Ok((pipeline.plan(&spec.view, history.as_deref_mut(), maker.need, reserve)?, waited, reservation))
+                let step = pipeline
+                    .plan(&spec.view, history.as_deref_mut(), producer.need, reserve, &|| abandoned.is_cancelled())?;
+                Ok((step, waited, reservation))
             });
             match step.await? {
                 (Step::Done(mut plan), waited, reservation) => {
@@ -172,7 +181,7 @@ impl Maker {
 }
 
 impl Drawn {
-    fn add_to(self, frame: &mut Frame) {
+    fn add_to(self, frame: &mut EncodedFrame) {
         let stats = frame.header.stats.get_or_insert_default();
         stats.field = self.field.or(stats.field);
         stats.draw = Some(self.stats);

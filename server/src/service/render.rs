@@ -13,7 +13,7 @@ use tonic::{Request, Streaming};
 use super::{Services, thumbnail, viewpoint};
 use crate::call::{Answer, Call, Messages};
 use crate::error::Error;
-use crate::frame::{Maker, Spec, parse_view};
+use crate::frame::{FrameProducer, Spec, parse_view};
 use crate::resources::render_queue;
 use crate::work::Caller;
 use crate::world::Lease;
@@ -71,13 +71,13 @@ pub(super) async fn render_in(
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
     let spec = Arc::new(Spec::parse(request.view, limits)?);
     let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
-    let maker = Maker::one_shot(node.adapter.clone(), world.clone(), need);
+    let producer = FrameProducer::one_shot(node.adapter.clone(), world.clone(), need);
     let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };
-        let begun = maker.clone().begin(spec, None, asked, request.expected_revision).await?;
+        let begun = producer.clone().begin(spec, None, asked, request.expected_revision).await?;
         drop(admission);
-        maker.finish(begun, true).await
+        producer.finish(begun, true).await
     };
     let mut frame = world.while_alive(make).await?.encoded;
     frame.header.frame = 1;
@@ -100,7 +100,7 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
     let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.rays.len() + request.pixels.len())?;
     let view = request.view.as_ref().map(|view| parse_view(Some(view), &call.node.config.limits)).transpose()?;
-    let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request.rays, view.as_ref(), &request.pixels)?)).await?;
+    let task = world.turn(move |pipeline| Ok(pipeline.raycast(&request, view.as_ref())?)).await?;
     let cast = |caller: &Caller| task.run().map(|hit| caller.check().map(|()| hit)).collect();
     fitting(v1::RaycastResponse { hits: world.slow_job(cast).await? })
 }
@@ -108,10 +108,8 @@ async fn raycast(call: Call, request: v1::RaycastRequest) -> Result<v1::RaycastR
 async fn sample_field(call: Call, request: v1::SampleFieldRequest) -> Result<v1::SampleFieldResponse, Error> {
     let world = call.world_or_version(&request.world, "").await?;
     message::check_points(request.points.len())?;
-    let (center, points) =
-        (request.center.unwrap_or_default().into(), request.points.into_iter().map(Into::into).collect());
-    let task = world.turn(move |pipeline| Ok(pipeline.sample_field(center, points)?)).await?;
-    world.slow_job(|_| Ok(v1::SampleFieldResponse { samples: task.run() })).await
+    let task = world.turn(move |pipeline| Ok(pipeline.sample_field(&request)?)).await?;
+    world.slow_job(|caller| Ok(v1::SampleFieldResponse { samples: task.run(&|| caller.has_gone())? })).await
 }
 
 async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::GetServerInfoResponse, Error> {
@@ -125,7 +123,12 @@ async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::
             .chain(message::FIXED_LIMITS)
             .map(|(name, value)| (name.to_owned(), value))
             .collect(),
-        features: cfg!(feature = "h264").then_some("h264").into_iter().chain(["editing"]).map(str::to_owned).collect(),
+        features: cfg!(feature = "h264")
+            .then_some("h264")
+            .into_iter()
+            .chain(["editing", "animation"])
+            .map(str::to_owned)
+            .collect(),
         node: config.node.clone().unwrap_or_default(),
         nodes: config.nodes.clone(),
     })

@@ -14,7 +14,7 @@ use crate::frame::Spec;
 const BACKLOG_BYTES: usize = 16 << 20;
 
 /// A message with a view or a camera.
-pub(super) struct Change {
+pub(super) struct ViewMessage {
     pub sequence: u64,
     pub view: Option<v1::View>,
     pub camera: Option<v1::Camera>,
@@ -26,6 +26,8 @@ pub(super) struct Change {
 pub(super) struct Accepted {
     pub sequence: u64,
     pub spec: Arc<Spec>,
+    /// When its clock started. A change of camera alone leaves that running.
+    pub started: Instant,
     /// Its place among the stream's views, since sequence numbers are the client's and need not rise.
     serial: u64,
     /// When it came in, while it is still owed a frame.
@@ -69,8 +71,14 @@ pub(super) struct Agenda {
 
 impl Agenda {
     /// Makes the change the stream's view, unless `parse` refuses it.
-    pub fn accept(&mut self, change: Change, parse: impl FnOnce(v1::View) -> Result<Spec, Error>) -> Result<(), Error> {
+    pub fn accept(
+        &mut self,
+        change: ViewMessage,
+        parse: impl FnOnce(v1::View) -> Result<Spec, Error>,
+    ) -> Result<(), Error> {
         let base = || self.current.as_ref().map_or(&self.draft, |current| &current.spec.message).clone();
+        let running = self.current.as_ref().filter(|_| change.view.is_none());
+        let started = running.map_or(change.received, |current| current.started);
         let mut view = change.view.unwrap_or_else(base);
         view.camera = change.camera.or(view.camera);
         if self.current.is_none() {
@@ -80,7 +88,7 @@ impl Agenda {
         let sound = !spec.follows_an_entity();
         self.serial += 1;
         let (serial, owed_since) = (self.serial, Some(change.received));
-        let accepted = Accepted { sequence: change.sequence, spec, serial, owed_since, sound };
+        let accepted = Accepted { sequence: change.sequence, spec, started, serial, owed_since, sound };
         if let Some(replaced) = self.current.replace(accepted) {
             self.superseded = self.superseded.saturating_add(replaced.owed_since.is_some().into());
             if replaced.sound {
@@ -150,13 +158,13 @@ impl Agenda {
 /// The messages of a lockstep stream that wait their turn, each with whether a key frame was asked for by then.
 #[derive(Default)]
 pub(super) struct Backlog {
-    changes: VecDeque<(Change, bool)>,
+    changes: VecDeque<(ViewMessage, bool)>,
     bytes: usize,
     key_frame: bool,
 }
 
 impl Backlog {
-    pub fn push(&mut self, change: Option<Change>, key_frame: bool) {
+    pub fn push(&mut self, change: Option<ViewMessage>, key_frame: bool) {
         self.key_frame |= key_frame;
         if let Some(change) = change {
             self.bytes += change.bytes();
@@ -164,7 +172,7 @@ impl Backlog {
         }
     }
 
-    pub fn pop(&mut self) -> Option<(Change, bool)> {
+    pub fn pop(&mut self) -> Option<(ViewMessage, bool)> {
         self.changes.pop_front().inspect(|(change, _)| self.bytes -= change.bytes())
     }
 
@@ -181,7 +189,7 @@ impl Backlog {
     }
 }
 
-impl Change {
+impl ViewMessage {
     fn bytes(&self) -> usize {
         let view = self.view.as_ref().map_or(0, Message::encoded_len);
         size_of::<Self>() + view + self.camera.as_ref().map_or(0, Message::encoded_len)

@@ -8,7 +8,7 @@ use oriel_geometry::Shell;
 use oriel_packet::{CasterShape, Surface};
 use oriel_scene::{Instance, Material, Mesh, Stages, World};
 
-use crate::prepare::{Finish, Shape};
+use crate::prepare::{Finish, PreparedGeometry};
 
 const BOX_TRIANGLES: usize = 12;
 
@@ -45,9 +45,11 @@ impl fmt::Display for AssetId {
 
 /// A primitive with its material: one render object for each entity that uses it.
 pub(crate) struct Part {
-    pub shape: Arc<Shape>,
+    pub shape: Arc<PreparedGeometry>,
     pub surface: Surface,
     pub finish: Finish,
+    /// The id of its material, unless that is a fallback.
+    pub material: Option<Arc<str>>,
 }
 
 impl Part {
@@ -89,7 +91,7 @@ impl Model {
     pub(super) fn resolve(
         world: &World,
         instance: &Instance,
-        shapes: &[Vec<Arc<Shape>>],
+        shapes: &[Vec<Arc<PreparedGeometry>>],
         needs: &mut Vec<AssetId>,
     ) -> Option<Self> {
         needs.push(AssetId::Mesh(instance.mesh().into()));
@@ -97,20 +99,31 @@ impl Model {
         let mut levels = Vec::new();
         for (level, shapes) in mesh.levels.iter().zip(shapes) {
             let parts = level.primitives.iter().zip(shapes).enumerate().filter_map(|(index, (primitive, shape))| {
-                let surface = surface(world, mesh, instance.material(index).or(primitive.material.as_deref()), needs)?;
-                Some(Part { shape: shape.clone(), finish: finish_of(&surface.material), surface })
+                let material = instance.material(index, primitive);
+                let surface = surface(world, mesh, material, needs)?;
+                Some(Part {
+                    shape: shape.clone(),
+                    finish: finish_of(&surface.material),
+                    surface,
+                    material: material.map(Into::into),
+                })
             });
             levels.push(parts.collect::<Vec<_>>());
         }
-        needs.iter().all(|asset| asset.is_in(world)).then(|| Self {
-            mesh: mesh.clone(),
-            stages: instance.stages(world.settings().stages),
+        let is_complete = needs.iter().all(|asset| asset.is_in(world));
+        is_complete.then(|| Self::new(mesh.clone(), levels, instance.stages(world.settings().stages)))
+    }
+
+    pub(super) fn new(mesh: Arc<Mesh>, levels: Vec<Vec<Part>>, stages: Stages) -> Self {
+        Self {
+            mesh,
+            stages,
             objects: levels.iter().map(|parts| parts.len() as u32).sum(),
             is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
             field_shape: OnceLock::new(),
             caster_shape: OnceLock::new(),
             levels,
-        })
+        }
     }
 
     /// Whether both draw the very same assets in the same stages.

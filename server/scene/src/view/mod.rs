@@ -3,13 +3,11 @@
 mod camera;
 mod options;
 mod output;
-mod projection;
 
 pub use camera::{Camera, CameraSpec};
 pub use options::{Background, Culling, DebugView, Options, Shadows, ToneMapping};
 use oriel_proto::v1;
 pub use output::{Encoding, Output, OutputKind};
-pub use projection::{Lens, Projection};
 
 use crate::{At, Error, Limits, World, check};
 
@@ -30,6 +28,10 @@ pub struct View {
     pub list_drawn: bool,
     pub presence: Option<Presence>,
     pub options: Options,
+    /// The moment that it shows, in seconds.
+    pub time: f64,
+    /// How fast a stream's clock advances that.
+    pub time_rate: f64,
 }
 
 impl View {
@@ -47,6 +49,8 @@ impl View {
             height,
             outputs: output::parse_all(&source.outputs)?,
             list_drawn: source.list_drawn,
+            time: check::seconds(source.time).at("time")?,
+            time_rate: check::seconds(source.time_rate).at("time_rate")?,
             presence: match check::known(source.presence).at("presence")? {
                 v1::Presence::Unspecified => None,
                 v1::Presence::Pvs => Some(Presence::Pvs),

@@ -14,7 +14,7 @@ const MARGIN_METRES: f32 = 1e-4;
 
 /// A camera. Its view space is (right, up, depth), with depth growing ahead.
 #[derive(Clone, Debug)]
-pub(crate) struct Lens {
+pub(crate) struct CullCamera {
     pub eye: Vec3,
     pub right: Vec3,
     pub up: Vec3,
@@ -25,11 +25,13 @@ pub(crate) struct Lens {
     /// The whole picture.
     pub screen: Window,
     pub margin_metres: f32,
+    /// How far the true eye is from `eye`, which is rounded.
+    pub eye_error: f32,
     view_from_offset: Mat3A,
     pixel: f32,
 }
 
-impl Lens {
+impl CullCamera {
     pub fn new(camera: &Camera) -> Self {
         let axes = camera.world_from_view.matrix3;
         let (min, max) = (vec2(camera.left, camera.bottom), vec2(camera.right, camera.top));
@@ -43,6 +45,7 @@ impl Lens {
             far: camera.far,
             screen: Window::around([min, vec2(min.x, max.y), vec2(max.x, min.y), max]),
             margin_metres: MARGIN_METRES + rounding_at(camera.eye),
+            eye_error: camera.eye_offset.length(),
             view_from_offset: Mat3A::from_cols(axes.x_axis, axes.y_axis, -axes.z_axis).transpose(),
             // In a tiny picture a pixel is a wide angle, and far more than rounding needs.
             pixel: ((max - min) / vec2(camera.width as f32, camera.height as f32).max(Vec2::splat(64.0))).max_element(),
