@@ -1,20 +1,22 @@
 //! `oriel view`: a file or a world in the browser.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use oriel_client::glam::Vec3;
 use oriel_client::{View, Viewpoint, World};
-use oriel_viewer::{Subject, Viewer};
+use oriel_viewer::{SaveFile, Subject, Viewer};
 
-use crate::args::{Look, Source, Vantage, expose, value};
+use crate::args::{Author, Look, Opened, Source, Vantage, expose, value};
 use crate::terminal;
 
 /// The usual shape of the picture between the page's panels.
 const ASPECT: f32 = 1.2;
-/// Well within a temporary world's time to live.
+/// This is well within a temporary world's time to live.
 const KEEP_ALIVE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
@@ -25,6 +27,11 @@ pub struct Args {
     /// Only print the page's address, and open no browser
     #[arg(long)]
     no_open: bool,
+    /// Where the page saves a file's edits [default: a new STEM.edited.glb beside the file]
+    #[arg(short, long, value_name = "FILE.glb", conflicts_with = "world")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    editor: Author,
     /// Where the camera starts [default: framing a model, or standing in a level]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "target")]
     eye: Option<Vec3>,
@@ -44,15 +51,20 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if let Some(output) = &args.output {
+        let is_glb = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
+        anyhow::ensure!(is_glb, "a world is saved as binary glTF, so name it .glb, not {}", output.display());
+    }
     let port = args.port.unwrap_or_default();
     let viewer = Viewer::bind(port).await.with_context(|| format!("cannot listen on port {port}"))?;
     let opened = args.source.open().await?;
-    let served = serve(&args, viewer, &opened.world).await;
+    let served = serve(&args, viewer, &opened).await;
     opened.close().await;
     served.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()> {
+async fn serve(args: &Args, viewer: Viewer, opened: &Opened) -> anyhow::Result<()> {
+    let world = &opened.world;
     let start = start(args, world).await?;
     let file_name = args.source.file().and_then(|file| file.file_name());
     let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
@@ -61,21 +73,49 @@ async fn serve(args: &Args, viewer: Viewer, world: &World) -> anyhow::Result<()>
     if let Ok(first) = expose(world, View::new(start.camera()).options(|own| own.clone_from(&options))).await {
         options = first.options.clone().unwrap_or(options);
     }
-    let subject = Subject { world: world.clone(), title, options, model_flags, start: start.into() };
+    let imported = opened.file.as_deref().zip(opened.import.as_ref());
+    let save_file = imported.map(|(file, import)| SaveFile::new(file, args.output.clone(), import.revision));
+    let author = match args.editor.author.as_str() {
+        "" => std::env::var("USER").unwrap_or_default(),
+        author => author.to_owned(),
+    };
+    let (world, start) = (world.clone(), start.into());
+    let subject = Arc::new(Subject { world, title, author, save_file, options, model_flags, start });
     terminal::print(format_args!("viewing at {}", viewer.url()))?;
     // On a machine without a browser, the printed address is all there is to do.
-    let _signpost = (!args.no_open && std::io::stdout().is_terminal()).then(|| open_browser(&viewer.url()));
+    let _redirect = (!args.no_open && std::io::stdout().is_terminal()).then(|| open_browser(&viewer.url()));
     let keep_alive = async {
         loop {
             tokio::time::sleep(KEEP_ALIVE).await;
             // An open page reports what is wrong.
-            let _ = world.info().await;
+            let _ = subject.world.info().await;
         }
     };
     tokio::select! {
-        end = viewer.serve(subject) => Ok(end?),
-        interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+        end = viewer.serve(subject.clone()) => Ok(end?),
+        interrupted = interruption(&subject) => Ok(interrupted?),
         never = keep_alive => never,
+    }
+}
+
+/// Ends at Ctrl+C. Where that would lose edits, it warns and ends at the next.
+async fn interruption(subject: &Subject) -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await?;
+    let Some(save_file) = &subject.save_file else { return Ok(()) };
+    let warn = async {
+        // A server that cannot be asked may still hold edits.
+        if save_file.is_behind(&subject.world).await.unwrap_or(true) {
+            let title = terminal::plain(&subject.title);
+            eprintln!(
+                "\nwarning: {title} has unsaved edits. Save them in the page, or press Ctrl+C again to lose them"
+            );
+            std::future::pending::<()>().await;
+        }
+    };
+    tokio::select! {
+        biased;
+        again = tokio::signal::ctrl_c() => again,
+        () = warn => Ok(()),
     }
 }
 
@@ -92,9 +132,9 @@ async fn start(args: &Args, world: &World) -> anyhow::Result<Viewpoint> {
 
 /// Other users can read a command's arguments, so the browser is given a private file that leads on to the address.
 fn open_browser(url: &str) -> std::io::Result<tempfile::NamedTempFile> {
-    let mut signpost = tempfile::Builder::new().prefix("oriel-view-").suffix(".html").tempfile()?;
-    write!(signpost, r#"<!doctype html><meta http-equiv="refresh" content="0; url={url}"><a href="{url}">Oriel</a>"#)?;
+    let mut redirect = tempfile::Builder::new().prefix("oriel-view-").suffix(".html").tempfile()?;
+    write!(redirect, r#"<!doctype html><meta http-equiv="refresh" content="0; url={url}"><a href="{url}">Oriel</a>"#)?;
     let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    tokio::process::Command::new(opener).arg(signpost.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    Ok(signpost)
+    tokio::process::Command::new(opener).arg(redirect.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    Ok(redirect)
 }

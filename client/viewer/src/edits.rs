@@ -6,18 +6,18 @@ use oriel_client::{Edit, World, json, v1};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::message::{Failure, ToPage};
-use crate::session::Outbox;
+use crate::message::{Failure, Outbox, ToPage};
 
 const IN_FLIGHT: usize = 32;
 
-pub(crate) struct Asked {
+pub(crate) struct EditCall {
     pub(crate) call: u64,
     pub(crate) ops: Vec<Value>,
+    pub(crate) author: String,
 }
 
-pub(crate) async fn relay(world: &World, mut asked: mpsc::Receiver<Asked>, outbox: &Outbox) -> Result<(), Failure> {
-    // Opened at the first edit, since a read-only token may look but not open this.
+pub(crate) async fn relay(world: &World, mut edits: mpsc::Receiver<EditCall>, outbox: &Outbox) -> Result<(), Failure> {
+    // The stream is opened at the first edit, since a read-only token may look but not open one.
     let mut stream = None;
     let mut calls = VecDeque::new();
     loop {
@@ -35,15 +35,15 @@ pub(crate) async fn relay(world: &World, mut asked: mpsc::Receiver<Asked>, outbo
                     }
                 }
             }
-            edit = asked.recv(), if calls.len() < IN_FLIGHT => {
-                let Some(Asked { call, ops }) = edit else { return Ok(()) };
+            edit = edits.recv(), if calls.len() < IN_FLIGHT => {
+                let Some(EditCall { call, ops, author }) = edit else { return Ok(()) };
                 let sent = async {
                     let ops = ops.iter().map(json::from_value).collect::<Result<Vec<v1::Op>, _>>()?;
                     let stream = match &mut stream {
                         Some(stream) => stream,
                         none => none.insert(world.edit_stream().await?),
                     };
-                    Ok(stream.send(Edit::from(ops).want_undo()).await?)
+                    Ok(stream.send(Edit::from(ops).author(author).want_undo()).await?)
                 };
                 match sent.await {
                     Ok(_) => calls.push_back(call),

@@ -1,4 +1,4 @@
-//! The box around an entity and its descendants, to aim the camera and to place the move handles.
+//! The box around an entity and its descendants, to aim the camera and to place the handles.
 
 use std::collections::BTreeMap;
 
@@ -15,32 +15,50 @@ type Corners = Option<(Vec3, Vec3)>;
 /// The box around each blob of positions that has been downloaded.
 pub(crate) type BoxCache = Mutex<BTreeMap<String, Corners>>;
 
+/// What is to be measured, copied out of the mirror.
 #[derive(Default)]
-pub(crate) struct Parts {
+pub(crate) struct Measurable {
     points: Vec<Vec3>,
     /// Vertex positions, each with its `world_from_local`.
     placed: Vec<(v1::Buffer, Affine3A)>,
 }
 
-pub(crate) fn parts(content: &Content, id: &str) -> Parts {
-    let mut parts = Parts::default();
-    let mut stack: Vec<_> = content.entities().get(id).into_iter().collect();
-    for _ in 0..MOST_ENTITIES {
-        let Some(entity) = stack.pop() else { break };
-        stack.extend(content.children(&entity.id).take(MOST_ENTITIES).map(|child| &content.entities()[child]));
-        let world_from_local = content.world_from_local(&entity.id);
-        let outlines = entity.room.iter().map(|room| &room.points).chain(entity.portal.iter().map(|door| &door.points));
-        parts.points.extend(outlines.flatten().map(|&point| world_from_local.transform_point3(point.into())));
-        let mesh = entity.instance.as_ref().and_then(|instance| content.meshes().get(&instance.mesh));
-        let primitives = mesh.and_then(|mesh| mesh.levels.first()).into_iter().flat_map(|level| &level.primitives);
-        parts.placed.extend(primitives.filter_map(|primitive| Some((primitive.positions.clone()?, world_from_local))));
+impl Measurable {
+    /// It takes time in proportion to the entities times their depth.
+    pub(crate) fn of_entities(content: &Content, ids: &[String]) -> Self {
+        let mut measurable = Self::default();
+        let mut stack: Vec<_> = ids.iter().filter_map(|id| content.entities().get(id)).collect();
+        for _ in 0..MOST_ENTITIES {
+            let Some(entity) = stack.pop() else { break };
+            stack.extend(content.children(&entity.id).take(MOST_ENTITIES).map(|child| &content.entities()[child]));
+            let world_from_local = content.world_from_local(&entity.id);
+            let outlines =
+                entity.room.iter().map(|room| &room.points).chain(entity.portal.iter().map(|door| &door.points));
+            measurable.points.extend(outlines.flatten().map(|&point| world_from_local.transform_point3(point.into())));
+            if let Some(instance) = &entity.instance {
+                measurable.add_mesh(content, &instance.mesh, world_from_local);
+            }
+        }
+        measurable
     }
-    parts
+
+    pub(crate) fn of_mesh(content: &Content, id: &str) -> Self {
+        let mut measurable = Self::default();
+        measurable.add_mesh(content, id, Affine3A::IDENTITY);
+        measurable
+    }
+
+    fn add_mesh(&mut self, content: &Content, id: &str, world_from_local: Affine3A) {
+        let finest = content.meshes().get(id).and_then(|mesh| mesh.levels.first());
+        let positions =
+            finest.into_iter().flat_map(|level| &level.primitives).filter_map(|part| part.positions.clone());
+        self.placed.extend(positions.map(|positions| (positions, world_from_local)));
+    }
 }
 
 /// The lowest and the highest corner, unless there is nothing to measure.
-pub(crate) async fn measure(parts: Parts, world: &World, cache: &BoxCache) -> Result<Option<[[f32; 3]; 2]>> {
-    let Parts { mut points, placed } = parts;
+pub(crate) async fn measure(measurable: Measurable, world: &World, cache: &BoxCache) -> Result<Option<[[f32; 3]; 2]>> {
+    let Measurable { mut points, placed } = measurable;
     // The instances of a mesh share its bytes, which are measured once.
     let mut inline = BTreeMap::new();
     for (buffer, world_from_local) in &placed {

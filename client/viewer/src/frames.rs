@@ -5,16 +5,15 @@ use std::collections::VecDeque;
 use oriel_client::{StreamOptions, World, v1};
 use tokio::sync::watch;
 
-use crate::message::{self, Failure, ToPage};
-use crate::session::Outbox;
+use crate::message::{self, Failure, Outbox, ToPage};
 
-/// Frames sent and not yet painted. A page that paints no more, as in a hidden tab, soon stops the server's drawing.
+/// The most frames that are sent and not yet painted. So a page that paints no more, as in a hidden tab, soon stops the server's drawing.
 const UNPAINTED: u64 = 2;
 const STAMPS_KEPT: usize = 1024;
 
 /// The page's newest view, with the time at which it asked.
 #[derive(Clone, Default)]
-pub(crate) struct Wanted {
+pub(crate) struct ViewRequest {
     pub(crate) view: v1::View,
     pub(crate) stamp: f64,
 }
@@ -22,7 +21,7 @@ pub(crate) struct Wanted {
 pub(crate) async fn relay(
     world: &World,
     options: StreamOptions,
-    mut wanted: watch::Receiver<Wanted>,
+    mut wanted: watch::Receiver<ViewRequest>,
     mut painted: watch::Receiver<u64>,
     outbox: &Outbox,
 ) -> Result<(), Failure> {
@@ -36,7 +35,7 @@ pub(crate) async fn relay(
         tokio::select! {
             changed = wanted.changed() => {
                 changed?;
-                let Wanted { view, stamp } = wanted.borrow_and_update().clone();
+                let ViewRequest { view, stamp } = wanted.borrow_and_update().clone();
                 stamps.drain(..stamps.len().saturating_sub(STAMPS_KEPT));
                 stamps.push_back((stream.set_view(view).await?, stamp));
             }

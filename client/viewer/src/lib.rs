@@ -1,64 +1,42 @@
 //! The page of `oriel view`, and its bridge to a server. Internal to the `oriel` command.
 //!
 //! The page in `page/` talks to the bridge over one WebSocket, in the messages of [`message`]. The bridge holds a view
-//! stream, an edit stream and a mirror for each open page.
+//! stream, an edit stream and a mirror for each open page. Whole files travel over plain HTTP, in [`transfer`].
 
+mod activity;
 mod edits;
+mod explanation;
 mod extent;
 mod frames;
+mod marquee;
 mod message;
 mod origin;
+mod page;
 mod pulse;
 mod queries;
+mod save;
+mod schema;
 mod session;
+mod subject;
+mod transfer;
 mod tree;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::{State, WebSocketUpgrade};
-use axum::http::header::CONTENT_TYPE;
+use axum::extract::{DefaultBodyLimit, RawQuery, State, WebSocketUpgrade};
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Router, middleware};
-use oriel_client::{World, v1};
 use tokio::net::TcpListener;
+
+pub use message::Start;
+pub use save::SaveFile;
+pub use subject::Subject;
 
 /// The largest message from a page. The ops that undo a large deletion come back this way.
 const MESSAGE_BYTES: usize = 32 << 20;
-
-macro_rules! page {
-    ($($type:literal: $($file:literal)+;)+) => {
-        &[$($((concat!("/", $file), $type, include_str!(concat!("../page/", $file))),)+)+]
-    };
-}
-
-/// The path, type and text of each file of the page.
-const FILES: &[(&str, &str, &str)] = page! {
-    "text/html; charset=utf-8": "index.html";
-    "text/css; charset=utf-8": "layout.css" "controls.css" "panels.css";
-    "image/svg+xml": "icons.svg" "logo.svg";
-    "text/javascript; charset=utf-8":
-        "main.js" "bridge.js" "camera.js" "dom.js" "editor.js" "field.js" "figures.js" "flags.js" "gizmo.js"
-        "inspector.js" "navigation.js" "picture.js" "selection.js" "toolbar.js" "tree.js" "vector.js";
-};
-
-/// What a page shows when it opens.
-pub struct Subject {
-    /// The world. A page follows its name, should another world take it.
-    pub world: World,
-    /// What to call it.
-    pub title: String,
-    /// The render options to begin with.
-    pub options: v1::RenderOptions,
-    /// The flags of `oriel render` that import and light the file in the same way.
-    pub model_flags: Vec<String>,
-    /// The camera to begin with.
-    pub start: Start,
-}
-
-pub use message::Start;
 
 /// A web server on loopback.
 pub struct Viewer {
@@ -82,20 +60,28 @@ impl Viewer {
     }
 
     /// Serves until the future is dropped.
-    pub async fn serve(self, subject: Subject) -> io::Result<()> {
-        let mut router = Router::new().route(&format!("/{}/socket", self.secret), get(upgrade));
-        for &(path, content_type, text) in FILES {
-            let path = format!("/{}{}", self.secret, path.trim_end_matches("index.html"));
-            router = router.route(&path, get(move || async move { ([(CONTENT_TYPE, content_type)], text) }));
-        }
-        let router =
-            router.layer(middleware::from_fn_with_state(self.secret, origin::guard)).with_state(Arc::new(subject));
-        // Cameras and acknowledgements are tiny, and must not wait for company.
+    pub async fn serve(self, subject: Arc<Subject>) -> io::Result<()> {
+        let path = |rest: &str| format!("/{}/{rest}", self.secret);
+        let router = Router::new()
+            .route(&path(""), get(page::index))
+            .route(&path("{*file}"), get(page::file))
+            .route(&path("socket"), get(upgrade))
+            .route(&path("world.glb"), get(transfer::download))
+            // The page holds a file to the server's own limit before it sends it.
+            .route(&path("blob"), post(transfer::upload).layer(DefaultBodyLimit::disable()))
+            .layer(middleware::from_fn_with_state(self.secret, origin::guard))
+            .with_state(subject);
+        // Cameras and acknowledgements are tiny, and must not wait to be sent with others.
         let listener = axum::serve::ListenerExt::tap_io(self.listener, |socket| drop(socket.set_nodelay(true)));
         axum::serve(listener, router).await
     }
 }
 
-async fn upgrade(State(subject): State<Arc<Subject>>, socket: WebSocketUpgrade) -> Response {
-    socket.max_message_size(MESSAGE_BYTES).on_upgrade(|socket| session::run(socket, subject))
+/// A query string is the name of a version, which the page then shows in place of the world.
+async fn upgrade(
+    State(subject): State<Arc<Subject>>,
+    RawQuery(version): RawQuery,
+    socket: WebSocketUpgrade,
+) -> Response {
+    socket.max_message_size(MESSAGE_BYTES).on_upgrade(|socket| session::run(socket, subject, version))
 }

@@ -2,16 +2,21 @@
 //!
 //! Messages of the gRPC protocol travel inside these as protobuf JSON.
 
-use std::collections::BTreeMap;
-
 use axum::body::Bytes;
 use axum::extract::ws::Message;
 use oriel_client::{Frame, Viewpoint, json, v1};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::mpsc;
+
+use crate::activity::News;
+use crate::tree::RowRange;
 
 /// Any failure, on its way to being shown as text.
 pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Messages on their way to the page.
+pub(crate) type Outbox = mpsc::Sender<Message>;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -23,46 +28,90 @@ pub(crate) enum FromPage {
     },
     /// A frame is on screen.
     Painted,
-    /// Answered with the revision and the undo.
+    /// It is answered with the revision and the undo.
     Edit {
         call: u64,
         ops: Vec<Value>,
+        author: String,
     },
-    Query {
-        call: u64,
-        query: Query,
-    },
+    Query(QueryCall),
 }
 
 #[derive(Deserialize)]
+pub(crate) struct QueryCall {
+    pub(crate) call: u64,
+    /// The revision of the page's last edit. The answer waits for the mirror to have it, and so is never stale.
+    pub(crate) after: u64,
+    pub(crate) query: Question,
+}
+
+/// What the page can ask. `Answers` in `page/types.d.ts` has the answers.
+#[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "snake_case")]
-pub(crate) enum Query {
-    /// The visible rows of the tree, given how many children each open entity shows; or those that match a filter.
-    Rows {
-        open: BTreeMap<String, usize>,
-        filter: String,
-        reveal: Option<String>,
+pub(crate) enum Question {
+    /// Some rows of the entity tree.
+    Rows(RowRange),
+    /// Those of these entities that exist.
+    Entities {
+        ids: Vec<String>,
     },
-    Entity {
-        id: String,
-    },
-    /// An entity as the server has it now. The mirror may be behind.
-    Latest {
-        id: String,
-    },
+    /// The box around these entities and their descendants.
     Extent {
+        ids: Vec<String>,
+    },
+    /// The box around a mesh.
+    MeshExtent {
         id: String,
+    },
+    /// The entities that draw nothing, and so need a marker in the picture.
+    Markers,
+    /// For each wish, an id that starts with it and that no entity or asset has.
+    FreeIds {
+        wishes: Vec<String>,
+    },
+    Assets,
+    Material {
+        id: String,
+    },
+    Settings,
+    /// The asset is an `AssetRef`.
+    Thumbnail {
+        asset: Value,
+        size: u32,
     },
     Pick {
         view: Value,
         x: f32,
         y: f32,
     },
+    /// Each ray is an origin and a direction.
+    Raycast {
+        rays: Vec<[[f32; 3]; 2]>,
+    },
+    /// The entities that show between these corners of a picture, and nowhere else in it.
+    Enclosed {
+        view: Value,
+        min: [u32; 2],
+        max: [u32; 2],
+    },
     Explain {
         view: Value,
         id: String,
     },
-    Warnings,
+    /// The world's bounds and warnings.
+    Summary,
+    /// The id and the label of each room.
+    Rooms,
+    Versions,
+    SaveVersion {
+        name: String,
+        author: String,
+    },
+    DeleteVersion {
+        name: String,
+    },
+    /// Writes the world to its save file.
+    Save,
 }
 
 #[derive(Serialize)]
@@ -71,8 +120,10 @@ pub(crate) enum ToPage<'a> {
     Hello {
         title: &'a str,
         uid: &'a str,
+        author: &'a str,
         model_flags: &'a [String],
-        adapter: Option<Value>,
+        server: Value,
+        schema: &'a Value,
         options: Value,
         start: &'a Start,
     },
@@ -80,6 +131,10 @@ pub(crate) enum ToPage<'a> {
     Changed {
         revision: u64,
         entities: usize,
+        /// The revision that is saved, if the world was made for a file.
+        saved: Option<u64>,
+        #[serde(flatten)]
+        news: &'a News,
     },
     Answer {
         call: u64,

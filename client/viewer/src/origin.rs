@@ -9,8 +9,6 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
-const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-
 pub(crate) async fn guard(State(secret): State<Arc<str>>, request: Request, next: Next) -> Response {
     if !is_own(request.headers()) {
         return (StatusCode::FORBIDDEN, "The viewer answers only its own page, on localhost.\n").into_response();
@@ -22,7 +20,6 @@ pub(crate) async fn guard(State(secret): State<Arc<str>>, request: Request, next
     }
     let mut response = next.run(request).await;
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-cache"),

@@ -5,11 +5,10 @@ use std::time::Duration;
 use oriel_client::Client;
 use tokio::time::{sleep, timeout};
 
-use crate::message::{Failure, ToPage};
-use crate::session::Outbox;
+use crate::message::{Failure, Outbox, ToPage};
 
 const PERIOD: Duration = Duration::from_secs(1);
-/// With the period, this stays below `SILENCE_MS` in `page/bridge.js`.
+/// With the period, this stays below `SILENCE_MS` in `page/state/bridge.js`.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) async fn send(client: &Client, outbox: &Outbox) -> Result<(), Failure> {

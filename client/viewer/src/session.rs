@@ -8,19 +8,17 @@ use futures_util::{SinkExt, StreamExt};
 use oriel_client::{StreamOptions, json};
 use tokio::sync::{mpsc, watch};
 
-use crate::message::{Failure, FromPage, ToPage};
-use crate::{Subject, edits, frames, pulse, queries};
+use crate::message::{Failure, FromPage, Outbox, ToPage};
+use crate::subject::Subject;
+use crate::{edits, frames, pulse, queries, schema};
 
 const QUEUE: usize = 32;
 
-/// Messages on their way to the page.
-pub(crate) type Outbox = mpsc::Sender<Message>;
-
-pub(crate) async fn run(socket: WebSocket, subject: Arc<Subject>) {
+pub(crate) async fn run(socket: WebSocket, subject: Arc<Subject>, version: Option<String>) {
     let (mut to_page, from_page) = socket.split();
     let (outbox, mut outgoing) = mpsc::channel(QUEUE);
     let serve = async move {
-        if let Err(failure) = serve(from_page, &subject, &outbox).await {
+        if let Err(failure) = serve(from_page, &subject, version.as_deref(), &outbox).await {
             let _ = outbox.send(ToPage::Problem { message: failure.to_string() }.into()).await;
         }
     };
@@ -34,17 +32,30 @@ pub(crate) async fn run(socket: WebSocket, subject: Arc<Subject>) {
     let _ = tokio::join!(serve, write);
 }
 
-async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox: &Outbox) -> Result<(), Failure> {
-    let Subject { world, title, options, model_flags, start } = subject;
-    let world = &world.client().world(world.id()).await?;
-    let adapter = world.client().info().await?.adapter;
+async fn serve(
+    mut from_page: SplitStream<WebSocket>,
+    subject: &Subject,
+    version: Option<&str>,
+    outbox: &Outbox,
+) -> Result<(), Failure> {
+    let world = &subject.current_world().await?;
+    let shown = &version.map_or_else(|| world.clone(), |name| world.version(name));
+    let server = world.client().info().await?;
     // A second frame in flight hides the network's delay. Where drawing is what takes the time, it only adds to it.
-    let window = if adapter.as_ref().is_some_and(|adapter| adapter.software) { 1 } else { 2 };
-    let adapter = adapter.as_ref().map(json::to_report);
-    let (uid, options) = (world.uid(), json::to_value(options));
-    outbox.send(ToPage::Hello { title, uid, model_flags, adapter, options, start }.into()).await?;
+    let window = if server.adapter.as_ref().is_some_and(|adapter| adapter.software) { 1 } else { 2 };
+    let hello = ToPage::Hello {
+        title: &subject.title,
+        uid: world.uid(),
+        author: &subject.author,
+        model_flags: &subject.model_flags,
+        server: json::to_report(&server),
+        schema: &schema::SCHEMA,
+        options: json::to_value(&subject.options),
+        start: &subject.start,
+    };
+    outbox.send(hello.into()).await?;
 
-    let (views, wanted_view) = watch::channel(frames::Wanted::default());
+    let (views, wanted_view) = watch::channel(frames::ViewRequest::default());
     let (paints, painted) = watch::channel(0);
     let (edit_queue, edits) = mpsc::channel(QUEUE);
     let (query_queue, queries) = mpsc::channel(QUEUE);
@@ -52,21 +63,23 @@ async fn serve(mut from_page: SplitStream<WebSocket>, subject: &Subject, outbox:
         while let Some(message) = from_page.next().await {
             let Message::Text(text) = message? else { continue };
             match serde_json::from_str(&text)? {
-                FromPage::View { view, stamp } => {
-                    views.send(frames::Wanted { view: json::from_value(&view)?, stamp })?
-                }
+                FromPage::View { view, stamp } => match json::from_value(&view) {
+                    Ok(view) => views.send(frames::ViewRequest { view, stamp })?,
+                    Err(error) => outbox.send(ToPage::Problem { message: error.to_string() }.into()).await?,
+                },
                 FromPage::Painted => paints.send_modify(|count| *count += 1),
-                FromPage::Edit { call, ops } => edit_queue.send(edits::Asked { call, ops }).await?,
-                FromPage::Query { call, query } => query_queue.send((call, query)).await?,
+                FromPage::Edit { call, ops, author } => edit_queue.send(edits::EditCall { call, ops, author }).await?,
+                FromPage::Query(query) => query_queue.send(query).await?,
             }
         }
         Ok(())
     };
+    let sources = queries::Sources::new(world, shown, subject.save_file.as_ref());
     tokio::select! {
         end = dispatch => end,
         end = pulse::send(world.client(), outbox) => end,
-        end = frames::relay(world, StreamOptions::latest().window(window), wanted_view, painted, outbox) => end,
-        end = edits::relay(world, edits, outbox) => end,
-        end = queries::answer(world, queries, outbox) => end,
+        end = frames::relay(shown, StreamOptions::latest().window(window), wanted_view, painted, outbox) => end,
+        end = edits::relay(shown, edits, outbox) => end,
+        end = queries::serve(&sources, queries, outbox) => end,
     }
 }

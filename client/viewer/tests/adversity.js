@@ -1,71 +1,45 @@
-// Slips, delay and outages: node adversity.js ORIEL SERVER WORLD. The world is in tests/tests/client/viewer.rs.
+// Slips, delay and outages.
 
 import assert from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { promisify } from "node:util";
+import { Person, until } from "./person.js";
 import { relayTo } from "./relay.js";
-import { hands, openWindow, until } from "./support.js";
-
-const [program, server, world] = process.argv.slice(2);
-const folder = mkdtempSync(join(tmpdir(), "oriel-"));
-const run = (file, args) => promisify(execFile)(file, args, { cwd: folder });
-const oriel = (...args) => run(program, [...args, "--server", server]);
+import {
+  START,
+  browser,
+  editAsAColleague,
+  folder,
+  oriel,
+  pageAt,
+  partOf,
+  program,
+  run,
+  server,
+  startViewer,
+  world,
+} from "./stage.js";
 
 const relay = await relayTo(server);
-const look = "--eye 0,0,4 --target 0,0,0 --exposure 1.7 --background 336699 --tone-mapping none --no-ao".split(" ");
-const viewer = spawn(program, ["view", "--world", world, "--server", relay.url, "--timeout", "5s", ...look]);
-after(() => (viewer.kill(), relay.cut(), rmSync(folder, { recursive: true })));
-const url = String(await once(viewer.stdout, "data")).match(/http\S+/)[0];
+after(() => relay.cut());
+const look = "--exposure 1.7 --background 336699 --tone-mapping none".split(" ");
+const { url } = await startViewer("--world", world, "--server", relay.url, "--timeout", "5s", ...START, ...look);
+const me = await Person.open(browser, url);
+const sky = await pageAt(me, [-1.5, 1.5, 0]);
 
-const context = await openWindow();
-const errors = [];
-context.on("weberror", (error) => errors.push(error.error().message));
-const page = await context.newPage();
-await page.goto(url);
-const { shows, row, drag } = hands(page);
-
-/** Where the server has an entity, read without the page. */
-async function positionOf(id) {
-  await oriel("export", "--world", world, "-o", "world.glb");
-  const glb = readFileSync(join(folder, "world.glb"));
-  const node = JSON.parse(glb.subarray(20, 20 + glb.readUInt32LE(12))).nodes.find(({ name }) => name === id);
-  return node && (node.translation ?? [0, 0, 0]).join(" ");
-}
-
+const positionOf = async (id) => (await partOf(id, "translation"))?.join(" ");
 const comesTo = (position, id = "cube") =>
   until(
     () => positionOf(id),
     (now) => now === position,
   );
-
-async function editAsAColleague(...ops) {
-  writeFileSync(join(folder, "ops.json"), JSON.stringify(ops));
-  await oriel("edit", "ops.json", "--world", world);
-}
-
-async function type(axis, text, key = "Enter") {
-  await page.fill(`#position-${axis}`, text);
-  await page.keyboard.press(key);
-}
-
-const fieldComesTo = (axis, text) =>
-  until(
-    () => page.inputValue(`#position-${axis}`),
-    (now) => now === text,
-  );
-
-async function selectCube() {
-  await row("cube").click();
-  await shows("#name", "cube");
-}
+const type = (axis, text, key) => me.type(`#position-${axis}`, text, key);
+const fieldComesTo = (axis, text) => me.seesExactly(`#position-${axis}`, text);
+const isEnabled = async (button) => (await me.read(`${button}:enabled`)).length === 1;
 
 test("a typed value is read as meant or refused, can be cancelled, and is undone from its field", async () => {
-  await selectCube();
+  await me.select("cube");
   await type("x", " 1,5");
   await comesTo("1.5 0 0");
   for (const [text, message] of [
@@ -74,17 +48,17 @@ test("a typed value is read as meant or refused, can be cancelled, and is undone
     ["1,2,3", "is not a number"],
   ]) {
     await type("x", text);
-    await shows("#toasts p", `“${text}” ${message}`);
+    await me.sees("#toasts p", `“${text}” ${message}`);
     await fieldComesTo("x", "1.5");
   }
   await type("x", "7", "Escape");
   await fieldComesTo("x", "1.5");
-  await page.keyboard.press("Backspace");
+  await me.press("Backspace");
   await type("y", "−.25", "Tab");
   await comesTo("1.5 -0.25 0");
-  await page.keyboard.press("Control+z");
+  await me.press("Control+z");
   await comesTo("1.5 0 0");
-  await page.keyboard.press("Control+z");
+  await me.press("Control+z");
   await comesTo("0 0 0");
 });
 
@@ -94,123 +68,132 @@ test("with 150 ms of delay each way, quick inputs build on each other", async ()
   await type("y", "0.5", "Tab");
   await type("z", "-0.75");
   await comesTo("0.25 0.5 -0.75");
-  await page.keyboard.press("Escape");
-  for (const key of ["h", "h"]) await page.keyboard.press(key);
+  await me.press("Escape", "h", "h");
   await type("y", "0");
   await comesTo("0.25 0 -0.75");
-  await shows("#hide", "Hide");
+  await me.sees("#hide .seen");
+  await me.sees("#drawn", "2 of 2");
 
-  await page.keyboard.down("Control");
-  for (const axis of ["x", "y"]) {
-    const grip = await page.locator(`.arm.${axis} circle`).boundingBox();
-    await drag({ x: grip.x + grip.width / 2, y: grip.y + grip.height / 2 }, ...(axis === "x" ? [-28, 0] : [0, -28]));
-  }
-  await page.keyboard.up("Control");
+  const [from, to] = [await pageAt(me, [0.25, 0, -0.75]), await pageAt(me, [0, 0, -0.75])];
+  await until(
+    () => me.middleOf(".centre"),
+    ({ y }) => Math.abs(y - from.y) < 1,
+  );
+  await me.holding(["Control"], async () => {
+    await me.dragBy(await me.middleOf(".arm.x .tip"), to.x - from.x, 0);
+    await me.dragBy(await me.middleOf(".arm.y .tip"), 0, to.x - from.x);
+  });
   await comesTo("0 0.25 -0.75");
-  await page.click("#undo");
+  await me.click("#undo");
   await comesTo("0 0 -0.75");
 });
 
-test("Delete right after a click takes what was clicked, and not what was selected before", async () => {
-  await page.fill("#filter", "statue");
-  await row("statue").click();
-  await shows("#name", "statue");
-  await page.fill("#filter", "");
-  await page.click("#picture");
-  await page.keyboard.press("Delete");
+test("Delete right after a click takes what was clicked, and after a duplicate it takes the copy", async () => {
+  await me.type("#filter", "statue", null);
+  await me.select("statue");
+  await me.type("#filter", "", null);
+  await me.clickAt(await pageAt(me, [-0.3, -0.3, -0.25]));
+  await me.press("Delete");
   await comesTo(undefined);
   assert.equal(await positionOf("statue"), "1.5 0 -5");
-  await page.keyboard.press("Control+z");
+  await me.press("Control+z", "Control+d", "Control+d", "Delete");
+  await comesTo("0 0 -0.75", "cube 2");
+  await me.press("Control+z");
+  await comesTo("0 0 -0.75", "cube 3");
+  await me.press("Control+z", "Control+z");
+  await comesTo(undefined, "cube 2");
   await comesTo("0 0 -0.75");
   relay.delayMs = 0;
 });
 
 test("the copied flags give the picture on screen", async () => {
-  await selectCube();
-  await page.click("#freeze");
-  await drag({ x: 300, y: 150 }, 37, 11);
-  for (const toggle of ["#ambient-occlusion", "#antialias"]) await page.click(toggle);
-  await page.selectOption("#debug-view", { label: "Bounds" });
-  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-  await shows("#camera", /--antialias.*--debug-view bounds/);
-  await shows("#frame", "PNG");
-  await page.click("#camera");
-  const flags = await page.evaluate(() => navigator.clipboard.readText());
+  await me.select("cube");
+  await me.openTab("View");
+  await me.click("#freeze");
+  await me.type("[aria-label='Ambient occlusion radius']", "0.5");
+  await me.dragBy(sky, 37, 11);
+  const toggles = ["#ambient-occlusion", "#shadows", "#antialias"];
+  for (const toggle of toggles) await me.click(toggle);
+  await me.choose("#debug-view", "DEBUG_VIEW_BOUNDS");
+  await me.sees("#camera", /--antialias.*--debug-view bounds/);
+  await me.sees("#frame", "PNG");
+  await me.page.evaluate(() => (navigator.clipboard.writeText = async (text) => (globalThis.copied = text)));
+  await me.click("#camera");
+  const flags = await until(() => me.page.evaluate(() => globalThis.copied));
   await run("sh", ["-c", `"$0" render --world ${world} --server ${server} -o copy.png ${flags}`, program]);
-  const compare = async (bytes) => {
+  const compare = async (base64) => {
     const pixels = (image) => {
       const copy = new OffscreenCanvas(image.width, image.height).getContext("2d");
       copy.drawImage(image, 0, 0);
       return copy.getImageData(0, 0, image.width, image.height).data;
     };
     const shown = pixels(document.querySelector("#picture"));
-    const rendered = pixels(await createImageBitmap(new Blob([new Uint8Array(bytes)])));
+    const rendered = pixels(await createImageBitmap(new Blob([Uint8Array.fromBase64(base64)])));
     return [shown.length - rendered.length, shown.filter((value, at) => Math.abs(value - rendered[at]) > 1).length];
   };
-  assert.deepEqual(await page.evaluate(compare, [...readFileSync(join(folder, "copy.png"))]), [0, 0], flags);
-  for (const toggle of ["#ambient-occlusion", "#antialias", "#freeze"]) await page.click(toggle);
-  await until(
-    () => page.textContent("#camera"),
-    (text) => !text.includes("--cull-eye"),
-  );
+  assert.deepEqual(await me.page.evaluate(compare, readFileSync(join(folder, "copy.png"), "base64")), [0, 0], flags);
+  for (const toggle of [...toggles, "#freeze"]) await me.click(toggle);
+  await me.sees("#camera", /^(?!.*--cull-eye)/);
+  await me.openTab("Inspector");
 });
 
 test("a silent server shows as an outage", async () => {
   relay.freeze();
-  await page.locator("#outage").waitFor();
+  await me.sees("#outage");
   relay.restore();
-  await page.locator("#outage").waitFor({ state: "hidden" });
+  await me.seesExactly("#outage");
 });
 
 test("an outage refuses edits, keeps the undo, and ends at the same camera", async () => {
   await type("z", "1");
   await comesTo("0 0 1");
-  const flags = await page.textContent("#camera");
+  const flags = await me.read("#camera");
   relay.cut();
   // The page cannot know yet, so this undo is sent, and fails once the command gives up.
-  await page.keyboard.press("Control+z");
-  await shows("#status", "Disconnected");
-  await shows("#outage", "gave up");
-  await page.keyboard.press("Control+z");
-  await shows("#toasts p", "Nothing was changed");
+  await me.press("Control+z");
+  await me.sees("#status", "Disconnected");
+  await me.sees("#outage", "gave up");
+  await me.press("Control+z");
+  await me.sees("#toasts p", "Nothing was changed");
   await type("x", "9");
   await fieldComesTo("x", "0");
-  await drag({ x: 300, y: 150 }, 80, 0);
+  await me.dragBy(sky, 80, 0);
 
   await editAsAColleague({ update: { set: { id: "statue", hidden: true } } });
   relay.restore();
-  await shows("#culling .hidden b", "1");
-  assert.equal(await page.locator("#outage").isVisible(), false);
-  assert.deepEqual([await page.textContent("#camera"), await positionOf("cube")], [flags, "0 0 1"]);
-  await page.click("#undo");
+  await me.sees("#drawn", "1 of 2");
+  assert.deepEqual(
+    [await me.read("#outage"), await me.read("#camera"), await positionOf("cube")],
+    [[], flags, "0 0 1"],
+  );
+  await me.click("#undo");
   await comesTo("0 0 -0.75");
 });
 
 test("an undo that meets a colleague's edit says so, and gives way to the next", async () => {
   await type("x", "2");
   await comesTo("2 0 -0.75");
-  await row("statue").click();
-  await shows("#name", "statue");
+  await me.select("statue");
   await type("y", "0.5");
   await comesTo("1.5 0.5 -5", "statue");
   await editAsAColleague({ despawn: "far" });
-  await page.click("#undo");
-  await shows("#toasts p", "Cannot undo that");
-  await page.click("#undo");
+  await me.click("#undo");
+  await me.sees("#toasts p", "Cannot undo that");
+  await me.click("#undo");
   await comesTo("0 0 -0.75");
 });
 
 test("a new world of the same name is followed, without the old one's undos", async () => {
-  assert.ok((await page.isEnabled("#undo")) && (await page.isEnabled("#redo")));
+  await until(async () => (await isEnabled("#undo")) && isEnabled("#redo"));
   await oriel("worlds", "delete", world);
-  await page.locator("#outage").waitFor();
+  await me.sees("#outage");
   await oriel("worlds", "create", world);
   await editAsAColleague({ spawn: { id: "cube", transform: { translation: { x: 3 } } } }, { spawn: { id: "new" } });
-  await row("new").waitFor();
-  assert.ok((await page.isDisabled("#undo")) && (await page.isDisabled("#redo")));
-  await page.keyboard.press("Control+z");
-  await selectCube();
+  await me.boxOf("[role=treeitem]", "new");
+  assert.ok(!(await isEnabled("#undo")) && !(await isEnabled("#redo")));
+  await me.press("Control+z");
+  await me.select("cube");
   await type("y", "1");
   await comesTo("3 1 0");
-  assert.deepEqual(errors, []);
+  assert.deepEqual(me.complaints, []);
 });

@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
-use oriel_client::glam::Vec3;
 use oriel_client::{Entity, World};
 
 use crate::support::*;
@@ -59,38 +58,55 @@ async fn the_viewer_answers_only_its_own_origin_and_only_with_its_secret() {
     assert_eq!([viewer.status(secret, "Host: site.invalid\r\n"), socket(secret, "site.invalid")], ["403"; 2]);
     for path in ["/", other_run.parts().1, &format!("{}/", &secret[..9])] {
         assert_eq!([viewer.status(path, &host), socket(path, address)], ["403"; 2], "{path}");
+        assert_eq!(viewer.status(&format!("{path}world.glb"), &host), "403", "{path}");
     }
 }
 
-fn run_in_node(script: &str, arguments: &[&str]) {
+fn node(script: &str) -> Command {
     let mut node = Command::new("node");
-    node.arg(oriel_tests::repository().join("client/viewer/tests").join(script)).args(arguments);
-    let output = node.env_remove("ORIEL_SERVER").output().unwrap();
+    node.arg(oriel_tests::repository().join("client/viewer/tests").join(script)).env_remove("ORIEL_SERVER");
+    node
+}
+
+fn assert_succeeds(command: &mut Command) {
+    let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }
 
-/// The steps are in `client/viewer/tests/adversity.js`, which asks the server itself what each of them left.
-#[tokio::test]
-#[ignore = "needs chromium, and npm install in client/viewer"]
-async fn edits_survive_slips_delay_and_an_outage_in_chromium() {
-    let world = oriel_tests::client().await.create_world("adversity").await.unwrap();
-    world.edit(two_rooms()).await.unwrap();
-    let oriel = oriel_tests::binary("oriel");
-    run_in_node("adversity.js", &[oriel.get_program().to_str().unwrap(), world.client().url(), world.id()]);
+#[test]
+#[ignore = "needs npm install in client/viewer"]
+fn the_pages_geometry_meets_closed_forms() {
+    assert_succeeds(&mut node("transforms.js"));
 }
 
-/// The steps are in `client/viewer/tests/browser.js`. This sets their stage, and checks what they left on the server.
-#[tokio::test]
-#[ignore = "needs chromium, and npm install in client/viewer"]
-async fn a_person_explores_and_edits_a_world_in_chromium() {
-    let world = oriel_tests::world().await;
+/// Sets the stage for `client/viewer/tests/SCRIPT.js`, which has the steps.
+async fn run_in_browser(script: &str, browser: &str) {
+    // A browser keeps two cores busy, so they take turns.
+    static BROWSER: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = BROWSER.lock().await;
+    let world = oriel_tests::client().await.create_world(&format!("{script}-{browser}")).await.unwrap();
     world.edit(two_rooms().spawn(Entity::new("<img src=x onerror=alert(1)>"))).await.unwrap();
-    let viewer = Viewer::of(&world);
-    run_in_node("browser.js", &[&viewer.url]);
-
-    let content = world.snapshot().await.unwrap().into_content().unwrap();
-    let position = Vec3::from(content.world_from_local("cube").translation);
-    assert!(position.abs_diff_eq(Vec3::new(-1.0, 0.5, 0.0), 0.02), "{position}");
-    assert!(content.entities()["door"].portal.as_ref().unwrap().closed);
-    assert_eq!(content.children("").collect::<Vec<_>>(), ["cube", "far", "near"]);
+    let mut node = node(&format!("{script}.js"));
+    node.arg(oriel_tests::binary("oriel").get_program()).args([world.client().url(), world.id()]);
+    assert_succeeds(node.env("ORIEL_BROWSER", browser));
 }
+
+macro_rules! browser_tests {
+    ($($script:ident),+) => {$(
+        mod $script {
+            #[tokio::test]
+            #[ignore = "needs chromium, and npm install in client/viewer"]
+            async fn in_chromium() {
+                super::run_in_browser(stringify!($script), "chromium").await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs firefox-esr, and npm install in client/viewer"]
+            async fn in_firefox() {
+                super::run_in_browser(stringify!($script), "firefox").await;
+            }
+        }
+    )+};
+}
+
+browser_tests!(looking, editing, files, adversity);

@@ -1,0 +1,4 @@
+fn main() {
+    // Cargo cannot see which files `include_dir!` reads.
+    println!("cargo::rerun-if-changed=page");
+}

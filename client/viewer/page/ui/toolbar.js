@@ -1,0 +1,83 @@
+// The bar above the picture: menus, how the view is drawn, and the panels.
+
+import { hello } from "../state/bridge.js";
+import { redos, undos } from "../state/history.js";
+import { options, setOptions } from "../state/picture.js";
+import { isFile, isUnsaved } from "../state/saving.js";
+import { isFlying } from "../state/steering.js";
+import { ADD_COMMANDS, COMMANDS, titleOf } from "./commands.js";
+import { IconButton, html } from "./html.js";
+import { Select } from "./inputs.js";
+import { DEBUG_VIEWS } from "./legend.js";
+import { Menu } from "./widgets.js";
+import { panels } from "./workspace.js";
+
+const SHADOWS = "SHADOWS_DISTANCE_FIELD";
+const VIEWS = [
+  { value: "", label: "Shaded" },
+  ...Object.entries(DEBUG_VIEWS).map(([value, { title }]) => ({ value, label: title })),
+];
+
+/** @type {(id: string, label: string, title: string, isOn: unknown, set: (isOn: boolean) => unknown) => unknown} */
+const toggle = (id, label, title, isOn, set) =>
+  html`<button id=${id} title=${title} aria-pressed=${Boolean(isOn)} onClick=${() => set(!isOn)}>${label}</button>`;
+
+/** @type {(name: keyof typeof COMMANDS, props?: object) => unknown} */
+const commandButton = (name, props) =>
+  html`<${IconButton}
+    id=${name}
+    icon=${name}
+    title=${titleOf(COMMANDS[name])}
+    onClick=${COMMANDS[name].run}
+    ...${props}
+  />`;
+
+function ViewControls() {
+  const { ambientOcclusion, shadows = "SHADOWS_NONE", antialias, debugView = "" } = options.value;
+  /** @param {string} view */
+  function showView(view) {
+    setOptions({ debugView: view || undefined });
+  }
+  return html`<nav aria-label="View">
+    <div class="joined">
+      ${toggle("orbit", "Orbit", "Dragging circles a point", !isFlying.value, () => (isFlying.value = false))}
+      ${toggle("fly", "Fly", "Dragging turns on the spot", isFlying.value, () => (isFlying.value = true))}
+    </div>
+    ${commandButton("home")}
+    <${Select} id="debug-view" aria-label="Debug view" value=${debugView} choices=${VIEWS} commit=${showView} />
+    <div class="joined">
+      ${toggle("ambient-occlusion", "Occlusion", "Ambient occlusion", ambientOcclusion, (isOn) => setOptions({ ambientOcclusion: isOn }))}
+      ${toggle("shadows", "Shadows", "Shadows", shadows !== "SHADOWS_NONE", (isOn) => setOptions({ shadows: isOn ? SHADOWS : "SHADOWS_NONE" }))}
+      ${toggle("antialias", "Smooth", "Anti-aliasing", antialias, (isOn) => setOptions({ antialias: isOn }))}
+    </div>
+  </nav>`;
+}
+
+export function Toolbar() {
+  const { save, version, download, undo, redo, duplicate, group, rename, hide, remove, focus, find, deselect } =
+    COMMANDS;
+  const fileItems = [...(isFile.value ? [save] : []), version, download, null, COMMANDS.import];
+  return html`<header>
+    <h1><img src="logo.svg" alt="Oriel" /><span id="title">${hello.value?.title}</span></h1>
+    ${isUnsaved.value && html`<button id="unsaved" title="There are unsaved edits. ${titleOf(save)}" onClick=${save.run}>Save</button>`}
+    <div class="menus">
+      <${Menu} id="file-menu" label="File" items=${fileItems} />
+      <${Menu}
+        id="edit-menu"
+        label="Edit"
+        items=${[undo, redo, null, duplicate, group, rename, hide, remove, null, find, focus, deselect]}
+      />
+      <${Menu} id="add-menu" label="Add" items=${ADD_COMMANDS} />
+    </div>
+    <${ViewControls} />
+    <div class="ends">
+      <div class="joined">
+        ${commandButton("undo", { disabled: undos.value.length === 0 })}${commandButton("redo", { disabled: redos.value.length === 0 })}
+      </div>
+      <div class="joined">
+        ${/** @type {const} */ (["left", "bottom", "right"]).map((side) => commandButton(side, { id: `fold-${side}`, "aria-pressed": panels.value[side] }))}
+      </div>
+      ${commandButton("help")}
+    </div>
+  </header>`;
+}

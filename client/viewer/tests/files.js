@@ -1,0 +1,90 @@
+// Working on a file: importing into it, saving it, and not losing it.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { Person, until } from "./person.js";
+import { START, browser, comesNear, folder, oriel, pageAt, readGlb, server, startViewer, world } from "./stage.js";
+
+await oriel("export", "--world", world, "-o", "level.glb");
+const original = readFileSync(join(folder, "level.glb"));
+const viewer = await startViewer("level.glb", "--server", server, ...START);
+const me = await Person.open(browser, viewer.url);
+
+const BUFFER = ["mur carré.bin", new Uint8Array(new Float32Array([0, 0, 0, 1, 0, 0, 0, 1, 0]).buffer)];
+const model = (node) => [
+  "sign.gltf",
+  JSON.stringify({
+    asset: { version: "2.0" },
+    scenes: [{ nodes: [0] }],
+    nodes: [{ name: node, mesh: 0 }],
+    meshes: [{ primitives: [{ attributes: { POSITION: 0 } }] }],
+    accessors: [{ bufferView: 0, componentType: 5126, count: 3, type: "VEC3", min: [0, 0, 0], max: [1, 1, 0] }],
+    bufferViews: [{ buffer: 0, byteLength: 36 }],
+    buffers: [{ uri: "parts/mur%20carré.bin", byteLength: 36 }],
+  }),
+];
+
+const objectsToClosing = () => me.page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
+const nodeOf = (file, name) => readGlb(file).nodes.find((node) => node.name === name);
+
+test("a dropped model stands where it was dropped, and what cannot be imported says why", async () => {
+  assert.equal(await objectsToClosing(), false);
+  const onCube = await pageAt(me, [0.25, 0.25, 0.5]);
+  await me.drop(onCube, [["chair.fbx", "Kaydara"]]);
+  await me.sees("#toasts", "“chair.fbx” is neither glTF nor an image");
+  await me.drop(onCube, [model("Arrow")]);
+  await me.sees("#toasts", "needs parts/mur%20carré.bin");
+  await me.drop(onCube, [model("Arrow"), BUFFER]);
+  await me.seesExactly("#name", "sign");
+  await comesNear(() => me.read("[id^=position-]"), [0.25, 0.25, 0.5], 0.02);
+  await me.drop(onCube, [model("Other"), BUFFER]);
+  await me.click("dialog button", "Add another");
+  await me.seesExactly("#name", "sign 2");
+});
+
+test("closing the page or pressing Ctrl+C warns of unsaved edits, and saving leaves the opened file alone", async () => {
+  await until(objectsToClosing);
+  viewer.process.kill("SIGINT");
+  await until(() => viewer.log.includes("level.glb has unsaved edits"));
+  // What is still in a field is part of what is saved.
+  await me.type("#position-y", "2", "Control+s");
+  await me.sees("#toasts", "Saved to level.edited.glb");
+  await until(objectsToClosing, false);
+  assert.ok(nodeOf("level.edited.glb", "sign/Arrow") && nodeOf("level.edited.glb", "sign 2/Other"));
+  assert.equal(nodeOf("level.edited.glb", "sign 2").translation[1], 2);
+  assert.ok(readFileSync(join(folder, "level.glb")).equals(original));
+  await me.type("#position-y", "3");
+  await me.click("#unsaved");
+  await until(() => nodeOf("level.edited.glb", "sign 2").translation[1], 3);
+  assert.equal(existsSync(join(folder, "level.edited-2.glb")), false);
+});
+
+test("a download is the world as it is", async () => {
+  await me.type("#position-y", "4");
+  await me.page.evaluate(() => {
+    const create = URL.createObjectURL;
+    URL.createObjectURL = (blob) => create((globalThis.downloaded = blob));
+    HTMLAnchorElement.prototype.click = function () {
+      globalThis.downloadName = this.download;
+    };
+  });
+  await me.chooseFromMenu("file", "Download as .glb");
+  await until(() => me.page.evaluate(() => globalThis.downloadName), "level.glb");
+  const bytes = await me.page.evaluate(async () => (await globalThis.downloaded.bytes()).toBase64());
+  writeFileSync(join(folder, "download.glb"), Buffer.from(bytes, "base64"));
+  assert.equal(nodeOf("download.glb", "sign 2").translation[1], 4);
+  assert.deepEqual(me.complaints, []);
+});
+
+test("a second Ctrl+C ends the command, and so does the first where nothing is unsaved", async () => {
+  const untouched = await startViewer("level.edited.glb", "--server", server);
+  await Person.open(browser, untouched.url);
+  for (const { process } of [viewer, untouched]) {
+    process.kill("SIGINT");
+    assert.deepEqual(await once(process, "exit"), [0, null]);
+  }
+  await me.sees("#outage", "oriel view has stopped");
+});
