@@ -98,24 +98,26 @@ async fn serve(args: &Args, viewer: Viewer, opened: &Opened) -> anyhow::Result<(
     }
 }
 
-/// Ends at Ctrl+C. Where that would lose edits, it warns and ends at the next.
+/// Ends at Ctrl+C, unless that would lose edits of which it has not yet warned.
 async fn interruption(subject: &Subject) -> std::io::Result<()> {
     tokio::signal::ctrl_c().await?;
     let Some(save_file) = &subject.save_file else { return Ok(()) };
-    let warn = async {
-        // A server that cannot be asked may still hold edits.
-        if save_file.is_behind(&subject.world).await.unwrap_or(true) {
-            let title = terminal::plain(&subject.title);
-            eprintln!(
-                "\nwarning: {title} has unsaved edits. Save them in the page, or press Ctrl+C again to lose them"
-            );
-            std::future::pending::<()>().await;
+    let mut warned = None;
+    loop {
+        let mut next = std::pin::pin!(tokio::signal::ctrl_c());
+        let unsaved = tokio::select! {
+            biased;
+            impatient = &mut next => return impatient,
+            // A server that cannot be asked may still hold edits.
+            unsaved = save_file.unsaved_revision(&subject.world) => unsaved.unwrap_or(warned.or(Some(0))),
+        };
+        if unsaved.is_none() || unsaved == warned {
+            return Ok(());
         }
-    };
-    tokio::select! {
-        biased;
-        again = tokio::signal::ctrl_c() => again,
-        () = warn => Ok(()),
+        warned = unsaved;
+        let title = terminal::plain(&subject.title);
+        eprintln!("\nwarning: {title} has unsaved edits. Save them in the page, or press Ctrl+C again to lose them");
+        next.await?;
     }
 }
 

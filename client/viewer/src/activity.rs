@@ -81,7 +81,10 @@ impl Differ {
                 continue;
             }
             match (old, new) {
-                (Some(old), Some(new)) => summary.fields = Fields::of(&old).differences(&Fields::of(new)),
+                (Some(old), Some(new)) => {
+                    summary.fields = Fields::of(&old).differences(&Fields::of(new));
+                    summary.verb = verb_for(&summary.fields, new);
+                }
                 (None, Some(_)) => summary.verb = "added",
                 (Some(old), None) => summary.label = tree::label(content, &old).to_owned(),
                 (None, None) => {}
@@ -109,6 +112,21 @@ impl Differ {
         };
         (old.and_then(|old| v1::Entity::decode(old.as_slice()).ok()), new)
     }
+}
+
+/// The word for the most telling of the fields that changed.
+fn verb_for(fields: &[String], entity: &v1::Entity) -> &'static str {
+    let is_closed = entity.portal.as_ref().is_some_and(|portal| portal.closed);
+    let verbs = [
+        ("parent", "reparented"),
+        ("name", "renamed"),
+        ("transform.rotation", "turned"),
+        ("transform.scale", "scaled"),
+        ("transform.translation", "moved"),
+        ("hidden", if entity.hidden() { "hid" } else { "showed" }),
+        ("portal.closed", if is_closed { "closed" } else { "opened" }),
+    ];
+    verbs.into_iter().find(|(path, _)| fields.iter().any(|field| field == path)).map_or("changed", |(_, verb)| verb)
 }
 
 fn summarize(op: &v1::Op) -> OpSummary {

@@ -26,16 +26,17 @@ pub(crate) struct Doorway {
 pub(crate) fn doorways(content: &Content) -> Vec<Doorway> {
     let doorway = |entity: &v1::Entity| {
         let (portal, id) = (entity.portal.as_ref()?, &entity.id);
+        let room = content.entities().get(tree::room_above(content, id)?)?;
         let world_from_local = content.world_from_local(id);
         Some(Doorway {
             id: id.clone(),
-            label: tree::label(content, entity).to_owned(),
+            label: format!("{} › {}", tree::label(content, room), tree::label(content, entity)),
             outline: portal
                 .points
                 .iter()
                 .map(|&point| world_from_local.transform_point3(point.into()).into())
                 .collect(),
-            room: tree::room_above(content, id)?.to_owned(),
+            room: room.id.clone(),
             linked_room: portal.linked_room.clone(),
         })
     };

@@ -32,10 +32,10 @@ impl SaveFile {
         Self { opened: opened.to_owned(), target: Mutex::new(target), saved_revision: watch::Sender::new(revision) }
     }
 
-    /// Whether the world has been edited since it was last saved.
-    pub async fn is_behind(&self, world: &World) -> oriel_client::Result<bool> {
+    /// The world's revision, if it has been edited since it was last saved.
+    pub async fn unsaved_revision(&self, world: &World) -> oriel_client::Result<Option<u64>> {
         let revision = world.info().await?.revision;
-        Ok(revision > *self.saved_revision.borrow())
+        Ok((revision > *self.saved_revision.borrow()).then_some(revision))
     }
 
     pub(crate) fn saved_revision(&self) -> watch::Receiver<u64> {

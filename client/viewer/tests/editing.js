@@ -226,18 +226,23 @@ test("lamps, cameras, rooms, portals and occluders are added, and have forms", a
 test("every component can be added from the inspector, and removed", async () => {
   await ana.chooseFromMenu("add", "Empty");
   await ana.seesExactly("#name", "Empty");
-  const offered = await ana.page.$$eval("#add-component option", (all) =>
-    all.slice(1).map(({ value, text }) => [value, text]),
+  await ana.click("#component-menu");
+  const offered = await until(
+    () => ana.read("[role=menuitem]"),
+    (labels) => labels.length >= 9,
   );
-  assert.ok(offered.length >= 9);
-  for (const [name, label] of offered.filter(([name]) => name !== "animation")) {
-    const has = async () => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`) in (await entity("Empty"));
-    await ana.choose("#add-component", name);
-    await until(has);
+  await ana.press("Escape");
+  const size = async () => Object.keys(await entity("Empty")).length;
+  for (const label of offered) {
+    const before = await size();
+    await ana.chooseFromMenu("component", label);
+    await until(size, before + 1);
+    await ana.boxOf(`[title="Remove ${label}"]`);
     // Other components need the instance.
-    if (name === "instance") continue;
+    if (label === "Mesh instance") continue;
     await ana.click(`[title="Remove ${label}"]`);
-    await until(has, false);
+    await ana.seesExactly(`[title="Remove ${label}"]`);
+    assert.equal(await size(), before);
   }
 });
 

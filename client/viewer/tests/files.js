@@ -79,7 +79,9 @@ test("a download is the world as it is", async () => {
   assert.deepEqual(me.complaints, []);
 });
 
-test("a second Ctrl+C ends the command, and so does the first where nothing is unsaved", async () => {
+test("Ctrl+C warns again of later edits, and ends the command when it has nothing new to warn of", async () => {
+  viewer.process.kill("SIGINT");
+  await until(() => viewer.log.match(/has unsaved edits/g).length, 2);
   const untouched = await startViewer("level.edited.glb", "--server", server);
   await Person.open(browser, untouched.url);
   for (const { process } of [viewer, untouched]) {

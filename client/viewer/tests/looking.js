@@ -121,9 +121,9 @@ test("the page names the portals on the way to what is not drawn, and shows the 
   await me.type("#filter", "GOLD", null);
   await me.seesExactly("[role=treeitem]", "safe", "Gold bar");
   await me.press("Enter");
-  await me.sees("#verdict", "does not reach its room");
-  await me.seesExactly("#way span", "door", "gate", "lid");
-  await me.seesExactly("#way .stop span", "gate");
+  await me.sees("#verdict", "its room is not reached");
+  await me.seesExactly("#way span", "near › door", "far › gate", "vault › lid");
+  await me.seesExactly("#way .stop span", "far › gate");
   const [drawn, corner] = [await me.boxOf(".doorway.stop polygon"), await pageAt(me, [-1, 1, -9])];
   assert.ok(Math.hypot(drawn.x - corner.x, drawn.y - corner.y) < 3, JSON.stringify([drawn, corner]));
   await me.type("#filter", "", "Escape");

@@ -6,16 +6,6 @@ import { news } from "./bridge.js";
 const ENTRIES_KEPT = 300;
 /** Edits that say the same within this time, as those of a drag do, make one entry. */
 const JOIN_MS = 3000;
-/** The first of these that an edit changed gives the verb. */
-const VERBS = [
-  ["parent", "reparented"],
-  ["name", "renamed"],
-  ["transform.rotation", "turned"],
-  ["transform.scale", "scaled"],
-  ["transform.translation", "moved"],
-  ["hidden", "hid or showed"],
-  ["portal.closed", "opened or closed"],
-];
 
 /** @typedef {{revision: number, time: Date, author: string, text: string, entities: string[]}} ActivityEntry */
 
@@ -26,8 +16,7 @@ export const activity = signal(/** @type {ActivityEntry[]} */ ([]));
 function phrase({ verb, kind, label, fields }) {
   if (kind === "settings") return "changed the world's settings";
   if (kind !== "entity") return `${verb} the ${kind} ${label}`;
-  const known = VERBS.find(([field]) => fields.includes(field));
-  if (known || fields.length === 0) return `${known?.[1] ?? verb} ${label}`;
+  if (verb !== "changed" || fields.length === 0) return `${verb} ${label}`;
   return `changed the ${fields[0].replace(/[._]/g, " ")} of ${label}`;
 }
 

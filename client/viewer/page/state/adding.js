@@ -35,10 +35,11 @@ export async function pick({ x, y }) {
   return ask("pick", { view, x: (x * view.width) / size.value.width, y: (y * view.height) / size.value.height });
 }
 
-const middleOfPicture = () => ({ x: size.value.width / 2, y: size.value.height / 2 });
+/** In a level the middle of the picture is on a far wall, and below it is the floor ahead. @param {boolean} [seeksWall] */
+const ahead = (seeksWall) => ({ x: size.value.width / 2, y: size.value.height * (seeksWall ? 0.5 : 0.8) });
 
-/** The surface at a point of the picture. Where there is none, it is as far away as the camera's target. @type {(at?: Pixel) => Promise<Spot>} */
-export async function spotAt(at = middleOfPicture()) {
+/** The surface at a point of the picture. Where there is none, it is as far away as the camera's target. @type {(at: Pixel) => Promise<Spot>} */
+export async function spotAt(at) {
   const from = shown.value?.pose ?? pose.value;
   const direction = ray(from, at, size.value);
   const hit = await pick(at);
@@ -60,7 +61,7 @@ function upright(spot, extraDegrees = 0) {
 /** @type {(spot: Spot, metres: number) => Vector} */
 const off = ({ position, normal }, metres) => vec3.addScaled(position, normal, metres);
 
-/** What the Add menu offers, by name. @type {Record<string, {icon: string, at: (spot: Spot) => Blueprint}>} */
+/** What the Add menu offers, by name. @type {Record<string, {icon: string, seeksWall?: boolean, at: (spot: Spot) => Blueprint}>} */
 export const ADDITIONS = {
   Lamp: { icon: "light", at: (spot) => ({ components: { light: STARTERS.light }, translation: off(spot, 0.75) }) },
   Spotlight: {
@@ -95,6 +96,7 @@ export const ADDITIONS = {
   },
   Portal: {
     icon: "portal",
+    seeksWall: true,
     at(spot) {
       const selected = active.value?.entity.room && active.value.entity.id;
       const parent = selected || spot.room || painted.value?.header.stats.cull?.camera_room;
@@ -106,6 +108,7 @@ export const ADDITIONS = {
   },
   Occluder: {
     icon: "occluder",
+    seeksWall: true,
     at: (spot) => ({
       components: { occluder: STARTERS.occluder },
       translation: isWall(spot) ? spot.position : off(spot, 1),
@@ -115,9 +118,10 @@ export const ADDITIONS = {
   Empty: { icon: "group", at: (spot) => ({ components: {}, translation: spot.position }) },
 };
 
-/** Spawns an entity at a point of the picture, in the room that is there. @type {(name: string, at: Pixel | undefined, design: (spot: Spot) => Blueprint | Promise<Blueprint>) => Promise<unknown>} */
+/** Spawns an entity at a point of the picture, in the room that is there. @type {(name: string, at: Pixel, design: (spot: Spot) => Blueprint | Promise<Blueprint>) => Promise<unknown>} */
 function spawn(name, at, design) {
   const found = spotAt(at);
+  // The edit reports a failure, unless it is refused before it looks.
   found.catch(() => {});
   return editAndSelect(async () => {
     const spot = await found;
@@ -129,10 +133,10 @@ function spawn(name, at, design) {
 }
 
 /** @param {string} name One of ADDITIONS. */
-export const add = (name) => spawn(name, undefined, ADDITIONS[name].at);
+export const add = (name) => spawn(name, ahead(ADDITIONS[name].seeksWall), ADDITIONS[name].at);
 
 /** Puts a mesh against the surface, with its box touching it. @type {(mesh: Asset, at?: Pixel) => Promise<unknown>} */
-export const placeMesh = (mesh, at) =>
+export const placeMesh = (mesh, at = ahead()) =>
   spawn(labelOf(mesh), at, async (spot) => {
     const components = { instance: { mesh: mesh.id } };
     const box = await ask("mesh_extent", { id: mesh.id });

@@ -27,6 +27,8 @@ export const shown = signal(/** @type {ViewRequest | null} */ (null));
 export const painted = signal(/** @type {{header: FrameHeader, latency: number | null} | null} */ (null));
 
 const movingScale = signal(0);
+/** Each step of a drag changes the distance field. Where following it is slow, the drag is drawn without. */
+const skipsField = signal(false);
 /** @type {ViewRequest[]} */
 const unanswered = [];
 let settleTimer = 0;
@@ -35,7 +37,7 @@ let settleTimer = 0;
 export function keepMoving() {
   isMoving.value = true;
   clearTimeout(settleTimer);
-  settleTimer = setTimeout(() => (isMoving.value = false), SETTLE_MS[movingScale.peek()]);
+  settleTimer = setTimeout(() => (isMoving.value = skipsField.value = false), SETTLE_MS[movingScale.peek()]);
 }
 
 /** @param {Pose} next */
@@ -59,7 +61,15 @@ export function paintOn(canvas) {
 
   let isScheduled = false;
   effect(() => {
-    void [hello.value, pose.value, options.value, size.value, selectedIds.value, isMoving.value && movingScale.value];
+    void [
+      hello.value,
+      pose.value,
+      options.value,
+      size.value,
+      selectedIds.value,
+      skipsField.value,
+      isMoving.value && movingScale.value,
+    ];
     if (isScheduled) return;
     isScheduled = true;
     queueMicrotask(() => ((isScheduled = false), requestView()));
@@ -75,6 +85,8 @@ function requestView() {
   const density = Math.min(devicePixelRatio, LONGEST_SIDE / Math.max(...sides)) * SCALES[scale];
   const [width, height] = sides.map((side) => Math.max(1, Math.round(side * density)));
   const drawn = { ...options.value, selection: selectedIds.value, ...(scale > 0 && { antialias: false }) };
+  if (skipsField.value) drawn.ambientOcclusion = false;
+  if (skipsField.value && drawn.shadows === "SHADOWS_DISTANCE_FIELD") drawn.shadows = "SHADOWS_NONE";
   const view = { camera: toMessage(pose.value), width, height, outputs: OUTPUTS, options: drawn };
   // Some browsers' clocks are coarse, and no two views may share a stamp.
   const stamp = Math.max(performance.now(), (unanswered.at(-1) ?? shown.value ?? { stamp: 0 }).stamp + 0.01);
@@ -92,9 +104,11 @@ async function paint(canvas, { header, picture }) {
     .splice(0, unanswered.findLastIndex(({ stamp }) => stamp <= header.stamp + 1e-6) + 1)
     .at(-1);
   batch(() => {
+    const isEdited = header.revision !== painted.value?.header.revision;
     if (answered) shown.value = answered;
     painted.value = { header, latency: answered ? performance.now() - answered.stamp : null };
     const { timings } = header.stats;
+    if (isMoving.value && isEdited && (timings?.field_ms ?? 0) > MOVING_MS / 2) skipsField.value = true;
     if (timings?.draw_ms && header.images[0].encoding !== "ENCODING_PNG")
       adapt(shown.value?.scale ?? 0, timings.draw_ms + timings.encode_ms);
   });

@@ -104,10 +104,14 @@ async function clearestPose(ideal, box, ids) {
   const isBlocked = hits.map(
     (hit, index) => hit && !ids.has(hit.id) && !own.has(hit.id) && hit.distance < 0.999 * vec3.length(rays[index][1]),
   );
+  const [x, y, z] = vec3.subtract(box[1], box[0]);
+  const faces = vec3.normalize([y * z, x * z, x * y]);
   const costs = poses.map((candidate, index) => {
     const blocked = isBlocked.slice(index * samples.length, (index + 1) * samples.length).filter(Boolean).length;
     const turned = vec3.angle(axes(candidate).forward, axes(ideal).forward) || 0;
-    return 2 * blocked + 0.5 * turned + 4 * (1 - candidate.distance / ideal.distance);
+    // Something flat, such as a picture, is not in sight from its edge.
+    const breadth = vec3.dot(faces, axes(candidate).forward.map(Math.abs));
+    return 2 * blocked + 8 * Math.max(0.55 - breadth, 0) + 0.5 * turned + 4 * (1 - candidate.distance / ideal.distance);
   });
   return poses[costs.indexOf(Math.min(...costs))];
 }

@@ -3,8 +3,15 @@
 import { ask, changes } from "./bridge.js";
 import { remote } from "./remote.js";
 
+const collator = new Intl.Collator(undefined, { numeric: true });
+
 export const summary = remote([changes.world], () => ask("summary", {}), null, 1000);
-export const assets = remote([changes.assets], () => ask("assets", {}), [], 200);
+export const assets = remote(
+  [changes.assets],
+  async () => (await ask("assets", {})).sort((a, b) => collator.compare(labelOf(a), labelOf(b))),
+  [],
+  200,
+);
 export const rooms = remote([changes.rows], () => ask("rooms", {}), [], 200);
 export const settings = remote([changes.world], () => ask("settings", {}), {});
 

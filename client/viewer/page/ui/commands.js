@@ -93,7 +93,9 @@ export function runShortcut(event) {
   const { target, key = "" } = event;
   if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
   const hasCtrl = event.ctrlKey || event.metaKey;
-  const name = key.length === 1 ? key.toUpperCase() : key;
+  // A layout without Latin letters goes by the keys' places.
+  const letter = /^\P{ASCII}$/u.test(key) ? event.code.replace(/^Key/, "") : key;
+  const name = letter.length === 1 ? letter.toUpperCase() : letter;
   // On some layouts a sign or a digit is typed with Shift, which is then no part of the shortcut.
   const hasShift = event.shiftKey && /^[A-Z]/.test(name);
   const command = BY_KEY.get(`${hasCtrl ? "Ctrl+" : ""}${hasShift ? "Shift+" : ""}${name}`);

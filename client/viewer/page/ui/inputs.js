@@ -158,13 +158,22 @@ export function ColorInput({ label, value, unset, path, binding }) {
 /** @param {{value: string, choices: {value: string, label: string, comment?: string}[], commit: (value: string) => unknown} & Record<string, unknown>} props */
 export function Select({ value, choices, commit, ...rest }) {
   const [draft, setDraft] = useState(/** @type {string | null} */ (null));
+  const isByPointer = useRef(false);
   /** @param {{target: HTMLSelectElement}} event */
   async function onChange({ target }) {
+    // The next letter is meant for the camera, and must not choose another option.
+    if (isByPointer.current) target.blur();
     setDraft(target.value);
     await commit(target.value);
     setDraft(null);
   }
-  return html`<select ...${rest} value=${draft ?? value} onChange=${onChange}>
+  return html`<select
+    ...${rest}
+    onPointerDown=${() => (isByPointer.current = true)}
+    onKeyDown=${() => (isByPointer.current = false)}
+    value=${draft ?? value}
+    onChange=${onChange}
+  >
     ${choices.map((choice) => html`<option value=${choice.value} title=${choice.comment}>${choice.label}</option>`)}
   </select>`;
 }

@@ -14,10 +14,10 @@ import { assets, labelOf as assetLabel } from "../state/world.js";
 import { COMMANDS, titleOf } from "./commands.js";
 import { Form, Reference, Row, UserData, firstValue } from "./form.js";
 import { Icon, IconButton, count, html } from "./html.js";
-import { Select, TextInput, VectorInput } from "./inputs.js";
+import { TextInput, VectorInput } from "./inputs.js";
 import { MaterialEditor } from "./material.js";
 import { Verdict } from "./verdict.js";
-import { Section } from "./widgets.js";
+import { Menu, Section } from "./widgets.js";
 
 /** The fields of an entity that have a place of their own in the inspector. */
 const APART = new Set(["id", "parent", "transform", "hidden", "name", "userData", "file", "originalId"]);
@@ -201,21 +201,14 @@ function MaterialSlots({ description: { entity, mesh_materials }, binding }) {
 
 /** @param {{absent: FieldSchema[], binding: Binding}} props */
 function ComponentAdder({ absent, binding }) {
-  /** @param {string} name */
-  function commit(name) {
-    const required = fieldsOf(absent.find((field) => field.name === name)?.type ?? "").filter(
-      (field) => !field.repeated && referenceOf(field),
-    );
+  /** @param {FieldSchema} component */
+  function add({ name, type }) {
+    const required = fieldsOf(type).filter((field) => !field.repeated && referenceOf(field));
     const starter = () => Object.fromEntries(required.map((field) => [field.name, firstValue(field)]));
     return binding.set([name], (old) => old ?? /** @type {Message} */ (STARTERS)[name] ?? starter());
   }
   // A first value may be one of the assets, so they are kept loaded.
   void assets.value;
-  const choices = [
-    { value: "", label: "Add a component…" },
-    ...absent.map((field) => ({ value: field.name, label: labelOf(field), comment: field.comment })),
-  ];
-  return html`<div class="padded">
-    <${Select} id="add-component" aria-label="Add a component" value="" choices=${choices} commit=${commit} />
-  </div>`;
+  const items = absent.map((field) => ({ label: labelOf(field), run: () => add(field) }));
+  return html`<div class="padded"><${Menu} id="component-menu" label="Add a component" items=${items} /></div>`;
 }

@@ -60,7 +60,7 @@ export function Outlines() {
   if (!shown.value) return null;
   const { pose } = shown.value;
   /** @type {(portal: Explanation["way"][0], index: number) => unknown} */
-  function portal({ label, outline }, index) {
+  function portal({ outline }, index) {
     const state = stateOfPortal(explanation.value, index);
     const corners = outline.map((point) => project(pose, point, size.value));
     const [x, y] = corners.reduce((best, corner) => (corner[0] + corner[1] < best[0] + best[1] ? corner : best));
@@ -68,9 +68,7 @@ export function Outlines() {
       <polygon points=${projectOutline(pose, outline, size.value)} />
       ${
         corners.every(([, , depth]) => depth > pose.near) &&
-        html`<text x=${x + 2} y=${y - 5}
-          >${state === "stop" ? `${index + 1} ${label} stops the view` : index + 1}</text
-        >`
+        html`<text x=${x + 2} y=${y - 5}>${state === "stop" ? `${index + 1} stops the view` : index + 1}</text>`
       }
     </g>`;
   }

@@ -59,7 +59,7 @@ export function Toolbar() {
   const fileItems = [...(isFile.value ? [save] : []), version, download, null, COMMANDS.import];
   return html`<header>
     <h1><img src="logo.svg" alt="Oriel" /><span id="title">${hello.value?.title}</span></h1>
-    ${isUnsaved.value && html`<button id="unsaved" title="There are unsaved edits. ${titleOf(save)}" onClick=${save.run}>Save</button>`}
+
     <div class="menus">
       <${Menu} id="file-menu" label="File" items=${fileItems} />
       <${Menu}
@@ -69,6 +69,7 @@ export function Toolbar() {
       />
       <${Menu} id="add-menu" label="Add" items=${ADD_COMMANDS} />
     </div>
+    ${isFile.value && html`<button id="unsaved" title=${isUnsaved.value ? `There are unsaved edits. ${titleOf(save)}` : "There are no unsaved edits"} disabled=${!isUnsaved.value} onClick=${save.run}>Save</button>`}
     <${ViewControls} />
     <div class="ends">
       <div class="joined">

@@ -7,7 +7,7 @@ const VERDICTS = {
   visible: "Drawn",
   hidden: "Not drawn: hidden",
   not_ready: "Not drawn: not ready",
-  unreached: "Not drawn: the view does not reach its room",
+  unreached: "Not drawn: its room is not reached",
   outside: "Not drawn: out of view",
   occluded: "Not drawn: behind an occluder",
 };
@@ -26,7 +26,9 @@ export function Verdict() {
     </li>`;
   const isPlain = name === "visible";
   return html`<div id="why" class=${name} title=${isPlain ? detail : undefined}>
-    <strong id="verdict">${VERDICTS[name] ?? name}${isPlain && html`<small>${`level ${level}`}</small>`}</strong>
+    <strong id="verdict"
+      >${VERDICTS[name] ?? name}${isPlain && level > 0 && html`<small>${`level ${level}`}</small>`}</strong
+    >
     ${!isPlain && html`<p id="detail">${detail}</p>`}
     <${Facts} pairs=${[[rooms.length > 1 ? "Rooms" : "Room", rooms.join(", ")]]} />
     ${

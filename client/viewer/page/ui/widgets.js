@@ -41,7 +41,9 @@ export function Menu({ id, label, items }) {
   /** @param {KeyboardEvent} event */
   function onKeyDown(event) {
     roveFocus(event, { ArrowDown: 1, ArrowUp: -1 });
-    if (event.key === "Escape") (event.preventDefault(), close());
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    close();
   }
   /** @param {FocusEvent} event */
   const onFocusOut = ({ relatedTarget }) =>
