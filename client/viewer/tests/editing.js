@@ -187,11 +187,13 @@ test("a material's colour is picked and typed, and the environment has a form", 
   await ana.click("#undo");
   await comesNear(color, [0, 1, 0]);
   await ana.openTab("World");
+  await ana.choose(field("Source"), "color");
+  await ana.type(field("Colour"), "f00");
   await ana.type(field("Rotation"), "90");
   await ana.type(field("Intensity"), "2");
   await until(
     async () => JSON.stringify(await exported()),
-    (json) => /"intensity":2\b/.test(json) && json.includes('"rotation":1.570796'),
+    (json) => /"intensity":2\b/.test(json) && json.includes('"rotation":1.570796') && json.includes('"color":{"r":1}'),
   );
   await ana.openTab("Inspector");
 });

@@ -12,7 +12,7 @@ const REFERENCES = {
   texture: "texture",
   linkedRoom: "room",
 };
-/** @type {Record<string, string>} */
+/** These fields and enum values read badly as they are named. @type {Record<string, string>} */
 const LABELS = {
   fovY: "Angle of view",
   referenceFovY: "Reference angle",
@@ -25,6 +25,11 @@ const LABELS = {
   instance: "Mesh instance",
   texCoord: "UV set",
   antialias: "Smooth edges",
+  ior: "Refractive index",
+  TONE_MAPPING_PBR_NEUTRAL: "PBR Neutral",
+  TONE_MAPPING_ACES: "ACES",
+  TONE_MAPPING_AGX: "AgX",
+  SHADOWS_DISTANCE_FIELD: "Soft",
 };
 
 /** @type {(type: string) => FieldSchema[]} */
@@ -52,7 +57,7 @@ export function choicesOf(type) {
   const prefix = values[0].name.replace("UNSPECIFIED", "");
   const [unset, ...rest] = values.map(({ name, comment }) => ({
     value: name,
-    label: capitalized(name.slice(prefix.length).toLowerCase().replaceAll("_", " ")),
+    label: LABELS[name] ?? capitalized(name.slice(prefix.length).toLowerCase().replaceAll("_", " ")),
     comment,
   }));
   const twin = rest.find(({ label }) => `${label}.`.toLowerCase() === unset.comment.toLowerCase());
@@ -61,7 +66,7 @@ export function choicesOf(type) {
 }
 
 /** @param {FieldSchema} field */
-export const referenceOf = ({ name }) => REFERENCES[name];
+export const referenceOf = ({ name, kind }) => (kind === "string" ? REFERENCES[name] : undefined);
 
 /** The protocol has radians where the page has degrees. @param {FieldSchema} field */
 export const isAngle = ({ kind, name, comment }) =>

@@ -17,6 +17,7 @@ import {
   setPanel,
   showTab,
   showsHelp,
+  tabs,
   tool,
   usesOwnAxes,
 } from "./workspace.js";
@@ -75,7 +76,7 @@ export const COMMANDS = {
 export const ADD_COMMANDS = Object.entries(ADDITIONS).map(([label, { icon }]) => ({
   label,
   icon,
-  run: () => add(label),
+  run: () => add(label).then(() => (tabs.right.value = "Inspector")),
 }));
 
 /** A command's name with its key, for a tooltip. @param {Command} command */

@@ -27,13 +27,7 @@ const FIRST_VALUES = {
 };
 
 /** @param {FieldSchema} field */
-export function firstValue(field) {
-  const reference = referenceOf(field);
-  if (!reference) return FIRST_VALUES[field.name] ?? (field.kind === "message" ? {} : undefined);
-  const asset = assets.peek().find(({ kind }) => kind === reference);
-  if (!asset) throw new Error(`The world has no ${reference} yet. Drop a file on the page to import one.`);
-  return asset.id;
-}
+const firstValue = ({ name, kind }) => FIRST_VALUES[name] ?? (kind === "message" ? {} : kind === "string" ? "" : 0);
 
 /** @param {{label: string, hint?: string, children: unknown}} props */
 export const Row = ({ label, hint, children }) =>
@@ -55,24 +49,46 @@ export function Form({ type, value = {}, path, binding, shows = () => true }) {
 
 /** @param {{members: FieldSchema[], value: Message, path: Path, binding: Binding}} props */
 function Oneof({ members, value, path, binding }) {
-  const chosen = members.find(({ name }) => value[name] !== undefined);
+  // A member that names an asset has no good first value, so the world changes only once the asset has been chosen too.
+  const [awaited, setAwaited] = useState("");
+  const chosen = members.find(({ name }) => (awaited ? name === awaited : value[name] !== undefined));
   const label = labelOf({ ...members[0], name: members[0].oneof ?? "" });
   const choices = [
     { value: "", label: "Default" },
     ...members.map((field) => ({ value: field.name, label: labelOf(field) })),
   ];
+  const unset = Object.fromEntries(members.map(({ name }) => [name, undefined]));
+  /** @type {(member: Message) => Promise<unknown>} */
+  const setMember = (member) =>
+    binding.set(path, (old) => ({ ...old, ...unset, ...member })).then(() => setAwaited(""));
   /** @param {string} name */
-  const commit = (name) =>
-    binding.set(path, (old) => ({
-      ...old,
-      ...Object.fromEntries(members.map((field) => [field.name, field.name === name ? firstValue(field) : undefined])),
-    }));
-  // A first value may be one of the assets, so they are kept loaded.
-  void assets.value;
+  function choose(name) {
+    const field = members.find((field) => field.name === name);
+    return field && referenceOf(field) ? setAwaited(name) : setMember(field ? { [name]: firstValue(field) } : {});
+  }
+  /** @param {FieldSchema} field */
+  const member = (field) =>
+    referenceOf(field)
+      ? html`<${Row} label=${labelOf(field)} hint=${field.comment}>
+          <${Reference}
+            kind=${referenceOf(field)}
+            label=${labelOf(field)}
+            value=${value[field.name]}
+            commit=${(/** @type {string} */ id) => setMember({ [field.name]: id || undefined })}
+          />
+        <//>`
+      : html`<${Field}
+          key=${field.name}
+          field=${field}
+          label=${labelOf(field)}
+          value=${value[field.name]}
+          path=${[...path, field.name]}
+          binding=${binding}
+        />`;
   return html`<${Row} label=${label}
-      ><${Select} aria-label=${label} value=${chosen?.name ?? ""} choices=${choices} commit=${commit}
+      ><${Select} aria-label=${label} value=${chosen?.name ?? ""} choices=${choices} commit=${choose}
     /><//>
-    ${chosen && html`<${Field} key=${chosen.name} field=${chosen} label=${labelOf(chosen)} value=${value[chosen.name]} path=${[...path, chosen.name]} binding=${binding} />`}`;
+    ${chosen && member(chosen)}`;
 }
 
 /** @param {FieldProps} props */
@@ -283,8 +299,7 @@ function List({ field, label, value = [], path, binding }) {
       <${IconButton} icon="close" title="Remove ${props.label}" onClick=${remove} />
     </div>`;
   }
-  const add = () =>
-    binding.set(path, (old = []) => [...old, old.at(-1) ?? firstValue(single) ?? (field.kind === "string" ? "" : 0)]);
+  const add = () => binding.set(path, (old = []) => [...old, old.at(-1) ?? firstValue(single)]);
   return html`<${Section}
     title="${label} (${count(value.length)})"
     name=${path.join()}

@@ -23,7 +23,7 @@ export function parseNumber(typed) {
 
 /** Three decimals, or three digits of a small value. What is smaller still is rounding's dust. @param {number} value */
 const format = (value) =>
-  String(Number(Math.abs(value) < 0.1 ? Number(value.toFixed(6)).toPrecision(3) : value.toFixed(3)));
+  String(Number(Math.abs(value) < 0.01 ? Number(value.toFixed(6)).toPrecision(3) : value.toFixed(3)));
 
 /**
  * A field that commits on Enter or when it is left, and cancels on Esc. The world's value never replaces what is being

@@ -7,12 +7,12 @@ import { STARTERS } from "../state/adding.js";
 import { changeId, placeOp, rename, reparent } from "../state/arranging.js";
 import { bind, bindEntities } from "../state/bindings.js";
 import { ask } from "../state/bridge.js";
-import { fieldsOf, labelOf, referenceOf } from "../state/schema.js";
+import { fieldsOf, labelOf } from "../state/schema.js";
 import { active, openMaterial, selection } from "../state/selection.js";
 import { lookThrough } from "../state/steering.js";
 import { assets, labelOf as assetLabel } from "../state/world.js";
 import { COMMANDS, titleOf } from "./commands.js";
-import { Form, Reference, Row, UserData, firstValue } from "./form.js";
+import { Form, Reference, Row, UserData } from "./form.js";
 import { Icon, IconButton, count, html } from "./html.js";
 import { TextInput, VectorInput } from "./inputs.js";
 import { MaterialEditor } from "./material.js";
@@ -201,14 +201,10 @@ function MaterialSlots({ description: { entity, mesh_materials }, binding }) {
 
 /** @param {{absent: FieldSchema[], binding: Binding}} props */
 function ComponentAdder({ absent, binding }) {
-  /** @param {FieldSchema} component */
-  function add({ name, type }) {
-    const required = fieldsOf(type).filter((field) => !field.repeated && referenceOf(field));
-    const starter = () => Object.fromEntries(required.map((field) => [field.name, firstValue(field)]));
-    return binding.set([name], (old) => old ?? /** @type {Message} */ (STARTERS)[name] ?? starter());
-  }
-  // A first value may be one of the assets, so they are kept loaded.
-  void assets.value;
+  const mesh = assets.value.find(({ kind }) => kind === "mesh")?.id;
+  /** @type {Message} */
+  const starters = { ...STARTERS, instance: { mesh } };
+  const add = (/** @type {FieldSchema} */ { name }) => binding.set([name], (old) => old ?? starters[name] ?? {});
   const items = absent.map((field) => ({ label: labelOf(field), run: () => add(field) }));
   return html`<div class="padded"><${Menu} id="component-menu" label="Add a component" items=${items} /></div>`;
 }
