@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3, Vec4};
-use oriel_proto::MapSlot;
 use oriel_proto::v1::{self, AlphaMode, Filter, Wrap};
+use oriel_proto::{FactorSlot, MapSlot, TintSlot};
 use serde_json::{Value, json};
 
+use crate::buffers::bytes_of;
 use crate::contents::Contents;
 use crate::document::Document;
 use crate::extras;
-use crate::geometry::bytes_of;
 
 /// An asset that the world is still waiting for, as "kind id".
 pub(crate) struct Missing(pub String);
@@ -39,6 +39,11 @@ pub(crate) struct Materials<'a> {
 impl<'a> Materials<'a> {
     pub fn new(contents: &'a Contents) -> Self {
         Self { contents, materials: HashMap::new(), images: HashMap::new(), textures: HashMap::new() }
+    }
+
+    /// The index of one that has been written.
+    pub fn index(&self, id: &str) -> Option<usize> {
+        Some(self.materials.get(id)?.index)
     }
 
     pub fn material(&mut self, document: &mut Document, id: &'a str) -> Result<Written, Missing> {
@@ -71,7 +76,7 @@ impl<'a> Materials<'a> {
         });
         for (slot, info) in MapSlot::ALL.into_iter().filter_map(|slot| Some((slot, material.map(slot)?))) {
             uv_sets = uv_sets.max(info.tex_coord as usize + 1);
-            let place = slot.gltf_pointer().split('/').skip(1).fold(&mut written, |object, key| &mut object[key]);
+            let place = place_of(document, &mut written, slot.gltf_pointer());
             *place = self.map(document, info)?;
             match slot {
                 MapSlot::Normal => place["scale"] = json!(material.normal_scale),
@@ -79,11 +84,13 @@ impl<'a> Materials<'a> {
                 _ => {}
             }
         }
-        let is_scaled = strength != 1.0 && emissive != Vec3::ZERO && !material.unlit;
-        written["extensions"] = json!(document.extensions([
-            ("KHR_materials_unlit", material.unlit.then(|| json!({}))),
-            ("KHR_materials_emissive_strength", is_scaled.then(|| json!({ "emissiveStrength": strength }))),
-        ]));
+        write_extension_factors(document, material, &mut written);
+        if material.unlit {
+            *place_of(document, &mut written, "/extensions/KHR_materials_unlit") = json!({});
+        } else if strength != 1.0 && emissive != Vec3::ZERO {
+            *place_of(document, &mut written, "/extensions/KHR_materials_emissive_strength/emissiveStrength") =
+                strength.into();
+        }
         let written = Written { index: document.push("materials", written), uv_sets };
         self.materials.insert(id, written);
         Ok(written)
@@ -117,6 +124,35 @@ impl<'a> Materials<'a> {
     }
 }
 
+/// The member of a glTF material at a JSON pointer. It is made if need be, and its extension is listed as used.
+fn place_of<'v>(document: &mut Document, material: &'v mut Value, pointer: &'static str) -> &'v mut Value {
+    if let Some(extension) = pointer.strip_prefix("/extensions/").and_then(|rest| rest.split('/').next()) {
+        document.extensions([(extension, Some(Value::Null))]);
+    }
+    pointer.split('/').skip(1).fold(material, |object, key| &mut object[key])
+}
+
+fn write_extension_factors(document: &mut Document, material: &v1::Material, written: &mut Value) {
+    for slot in FactorSlot::ALL {
+        let lacks_its_map =
+            slot == FactorSlot::ClearcoatNormalScale && material.map(MapSlot::ClearcoatNormal).is_none();
+        if let Some(&value) = material.factor(slot).filter(|_| !lacks_its_map) {
+            *place_of(document, written, slot.gltf_pointer()) = value.into();
+        }
+    }
+    for slot in TintSlot::ALL {
+        if let Some(&color) = material.tint(slot) {
+            *place_of(document, written, slot.gltf_pointer()) = json!(Vec4::from(color).truncate().to_array());
+        }
+    }
+    if material.specular_glossiness.is_some() {
+        let core = written["pbrMetallicRoughness"].clone();
+        let extension = place_of(document, written, "/extensions/KHR_materials_pbrSpecularGlossiness");
+        extension["diffuseFactor"] = core["baseColorFactor"].clone();
+        extension["diffuseTexture"] = core["baseColorTexture"].clone();
+    }
+}
+
 /// A colour scaled so that no channel passes 1, and the factor that restores it.
 pub(crate) fn within_unit(color: Vec3) -> (Vec3, f32) {
     let factor = color.max_element().max(1.0);
@@ -131,18 +167,22 @@ fn write_image(document: &mut Document, texture: &v1::Texture) -> Value {
         let notes = json!({ "id": texture.id, "bufferView": view });
         json!({ "name": name, "extras": extras::of(texture.user_data.as_ref(), notes) })
     };
-    let media_type = match bytes {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, ..] => "image/jpeg",
-        [b'R', b'I', b'F', b'F', ..] => "image/webp",
-        // glTF has no HDR images.
+    let (media_type, extension) = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => ("image/png", None),
+        [0xff, 0xd8, ..] => ("image/jpeg", None),
+        [b'R', b'I', b'F', b'F', ..] => ("image/webp", Some("EXT_texture_webp")),
+        // Basis Universal is the format 0.
+        [0xab, b'K', b'T', b'X', ..] if bytes.get(12..16) == Some(&[0; 4]) => {
+            ("image/ktx2", Some("KHR_texture_basisu"))
+        }
+        // glTF has no HDR images, and no plain KTX2.
         _ => return labelled(Some(view)),
     };
     let source = document.push("images", json!({ "name": name, "bufferView": view, "mimeType": media_type }));
     let mut written = labelled(None);
-    if media_type == "image/webp" {
-        document.require("EXT_texture_webp");
-        written["extensions"] = json!(document.extensions([("EXT_texture_webp", Some(json!({ "source": source })))]));
+    if let Some(extension) = extension {
+        document.require(extension);
+        written["extensions"] = json!(document.extensions([(extension, Some(json!({ "source": source })))]));
     } else {
         written["source"] = source.into();
     }

@@ -29,6 +29,16 @@ impl View {
         self.with(|view| (view.width, view.height) = (Some(width), Some(height)))
     }
 
+    /// Shows this moment of the clips that entities play.
+    pub fn time(self, seconds: f64) -> Self {
+        self.with(|view| view.time = seconds)
+    }
+
+    /// In a latest stream, lets the time run on by this much a second.
+    pub fn time_rate(self, rate: f64) -> Self {
+        self.with(|view| view.time_rate = rate)
+    }
+
     fn change_output(mut self, kind: OutputKind, change: impl FnOnce(&mut v1::Output)) -> Self {
         let outputs = &mut self.0.outputs;
         let index = outputs.iter().position(|output| output.kind() == kind).unwrap_or_else(|| {
@@ -67,6 +77,11 @@ impl View {
     /// In a stream, sends colour once more in this encoding when nothing has changed for a moment.
     pub fn at_rest(self, encoding: Encoding) -> Self {
         self.change_output(OutputKind::Color, |output| output.rest_encoding = encoding.into())
+    }
+
+    /// Asks for linear colour in floats, before tone mapping.
+    pub fn linear_color(self) -> Self {
+        self.output(OutputKind::LinearColor)
     }
 
     /// Asks for depth.
@@ -119,10 +134,24 @@ impl View {
         self.options(|options| options.ambient_occlusion = on)
     }
 
-    /// Traces soft shadows through the distance field, or does not.
+    /// Draws sharp shadows, or none.
     pub fn shadows(self, on: bool) -> Self {
-        let shadows = if on { v1::Shadows::DistanceField } else { v1::Shadows::None };
-        self.options(|options| options.shadows = shadows.into())
+        self.options(|options| options.set_shadows(if on { v1::Shadows::Sharp } else { v1::Shadows::None }))
+    }
+
+    /// Traces soft shadows through the distance field.
+    pub fn soft_shadows(self) -> Self {
+        self.options(|options| options.set_shadows(v1::Shadows::DistanceField))
+    }
+
+    /// Adds a sun that lies in this direction.
+    pub fn sun(self, towards: impl Into<Vec3>) -> Self {
+        self.options(|options| options.sun = Some(point(towards)))
+    }
+
+    /// Adds a floor under the world that shows only shadow, or does not.
+    pub fn ground(self, on: bool) -> Self {
+        self.options(|options| options.ground = on)
     }
 
     /// Smooths edges in colour, or does not.

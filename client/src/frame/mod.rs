@@ -67,6 +67,11 @@ impl Frame {
         self.header.sequence
     }
 
+    /// The moment that it shows, in seconds.
+    pub fn time(&self) -> f64 {
+        self.header.time
+    }
+
     /// Whether nothing was waiting, dropped or still being prepared.
     pub fn is_complete(&self) -> bool {
         self.header.complete
@@ -166,6 +171,11 @@ impl Frame {
         };
         let decoded = image::load_from_memory_with_format(bytes, format).map_err(Error::protocol)?;
         Plane::new(self.width(), self.height(), Cow::Owned(decoded.into_rgba8().into_raw()))
+    }
+
+    /// Linear RGB that is exposed but not tone mapped, multiplied by alpha, and then alpha.
+    pub fn linear_color(&self) -> Result<Plane<'_, [f32; 4]>> {
+        self.plane(OutputKind::LinearColor)
     }
 
     /// Metres along the view axis; infinity where nothing is drawn.

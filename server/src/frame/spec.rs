@@ -1,5 +1,7 @@
 //! A view that has passed every check that needs no world.
 
+use std::time::Duration;
+
 use oriel_encode::SizeLimit;
 use oriel_proto::v1::{self, Encoding, OutputKind};
 use oriel_scene::{At, View};
@@ -41,14 +43,20 @@ impl Spec {
         Ok(spec)
     }
 
+    /// The same view when its clock has run for this long.
+    pub fn after(&self, elapsed: Duration) -> Self {
+        let time = self.view.time + self.view.time_rate * elapsed.as_secs_f64();
+        Self { message: self.message.clone(), view: View { time, ..self.view.clone() } }
+    }
+
     pub fn is_large(&self) -> bool {
         self.peak_bytes() > LARGE_FRAME_BYTES
     }
 
     /// About what drawing takes: each image as a target, read back and in its final layout, and a depth buffer.
     pub fn peak_bytes(&self) -> u64 {
-        let pixel_bytes =
-            self.view.outputs.iter().map(|output| if output.kind == OutputKind::Normal { 3 * 16 } else { 3 * 4 });
+        let is_wide = |kind| matches!(kind, OutputKind::Normal | OutputKind::LinearColor);
+        let pixel_bytes = self.view.outputs.iter().map(|output| if is_wide(output.kind) { 3 * 16 } else { 3 * 4 });
         self.pixels() * pixel_bytes.reduce(|all, bytes| all + bytes).map_or(0, |bytes| bytes + 4)
     }
 

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use oriel_scene::{Aabb, EntityKey, Light, LightKind, World};
 
 use crate::objects::Objects;
-use crate::shape::{BoxTree, TOUCH};
+use crate::shape::{BoxTree, TOUCH, rounding_at};
 use crate::view::ViewVolume;
 
 /// Stands for no limit, and is small enough to compute with.
@@ -16,14 +16,20 @@ const FEW_LAMPS: usize = 64;
 /// A lamp that has narrowly missed this many boxes of the index is kept, so the cost is never lamps times objects.
 const MOST_TESTS: u32 = 512;
 
+/// Counting stops here, so that it does not take lights times lights.
+const MOST_CROWDING: u32 = 1024;
+
 /// The lights that are not hidden, by the box that they can reach.
 #[derive(Default)]
 pub(crate) struct Lights(BoxTree<EntityKey>);
 
 impl Lights {
     pub fn follow(&mut self, world: &World, key: EntityKey) {
-        match world.get(key).and_then(|entity| entity.light()).filter(|_| !world.is_hidden(key)) {
-            Some(light) => self.0.set(key, Aabb::from_points([position(world, key)]).grown(reach(light))),
+        match world.light(key).filter(|_| !world.is_hidden(key)) {
+            Some(light) => self.0.set(
+                key,
+                Aabb::from_points([position(world, key)]).grown(reach(light) + rounding_at(position(world, key))),
+            ),
             None => self.0.remove(key),
         }
     }
@@ -38,6 +44,41 @@ impl Lights {
         lights
     }
 
+    /// How many lights that cast shadows may reach one of them. Only others like it count for a directional light.
+    pub fn crowding(&self, world: &World, key: EntityKey) -> u32 {
+        let is_directional = |key| world.entity(key).light().is_some_and(|light| light.kind == LightKind::Directional);
+        let (at, among_suns, mut count) = (position(world, key), is_directional(key), 0);
+        let is_everywhere = |bounds: &Aabb| bounds.size() >= BOUNDLESS;
+        self.0.any(
+            |bounds| if among_suns { is_everywhere(bounds) } else { bounds.contains(at) },
+            |other| {
+                let casts = world.entity(other).light().is_some_and(|light| light.casts_shadow);
+                count += u32::from(casts && (!among_suns || is_directional(other)));
+                count == MOST_CROWDING
+            },
+        );
+        count
+    }
+
+    /// The lights that cast shadows and may reach into a view, each with the box that it reaches. A lamp is given as its
+    /// position and 1, and a directional light as the way to it and 0.
+    pub fn casting_into(&self, world: &World, view: &ViewVolume) -> Vec<(Vec4, Aabb)> {
+        let mut lights = Vec::new();
+        view.search(&self.0, |key, reached| match world.light(key).filter(|light| light.casts_shadow) {
+            Some(light) if light.kind == LightKind::Directional => {
+                lights
+                    .push((Vec3::from(world.world_from_local(key).z_axis).normalize_or(Vec3::Z).extend(0.0), *reached));
+            }
+            Some(_) => lights.push((position(world, key).extend(1.0), *reached)),
+            None => {}
+        });
+        lights
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 0
+    }
+
     /// The lights that may touch one of the `visible` objects, within `view`. The sun is always among them.
     pub fn touching(
         &self,
@@ -47,7 +88,7 @@ impl Lights {
         objects: &Objects,
     ) -> Vec<EntityKey> {
         let (mut lights, mut lamps) = (Vec::new(), Vec::new());
-        view.search(&self.0, |key, reached| match world.entity(key).light() {
+        view.search(&self.0, |key, reached| match world.light(key) {
             Some(light) if light.kind != LightKind::Directional => lamps.push((key, light, *reached)),
             _ => lights.push(key),
         });
@@ -87,7 +128,7 @@ fn reach(light: &Light) -> f32 {
 }
 
 fn may_touch(light: &Light, from: Vec3, axis: Vec3, bounds: &Aabb) -> bool {
-    if bounds.distance(from) > reach(light) {
+    if bounds.distance(from) > reach(light) + rounding_at(from) {
         return false;
     }
     let (LightKind::Spot { outer, .. }, Some(axis)) = (light.kind, axis.try_normalize()) else { return true };
@@ -96,7 +137,8 @@ fn may_touch(light: &Light, from: Vec3, axis: Vec3, bounds: &Aabb) -> bool {
     let sideways =
         offset.reject_from_normalized(axis).reject_from_normalized(axis).normalize_or(axis.any_orthonormal_vector());
     let (sin, cos) = libm::sincosf((outer + 0.01).min(std::f32::consts::FRAC_PI_2));
-    let is_beyond =
-        |normal: Vec3| normal.dot(offset) - normal.abs().dot(bounds.half_extent()) > TOUCH + 2e-3 * offset.length();
+    let is_beyond = |normal: Vec3| {
+        normal.dot(offset) - normal.abs().dot(bounds.half_extent()) > TOUCH + rounding_at(from) + 2e-3 * offset.length()
+    };
     !is_beyond(sideways * cos - axis * sin) && !is_beyond(-axis)
 }

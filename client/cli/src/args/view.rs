@@ -2,7 +2,9 @@ use clap::ValueEnum;
 use oriel_client::glam::{Vec3, Vec4};
 use oriel_client::{Camera, View, World, v1};
 
-use super::{CameraArgs, Opened, value};
+use super::camera::CameraArgs;
+use super::source::Opened;
+use super::value::{self, Time};
 
 /// A view: its size, its camera and how it is drawn.
 #[derive(clap::Args)]
@@ -13,6 +15,10 @@ pub struct ViewArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = value::size, default_value = "1280x720", help_heading = "Camera")]
     size: (u32, u32),
+    /// The moment to show. In a file it means the first animation, unless --animation names another. `oriel render`
+    /// also takes FROM..TO, or `..` for the whole animation [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = value::time, allow_hyphen_values = true, help_heading = "Model")]
+    pub time: Option<Time>,
     #[command(flatten)]
     look: Look,
 }
@@ -20,8 +26,18 @@ pub struct ViewArgs {
 impl ViewArgs {
     /// The view that the flags describe. It has no outputs yet.
     pub async fn view(&self, opened: &Opened) -> anyhow::Result<View> {
+        let time = match self.time {
+            None => 0.0,
+            Some(Time::At(time)) => opened.playing_clip().await.map(|_| time)?,
+            Some(Time::Range(..)) => anyhow::bail!("this shows one moment, so --time cannot be a range"),
+        };
+        Ok(self.timeless_view(opened, false).await?.time(time))
+    }
+
+    /// Likewise without its time. A camera that is to orbit stands far enough back for that.
+    pub async fn timeless_view(&self, opened: &Opened, orbits: bool) -> anyhow::Result<View> {
         let (width, height) = self.size;
-        let camera = self.camera.camera(opened, width as f32 / height as f32).await?;
+        let camera = self.camera.camera(opened, width as f32 / height as f32, orbits).await?;
         let options = v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(&camera) };
         Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
     }
@@ -37,9 +53,18 @@ pub struct Look {
     /// How far ambient occlusion reaches [default: 1 in a level, a twelfth of a model]
     #[arg(long, value_name = "METRES", conflicts_with = "no_ambient_occlusion")]
     ambient_occlusion_radius: Option<f32>,
-    /// Trace soft shadows from the sun, and from lights that ask for them
+    /// Draw the sharp shadows of every light
     #[arg(long)]
     shadows: bool,
+    /// Trace soft shadows through the distance field, in place of sharp ones
+    #[arg(long)]
+    soft_shadows: bool,
+    /// Add a sun, with its shadows: degrees from +Z towards +X and degrees up, or a direction as X,Y,Z
+    #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = value::direction, allow_hyphen_values = true)]
+    sun: Option<Vec3>,
+    /// Add a floor under the scene that shows only its shadow
+    #[arg(long)]
+    ground: bool,
     /// Smooth the edges in colour [default: on, but off in the viewer]
     #[arg(long, overrides_with = "no_antialias")]
     antialias: bool,
@@ -82,6 +107,14 @@ pub struct Look {
 }
 
 impl Look {
+    fn shadows(&self) -> v1::Shadows {
+        match (self.soft_shadows, self.shadows || self.sun.is_some() || self.ground) {
+            (true, _) => v1::Shadows::DistanceField,
+            (false, true) => v1::Shadows::Sharp,
+            (false, false) => v1::Shadows::None,
+        }
+    }
+
     /// The options for a view through this camera, whose lens a culling camera shares.
     pub fn options(&self, camera: &Camera) -> v1::RenderOptions {
         let culling_camera = self
@@ -91,7 +124,9 @@ impl Look {
         v1::RenderOptions {
             culling: self.culling as i32,
             ambient_occlusion: !self.no_ambient_occlusion,
-            shadows: if self.shadows { v1::Shadows::DistanceField } else { v1::Shadows::None }.into(),
+            shadows: self.shadows().into(),
+            sun: self.sun.map(Into::into),
+            ground: self.ground,
             antialias: self.antialias,
             field_center: self.field_center.map(Into::into),
             pixel_error: self.pixel_error,
@@ -129,5 +164,5 @@ macro_rules! choices {
 }
 
 choices!(Culling: Full, FrustumOnly, None);
-choices!(ToneMapping: PbrNeutral, None);
+choices!(ToneMapping: PbrNeutral, Aces, Agx, None);
 choices!(DebugView: Rooms, Portals, Bounds, Levels, Clusters, Field);

@@ -6,9 +6,12 @@
 use std::collections::BTreeMap;
 
 use oriel_proto::MapSlot;
-use serde::de::{Error as _, IgnoredAny};
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
+
+use crate::error::invalid;
 
 /// An index, a count or an enumerant.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +59,7 @@ pub struct Asset {
 pub struct Document {
     pub asset: Credits,
     pub accessors: Vec<Accessor>,
-    pub animations: Vec<IgnoredAny>,
+    pub animations: Vec<Animation>,
     pub buffers: Vec<Buffer>,
     pub buffer_views: Vec<BufferView>,
     pub cameras: Vec<Camera>,
@@ -85,7 +88,51 @@ pub struct Credits {
 #[serde(default)]
 pub struct DocumentExtensions {
     #[serde(rename = "KHR_lights_punctual")]
-    pub punctual: Lights,
+    pub punctual: Punctual,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: Variants,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variants {
+    pub variants: Vec<VariantName>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct VariantName {
+    pub name: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Text,
+    pub extras: Extras,
+    pub channels: Vec<AnimationChannel>,
+    pub samplers: Vec<AnimationSampler>,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationChannel {
+    pub sampler: Int,
+    pub target: AnimationTarget,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationTarget {
+    pub node: Option<Int>,
+    pub path: String,
+    #[serde(default)]
+    pub extensions: Value,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationSampler {
+    pub input: Int,
+    pub output: Int,
+    pub interpolation: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -137,13 +184,13 @@ pub struct Accessor {
     pub normalized: bool,
     pub count: Int,
     #[serde(rename = "type")]
-    pub shape: Shape,
+    pub shape: AccessorType,
     pub sparse: Option<Box<Sparse>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Shape {
+pub enum AccessorType {
     Scalar,
     Vec2,
     Vec3,
@@ -196,6 +243,20 @@ pub struct Primitive {
 pub struct PrimitiveExtensions {
     #[serde(rename = "KHR_draco_mesh_compression")]
     pub draco: Option<Draco>,
+    #[serde(default, rename = "KHR_materials_variants")]
+    pub variants: Mappings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Mappings {
+    pub mappings: Vec<Mapping>,
+}
+
+#[derive(Deserialize)]
+pub struct Mapping {
+    pub material: Int,
+    pub variants: Vec<Int>,
 }
 
 #[derive(Deserialize)]
@@ -226,7 +287,7 @@ pub struct Node {
     pub name: Option<String>,
     pub children: Vec<Int>,
     pub matrix: Option<Box<[f64; 16]>>,
-    pub translation: Option<[f32; 3]>,
+    pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f32; 4]>,
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<Int>,
@@ -299,7 +360,7 @@ pub struct Lens {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Lights {
+pub struct Punctual {
     pub lights: Vec<Light>,
 }
 
@@ -335,19 +396,42 @@ pub struct Material {
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
-    pub extensions: MaterialExtensions,
+    /// They are read by the pointers of the slots' tables.
+    pub extensions: Value,
 }
 
 impl Material {
-    pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
+    /// What a JSON pointer that starts with "/extensions" leads to.
+    pub fn extension<T: DeserializeOwned>(&self, pointer: &str) -> crate::error::Result<Option<T>> {
+        let value = self.extensions.pointer(pointer.trim_start_matches("/extensions")).filter(|value| !value.is_null());
+        value.map(T::deserialize).transpose().map_err(|error| invalid!("{}: {error}", pointer[1..].replace('/', ".")))
+    }
+
+    pub fn is_specular_glossiness(&self) -> bool {
+        self.extensions.get("KHR_materials_pbrSpecularGlossiness").is_some()
+    }
+
+    pub fn base_color_factor(&self) -> crate::error::Result<Option<[f32; 4]>> {
+        match self.is_specular_glossiness() {
+            true => self.extension("/extensions/KHR_materials_pbrSpecularGlossiness/diffuseFactor"),
+            false => Ok(self.pbr_metallic_roughness.base_color_factor),
+        }
+    }
+
+    pub fn map(&self, slot: MapSlot) -> crate::error::Result<Option<TextureInfo>> {
         let map = match slot {
+            MapSlot::BaseColor if self.is_specular_glossiness() => {
+                return self.extension("/extensions/KHR_materials_pbrSpecularGlossiness/diffuseTexture");
+            }
+            MapSlot::MetallicRoughness if self.is_specular_glossiness() => &None,
             MapSlot::BaseColor => &self.pbr_metallic_roughness.base_color_texture,
             MapSlot::MetallicRoughness => &self.pbr_metallic_roughness.metallic_roughness_texture,
             MapSlot::Normal => &self.normal_texture,
             MapSlot::Occlusion => &self.occlusion_texture,
             MapSlot::Emissive => &self.emissive_texture,
+            _ => return self.extension(slot.gltf_pointer()),
         };
-        map.as_ref()
+        Ok(map.clone())
     }
 }
 
@@ -361,21 +445,7 @@ pub struct MetallicRoughness {
     pub metallic_roughness_texture: Option<TextureInfo>,
 }
 
-#[derive(Default, Deserialize)]
-pub struct MaterialExtensions {
-    #[serde(rename = "KHR_materials_unlit")]
-    pub unlit: Option<IgnoredAny>,
-    #[serde(rename = "KHR_materials_emissive_strength")]
-    pub emissive: Option<EmissiveStrength>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EmissiveStrength {
-    pub emissive_strength: Option<f32>,
-}
-
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TextureInfo {
     pub index: Int,
@@ -389,13 +459,13 @@ pub struct TextureInfo {
     pub extensions: TextureInfoExtensions,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct TextureInfoExtensions {
     #[serde(rename = "KHR_texture_transform")]
     pub transform: Option<TextureTransform>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TextureTransform {
     pub offset: Option<[f32; 2]>,
@@ -418,6 +488,8 @@ pub struct Texture {
 pub struct TextureExtensions {
     #[serde(rename = "EXT_texture_webp")]
     pub webp: Option<TextureSource>,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: Option<TextureSource>,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ mod output;
 mod projection;
 
 pub use camera::{Camera, CameraSpec};
-pub use options::{Background, Culling, DebugView, Options, ToneMapping};
+pub use options::{Background, Culling, DebugView, Options, Shadows, ToneMapping};
 use oriel_proto::v1;
 pub use output::{Encoding, Output, OutputKind};
 pub use projection::{Lens, Projection};
@@ -30,6 +30,10 @@ pub struct View {
     pub list_drawn: bool,
     pub presence: Option<Presence>,
     pub options: Options,
+    /// The moment that it shows, in seconds.
+    pub time: f64,
+    /// How fast a stream's clock advances that.
+    pub time_rate: f64,
 }
 
 impl View {
@@ -47,6 +51,8 @@ impl View {
             height,
             outputs: output::parse_all(&source.outputs)?,
             list_drawn: source.list_drawn,
+            time: check::seconds(source.time).at("time")?,
+            time_rate: check::seconds(source.time_rate).at("time_rate")?,
             presence: match check::known(source.presence).at("presence")? {
                 v1::Presence::Unspecified => None,
                 v1::Presence::Pvs => Some(Presence::Pvs),
@@ -58,6 +64,11 @@ impl View {
 
     pub fn wants(&self, kind: OutputKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind)
+    }
+
+    /// Whether some output shows light or shadow.
+    pub fn is_lit(&self) -> bool {
+        [OutputKind::Color, OutputKind::LinearColor, OutputKind::Occlusion].into_iter().any(|kind| self.wants(kind))
     }
 
     /// The camera to draw from, in a settled world.
