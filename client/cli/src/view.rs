@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use oriel_client::glam::Vec3;
-use oriel_client::{View, Viewpoint, World};
-use oriel_viewer::{SaveFile, Subject, Viewer};
+use oriel_client::glam::DVec3;
+use oriel_client::{Camera, View, World};
+use oriel_viewer::{SaveFile, Start, Subject, Viewer};
 
 use crate::args::{Author, Look, Opened, Source, Vantage, expose, value};
 use crate::terminal;
@@ -33,11 +33,11 @@ pub struct Args {
     #[command(flatten)]
     editor: Author,
     /// Where the camera starts [default: framing a model, or standing in a level]
-    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "target")]
-    eye: Option<Vec3>,
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::point, allow_hyphen_values = true, requires = "target")]
+    eye: Option<DVec3>,
     /// What it looks at first
-    #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true, requires = "eye")]
-    target: Option<Vec3>,
+    #[arg(long, value_name = "X,Y,Z", value_parser = value::point, allow_hyphen_values = true, requires = "eye")]
+    target: Option<DVec3>,
     /// Which side it starts on [default: inside if there is an interior]
     #[arg(long, value_name = "SIDE", conflicts_with = "eye")]
     from: Option<Vantage>,
@@ -66,21 +66,22 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn serve(args: &Args, viewer: Viewer, opened: &Opened) -> anyhow::Result<()> {
     let world = &opened.world;
     let start = start(args, world).await?;
+    let camera =
+        Camera::look_at_exact(DVec3::from(start.eye), DVec3::from(start.target)).fov_y(start.fov_y).near(start.near);
     let file_name = args.source.file().and_then(|file| file.file_name());
     let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
-    let (mut options, model_flags) = (args.look.options(&start.camera()), args.source.model_flags());
+    let (mut options, model_flags) = (args.look.options(&camera), args.source.model_flags());
     // A server that cannot draw is still worth a page, which says what is wrong.
-    if let Ok(first) = expose(world, View::new(start.camera()).options(|own| own.clone_from(&options))).await {
+    if let Ok(first) = expose(world, View::new(camera).options(|own| own.clone_from(&options))).await {
         options = first.options.clone().unwrap_or(options);
     }
-    let imported = opened.file.as_deref().zip(opened.import.as_ref());
-    let save_file = imported.map(|(file, import)| SaveFile::new(file, args.output.clone(), import.revision));
+    let revision = world.info().await?.revision;
+    let save_file = opened.file.as_deref().map(|file| SaveFile::new(file, args.output.clone(), revision));
     let author = match args.editor.author.as_str() {
         "" => std::env::var("USER").unwrap_or_default(),
         author => author.to_owned(),
     };
-    let (world, start) = (world.clone(), start.into());
-    let subject = Arc::new(Subject { world, title, author, save_file, options, model_flags, start });
+    let subject = Arc::new(Subject { world: world.clone(), title, author, save_file, options, model_flags, start });
     terminal::print(format_args!("viewing at {}", viewer.url()))?;
     // On a machine without a browser, the printed address is all there is to do.
     let _redirect = (!args.no_open && std::io::stdout().is_terminal()).then(|| open_browser(&viewer.url()));
@@ -121,15 +122,14 @@ async fn interruption(subject: &Subject) -> std::io::Result<()> {
     }
 }
 
-async fn start(args: &Args, world: &World) -> anyhow::Result<Viewpoint> {
-    let mut start = world.viewpoint_from(Vantage::to_message(args.from), ASPECT).await?;
-    if let Some((eye, target)) = args.eye.zip(args.target) {
-        anyhow::ensure!(eye != target, "--eye and --target are the same point");
-        (start.eye, start.target, start.fov_y) = (eye, target, 60f32.to_radians());
-        start.near = start.near.min(0.05);
-    }
-    start.fov_y = args.fov.unwrap_or(start.fov_y);
-    Ok(start)
+async fn start(args: &Args, world: &World) -> anyhow::Result<Start> {
+    let chosen = world.viewpoint_from(Vantage::to_message(args.from), ASPECT).await?;
+    let ([eye, target], fov_y, near) = match args.eye.zip(args.target) {
+        Some((eye, target)) => ([eye, target], 60f32.to_radians(), chosen.near.min(0.05)),
+        None => (chosen.exact(), chosen.fov_y, chosen.near),
+    };
+    anyhow::ensure!(eye != target, "--eye and --target are the same point");
+    Ok(Start { eye: eye.into(), target: target.into(), fov_y: args.fov.unwrap_or(fov_y), near, fly: chosen.indoors })
 }
 
 /// Other users can read a command's arguments, so the browser is given a private file that leads on to the address.

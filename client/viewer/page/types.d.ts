@@ -79,15 +79,18 @@ interface RenderOptions {
   showEnvironment?: boolean;
   pixelError?: number;
   fieldCenter?: Point;
+  sun?: Point;
+  ground?: boolean;
 }
 
 interface Camera {
-  lookAt: { eye: Point; target: Point };
+  lookAt: { eye: Point; eyeOffset?: Point; target: Point; targetOffset?: Point };
   projection: { fovY: number; zNear: number };
 }
 
 interface View extends Size {
   camera: Camera;
+  time: number;
   outputs: Message[];
   options: RenderOptions;
 }
@@ -107,6 +110,7 @@ type CullCount = "visible" | "occluded" | "outside" | "unreached" | "not_ready" 
 
 interface FrameHeader extends Size {
   revision: number;
+  time: number;
   complete: boolean;
   images: { encoding: string; size: number }[];
   stats: Stats;
@@ -127,6 +131,7 @@ interface Row {
 
 interface Transform {
   translation?: Point;
+  translationOffset?: Point;
   rotation?: Point & { w?: number };
   scale?: Point;
 }
@@ -185,6 +190,12 @@ interface Explanation {
   stop: string | null;
 }
 
+interface Rig {
+  id: string;
+  label: string;
+  animation: { clip?: string; clips?: string[]; start?: number; speed?: number };
+}
+
 interface Version {
   name: string;
   revision: number;
@@ -209,11 +220,14 @@ interface Answers {
   settings: [object, Message];
   thumbnail: [{ asset: Message; size: number }, string];
   pick: [{ view: View; x: number; y: number }, Hit | null];
-  raycast: [{ rays: Vector[][] }, (Hit | null)[]];
+  raycast: [{ rays: Vector[][]; time: number }, (Hit | null)[]];
   enclosed: [{ view: View; min: number[]; max: number[] }, string[]];
   explain: [{ view: View; id: string }, Explanation];
   summary: [object, { world: { bounds?: { min: Point; max: Point } }; warnings: Warning[]; warning_count: number }];
   rooms: [object, { id: string; label: string }[]];
+  rigs: [object, Rig[]];
+  durations: [object, Record<string, number>];
+  variants: [object, { names: string[]; roots: { id: string; variant: string }[] }];
   versions: [object, Version[]];
   save_version: [{ name: string; author: string }, Version];
   delete_version: [{ name: string }, null];

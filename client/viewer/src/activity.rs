@@ -123,6 +123,7 @@ fn verb_for(fields: &[String], entity: &v1::Entity) -> &'static str {
         ("transform.rotation", "turned"),
         ("transform.scale", "scaled"),
         ("transform.translation", "moved"),
+        ("transform.translation_offset", "moved"),
         ("hidden", if entity.hidden() { "hid" } else { "showed" }),
         ("portal.closed", if is_closed { "closed" } else { "opened" }),
     ];
@@ -146,6 +147,8 @@ fn summarize(op: &v1::Op) -> OpSummary {
         Some(Kind::RemoveMesh(id)) => summary("deleted", "mesh", id, ""),
         Some(Kind::RemoveMaterial(id)) => summary("deleted", "material", id, ""),
         Some(Kind::RemoveTexture(id)) => summary("deleted", "texture", id, ""),
+        Some(Kind::PutClip(clip)) => summary("changed", "clip", &clip.id, &clip.name),
+        Some(Kind::RemoveClip(id)) => summary("deleted", "clip", id, ""),
         Some(Kind::SetSettings(_)) => summary("changed", "settings", "", ""),
         _ => summary("changed", "asset", "", ""),
     }

@@ -6,7 +6,7 @@ use oriel_client::{Content, Result, World, json, v1};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::tree;
+use crate::{space, tree};
 
 /// A portal, as the page draws it.
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ pub(crate) struct Doorway {
     id: String,
     label: String,
     /// In world space.
-    outline: Vec<[f32; 3]>,
+    outline: Vec<[f64; 3]>,
     #[serde(skip)]
     room: String,
     /// It is empty where the server links the portal by itself.
@@ -27,15 +27,11 @@ pub(crate) fn doorways(content: &Content) -> Vec<Doorway> {
     let doorway = |entity: &v1::Entity| {
         let (portal, id) = (entity.portal.as_ref()?, &entity.id);
         let room = content.entities().get(tree::room_above(content, id)?)?;
-        let world_from_local = content.world_from_local(id);
+        let world_from_local = space::world_from_local(content, id);
         Some(Doorway {
             id: id.clone(),
             label: format!("{} › {}", tree::label(content, room), tree::label(content, entity)),
-            outline: portal
-                .points
-                .iter()
-                .map(|&point| world_from_local.transform_point3(point.into()).into())
-                .collect(),
+            outline: portal.points.iter().map(|&point| space::placed(world_from_local, point).into()).collect(),
             room: room.id.clone(),
             linked_room: portal.linked_room.clone(),
         })

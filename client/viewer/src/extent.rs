@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use oriel_client::glam::{Affine3A, BVec3, Vec3};
+use oriel_client::glam::{BVec3, DAffine3, DVec3, Vec3};
 use oriel_client::v1::{self, buffer::Source};
 use oriel_client::{Content, Result, World};
 use tokio::sync::Mutex;
 
+use crate::space;
+
 /// A larger family is measured by this many of its members.
 const MOST_ENTITIES: usize = 20_000;
 
-type Corners = Option<(Vec3, Vec3)>;
+type Corners = Option<(DVec3, DVec3)>;
 
 /// The box around each blob of positions that has been downloaded.
 pub(crate) type BoxCache = Mutex<BTreeMap<String, Corners>>;
@@ -18,9 +20,9 @@ pub(crate) type BoxCache = Mutex<BTreeMap<String, Corners>>;
 /// What is to be measured, copied out of the mirror.
 #[derive(Default)]
 pub(crate) struct Measurable {
-    points: Vec<Vec3>,
+    points: Vec<DVec3>,
     /// Vertex positions, each with its `world_from_local`.
-    placed: Vec<(v1::Buffer, Affine3A)>,
+    placed: Vec<(v1::Buffer, DAffine3)>,
 }
 
 impl Measurable {
@@ -31,10 +33,10 @@ impl Measurable {
         for _ in 0..MOST_ENTITIES {
             let Some(entity) = stack.pop() else { break };
             stack.extend(content.children(&entity.id).take(MOST_ENTITIES).map(|child| &content.entities()[child]));
-            let world_from_local = content.world_from_local(&entity.id);
+            let world_from_local = space::world_from_local(content, &entity.id);
             let outlines =
                 entity.room.iter().map(|room| &room.points).chain(entity.portal.iter().map(|door| &door.points));
-            measurable.points.extend(outlines.flatten().map(|&point| world_from_local.transform_point3(point.into())));
+            measurable.points.extend(outlines.flatten().map(|&point| space::placed(world_from_local, point)));
             if let Some(instance) = &entity.instance {
                 measurable.add_mesh(content, &instance.mesh, world_from_local);
             }
@@ -44,11 +46,11 @@ impl Measurable {
 
     pub(crate) fn of_mesh(content: &Content, id: &str) -> Self {
         let mut measurable = Self::default();
-        measurable.add_mesh(content, id, Affine3A::IDENTITY);
+        measurable.add_mesh(content, id, DAffine3::IDENTITY);
         measurable
     }
 
-    fn add_mesh(&mut self, content: &Content, id: &str, world_from_local: Affine3A) {
+    fn add_mesh(&mut self, content: &Content, id: &str, world_from_local: DAffine3) {
         let finest = content.meshes().get(id).and_then(|mesh| mesh.levels.first());
         let positions =
             finest.into_iter().flat_map(|level| &level.primitives).filter_map(|part| part.positions.clone());
@@ -57,7 +59,7 @@ impl Measurable {
 }
 
 /// The lowest and the highest corner, unless there is nothing to measure.
-pub(crate) async fn measure(measurable: Measurable, world: &World, cache: &BoxCache) -> Result<Option<[[f32; 3]; 2]>> {
+pub(crate) async fn measure(measurable: Measurable, world: &World, cache: &BoxCache) -> Result<Option<[[f64; 3]; 2]>> {
     let Measurable { mut points, placed } = measurable;
     // The instances of a mesh share its bytes, which are measured once.
     let mut inline = BTreeMap::new();
@@ -70,7 +72,7 @@ pub(crate) async fn measure(measurable: Measurable, world: &World, cache: &BoxCa
             None => None,
         };
         let Some((min, max)) = local_box else { continue };
-        let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), max, min);
+        let corner = |bits: u8| DVec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), max, min);
         points.extend((0..8).map(|bits| world_from_local.transform_point3(corner(bits))));
     }
     Ok(enclose(points).map(|(min, max)| [min.into(), max.into()]))
@@ -86,9 +88,9 @@ async fn blob_box(blob: &str, world: &World, cache: &BoxCache) -> Result<Corners
 
 fn enclose_positions(bytes: &[u8]) -> Corners {
     let (positions, _) = bytes.as_chunks::<4>().0.as_chunks::<3>();
-    enclose(positions.iter().map(|position| Vec3::from(position.map(f32::from_le_bytes))))
+    enclose(positions.iter().map(|position| Vec3::from(position.map(f32::from_le_bytes)).as_dvec3()))
 }
 
-fn enclose(points: impl IntoIterator<Item = Vec3>) -> Corners {
+fn enclose(points: impl IntoIterator<Item = DVec3>) -> Corners {
     points.into_iter().map(|point| (point, point)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }

@@ -4,7 +4,7 @@
 
 use axum::body::Bytes;
 use axum::extract::ws::Message;
-use oriel_client::{Frame, Viewpoint, json, v1};
+use oriel_client::{Frame, json, v1};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -86,7 +86,8 @@ pub(crate) enum Question {
     },
     /// Each ray is an origin and a direction.
     Raycast {
-        rays: Vec<[[f32; 3]; 2]>,
+        rays: Vec<[[f64; 3]; 2]>,
+        time: f64,
     },
     /// The entities that show between these corners of a picture, and nowhere else in it.
     Enclosed {
@@ -102,6 +103,10 @@ pub(crate) enum Question {
     Summary,
     /// The id and the label of each room.
     Rooms,
+    Rigs,
+    /// The length of each clip.
+    Durations,
+    Variants,
     Versions,
     SaveVersion {
         name: String,
@@ -177,17 +182,16 @@ impl From<ToPage<'_>> for Message {
 /// The camera that a page begins with.
 #[derive(Serialize)]
 pub struct Start {
-    eye: [f32; 3],
-    target: [f32; 3],
-    fov_y: f32,
-    near: f32,
-    fly: bool,
-}
-
-impl From<Viewpoint> for Start {
-    fn from(Viewpoint { eye, target, fov_y, near, indoors, .. }: Viewpoint) -> Self {
-        Self { eye: eye.into(), target: target.into(), fov_y, near, fly: indoors }
-    }
+    /// Where it is.
+    pub eye: [f64; 3],
+    /// What it looks at, and orbits.
+    pub target: [f64; 3],
+    /// Its vertical angle, in radians.
+    pub fov_y: f32,
+    /// The distance of its near plane.
+    pub near: f32,
+    /// Whether a drag turns it on the spot, as suits a level.
+    pub fly: bool,
 }
 
 /// A frame as one binary message: the length of a JSON header in four little-endian bytes, the header, the picture.

@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::{BoxFuture, ready};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use oriel_client::glam::Mat4;
-use oriel_client::{Content, Hit, World, json, v1};
+use oriel_client::glam::DMat4;
+use oriel_client::{Content, World, json, v1};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
@@ -17,7 +17,7 @@ use crate::activity::{Differ, News};
 use crate::extent::{self, BoxCache, Measurable};
 use crate::message::{Failure, Outbox, QueryCall, Question, ToPage};
 use crate::save::SaveFile;
-use crate::{explanation, marquee, tree};
+use crate::{explanation, marquee, playback, space, tree};
 
 const AT_ONCE: usize = 16;
 /// However fast the world changes, the page hears of it no more often than this.
@@ -104,13 +104,12 @@ fn answer<'a>(
         }
         .boxed(),
         Question::Pick { view, x, y } => {
-            async move { Ok(describe_hit(shown.pick(to_view(&view)?, [[x, y]]).await?.pop().flatten())) }.boxed()
+            async move { Ok(json!(space::pick(shown, to_view(&view)?, v1::Pixel { x, y }).await?)) }.boxed()
         }
-        Question::Raycast { rays } => async move {
-            let hits = shown.raycast(rays.into_iter().map(|[from, along]| (from.into(), along.into()))).await?;
-            Ok(hits.into_iter().map(describe_hit).collect())
-        }
-        .boxed(),
+        Question::Raycast { rays, time } => async move { Ok(json!(space::raycast(shown, &rays, time).await?)) }.boxed(),
+        Question::Rigs => now(playback::rigs(content).into()),
+        Question::Durations => async move { Ok(json!(playback::durations(shown).await?)) }.boxed(),
+        Question::Variants => now(playback::variants(content)),
         Question::Enclosed { view, min, max } => {
             async move { Ok(json!(marquee::enclosed(shown, to_view(&view)?, min, max).await?)) }.boxed()
         }
@@ -142,14 +141,8 @@ fn describe(content: &Content, id: &str) -> Option<Value> {
         "label": tree::label(content, entity),
         "ancestors": tree::ancestors(content, id).collect::<Vec<_>>(),
         "room": tree::room_above(content, id),
-        "world_from_parent": Mat4::from(content.world_from_local(entity.parent())).to_cols_array(),
+        "world_from_parent": DMat4::from(space::world_from_local(content, entity.parent())).to_cols_array(),
         "mesh_materials": primitives.map(|primitive| &primitive.material).collect::<Vec<_>>(),
-    }))
-}
-
-fn describe_hit(hit: Option<Hit>) -> Value {
-    json!(hit.map(|Hit { entity, distance, position, normal, .. }| {
-        json!({ "id": entity, "distance": distance, "position": position.to_array(), "normal": normal.to_array() })
     }))
 }
 
@@ -159,7 +152,8 @@ fn markers(content: &Content) -> Value {
         .values()
         .filter(|entity| matches!(tree::kind(entity), "light" | "camera" | "occluder") && !entity.hidden());
     let marker = |entity: &v1::Entity| {
-        let (label, position) = (tree::label(content, entity), content.world_from_local(&entity.id).translation);
+        let (label, position) =
+            (tree::label(content, entity), space::world_from_local(content, &entity.id).translation);
         json!({ "id": entity.id, "label": label, "kind": tree::kind(entity), "position": position.to_array() })
     };
     marked.take(MOST_MARKERS).map(marker).collect()
@@ -180,7 +174,8 @@ fn assets(content: &Content) -> Value {
     });
     let materials = content.materials().values().map(|material| asset("material", &material.id, &material.name));
     let textures = content.textures().values().map(|texture| asset("texture", &texture.id, &texture.name));
-    meshes.chain(materials).chain(textures).collect()
+    let clips = content.clips().values().map(|clip| asset("clip", &clip.id, &clip.name));
+    meshes.chain(materials).chain(textures).chain(clips).collect()
 }
 
 /// Each wish as it is, or else with the lowest number after it that makes it free. It tries each taken number once a wish.

@@ -1,21 +1,17 @@
 // Slips, delay and outages.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { after, test } from "node:test";
 import { Person, until } from "./person.js";
 import { relayTo } from "./relay.js";
 import {
   START,
+  assertFlagsGiveThePicture,
   browser,
   editAsAColleague,
-  folder,
   oriel,
   pageAt,
   partOf,
-  program,
-  run,
   server,
   startViewer,
   world,
@@ -90,6 +86,7 @@ test("with 150 ms of delay each way, quick inputs build on each other", async ()
 
 test("Delete right after a click takes what was clicked, and after a duplicate it takes the copy", async () => {
   await me.type("#filter", "statue", null);
+  await me.seesExactly("[role=treeitem]", "far", "statue");
   await me.select("statue");
   await me.type("#filter", "", null);
   await me.clickAt(await pageAt(me, [-0.3, -0.3, -0.25]));
@@ -111,28 +108,17 @@ test("the copied flags give the picture on screen", async () => {
   await me.openTab("View");
   await me.click("#freeze");
   await me.type("[aria-label='Ambient occlusion radius']", "0.5");
+  await me.click("input[aria-label=Sun]");
+  await me.type("[aria-label=Azimuth]", "-70");
+  await me.click("[aria-label=Ground]");
   await me.dragBy(sky, 37, 11);
-  const toggles = ["#ambient-occlusion", "#shadows", "#antialias"];
+  const toggles = ["#ambient-occlusion", "#antialias"];
   for (const toggle of toggles) await me.click(toggle);
   await me.choose("#debug-view", "DEBUG_VIEW_BOUNDS");
-  await me.sees("#camera", /--antialias.*--debug-view bounds/);
+  await me.sees("#camera", /--shadows --sun .* --ground --antialias.*--debug-view bounds/);
   await me.sees("#frame", "PNG");
-  await me.page.evaluate(() => (navigator.clipboard.writeText = async (text) => (globalThis.copied = text)));
-  await me.click("#camera");
-  const flags = await until(() => me.page.evaluate(() => globalThis.copied));
-  await run("sh", ["-c", `"$0" render --world ${world} --server ${server} -o copy.png ${flags}`, program]);
-  const compare = async (base64) => {
-    const pixels = (image) => {
-      const copy = new OffscreenCanvas(image.width, image.height).getContext("2d");
-      copy.drawImage(image, 0, 0);
-      return copy.getImageData(0, 0, image.width, image.height).data;
-    };
-    const shown = pixels(document.querySelector("#picture"));
-    const rendered = pixels(await createImageBitmap(new Blob([Uint8Array.fromBase64(base64)])));
-    return [shown.length - rendered.length, shown.filter((value, at) => Math.abs(value - rendered[at]) > 1).length];
-  };
-  assert.deepEqual(await me.page.evaluate(compare, readFileSync(join(folder, "copy.png"), "base64")), [0, 0], flags);
-  for (const toggle of [...toggles, "#freeze"]) await me.click(toggle);
+  await assertFlagsGiveThePicture(me, `--world ${world} --server ${server}`);
+  for (const toggle of [...toggles, "#shadows", "#freeze"]) await me.click(toggle);
   await me.sees("#camera", /^(?!.*--cull-eye)/);
   await me.openTab("Inspector");
 });

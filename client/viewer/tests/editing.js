@@ -269,6 +269,23 @@ test("a version is saved, previewed without disturbing anyone, restored, and the
   await isGone("floor");
 });
 
+test("far from the origin, a typed place and a dragged one keep their millimetres", async () => {
+  const east = async () => {
+    const { translation, translation_offset } = (await entity("statue")).transform;
+    return [Math.fround(translation.x) + (translation_offset?.x ?? 0)];
+  };
+  await ben.type("#filter", "statue");
+  await ben.seesExactly("#name", "statue");
+  await ben.type("#position-x", "5173000.123");
+  await comesNear(east, [5173000.123]);
+  await ben.press("Escape", "f");
+  await ben.sees("#camera", "--target 5173000.12");
+  await ben.sees("#verdict", /^Drawn/);
+  await ben.holding(["Control"], async () => ben.dragBy(await ben.middleOf(".arm.x .tip"), 60, 0));
+  const [moved] = await until(east, ([x]) => x > 5173000.3);
+  assert.ok(Math.abs(((moved - 5173000.123 + 0.125) % 0.25) - 0.125) < 1e-4, String(moved));
+});
+
 test("nothing went wrong, and nothing came from elsewhere", async () => {
   assert.deepEqual([...ana.complaints, ...ben.complaints, ...(await ana.read("img[src=x]"))], []);
 });

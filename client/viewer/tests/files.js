@@ -6,7 +6,19 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Person, until } from "./person.js";
-import { START, browser, comesNear, folder, oriel, pageAt, readGlb, server, startViewer, world } from "./stage.js";
+import {
+  START,
+  assertFlagsGiveThePicture,
+  browser,
+  comesNear,
+  folder,
+  oriel,
+  pageAt,
+  readGlb,
+  server,
+  startViewer,
+  world,
+} from "./stage.js";
 
 await oriel("export", "--world", world, "-o", "level.glb");
 const original = readFileSync(join(folder, "level.glb"));
@@ -89,4 +101,59 @@ test("Ctrl+C warns again of later edits, and ends the command when it has nothin
     assert.deepEqual(await once(process, "exit"), [0, null]);
   }
   await me.sees("#outage", "oriel view has stopped");
+});
+
+test("a clip is chosen, scrubbed and played, a variant is chosen, and the flags carry both", async () => {
+  // The triangle slides from 0 to 2 along X in two seconds.
+  const floats = Buffer.from(new Float32Array([0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 2, 0, 0, 0, 2, 0, 0]).buffer);
+  const unlit = (color) => ({
+    pbrMetallicRoughness: { baseColorFactor: color },
+    extensions: { KHR_materials_unlit: {} },
+  });
+  const gltf = JSON.parse(model("Arrow")[1]);
+  gltf.buffers = [{ uri: `data:application/octet-stream;base64,${floats.toString("base64")}`, byteLength: 68 }];
+  gltf.bufferViews.push({ buffer: 0, byteOffset: 36, byteLength: 32 });
+  gltf.accessors.push(
+    { bufferView: 1, componentType: 5126, count: 2, type: "SCALAR", min: [0], max: [2] },
+    { bufferView: 1, byteOffset: 8, componentType: 5126, count: 2, type: "VEC3" },
+  );
+  const slide = {
+    samplers: [{ input: 1, output: 2 }],
+    channels: [{ sampler: 0, target: { node: 0, path: "translation" } }],
+  };
+  gltf.animations = [{ name: "Slide", ...slide }];
+  gltf.materials = [unlit([1, 0, 0, 1]), unlit([0, 1, 0, 1])];
+  gltf.extensionsUsed = ["KHR_materials_unlit", "KHR_materials_variants"];
+  gltf.extensions = { KHR_materials_variants: { variants: [{ name: "Lime green" }] } };
+  Object.assign(gltf.meshes[0].primitives[0], {
+    material: 0,
+    extensions: { KHR_materials_variants: { mappings: [{ material: 1, variants: [0] }] } },
+  });
+  writeFileSync(join(folder, "moving.gltf"), JSON.stringify(gltf));
+  const you = await Person.open(browser, (await startViewer("moving.gltf", "--server", server, ...START)).url);
+  const showsAt = (x, channel) =>
+    until(
+      async () => you.colorAt(await pageAt(you, [x, 0.2, 0])),
+      (color) => color[channel] > 200,
+    );
+
+  await showsAt(0.2, 0);
+  await you.openTab("Timeline");
+  await you.choose("#tracks select", "moving/0");
+  await you.sees("#transport", "of 2 s");
+  await you.type("#time", "1,25");
+  await showsAt(1.45, 0);
+  await you.clickAt(await pageAt(you, [1.45, 0.2, 0]));
+  await you.seesExactly("#name", "Arrow");
+  await you.choose("#variant", "Lime green");
+  await showsAt(1.45, 1);
+  await you.sees("#camera", /--time 1.25 .*--variant/);
+  await you.sees("#frame", "PNG");
+  await assertFlagsGiveThePicture(you, `moving.gltf --server ${server}`);
+
+  const revision = await you.read("#revision");
+  await you.press("p");
+  await showsAt(0.7, 1);
+  await you.press("p");
+  assert.deepEqual([await you.read("#revision"), you.complaints], [revision, []]);
 });

@@ -116,6 +116,7 @@ test("the page names the portals on the way to what is not drawn, and shows the 
     },
   );
   await me.type("#filter", "gate", null);
+  await me.seesExactly("[role=treeitem]", "far", "gate");
   await me.clickRow("gate");
   await me.click("[title='Close the portal']");
   await me.type("#filter", "GOLD", null);
@@ -203,7 +204,7 @@ test("at 1000 and at 400 pixels wide every control can be reached", async () => 
     const panels = {
       left: [],
       right: ["Inspector", "World", "View", "Figures"],
-      bottom: ["Assets", "Versions", "Activity"],
+      bottom: ["Assets", "Timeline", "Versions", "Activity"],
     };
     for (const [side, tabs] of Object.entries(panels)) {
       if ((await me.read(`#${side}`)).length === 0) await me.click(`#fold-${side}`);

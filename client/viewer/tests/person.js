@@ -56,13 +56,15 @@ export class Person {
 
   seesExactly = (selector, ...texts) => until(() => this.read(selector), texts);
 
-  /** The box of the first match, or of the one with exactly this text, once it is there and in sight. */
+  /** The box of the first match, or of the one with exactly this text, once it is there, in sight and still. */
   async boxOf(selector, text) {
-    const find = (selector, text) => {
+    const find = async (selector, text) => {
       const hasText = (node) => [node, ...node.querySelectorAll("*")].some((part) => part.textContent.trim() === text);
       const node = [...document.querySelectorAll(selector)].find((node) => !node.disabled && (!text || hasText(node)));
       node?.scrollIntoView({ block: "nearest" });
-      return node?.getBoundingClientRect().toJSON();
+      const before = JSON.stringify(node?.getBoundingClientRect());
+      await new Promise(requestAnimationFrame);
+      return node?.checkVisibility() && JSON.stringify(node.getBoundingClientRect()) === before && JSON.parse(before);
     };
     const isThere = Object.assign((box) => box, { toString: () => `${selector} ${text ?? ""}` });
     return until(() => this.page.evaluate(find, selector, text), isThere);
@@ -94,7 +96,9 @@ export class Person {
   }
 
   async choose(selector, value) {
-    await this.boxOf(`${selector} option[value="${value}"]`);
+    await until(() =>
+      this.page.$$eval(`${selector} option`, (all, value) => all.some((option) => option.value === value), value),
+    );
     await this.page.select(selector, value);
   }
 

@@ -1,6 +1,7 @@
 // What the browser tests share. Each runs as `node TEST.js ORIEL SERVER WORLD`, on the world that
 // tests/tests/client/viewer.rs makes, and asks the server itself what the page's edits left.
 
+import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -76,4 +77,23 @@ export async function pageAt(person, [x, y, z]) {
   const box = await person.boxOf("#picture");
   const pixelsAMetre = box.height / (2 * (4 - z) * Math.tan(Math.PI / 6));
   return { x: box.x + box.width / 2 + x * pixelsAMetre, y: box.y + box.height / 2 - y * pixelsAMetre };
+}
+
+/** `oriel render` draws what is on screen, given `source` and the flags that the page copies. */
+export async function assertFlagsGiveThePicture(me, source) {
+  await me.page.evaluate(() => (navigator.clipboard.writeText = async (text) => (globalThis.copied = text)));
+  await me.click("#camera");
+  const flags = await until(() => me.page.evaluate(() => globalThis.copied));
+  await run("sh", ["-c", `"$0" render ${source} -o copy.png ${flags}`, program]);
+  const compare = async (base64) => {
+    const pixels = (image) => {
+      const copy = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      copy.drawImage(image, 0, 0);
+      return copy.getImageData(0, 0, image.width, image.height).data;
+    };
+    const shown = pixels(document.querySelector("#picture"));
+    const rendered = pixels(await createImageBitmap(new Blob([Uint8Array.fromBase64(base64)])));
+    return [shown.length - rendered.length, shown.filter((value, at) => Math.abs(value - rendered[at]) > 1).length];
+  };
+  assert.deepEqual(await me.page.evaluate(compare, readFileSync(join(folder, "copy.png"), "base64")), [0, 0], flags);
 }

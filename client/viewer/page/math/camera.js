@@ -1,6 +1,6 @@
 // The camera's geometry, as functions from one pose to the next.
 
-import { sphereAround, toPoint, vec3 } from "./vector.js";
+import { sphereAround, splitOffset, vec3 } from "./vector.js";
 
 const STEEPEST = Math.PI / 2 - 0.01;
 
@@ -87,7 +87,8 @@ export function ray(pose, { x, y }, { width, height }) {
 /** The protocol's Camera. @type {(pose: Pose) => Camera} */
 export function toMessage(pose) {
   // Turning leaves dust such as 2e-16, which would clutter the flags.
-  const clean = (/** @type {Vector} */ point) => toPoint(point.map((x) => Number(x.toFixed(9))));
-  const lookAt = { eye: clean(pose.eye), target: clean(target(pose)) };
+  const clean = (/** @type {Vector} */ point) => splitOffset(point.map((x) => Number(x.toFixed(9))));
+  const [[eye, eyeOffset], [aim, targetOffset]] = [pose.eye, target(pose)].map(clean);
+  const lookAt = { eye, eyeOffset, target: aim, targetOffset };
   return { lookAt, projection: { fovY: pose.fovY, zNear: pose.near } };
 }

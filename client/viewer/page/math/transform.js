@@ -1,11 +1,11 @@
 // An entity's transform, in its parent's space and in the world's.
 
-import { AXES, DEGREE, fromPoint, mat4, quat, toPoint, vec3 } from "./vector.js";
+import { AXES, DEGREE, fromPoint, joinOffset, mat4, quat, splitOffset, toPoint, vec3 } from "./vector.js";
 
 /** @type {(transform: Transform | undefined) => Placement} */
-export function fromMessage({ translation, rotation, scale } = {}) {
+export function fromMessage({ translation, translationOffset, rotation, scale } = {}) {
   return {
-    translation: fromPoint(translation),
+    translation: joinOffset(translation, translationOffset),
     rotation: rotation ? quat.normalize([...fromPoint(rotation), rotation.w ?? 0]) : [0, 0, 0, 1],
     scale: scale ? fromPoint(scale) : [1, 1, 1],
   };
@@ -13,7 +13,7 @@ export function fromMessage({ translation, rotation, scale } = {}) {
 
 /** @type {(placement: Partial<Placement>) => Transform} */
 export const toMessage = ({ translation, rotation, scale }) => ({
-  ...(translation && { translation: toPoint(translation) }),
+  ...(translation && { translation: splitOffset(translation)[0], translationOffset: splitOffset(translation)[1] }),
   ...(rotation && { rotation: { ...toPoint(rotation), w: rotation[3] } }),
   ...(scale && { scale: toPoint(scale) }),
 });

@@ -34,3 +34,16 @@ export const circle = (centre, across, up, radius) =>
     const angle = (step / 32) * Math.PI;
     return vec3n.addScaled(vec3n.addScaled(centre, across, radius * Math.cos(angle)), up, radius * Math.sin(angle));
   });
+
+/** Within this many metres of the origin, floats need no offset. The protocol's crate calls it `NEAR_ORIGIN`. */
+const NEAR_ORIGIN = 2048;
+
+/** The protocol gives a place as floats, and far from the origin an offset to add. @type {(point?: Point, offset?: Point) => Vector} */
+export const joinOffset = (point, offset) => vec3n.add(fromPoint(point).map(Math.fround), fromPoint(offset));
+
+/** @type {(place: Vector) => [point: Point, offset: Point | undefined]} */
+export function splitOffset(place) {
+  const nearest = place.map(Math.fround);
+  const isFar = nearest.some((part) => Math.abs(part) >= NEAR_ORIGIN);
+  return [toPoint(nearest), isFar ? toPoint(vec3n.subtract(place, nearest)) : undefined];
+}

@@ -14,7 +14,9 @@ export const only = (id) => () => ask("entities", { ids: [id] });
 /** Sets the parts of a transform that are given, and leaves the rest to others. @type {(id: string, parts: Partial<Placement>) => Op} */
 export const placeOp = (id, parts) => ({
   update: { set: { id, transform: toMessage(parts) } },
-  mask: Object.keys(parts).map((part) => `transform.${part}`),
+  mask: [...Object.keys(parts), ...(parts.translation ? ["translation_offset"] : [])].map(
+    (part) => `transform.${part}`,
+  ),
 });
 
 /**

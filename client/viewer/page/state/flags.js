@@ -1,7 +1,10 @@
 // A view as the flags with which `oriel render` draws the same picture.
 
 import { hexByte, toHex } from "../math/color.js";
-import { fromPoint } from "../math/vector.js";
+import { joinOffset } from "../math/vector.js";
+import { hello } from "./bridge.js";
+import { rigs, variants } from "./playback.js";
+import { isFile } from "./saving.js";
 
 /** The fewest digits that the server's 32-bit floats cannot tell from the value. @param {number} value */
 function number(value) {
@@ -9,7 +12,11 @@ function number(value) {
   return String(candidates.find((short) => Math.fround(short) === Math.fround(value)));
 }
 
-const triple = (/** @type {Point} */ point) => fromPoint(point).map(number).join(",");
+/** @type {(point: Point, offset?: Point) => string} */
+const triple = (point, offset) =>
+  joinOffset(point, offset)
+    .map((part) => (offset ? String(part) : number(part)))
+    .join(",");
 
 /** As a POSIX shell reads it. @param {string} word */
 const quote = (word) => (/^[\w.,/=+:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -20,24 +27,37 @@ const choice = (name, prefix) => name?.replace(prefix, "").toLowerCase().replace
 /** @param {Color} color */
 const hex = (color) => toHex(color).slice(1) + hexByte(color.a ?? 1);
 
-/** `modelFlags` are those that the file was imported and lit with. @type {(view: View, modelFlags: string[]) => string} */
-export function toFlags({ camera: { lookAt, projection }, width, height, options }, modelFlags) {
+/** The flags that a file was imported and lit with, and the clip and the variant that it has now. */
+function modelFlags() {
+  const opened = (hello.value?.model_flags ?? []).filter((flag) => !/^--(animation|variant)=/.test(flag));
+  if (!isFile.value) return opened;
+  const clip = rigs.value.find(({ animation }) => animation.clip)?.animation.clip;
+  const variant = variants.value.roots.find(({ variant }) => variant)?.variant;
+  return [...opened, ...(clip ? [`--animation=${clip}`] : []), ...(variant ? [`--variant=${variant}`] : [])];
+}
+
+/** @type {(view: View) => string} */
+export function toFlags({ camera: { lookAt, projection }, width, height, time, options }) {
   const unless = (/** @type {string | undefined} */ value, /** @type {string} */ usual) => value !== usual && value;
   const frozen = options.cullingCamera?.lookAt;
   /** @type {[string, string | number | boolean | undefined][]} A switch has true for its value. */
   const flags = [
-    ["eye", triple(lookAt.eye)],
-    ["target", triple(lookAt.target)],
+    ["eye", triple(lookAt.eye, lookAt.eyeOffset)],
+    ["target", triple(lookAt.target, lookAt.targetOffset)],
     ["fov", Number(((projection.fovY * 180) / Math.PI).toFixed(4))],
     ["near", projection.zNear],
     ["size", `${width}x${height}`],
     ["no-ambient-occlusion", !options.ambientOcclusion],
     ["ambient-occlusion-radius", options.ambientOcclusion && options.ambientOcclusionRadius],
-    ["shadows", options.shadows === "SHADOWS_DISTANCE_FIELD"],
+    ["shadows", options.shadows === "SHADOWS_SHARP"],
+    ["soft-shadows", options.shadows === "SHADOWS_DISTANCE_FIELD"],
+    ["sun", options.sun && triple(options.sun)],
+    ["ground", options.ground],
+    ["time", time !== 0 && rigs.value.some(({ animation }) => animation.clip) && String(time)],
     [options.antialias ? "antialias" : "no-antialias", true],
     ["exposure", options.exposure ?? 1],
     ["tone-mapping", unless(choice(options.toneMapping, "TONE_MAPPING_"), "pbr-neutral")],
-    ["background", options.background && hex(options.background)],
+    ["background", !options.showEnvironment && options.background && hex(options.background)],
     ["show-environment", options.showEnvironment],
     ["pixel-error", options.pixelError],
     ["culling", unless(choice(options.culling, "CULLING_"), "full")],
@@ -51,5 +71,5 @@ export function toFlags({ camera: { lookAt, projection }, width, height, options
     return value === true ? [`--${name}`] : [`--${name}`, typeof value === "number" ? number(value) : value];
   });
   const selected = (options.selection ?? []).map((id) => `--select=${id}`);
-  return [...words, ...selected, ...modelFlags].map(quote).join(" ");
+  return [...words, ...selected, ...modelFlags()].map(quote).join(" ");
 }

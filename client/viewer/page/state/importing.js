@@ -1,8 +1,7 @@
 // Files that are dropped on the page or chosen in it.
 
-import { toPoint } from "../math/vector.js";
 import { spotAt } from "./adding.js";
-import { editAndSelect, only } from "./arranging.js";
+import { editAndSelect, only, placeOp } from "./arranging.js";
 import { ask, hello, news } from "./bridge.js";
 import { edit } from "./history.js";
 import { busyWith, choose, complain, tell } from "./notices.js";
@@ -75,8 +74,7 @@ async function importModel(model, dropped, at) {
   const isImported = await editAndSelect(
     async () => {
       const [root] = isUpdate ? [stem] : await ask("free_ids", { wishes: [stem] });
-      const set = { id: root, transform: { translation: spot && toPoint(spot.position) } };
-      const placing = spot ? [{ update: { set }, mask: ["transform.translation"] }] : [];
+      const placing = spot ? [placeOp(root, { translation: spot.position })] : [];
       return { ops: [{ importGltf: { root, blob, files } }, ...placing], ids: [root] };
     },
     ({ warnings }) => warnings.slice(0, 3).forEach(({ message }) => complain(message)),

@@ -1,8 +1,8 @@
 // Asks for the view that the camera and the options make, and paints its frames.
 
-import { batch, effect, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { toMessage } from "../math/camera.js";
-import { frame, hello, isLive, send } from "./bridge.js";
+import { ask, frame, hello, isLive, send } from "./bridge.js";
 import { complain } from "./notices.js";
 import { selectedIds } from "./selection.js";
 
@@ -18,8 +18,15 @@ const OUTPUTS = [{ kind: "OUTPUT_KIND_COLOR", encoding: "ENCODING_JPEG", quality
 
 export const pose = signal(/** @type {Pose} */ ({ eye: [0, 0, 1], yaw: 0, pitch: 0, distance: 1, fovY: 1, near: 0.1 }));
 export const options = signal(/** @type {RenderOptions} */ ({}));
+/** The moment that the view shows, in seconds. */
+export const time = signal(0);
 /** The picture's size on the page, in CSS pixels. */
 export const size = signal({ width: 1, height: 1 });
+/** A sun or a ground brings sharp shadows with it, as it does for `oriel render`. */
+export const shadows = computed(() => {
+  const { shadows = "SHADOWS_NONE", sun, ground } = options.value;
+  return shadows === "SHADOWS_NONE" && (sun || ground) ? "SHADOWS_SHARP" : shadows;
+});
 export const isMoving = signal(false);
 /** What the canvas shows, which is a little behind the camera. */
 export const shown = signal(/** @type {ViewRequest | null} */ (null));
@@ -27,7 +34,7 @@ export const shown = signal(/** @type {ViewRequest | null} */ (null));
 export const painted = signal(/** @type {{header: FrameHeader, latency: number | null} | null} */ (null));
 
 const movingScale = signal(0);
-/** Each step of a drag changes the distance field. Where following it is slow, the drag is drawn without. */
+/** Each step of a drag or a clip changes the distance field. Where following it is slow, they are drawn without. */
 const skipsField = signal(false);
 /** @type {ViewRequest[]} */
 const unanswered = [];
@@ -65,6 +72,7 @@ export function paintOn(canvas) {
       hello.value,
       pose.value,
       options.value,
+      time.value,
       size.value,
       selectedIds.value,
       skipsField.value,
@@ -84,10 +92,15 @@ function requestView() {
   const scale = isMoving.value ? movingScale.value : 0;
   const density = Math.min(devicePixelRatio, LONGEST_SIDE / Math.max(...sides)) * SCALES[scale];
   const [width, height] = sides.map((side) => Math.max(1, Math.round(side * density)));
-  const drawn = { ...options.value, selection: selectedIds.value, ...(scale > 0 && { antialias: false }) };
+  const drawn = {
+    ...options.value,
+    shadows: shadows.value,
+    selection: selectedIds.value,
+    ...(scale > 0 && { antialias: false }),
+  };
   if (skipsField.value) drawn.ambientOcclusion = false;
   if (skipsField.value && drawn.shadows === "SHADOWS_DISTANCE_FIELD") drawn.shadows = "SHADOWS_NONE";
-  const view = { camera: toMessage(pose.value), width, height, outputs: OUTPUTS, options: drawn };
+  const view = { camera: toMessage(pose.value), time: time.value, width, height, outputs: OUTPUTS, options: drawn };
   // Some browsers' clocks are coarse, and no two views may share a stamp.
   const stamp = Math.max(performance.now(), (unanswered.at(-1) ?? shown.value ?? { stamp: 0 }).stamp + 0.01);
   if (send({ type: "view", view, stamp })) unanswered.push({ stamp, pose: pose.value, scale, view });
@@ -104,11 +117,11 @@ async function paint(canvas, { header, picture }) {
     .splice(0, unanswered.findLastIndex(({ stamp }) => stamp <= header.stamp + 1e-6) + 1)
     .at(-1);
   batch(() => {
-    const isEdited = header.revision !== painted.value?.header.revision;
+    const isChanging = header.revision !== painted.value?.header.revision || header.time !== painted.value.header.time;
     if (answered) shown.value = answered;
     painted.value = { header, latency: answered ? performance.now() - answered.stamp : null };
     const { timings } = header.stats;
-    if (isMoving.value && isEdited && (timings?.field_ms ?? 0) > MOVING_MS / 2) skipsField.value = true;
+    if (isMoving.value && isChanging && (timings?.field_ms ?? 0) > MOVING_MS / 2) skipsField.value = true;
     if (timings?.draw_ms && header.images[0].encoding !== "ENCODING_PNG")
       adapt(shown.value?.scale ?? 0, timings.draw_ms + timings.encode_ms);
   });
@@ -119,3 +132,6 @@ function adapt(scale, ms) {
   if (ms > MOVING_MS * 1.5) movingScale.value = Math.max(movingScale.value, Math.min(scale + 1, SCALES.length - 1));
   else if (ms < MOVING_MS / 2) movingScale.value = Math.max(Math.min(movingScale.value, scale - 1), 0);
 }
+
+/** Casts rays, each an origin and a direction, through the world as the view poses it. @param {Vector[][]} rays */
+export const raycast = (rays) => ask("raycast", { rays, time: time.peek() });

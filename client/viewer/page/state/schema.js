@@ -3,13 +3,15 @@
 import { hello } from "./bridge.js";
 
 /** A mask sets these only whole, as it does a list and a message with a `oneof`. */
-const ATOMS = new Set(["Vec2", "Vec3", "Quat", "Color", "Bounds"]);
+const ATOMS = new Set(["Vec2", "Vec3", "Offset", "Quat", "Color", "Bounds"]);
 /** The kind of thing that a string field names, by the field's name. @type {Record<string, string>} */
 const REFERENCES = {
   mesh: "mesh",
   materials: "material",
   fallbackMaterial: "material",
   texture: "texture",
+  clip: "clip",
+  clips: "clip",
   linkedRoom: "room",
 };
 /** These fields and enum values read badly as they are named. @type {Record<string, string>} */
@@ -24,6 +26,9 @@ const LABELS = {
   field: "Distance field",
   instance: "Mesh instance",
   texCoord: "UV set",
+  factor: "Amount",
+  once: "Play once",
+  morph: "Morph targets",
   antialias: "Smooth edges",
   ior: "Refractive index",
   TONE_MAPPING_PBR_NEUTRAL: "PBR Neutral",

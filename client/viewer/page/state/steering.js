@@ -6,7 +6,7 @@ import { inWorld, ownAxes } from "../math/transform.js";
 import { DEGREE, cornersOf, fromPoint, sphereAround, vec3 } from "../math/vector.js";
 import { ask, hello } from "./bridge.js";
 import { complain } from "./notices.js";
-import { look, pose, size } from "./picture.js";
+import { look, pose, raycast, size } from "./picture.js";
 import { boxOfOrigins, captureSelection } from "./selection.js";
 import { summary } from "./world.js";
 
@@ -55,7 +55,7 @@ const lineOfSight = (at) => [...target(at), at.yaw, at.pitch].map((value) => val
 /** @type {(from: Pose, line: string) => Promise<void>} */
 async function probeAhead(from, line) {
   const mine = (probe = { line, nearest: 0 });
-  const [hit] = await ask("raycast", { rays: [[from.eye, axes(from).forward]] });
+  const [hit] = await raycast([[from.eye, axes(from).forward]]);
   if (!hit) return;
   mine.nearest = Math.min(from.distance - hit.distance + from.near * 4, from.distance);
   const now = pose.value;
@@ -96,7 +96,7 @@ async function clearestPose(ideal, box, ids) {
     [1, 0.75, 0.5, 0.3, 0.15].map((part) => aimAt(turned, centre, ideal.distance * part)),
   );
   const rays = poses.flatMap(({ eye }) => samples.map((sample) => [eye, vec3.subtract(sample, eye)]));
-  const hits = await ask("raycast", { rays });
+  const hits = await raycast(rays);
   const struck = await ask("entities", { ids: [...new Set(hits.flatMap((hit) => (hit ? [hit.id] : [])))] });
   const own = new Set(
     struck.filter(({ ancestors }) => ancestors.some((id) => ids.has(id))).map(({ entity }) => entity.id),

@@ -11,6 +11,7 @@ import { carried } from "./pointer.js";
 import { ViewSettings, WorldSettings } from "./settings.js";
 import { Shelf } from "./shelf.js";
 import { StatusBar } from "./status.js";
+import { Timeline } from "./timeline.js";
 import { Toolbar } from "./toolbar.js";
 import { Tree } from "./tree.js";
 import { Outage, Viewport } from "./viewport.js";
@@ -18,7 +19,7 @@ import { Dialog, Tabs } from "./widgets.js";
 import { panels, showsHelp, tabs } from "./workspace.js";
 
 const RIGHT = { Inspector, World: WorldSettings, View: ViewSettings, Figures };
-const BOTTOM = { Assets: Shelf, Versions, Activity, Warnings };
+const BOTTOM = { Assets: Shelf, Timeline, Versions, Activity, Warnings };
 const GESTURES = [
   ["Orbit, or look around", "Drag, or arrow keys"],
   ["Pan", "Right drag"],

@@ -5,6 +5,7 @@ import { duplicate, group, remove, toggleHidden } from "../state/arranging.js";
 import { redo, undo } from "../state/history.js";
 import { importFiles } from "../state/importing.js";
 import { complain } from "../state/notices.js";
+import { isPlaying } from "../state/playback.js";
 import { download, isFile, saveFile } from "../state/saving.js";
 import { captureSelection, select } from "../state/selection.js";
 import { focus, goHome } from "../state/steering.js";
@@ -66,6 +67,7 @@ export const COMMANDS = {
   box: { label: "Select by a box", keys: ["B"], run: () => (tool.value = "box") },
   axes: { label: "Use the entity's own axes", keys: ["L"], run: () => (usesOwnAxes.value = !usesOwnAxes.value) },
   snap: { label: "Snap", keys: ["Y"], run: () => (isSnapping.value = !isSnapping.value) },
+  play: { label: "Play or pause", keys: ["P"], run: () => (isPlaying.value = !isPlaying.value) },
   left: { label: "Entities", keys: ["1"], run: fold("left") },
   bottom: { label: "Assets and history", keys: ["2"], run: fold("bottom") },
   right: { label: "Inspector", keys: ["3"], run: fold("right") },

@@ -7,6 +7,7 @@ import { STARTERS } from "../state/adding.js";
 import { changeId, placeOp, rename, reparent } from "../state/arranging.js";
 import { bind, bindEntities } from "../state/bindings.js";
 import { ask } from "../state/bridge.js";
+import { variants } from "../state/playback.js";
 import { fieldsOf, labelOf } from "../state/schema.js";
 import { active, openMaterial, selection } from "../state/selection.js";
 import { lookThrough } from "../state/steering.js";
@@ -14,13 +15,24 @@ import { assets, labelOf as assetLabel } from "../state/world.js";
 import { COMMANDS, titleOf } from "./commands.js";
 import { Form, Reference, Row, UserData } from "./form.js";
 import { Icon, IconButton, count, html } from "./html.js";
-import { TextInput, VectorInput } from "./inputs.js";
+import { Select, TextInput, VectorInput } from "./inputs.js";
 import { MaterialEditor } from "./material.js";
 import { Verdict } from "./verdict.js";
 import { Menu, Section } from "./widgets.js";
 
 /** The fields of an entity that have a place of their own in the inspector. */
-const APART = new Set(["id", "parent", "transform", "hidden", "name", "userData", "file", "originalId"]);
+const APART = new Set([
+  "id",
+  "parent",
+  "transform",
+  "hidden",
+  "name",
+  "userData",
+  "file",
+  "originalId",
+  "variant",
+  "animationTarget",
+]);
 
 export function Inspector() {
   if (openMaterial.value !== null)
@@ -64,6 +76,7 @@ function EntityEditor({ description, ids }) {
 
     <${TransformSection} description=${description} ids=${ids} />
     ${components.map((field) => entity[field.name] !== undefined && html`<${Component} key=${field.name} ...${{ field, description, binding }} />`)}
+    <${VariantSection} variant=${entity.variant} binding=${binding} />
     <${Section} title="Id and parent" startsOpen=${false}>
       <${Row} label="Id" hint="Programs know the entity by this. Children and portals follow a change.">
         <${TextInput}
@@ -80,6 +93,13 @@ function EntityEditor({ description, ids }) {
           commit=${(/** @type {string} */ parent) => thenShow(reparent(() => ask("entities", { ids }), parent))}
         />
       <//>
+      <${Form}
+        type="Entity"
+        value=${entity}
+        path=${[]}
+        binding=${binding}
+        shows=${(/** @type {string} */ name) => name === "animationTarget"}
+      />
     <//>
     <${Section} title="User data" startsOpen=${false}
       ><${UserData} value=${entity.userData} path=${["userData"]} binding=${binding}
@@ -94,6 +114,21 @@ function LastChange({ id }) {
   return html`<p id="last-change" class="note">
     ${entry ? `Changed by ${entry.author || "someone"} at ${time}` : id}
   </p>`;
+}
+
+/** @param {{variant?: string, binding: Binding}} props */
+function VariantSection({ variant = "", binding }) {
+  const names = [...new Set([...variants.value.names, ...(variant ? [variant] : [])])];
+  const choices = [{ value: "", label: "As its parent" }, ...names.map((name) => ({ value: name, label: name }))];
+  const commit = (/** @type {string} */ name) => binding.set(["variant"], () => name || undefined);
+  return (
+    names.length > 0 &&
+    html`<${Section} title="Material variant">
+      <${Row} label="Variant" hint="It also holds for the descendants that name none"
+        ><${Select} aria-label="Variant" ...${{ value: variant, choices, commit }}
+      /><//>
+    <//>`
+  );
 }
 
 /** Whether the transform is typed in the world's axes, and not the parent's. */

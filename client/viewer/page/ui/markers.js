@@ -5,7 +5,7 @@ import { project } from "../math/camera.js";
 import { inWorld } from "../math/transform.js";
 import { vec3 } from "../math/vector.js";
 import { ask, changes } from "../state/bridge.js";
-import { isMoving, shown, size } from "../state/picture.js";
+import { isMoving, raycast, shown, size } from "../state/picture.js";
 import { remote } from "../state/remote.js";
 import { select, selection } from "../state/selection.js";
 import { html } from "./html.js";
@@ -32,7 +32,7 @@ export const visibleMarkers = remote(
       .slice(0, MOST_SHOWN)
       .map(({ marker }) => marker);
     const rays = nearest.map(({ position }) => [pose.eye, vec3.subtract(position, pose.eye)]);
-    const hits = rays.length > 0 ? await ask("raycast", { rays }) : [];
+    const hits = rays.length > 0 ? await raycast(rays) : [];
     return nearest.filter((_, index) => (hits[index]?.distance ?? Infinity) > 0.97 * vec3.length(rays[index][1]));
   },
   [],

@@ -1,6 +1,6 @@
 import { addMaterial, paint } from "../state/adding.js";
 import { bindMaterial, material } from "../state/bindings.js";
-import { fieldsOf } from "../state/schema.js";
+
 import { captureSelection, openMaterial, selectedIds } from "../state/selection.js";
 import { labelOf } from "../state/world.js";
 import { Form } from "./form.js";
@@ -9,16 +9,18 @@ import { TextInput } from "./inputs.js";
 import { Thumbnail } from "./thumbnail.js";
 import { Section } from "./widgets.js";
 
-/** A material's fields by subject. Each is in the first group that it fits, and the others are under "More". @type {[string, RegExp][]} */
+/** A material's fields by subject. Each is in the first group that it fits. @type {[string, RegExp][]} */
 const GROUPS = [
   ["Surface", /^(baseColor|metallicFactor|roughnessFactor|doubleSided|unlit|alpha.*)$/],
   ["Emission", /^emissive/],
   ["Maps", /^(baseColorTexture|metallicRoughnessTexture|normal|occlusion)/],
+  ["Glass, coats and more", /^(?!userData)/],
+  ["Data", /^userData/],
 ];
 
 /** @param {string} name */
 const groupOf = (name) =>
-  name === "id" || name === "name" ? "" : (GROUPS.find(([, pattern]) => pattern.test(name))?.[0] ?? "More");
+  name === "id" || name === "name" ? "" : GROUPS.find(([, pattern]) => pattern.test(name))?.[0];
 
 /** @param {{id: string}} props */
 export function MaterialEditor({ id }) {
@@ -32,7 +34,6 @@ export function MaterialEditor({ id }) {
   const asset = { kind: "material", id, name: value.name ?? "" };
   /** @type {(title: string, index: number) => unknown} */
   const section = (title, index) =>
-    fieldsOf("Material").some(({ name }) => groupOf(name) === title) &&
     html`<${Section} title=${title} name="Material ${title}" startsOpen=${index === 0}>
       <${Form}
         type="Material"
@@ -58,5 +59,5 @@ export function MaterialEditor({ id }) {
         Put it on the selection
       </button>
     </div>
-    ${[...GROUPS.map(([title]) => title), "More"].map(section)}`;
+    ${GROUPS.map(([title], index) => section(title, index))}`;
 }

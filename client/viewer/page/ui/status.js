@@ -29,7 +29,7 @@ function WorldStatus() {
 function FrameStatus() {
   if (!painted.value || !shown.value) return null;
   const { width, height, images, stats } = painted.value.header;
-  const flags = toFlags(shown.value.view, hello.value?.model_flags ?? []);
+  const flags = toFlags(shown.value.view);
   const copy = () =>
     navigator.clipboard.writeText(flags).then(() => tell("Copied the flags for oriel render."), complain);
   return html`<button id="camera" title="Copy these flags for oriel render" onClick=${copy}>${flags}</button>

@@ -2,7 +2,8 @@
 
 import { hello } from "../state/bridge.js";
 import { redos, undos } from "../state/history.js";
-import { options, setOptions } from "../state/picture.js";
+import { options, setOptions, shadows } from "../state/picture.js";
+import { setVariant, variants } from "../state/playback.js";
 import { isFile, isUnsaved } from "../state/saving.js";
 import { isFlying } from "../state/steering.js";
 import { ADD_COMMANDS, COMMANDS, titleOf } from "./commands.js";
@@ -12,7 +13,6 @@ import { DEBUG_VIEWS } from "./legend.js";
 import { Menu } from "./widgets.js";
 import { panels } from "./workspace.js";
 
-const SHADOWS = "SHADOWS_DISTANCE_FIELD";
 const VIEWS = [
   { value: "", label: "Shaded" },
   ...Object.entries(DEBUG_VIEWS).map(([value, { title }]) => ({ value, label: title })),
@@ -32,8 +32,26 @@ const commandButton = (name, props) =>
     ...${props}
   />`;
 
+/** The view's own sun and ground are there for their shadows, and so go with them. @param {boolean} isOn */
+const setShadows = (isOn) =>
+  setOptions(isOn ? { shadows: "SHADOWS_SHARP" } : { shadows: "SHADOWS_NONE", sun: undefined, ground: false });
+
+function VariantMenu() {
+  const { names, roots } = variants.value;
+  if (roots.length === 0) return null;
+  const choices = [{ value: "", label: "No variant" }, ...names.map((name) => ({ value: name, label: name }))];
+  return html`<${Select}
+    id="variant"
+    aria-label="Material variant"
+    title="The material variant of every model that has any"
+    value=${roots[0].variant}
+    choices=${choices}
+    commit=${setVariant}
+  />`;
+}
+
 function ViewControls() {
-  const { ambientOcclusion, shadows = "SHADOWS_NONE", antialias, debugView = "" } = options.value;
+  const { ambientOcclusion, antialias, debugView = "" } = options.value;
   /** @param {string} view */
   function showView(view) {
     setOptions({ debugView: view || undefined });
@@ -47,9 +65,10 @@ function ViewControls() {
     <${Select} id="debug-view" aria-label="Debug view" value=${debugView} choices=${VIEWS} commit=${showView} />
     <div class="joined">
       ${toggle("ambient-occlusion", "Occlusion", "Ambient occlusion", ambientOcclusion, (isOn) => setOptions({ ambientOcclusion: isOn }))}
-      ${toggle("shadows", "Shadows", "Shadows", shadows !== "SHADOWS_NONE", (isOn) => setOptions({ shadows: isOn ? SHADOWS : "SHADOWS_NONE" }))}
+      ${toggle("shadows", "Shadows", "Sharp shadows. The View tab also has soft ones", shadows.value !== "SHADOWS_NONE", setShadows)}
       ${toggle("antialias", "Smooth", "Anti-aliasing", antialias, (isOn) => setOptions({ antialias: isOn }))}
     </div>
+    <${VariantMenu} />
   </nav>`;
 }
 

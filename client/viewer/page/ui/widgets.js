@@ -1,7 +1,7 @@
 /** @import { ComponentChildren } from "preact" */
 /** @import { Signal } from "@preact/signals" */
 /** @import { Command } from "./commands.js" */
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { selectedIds } from "../state/selection.js";
 import { Icon, html } from "./html.js";
 
@@ -98,7 +98,7 @@ export function Section({ title, name = title, startsOpen = true, hint, tools, c
 /** A modal dialog. `onClose` gets the value of the button that closed it. @param {{title: string, onClose: (value: string) => unknown, buttons: string[], cancel: string, children: ComponentChildren}} props */
 export function Dialog({ title, onClose, buttons, cancel, children }) {
   const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
   return html`<dialog ref=${dialog} aria-label=${title} onClose=${() => onClose(dialog.current?.returnValue ?? "")}>
     <h2>${title}</h2>
     ${children}
