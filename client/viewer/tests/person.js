@@ -3,15 +3,18 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+/** Tests build on those before them, so after one has failed the rest are not waited for as long. */
+let patienceMs = 60_000;
 
 /** Reads until what is read holds. In place of a function, `holds` may be the value to wait for. */
 export async function until(read, holds = Boolean) {
   const test = typeof holds === "function" ? holds : (value) => JSON.stringify(value) === JSON.stringify(holds);
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(25)) {
+  for (const deadline = Date.now() + patienceMs; ; await sleep(25)) {
     const value = await read();
     if (test(value)) return value;
-    assert.ok(Date.now() < deadline, `still ${JSON.stringify(value)}, not ${holds}`);
+    if (Date.now() < deadline) continue;
+    patienceMs = 2000;
+    assert.fail(`still ${JSON.stringify(value)}, not ${holds}`);
   }
 }
 
@@ -63,7 +66,7 @@ export class Person {
       const node = [...document.querySelectorAll(selector)].find((node) => !node.disabled && (!text || hasText(node)));
       node?.scrollIntoView({ block: "nearest" });
       const before = JSON.stringify(node?.getBoundingClientRect());
-      await new Promise(requestAnimationFrame);
+      await new Promise((resolve) => setTimeout(resolve, 20));
       return node?.checkVisibility() && JSON.stringify(node.getBoundingClientRect()) === before && JSON.parse(before);
     };
     const isThere = Object.assign((box) => box, { toString: () => `${selector} ${text ?? ""}` });

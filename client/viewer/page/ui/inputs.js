@@ -44,7 +44,10 @@ export function TextInput({ value, commit, done, ...rest }) {
   useLayoutEffect(() => {
     if (!input.current || isDirty.current || unanswered > 0) return;
     input.current.toggleAttribute("data-settled", true);
-    if (input.current.value !== value) input.current.value = value;
+    if (input.current.value === value) return;
+    input.current.value = value;
+    // What is typed next must replace the new value, and not be added to it.
+    if (document.activeElement === input.current) input.current.select();
   });
   async function finish() {
     if (!isDirty.current) return done?.();
