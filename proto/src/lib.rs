@@ -4,6 +4,7 @@
 //! wildcard arm.
 
 mod blob;
+mod boxed;
 mod components;
 mod convert;
 mod fields;
@@ -16,6 +17,7 @@ mod slots;
 pub mod user_data;
 
 pub use blob::{BlobId, InvalidBlobId};
+pub use boxed::BOXED_FIELDS;
 pub use components::UpdateError;
 pub use fields::{Fields, Merge, UnknownField};
 pub use offset::NEAR_ORIGIN;

@@ -11,7 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 use crate::config::{Config, Exceeded, Limits};
 use crate::error::Error;
 use crate::renderer::Renderer;
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 use crate::telemetry::Metrics;
 use crate::work::{Caller, blocking};
 

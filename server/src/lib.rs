@@ -32,7 +32,5 @@ mod work;
 mod world;
 mod worlds;
 
-use resources::reservation;
-
 pub use config::{Config, Limits};
 pub use server::{Server, StartError};

@@ -44,7 +44,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: oriel
-          image: oriel:0.1.0
+          image: oriel:0.2.0
           env:
             - name: ORIEL_SERVER_STORE
               valueFrom:

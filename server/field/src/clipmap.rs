@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use oriel_proto::v1;
 
-use crate::dirty::DirtyCells;
+use crate::demand::Demand;
+use crate::dirty::{Brick, DirtyCells};
 use crate::layout::{CellBox, Layout};
 use crate::snapshot::{Snapshot, Source};
 use crate::update::Update;
@@ -17,6 +18,8 @@ const SMALL_EDIT: usize = 32;
 pub struct FieldJob {
     pub sources: Snapshot,
     pub layout: Layout,
+    /// `None` if any cell may be read.
+    pub demand: Option<Demand>,
 }
 
 /// Remembers which job some store of cells holds, and works out what it takes to get to another. That can be any
@@ -24,6 +27,8 @@ pub struct FieldJob {
 #[derive(Default)]
 pub struct Clipmap {
     held: Option<FieldJob>,
+    /// By level, the stale cells that no job has needed yet.
+    deferred: Vec<Vec<Brick>>,
     nearby: Nearby,
     composites: u32,
 }
@@ -36,20 +41,30 @@ impl Clipmap {
         let held = self.held.take().filter(|held| held.layout.grid == grid);
         let changed = held.as_ref().map_or_else(Vec::new, |held| held.sources.differences(&job.sources));
         if held.is_none() {
-            self.nearby = Nearby::default();
+            (self.nearby, self.deferred) = (Nearby::default(), vec![Vec::new(); grid.levels as usize]);
         }
         self.nearby.follow(job, &changed);
-        let dirty: Vec<_> = (0..grid.levels).map(|level| stale_cells(held.as_ref(), job, &changed, level)).collect();
+        let mut dirty: Vec<_> =
+            (0..grid.levels).map(|level| stale_cells(held.as_ref(), job, &changed, level)).collect();
+        let mut catches_up = false;
+        for ((level, dirty), deferred) in (0..).zip(&mut dirty).zip(&mut self.deferred) {
+            let demand = job.demand.map(|demand| demand.of_level(&layout, level));
+            let is_repaid;
+            (*deferred, is_repaid) =
+                dirty.exchange(std::mem::take(deferred), |corner| demand.as_ref().is_none_or(|reads| reads(corner)));
+            catches_up |= is_repaid;
+        }
         let cells_computed = dirty.iter().map(DirtyCells::count).sum();
         let mut update = Update::new(layout, &dirty, || {
             self.nearby.slots.iter().filter_map(|&slot| job.sources.get(slot)).collect()
         });
-        if let Some(held) = held.filter(|_| (1..=SMALL_EDIT).contains(&changed.len())) {
+        if let Some(held) = held.filter(|_| !catches_up && (1..=SMALL_EDIT).contains(&changed.len())) {
             update.note_edit(&held.layout, &dirty, &old_and_new(&held, job, &changed).collect::<Vec<_>>());
         }
         self.held = Some(job.clone());
         self.composites = self.composites.saturating_add(u32::from(cells_computed > 0));
-        let cells_reused = grid.cell_count() - cells_computed;
+        let cells_deferred: u32 = self.deferred.iter().flatten().map(|brick| brick.wanted.count_ones()).sum();
+        let cells_reused = grid.cell_count() - cells_computed - cells_deferred;
         (update, v1::FieldStats { composites: self.composites, cells_computed, cells_reused })
     }
 

@@ -50,6 +50,38 @@ impl DirtyCells {
         }
     }
 
+    /// Marks those cells of some bricks that are still in the window, and then takes out and returns the bricks that
+    /// are not `needed`. The flag says whether any of the given bricks was needed.
+    pub fn exchange(&mut self, owed: Vec<Brick>, needed: impl Fn(I64Vec3) -> bool) -> (Vec<Brick>, bool) {
+        if self.masks.is_empty() && owed.is_empty() {
+            return (owed, false);
+        }
+        self.masks.resize((self.bricks.end - self.bricks.min).element_product() as usize, 0);
+        let mut is_repaid = false;
+        for Brick { corner, wanted } in owed {
+            let (brick, wanted) = (corner >> 2, wanted & mask(&self.window, corner >> 2));
+            if wanted != 0 {
+                let index = self.index(brick);
+                self.masks[index] |= wanted;
+                is_repaid = is_repaid || needed(corner);
+            }
+        }
+        let (mut deferred, mut around) = (Vec::new(), None::<CellBox>);
+        for (brick, wanted) in self.bricks.iter().zip(&mut self.masks).filter(|(_, wanted)| **wanted != 0) {
+            let cells = CellBox { min: brick * 4, end: brick * 4 + 4 };
+            if needed(cells.min) {
+                around = Some(around.map_or(cells, |around| around.union(&cells)));
+            } else {
+                deferred.push(Brick { corner: cells.min, wanted: std::mem::take(wanted) });
+            }
+        }
+        self.boxes = match around {
+            Some(around) if !is_repaid => self.boxes.iter().map(|known| known.intersection(&around)).collect(),
+            _ => Vec::from_iter(around),
+        };
+        (deferred, is_repaid)
+    }
+
     pub fn count(&self) -> u32 {
         self.masks.iter().map(|mask| mask.count_ones()).sum()
     }

@@ -79,7 +79,7 @@ impl FieldSources {
 
     /// The field in this place, as of the last refresh.
     pub fn job(&self, layout: Layout) -> FieldJob {
-        FieldJob { sources: self.snapshot.clone(), layout }
+        FieldJob { sources: self.snapshot.clone(), layout, demand: None }
     }
 }
 

@@ -83,7 +83,8 @@ impl Renderer {
     ) -> Result<v1::FieldStats, RenderError> {
         let texels = job.layout.grid.texels().element_product() as usize;
         Budget::new(supervisor).reserve::<f32>(texels.saturating_sub(field.cells().texels().len()))?;
-        Ok(self.threads()?.install(|| field.update(job)))
+        let is_cancelled = || supervisor.proceed().is_err();
+        self.threads()?.install(|| field.update_unless(job, &is_cancelled)).ok_or(RenderError::Cancelled)
     }
 
     /// Blocks until the frame is drawn. Without `field` there is no ambient occlusion or soft shadow.

@@ -123,7 +123,14 @@ impl Draw {
 
 /// Whether a triangle is a line but for the rounding of its coordinates, and so is never drawn. Snapped to the pixel
 /// grid it could own a sample, where its plane would give any depth at all.
+#[inline]
 pub fn is_sliver([a, b, c]: [Vec3; 3]) -> bool {
+    let (first, second) = (b - a, c - a);
+    // Nearly every triangle is plainly wide, which single precision is enough to tell.
+    let sides = first.length_squared() + second.length_squared();
+    if first.cross(second).length_squared() > 1e-6 * sides * sides && sides > 1e-15 {
+        return false;
+    }
     let size = f64::from(a.abs().max(b.abs()).max(c.abs()).max_element());
     let [a, b, c] = [a, b, c].map(Vec3::as_dvec3);
     let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt();

@@ -18,6 +18,7 @@ pub struct DrawList {
     forward: Vec3,
     names: Vec<Arc<str>>,
     distances: Vec<f32>,
+    bounds: Aabb,
     kinds: Vec<Kind>,
     kind_by_address: BTreeMap<Addresses, u32>,
     items: Vec<(u32, Instance)>,
@@ -59,6 +60,7 @@ impl DrawList {
             eye: camera.eye,
             names: Vec::new(),
             distances: Vec::new(),
+            bounds: Aabb::EMPTY,
             kinds: Vec::new(),
             kind_by_address: BTreeMap::new(),
             items: Vec::new(),
@@ -69,8 +71,14 @@ impl DrawList {
     /// Registers an entity, once, for its instances to refer to.
     pub fn entity(&mut self, name: Arc<str>, world_bounds: &Aabb) -> EntityIndex {
         self.names.push(name);
+        self.bounds = self.bounds.union(world_bounds);
         self.distances.push(self.eye.distance(world_bounds.center()));
         EntityIndex(self.names.len() as u32 - 1)
+    }
+
+    /// Around the entities so far.
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
     }
 
     /// Adds one primitive of an entity. Instances of equal content are drawn together where their order allows.

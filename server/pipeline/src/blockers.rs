@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use oriel_field::{Blocker, Cutout, Shape};
-use oriel_packet::SurfacePoint;
+use oriel_packet::{FIELD_TRANSMITTANCE, SurfacePoint};
 use oriel_scene::Geometry;
 
 use crate::extraction::{Model, Part};
-
-/// The field has no half measures, so it holds a surface only where that lets less than this share of light through.
-/// The shadows of the rest come from the pages of sharp shadows.
-const MOST_LET_THROUGH: f32 = 0.15;
 
 /// `None` for a model that blocks no light.
 pub(crate) fn field_shape(model: &Model) -> Option<Arc<Shape>> {
@@ -25,7 +21,7 @@ fn blocker(part: &Part) -> Option<Blocker> {
     let (hash, is_even) = (surface.key(), surface.is_even(&geometry));
     let blocks = Box::new(move |geometry: &Geometry, triangle: usize, weights| {
         let at = SurfacePoint { geometry, corners: geometry.triangles()[triangle], weights };
-        surface.transmittance(at).max_element() < MOST_LET_THROUGH
+        surface.transmittance(at).max_element() < FIELD_TRANSMITTANCE
     });
     match is_even {
         true => blocks(&geometry, 0, glam::Vec3::X).then_some(Blocker { geometry, cutout: None }),

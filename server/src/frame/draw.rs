@@ -11,7 +11,7 @@ use super::{FrameProducer, Spec, milliseconds_since};
 use crate::adapter::Slot;
 use crate::error::Error;
 use crate::renderer::{FieldVolume, Pending};
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 use crate::work::Caller;
 
 /// What a plan leaves to draw.

@@ -26,7 +26,7 @@ use crate::adapter::{Adapter, Slot};
 use crate::config::Exceeded;
 use crate::error::Error;
 use crate::renderer::FieldVolume;
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 use crate::work::cancellable;
 use crate::world::{World, check_revision};
 

@@ -10,7 +10,7 @@ use oriel_scene::{ErrorKind, Snapshot};
 use crate::call::{Call, Messages};
 use crate::error::Error;
 use crate::message::PART_BYTES;
-use crate::reservation::Reservation;
+use crate::resources::reservation::Reservation;
 use crate::work::Caller;
 
 /// Bulk data is held as it was read, in the binary chunk, and in the file.

@@ -136,3 +136,33 @@ async fn after_any_moves_and_edits_frames_and_samples_equal_those_of_a_fresh_wor
         }
     }
 }
+
+#[tokio::test]
+async fn ambient_occlusion_computes_only_what_it_reads_and_looks_the_same() {
+    let (world, random) = (workshop().await, &mut fastrand::Rng::with_seed(4));
+    let prop = |n: usize, random: &mut fastrand::Rng| {
+        block(
+            &format!("prop {n}"),
+            random_vector(random, 2.5).abs() + 0.3,
+            random_vector(random, 22.0) * Vec3::new(1.0, 0.1, 1.0),
+        )
+    };
+    put(&world, (0..150).map(|n| prop(n, random)).chain([sheet("floor", 60.0, Vec3::NEG_Y)]).collect::<Vec<_>>()).await;
+    let mut eye = Vec3::Y * 4.0;
+    let whole = |camera| lit_view(camera).size(157, 93);
+    let ambient = whole(Camera::look_at(eye, Vec3::X)).shadows(false);
+    let mut stream = world.stream(ambient, StreamOptions::lockstep()).await.unwrap();
+    let computed = stream.next().await.unwrap().stats().field.unwrap().cells_computed;
+    assert!((1..64u32.pow(3)).contains(&computed), "{computed} cells");
+    for step in 0..16 {
+        eye += random_vector(random, if step % 5 == 0 { 9.0 } else { 0.6 }).with_y(0.0);
+        put(&world, [prop(random.usize(..150), random)]).await;
+        let camera = Camera::look_at(eye, eye + random_vector(random, 1.0).with_y(-0.4));
+        let camera = if step % 4 == 3 { camera.orthographic(9.0) } else { camera };
+        // Soft shadows may read any cell, so that frame has them all.
+        let (lazy, eager) = (stream.render(camera.clone()).await.unwrap(), world.render(whole(camera)).await.unwrap());
+        let [lazy, eager] =
+            [lazy, eager].map(|frame| Vec::from_iter(frame.occlusion().unwrap().iter().map(|pair| pair[0])));
+        assert!(lazy == eager, "step {step}");
+    }
+}

@@ -15,7 +15,7 @@ fn job(grid: Grid, center: Vec3, meshes: &[(Vec<[Vec3; 3]>, Affine3A)]) -> Field
     for (slot, (triangles, transform)) in meshes.iter().enumerate() {
         sources.set(slot, Some(Source::new(Shape::from_triangles(triangles.clone()), *transform)));
     }
-    FieldJob { sources, layout: Layout { grid, center, anchor: glam::DVec3::ZERO } }
+    FieldJob { sources, layout: Layout { grid, center, anchor: glam::DVec3::ZERO }, demand: None }
 }
 
 fn random_vector(random: &mut fastrand::Rng, half_size: f32) -> Vec3 {

@@ -27,6 +27,7 @@ fn sphere(rings: u32) -> Vec<[Vec3; 3]> {
 
 fn empty_job(levels: u32, resolution: u32, center: Vec3) -> FieldJob {
     FieldJob {
+        demand: None,
         sources: Snapshot::default(),
         layout: Layout { grid: Grid { levels, resolution, cell_size: 0.25 }, center, anchor: Default::default() },
     }

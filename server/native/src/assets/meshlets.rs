@@ -66,23 +66,47 @@ impl Meshlets {
     }
 }
 
+/// Numbers the vertices of a meshlet as they come. A posed mesh is cut anew for each frame, so this must be quick.
+struct Numbering {
+    vertices: [u32; 3 * MESHLET_SIZE],
+    count: u8,
+    /// By the low byte of an index, the latest vertex that had it. One that is pushed out is numbered again.
+    latest: [u8; 256],
+}
+
+impl Default for Numbering {
+    fn default() -> Self {
+        Self { vertices: [u32::MAX; _], count: 0, latest: [0; _] }
+    }
+}
+
+impl Numbering {
+    #[inline]
+    fn number(&mut self, index: u32) -> u8 {
+        let latest = &mut self.latest[index as usize % 256];
+        if self.vertices[usize::from(*latest)] != index {
+            (*latest, self.vertices[usize::from(self.count)]) = (self.count, index);
+            self.count += 1;
+        }
+        *latest
+    }
+}
+
 impl Meshlet {
     fn new(geometry: &Geometry, indices: &[u32], first_index: u32, cluster: u32) -> Self {
-        let mut vertices = indices.to_vec();
-        vertices.sort_unstable();
-        vertices.dedup();
+        let mut numbering = Numbering::default();
         let position = |index: u32| geometry.positions[index as usize];
 
         let mut corners = [[[0; LANES]; 3]; MESHLET_SIZE / LANES];
         let primitives = indices.chunks_exact(geometry.topology.corners());
         for (n, primitive) in primitives.clone().enumerate() {
-            if geometry.topology == Topology::Triangles && is_sliver([0, 1, 2].map(|at| position(primitive[at]))) {
-                continue;
-            }
-            for (corner, index) in corners[n / LANES].iter_mut().zip(primitive) {
-                corner[n % LANES] = vertices.partition_point(|vertex| vertex < index) as u8;
+            let is_drawn =
+                geometry.topology != Topology::Triangles || !is_sliver([0, 1, 2].map(|at| position(primitive[at])));
+            for (corner, &index) in corners[n / LANES].iter_mut().zip(primitive) {
+                corner[n % LANES] = numbering.number(index) * u8::from(is_drawn);
             }
         }
+        let vertices = &numbering.vertices[..usize::from(numbering.count)];
 
         let transposed = |chunk: &[u32]| {
             let lanes: [Vec3; LANES] = std::array::from_fn(|lane| position(chunk[lane.min(chunk.len() - 1)]));

@@ -40,12 +40,6 @@ pub(crate) struct Level<S: Simd> {
     pub cell_size: Floats<S>,
 }
 
-/// Two to a power from -126 to 127.
-#[inline(always)]
-pub(super) fn power_of_two<S: Simd>(exponent: Ints<S>) -> Floats<S> {
-    ((exponent + 127) << 23).bitcast()
-}
-
 #[inline(always)]
 fn row<S: Simd>([first, second]: [Ints<S>; 2], across: Floats<S>) -> Floats<S> {
     first.bitcast::<Floats<S>>().mix(second.bitcast(), across)

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use glam::{Affine3A, Vec3};
+use oriel_field::Demand;
 use oriel_geometry::{Cut, Hierarchy};
 use oriel_packet::{Casters, Coverage, DebugLine, Draw, DrawList, FramePacket, Instance, ViewDraws, palette};
 use oriel_proto::v1::PortalFallback;
-use oriel_scene::{Aabb, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, View};
+use oriel_scene::{Aabb, ContentHash, DebugView, EntityKey, EnvironmentSource, OutputKind, Shadows, View};
 use oriel_visibility::{Culled, DebugLayers};
 
 use super::cameras::Cameras;
@@ -71,6 +72,15 @@ impl<'a> Collector<'a> {
             }
         });
         self.list.push(&part.shape.geometry, &part.surface, cut.as_ref(), instance);
+    }
+
+    /// What the frame can read of the distance field. `None` if that may be all of it.
+    pub fn field_demand(&self) -> Option<Demand> {
+        let options = &self.view.options;
+        let is_ambient_only = options.shadows != Shadows::Soft && options.debug_view != Some(DebugView::Field);
+        let seen = if options.ground { Aabb::new(Vec3::NEG_INFINITY, Vec3::INFINITY) } else { self.list.bounds() };
+        let camera = self.cameras.camera.relative_to(self.cameras.anchor);
+        options.ambient_occlusion_radius.filter(|_| is_ambient_only).map(|radius| Demand::new(&camera, seen, radius))
     }
 
     pub fn finish(self, culled: &Culled, casters: Casters, ground: Option<Ground>) -> Drawing {

@@ -11,6 +11,7 @@ mod selection;
 use std::mem;
 use std::time::{Duration, Instant};
 
+use oriel_field::FieldJob;
 use oriel_proto::v1;
 use oriel_scene::{At, DebugView, Error, ErrorKind, OutputKind, Shadows, View};
 use oriel_visibility::Culled;
@@ -70,6 +71,7 @@ impl Pipeline {
         if need != Need::Now && !pending.is_empty() {
             return Ok(Step::Prepare(pending));
         }
+        let field = field.map(|job| FieldJob { demand: collector.as_ref().and_then(Collector::field_demand), ..job });
         let drawing = collector.map(|collector| collector.finish(&culled, casters, ground));
 
         let mut events = Vec::new();

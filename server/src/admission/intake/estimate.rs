@@ -15,7 +15,7 @@ use prost_types::{DescriptorProto, FieldDescriptorProto};
 type Fields = BTreeMap<u64, Field>;
 
 struct Field {
-    /// What an entry takes in its list, or 0 if the field is no list.
+    /// What a value takes in its list or its box, or 0 if it lies within its message.
     entry_bytes: u64,
     content: FieldKind,
     is_op: bool,
@@ -43,13 +43,14 @@ static PROTOCOL: LazyLock<Protocol> = LazyLock::new(|| {
         .collect();
     let place = |name: &str| types.keys().position(|known| known == name);
     let op = format!(".{}", v1::Op::full_name());
-    let describe = |field: &FieldDescriptorProto| {
+    let describe = |owner: &str, field: &FieldDescriptorProto| {
         let content = match (place(field.type_name()), field.r#type()) {
             (Some(message), _) => FieldKind::Message(message),
             (None, Type::String | Type::Bytes) => FieldKind::Text,
             (None, _) => FieldKind::Number,
         };
-        let entry_bytes = if field.label() == Label::Repeated { value_bytes(field, &types) } else { 0 };
+        let entry_bytes =
+            if field.label() == Label::Repeated || is_boxed(owner, field) { value_bytes(field, &types) } else { 0 };
         (field.number() as u64, Field { entry_bytes, content, is_op: field.type_name() == op })
     };
     let mut inputs = BTreeMap::new();
@@ -59,10 +60,17 @@ static PROTOCOL: LazyLock<Protocol> = LazyLock::new(|| {
             inputs.extend(place(&format!(".{}", method.input().full_name())).map(|input| (path, input)));
         }
     }
-    Protocol { messages: types.values().map(|message| message.field.iter().map(describe).collect()).collect(), inputs }
+    let fields = |(name, message): (&String, &DescriptorProto)| {
+        message.field.iter().map(|field| describe(name, field)).collect()
+    };
+    Protocol { messages: types.iter().map(fields).collect(), inputs }
 });
 
 type Types = BTreeMap<String, DescriptorProto>;
+
+fn is_boxed(owner: &str, field: &FieldDescriptorProto) -> bool {
+    oriel_proto::BOXED_FIELDS.contains(&format!("{owner}.{}", field.name()).as_str())
+}
 
 /// About the size of the Rust type of one of a field's values. No message of the protocol contains itself.
 fn value_bytes(field: &FieldDescriptorProto, types: &Types) -> u64 {
@@ -76,7 +84,12 @@ fn value_bytes(field: &FieldDescriptorProto, types: &Types) -> u64 {
     };
     // The members of a `oneof` share their room, and a tag.
     let (mut plain, mut oneofs) = (0, vec![0; message.oneof_decl.len()]);
+    let owner = field.type_name();
     for field in &message.field {
+        if is_boxed(owner, field) {
+            plain += size_of::<usize>() as u64;
+            continue;
+        }
         let is_list = field.label() == Label::Repeated;
         let bytes = if is_list { size_of::<Vec<u8>>() as u64 } else { value_bytes(field, types) };
         match field.oneof_index.and_then(|index| oneofs.get_mut(index as usize)) {
