@@ -24,10 +24,12 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
-# The fleet is measured on a real PostgreSQL, behind HAProxy.
+# The fleet is measured on a real PostgreSQL behind HAProxy, and the viewer in Chromium.
 bench: build
-	@deploy/setup.sh haproxy postgresql
+	@deploy/setup.sh chromium haproxy postgresql
 	cargo bench --workspace --locked $(addprefix --bench ,$(BENCHES))
+	npm install --no-package-lock --no-audit --no-fund --prefix client/viewer
+	node client/viewer/tests/benchmark.js $(TARGET)/release/oriel
 
 bench-gpu: build
 	cargo bench --workspace --locked --bench gpu

@@ -18,7 +18,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p "$stage/$name"/{bin,completions}
 cp "$target/release/oriel" "$target/release/oriel-server" "$stage/$name/bin"
-cp -R README.md LICENSE* deploy docs "$stage/$name"
+cp -R README.md CHANGELOG.md LICENSE* client/viewer/page/vendor/*.LICENSE deploy docs "$stage/$name"
 mkdir "$stage/$name/proto"
 cp -R proto/oriel "$stage/$name/proto"
 for shell in bash fish zsh; do
