@@ -16,9 +16,7 @@ use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus,
 
 use self::transport::{Metadata, Transport};
 use crate::retry::Backoff;
-use crate::{Error, PrivateServer, Result, World};
-
-const TEMPORARY_TTL: Duration = Duration::from_secs(300);
+use crate::{PrivateServer, Result};
 
 /// A connection to an Oriel server. Clones are cheap, and share it.
 #[derive(Clone)]
@@ -56,35 +54,6 @@ impl Client {
     /// The server's version, adapter, limits and features.
     pub async fn info(&self) -> Result<v1::GetServerInfoResponse> {
         self.retry(|| async { answer(self.render_service().get_server_info(v1::GetServerInfoRequest {}).await) }).await
-    }
-
-    /// Makes a durable world. An empty name is generated; `name@node` pins it to a node of a fleet.
-    pub async fn create_world(&self, name: &str) -> Result<World> {
-        self.create(name, None).await
-    }
-
-    /// Makes a world in memory, which goes when it has had no call and no open stream for `idle_ttl`.
-    pub async fn create_world_with_ttl(&self, name: &str, idle_ttl: Duration) -> Result<World> {
-        let ttl =
-            idle_ttl.try_into().map_err(|_| Error::invalid(format!("an idle_ttl of {idle_ttl:?} is too long")))?;
-        self.create(name, Some(ttl)).await
-    }
-
-    /// Makes a world in memory with a generated name, which goes after five idle minutes.
-    pub async fn temporary_world(&self) -> Result<World> {
-        self.retry(|| self.create_world_with_ttl("", TEMPORARY_TTL)).await
-    }
-
-    /// Not repeated: a second attempt could not tell its own world from someone else's.
-    async fn create(&self, name: &str, idle_ttl: Option<prost_types::Duration>) -> Result<World> {
-        let client = if name.is_empty() { self } else { &self.routed_to(name) };
-        let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl, ..Default::default() };
-        self.handle(answer(client.world_service().create_world(request).await)?.world)
-    }
-
-    /// Finds a world by its id, or a version of one as `NAME/VERSION`.
-    pub async fn world(&self, id: &str) -> Result<World> {
-        self.handle(self.routed_to(id).get_world(id).await?.world)
     }
 
     /// Lists the worlds that one node serves, in id order. On a shared store, that includes every durable world.
@@ -143,15 +112,10 @@ impl Client {
         InterceptedService::new(self.channel.clone(), self.metadata.clone())
     }
 
-    fn routed_to(&self, route: &str) -> Self {
+    pub(crate) fn routed_to(&self, route: &str) -> Self {
         // A version lives where its world does.
-        let (name, node) = crate::versions::split_id(route);
+        let (name, node) = split_id(route);
         Self { metadata: self.metadata.routed_to(&format!("{name}{node}")), ..self.clone() }
-    }
-
-    pub(crate) fn handle(&self, world: Option<v1::World>) -> Result<World> {
-        let world = world.ok_or_else(|| Error::protocol("it has no world"))?;
-        Ok(World { client: self.routed_to(&world.id), id: world.id.into(), uid: world.uid.into() })
     }
 }
 
@@ -163,4 +127,10 @@ impl fmt::Debug for Client {
 
 pub(crate) fn answer<T>(response: Result<tonic::Response<T>, tonic::Status>) -> Result<T> {
     Ok(response?.into_inner())
+}
+
+/// A world's name and its "@node", if any, without the name of a version between them.
+pub(crate) fn split_id(id: &str) -> (&str, &str) {
+    let (name, node) = id.split_at(id.find('@').unwrap_or(id.len()));
+    (name.split_once('/').map_or(name, |(world, _)| world), node)
 }

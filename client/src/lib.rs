@@ -32,6 +32,7 @@ mod frame;
 mod framing;
 mod import;
 mod mirror;
+mod opening;
 mod private;
 mod queries;
 mod retry;

@@ -2,7 +2,7 @@
 
 use oriel_proto::v1;
 
-use crate::client::answer;
+use crate::client::{answer, split_id};
 use crate::{Error, Result, World};
 
 impl World {
@@ -44,10 +44,4 @@ impl World {
         let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl: None, source: self.name() };
         self.client.handle(answer(self.client.world_service().create_world(request).await)?.world)
     }
-}
-
-/// A world's name and its "@node", if any, without the name of a version between them.
-pub(crate) fn split_id(id: &str) -> (&str, &str) {
-    let (name, node) = id.split_at(id.find('@').unwrap_or(id.len()));
-    (name.split_once('/').map_or(name, |(world, _)| world), node)
 }

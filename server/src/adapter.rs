@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce};
 
 use crate::config::{Config, Exceeded, Limits};
 use crate::error::Error;
-use crate::renderer::Renderer;
+use crate::renderer::AnyRenderer;
 use crate::resources::reservation::Reservation;
 use crate::telemetry::Metrics;
 use crate::work::{Caller, blocking};
@@ -21,7 +21,7 @@ const FRAMES_PER_WORLD: usize = 2;
 const FRAMES: usize = 3 * FRAMES_PER_WORLD;
 
 pub(crate) struct Adapter {
-    renderer: SetOnce<Result<Arc<Renderer>, Error>>,
+    renderer: SetOnce<Result<Arc<AnyRenderer>, Error>>,
     frames: Arc<Semaphore>,
     limits: Arc<Limits>,
     losses: Counter,
@@ -45,7 +45,7 @@ impl Adapter {
 
     async fn open_and_warm(self: Arc<Self>, name: Option<String>, require_hardware: bool) {
         let open = move || {
-            Renderer::open(name.as_deref(), require_hardware).map_err(|error| Error::NoAdapter(error.to_string()))
+            AnyRenderer::open(name.as_deref(), require_hardware).map_err(|error| Error::NoAdapter(error.to_string()))
         };
         let opened = blocking(open).await.map(Arc::new);
         let _ = self.renderer.set(opened.clone());
@@ -57,7 +57,7 @@ impl Adapter {
     }
 
     /// Waits until the adapter is open. Only one that was asked for by name or by kind can fail to open.
-    pub async fn renderer(&self) -> Result<Arc<Renderer>, Error> {
+    pub async fn renderer(&self) -> Result<Arc<AnyRenderer>, Error> {
         self.renderer.wait().await.clone()
     }
 
@@ -122,7 +122,7 @@ impl Lane {
 
 /// The right to draw one frame.
 pub(crate) struct Slot {
-    pub renderer: Arc<Renderer>,
+    pub renderer: Arc<AnyRenderer>,
     pub limits: Arc<Limits>,
     losses: Counter,
     is_suspect: Arc<AtomicBool>,

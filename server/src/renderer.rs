@@ -10,7 +10,7 @@ use oriel_render::{Frame, RenderError, Supervisor};
 const HARDWARE_NANOSECONDS_A_TRIANGLE: f64 = 0.3;
 const SOFTWARE_NANOSECONDS_A_TRIANGLE: f64 = 300.0;
 
-pub(crate) enum Renderer {
+pub(crate) enum AnyRenderer {
     Native(Box<oriel_native::Renderer>),
     Gpu(Box<oriel_gpu::Renderer>),
 }
@@ -29,7 +29,7 @@ pub(crate) enum Pending {
     Submitted(Box<oriel_gpu::Pending>),
 }
 
-impl Renderer {
+impl AnyRenderer {
     /// Without a name, a hardware GPU if there is one, and else the native renderer.
     pub fn open(name: Option<&str>, require_hardware: bool) -> Result<Self, OpenError> {
         let name = name.map(str::trim).filter(|name| !name.is_empty());

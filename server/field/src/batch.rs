@@ -45,7 +45,7 @@ pub struct PackedBrick {
 
 /// Bricks, those that can take the most steps first, and the indices of the placements that are binned to them.
 #[derive(Default)]
-pub struct Batch {
+pub struct BrickBatch {
     pub bricks: Vec<PackedBrick>,
     pub binned: Vec<u32>,
 }
@@ -81,10 +81,10 @@ impl Update {
     }
 
     /// All bricks, binned a batch at a time.
-    pub fn batches(&self) -> impl Iterator<Item = Batch> {
+    pub fn batches(&self) -> impl Iterator<Item = BrickBatch> {
         let mut rows = self.rows.iter();
         std::iter::from_fn(move || {
-            let mut batch = Batch::default();
+            let mut batch = BrickBatch::default();
             while batch.bricks.len() < BATCH_BRICKS
                 && batch.binned.len() < BATCH_BINNED
                 && let Some(row) = rows.next()
@@ -96,7 +96,7 @@ impl Update {
         })
     }
 
-    fn pack_brick(&self, batch: &mut Batch, level: u32, brick: &Brick, binned: &[u32]) {
+    fn pack_brick(&self, batch: &mut BrickBatch, level: u32, brick: &Brick, binned: &[u32]) {
         let first_placement: usize = self.levels[..level as usize].iter().map(|level| level.placements.len()).sum();
         let first_binned = batch.binned.len() as u32;
         batch.binned.extend(binned.iter().map(|index| first_placement as u32 + index));

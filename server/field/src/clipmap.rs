@@ -7,7 +7,7 @@ use oriel_proto::v1;
 use crate::demand::Demand;
 use crate::dirty::{Brick, DirtyCells};
 use crate::layout::{CellBox, Layout};
-use crate::snapshot::{Snapshot, Source};
+use crate::snapshot::{Source, SourceSnapshot};
 use crate::update::Update;
 
 /// With at most this many sources changed, it pays to measure a cell against them before measuring it against all.
@@ -16,7 +16,7 @@ const SMALL_EDIT: usize = 32;
 /// All that a composite depends on. A job holds its meshes, and needs nothing more of the world.
 #[derive(Clone)]
 pub struct FieldJob {
-    pub sources: Snapshot,
+    pub sources: SourceSnapshot,
     pub layout: Layout,
     /// `None` if any cell may be read.
     pub demand: Option<Demand>,

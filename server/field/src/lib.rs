@@ -38,7 +38,7 @@ pub use crate::layout::{Grid, Layout};
 pub use crate::proxy::Proxy;
 pub use crate::sampler::FieldSampler;
 pub use crate::shape::Shape;
-pub use crate::snapshot::{Snapshot, Source};
+pub use crate::snapshot::{Source, SourceSnapshot};
 pub use crate::sources::{FieldSources, is_in_field};
 pub use crate::update::Update;
 

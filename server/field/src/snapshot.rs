@@ -69,11 +69,11 @@ impl PartialEq for Source {
 
 /// Sources in numbered slots. Cloning is free, and changing a clone copies only the chunk of that slot.
 #[derive(Clone, Default)]
-pub struct Snapshot {
+pub struct SourceSnapshot {
     chunks: Arc<Vec<Arc<Vec<Option<Source>>>>>,
 }
 
-impl Snapshot {
+impl SourceSnapshot {
     /// Fills or empties a slot.
     pub fn set(&mut self, slot: usize, source: Option<Source>) {
         if self.get(slot) == source.as_ref() {

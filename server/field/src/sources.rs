@@ -9,7 +9,7 @@ use crate::clipmap::FieldJob;
 use crate::extent::Extent;
 use crate::layout::Layout;
 use crate::shape::Shape;
-use crate::snapshot::{CHUNK, Snapshot, Source};
+use crate::snapshot::{CHUNK, Source, SourceSnapshot};
 
 /// What can change whether an entity is in the field, or how.
 const RELEVANT: Changed = Changed::BOUNDS.union(Changed::INSTANCE).union(Changed::HIDDEN).union(Changed::CULL);
@@ -17,7 +17,7 @@ const RELEVANT: Changed = Changed::BOUNDS.union(Changed::INSTANCE).union(Changed
 /// The instances of one world that are in the distance field. It costs nothing until the first job.
 #[derive(Default)]
 pub struct FieldSources {
-    snapshot: Snapshot,
+    snapshot: SourceSnapshot,
     /// For each chunk of the snapshot, unless it has changed since the last refresh.
     extents: Vec<Option<Extent>>,
     /// The entities to look at before the next job, by slot. `None` means all of them.

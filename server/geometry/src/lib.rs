@@ -10,6 +10,6 @@ mod shapes;
 mod shell;
 
 pub use cache::{Cache, Slot};
-pub use clusters::{Cut, Hierarchy, Placement, SourceMesh, Tolerance, Viewer};
+pub use clusters::{Cut, CutCamera, Hierarchy, Placement, SourceMesh, Tolerance};
 pub use rays::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};
 pub use shell::Shell;

@@ -14,8 +14,9 @@ mod layouts;
 mod pipelines;
 mod projection;
 mod readback;
-mod scratch;
+mod resident;
 mod shader;
+mod shadow_pages;
 mod slices;
 mod stopwatch;
 #[cfg(test)]
@@ -34,24 +35,29 @@ use parking_lot::Mutex;
 pub use crate::adapter::Options;
 pub use crate::error::OpenError;
 pub use crate::field::FieldVolume;
-use crate::gpu::Gpu;
 pub use crate::readback::Pending;
+use crate::resident::Resident;
 
 /// An adapter, and all that is kept on it between frames.
 pub struct Renderer {
     options: Options,
     adapter: v1::Adapter,
-    gpu: Mutex<Arc<Gpu>>,
+    resident: Mutex<Arc<Resident>>,
     rebuilds: AtomicU64,
 }
 
 impl Renderer {
     pub fn open(options: &Options) -> Result<Self, OpenError> {
-        let gpu = Gpu::open(options)?;
-        let info = gpu.device.adapter_info();
+        let resident = Resident::open(options)?;
+        let info = resident.gpu.device.adapter_info();
         let driver = format!("{} {}", info.driver, info.driver_info).trim().to_owned();
         let adapter = v1::Adapter { name: info.name.clone(), driver, software: adapter::is_software(&info) };
-        Ok(Self { options: options.clone(), adapter, gpu: Mutex::new(Arc::new(gpu)), rebuilds: AtomicU64::new(0) })
+        Ok(Self {
+            options: options.clone(),
+            adapter,
+            resident: Mutex::new(Arc::new(resident)),
+            rebuilds: AtomicU64::new(0),
+        })
     }
 
     pub fn adapter(&self) -> &v1::Adapter {
@@ -60,7 +66,7 @@ impl Renderer {
 
     /// Vertices snap to a grid of this many bits within a pixel.
     pub fn subpixel_bits(&self) -> u32 {
-        self.gpu.lock().subpixel_bits
+        self.resident.lock().gpu.subpixel_bits
     }
 
     /// Compiles the commonest pipeline ahead of the first frame.
@@ -77,9 +83,10 @@ impl Renderer {
         job: &FieldJob,
         supervisor: &dyn Supervisor,
     ) -> Result<v1::FieldStats, RenderError> {
-        let gpu = self.gpu()?;
-        gpu.making_room(|| {
-            let updated = gpu.guarded(|| volume.update(&gpu, &gpu.field_passes()?.compositor, job, supervisor));
+        let resident = self.resident()?;
+        let Resident { gpu, pipelines, .. } = &*resident;
+        resident.making_room(|| {
+            let updated = gpu.guarded(|| volume.update(gpu, &pipelines.field_passes()?.compositor, job, supervisor));
             updated.inspect_err(|_| *volume = FieldVolume::default())
         })
     }
@@ -91,20 +98,20 @@ impl Renderer {
         field: Option<&FieldVolume>,
         supervisor: &dyn Supervisor,
     ) -> Result<Pending, RenderError> {
-        let gpu = self.gpu()?;
-        gpu.trim_if_due();
-        gpu.making_room(|| gpu.guarded(|| frame::draw(&gpu, packet, field, supervisor)))
+        let resident = self.resident()?;
+        resident.trim_if_due();
+        resident.making_room(|| resident.gpu.guarded(|| frame::draw(&resident, packet, field, supervisor)))
     }
 
     /// Frees what no world holds any more, and what has long been idle. Cheap enough to call every few seconds.
     pub fn trim(&self) {
-        let gpu = self.gpu.lock().clone();
-        gpu.trim();
+        let resident = self.resident.lock().clone();
+        resident.trim();
     }
 
     /// Loses the device, as a driver fault would.
     pub fn destroy_device(&self) {
-        self.gpu.lock().destroy();
+        self.resident.lock().gpu.destroy();
     }
 
     /// How often the device was lost and built again.
@@ -113,16 +120,16 @@ impl Renderer {
     }
 
     /// The device, built anew if it was lost. Packets hold their assets, so nothing else has to be restored.
-    fn gpu(&self) -> Result<Arc<Gpu>, RenderError> {
-        let mut gpu = self.gpu.lock();
-        if gpu.is_lost() {
+    fn resident(&self) -> Result<Arc<Resident>, RenderError> {
+        let mut resident = self.resident.lock();
+        if resident.gpu.is_lost() {
             tracing::warn!("the graphics device was lost; opening it again");
             // Another adapter would draw other bytes under the first one's name.
             let options = Options { refuse_software: !self.adapter.software, ..self.options.clone() };
-            let reopened = Gpu::open(&options).inspect_err(|error| tracing::error!(%error, "the adapter is gone"));
-            *gpu = Arc::new(reopened.map_err(|_| RenderError::DeviceLost)?);
+            let reopened = Resident::open(&options).inspect_err(|error| tracing::error!(%error, "the adapter is gone"));
+            *resident = Arc::new(reopened.map_err(|_| RenderError::DeviceLost)?);
             self.rebuilds.fetch_add(1, Ordering::Relaxed);
         }
-        Ok(gpu.clone())
+        Ok(resident.clone())
     }
 }

@@ -1,14 +1,19 @@
 //! Builds each render pipeline when it is first needed.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use oriel_render::{Cache, Owner, RenderError, Variant};
 use wgpu::{ColorTargetState, CompareFunction, VertexBufferLayout, VertexStepMode};
 
+use crate::cover::cover_pipeline;
+use crate::field::FieldPasses;
 use crate::gpu::Gpu;
 use crate::layouts::{self, InstanceRecord, LineVertex};
 use crate::shader;
-use oriel_render::RenderError;
-use oriel_render::{Source, Variant};
+
+/// How long a pipeline outlives the geometry that it last drew, in case another world wants it.
+const GRACE: Duration = Duration::from_secs(30);
 
 /// A shader, and for those that draw geometry, the maps in the bind group of the material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,29 +42,74 @@ impl Program {
     }
 }
 
-impl Gpu {
+pub(crate) struct Pipelines {
+    gpu: Arc<Gpu>,
+    pub programs: Cache<(Program, Variant), wgpu::RenderPipeline>,
+    field: Cache<(), FieldPasses>,
+    /// By their shader's name.
+    covers: Cache<&'static str, wgpu::RenderPipeline>,
+}
+
+impl Pipelines {
+    pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
+        Self { gpu, programs: Cache::default(), field: Cache::default(), covers: Cache::default() }
+    }
+
     /// It is kept for as long as `user` is, and a little longer.
-    pub(crate) fn pipeline(
+    pub(crate) fn program(
         &self,
         program: Program,
         variant: Variant,
-        user: Option<&Source>,
+        user: Option<&Owner>,
     ) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
-        self.pipelines.get_or_build(
-            (program, variant),
-            || user.into_iter().cloned().collect(),
-            || self.guarded(|| build(self, program, variant)),
-        )
+        let build = || {
+            let field = variant.contains(Variant::FIELD).then(|| self.field_passes()).transpose()?;
+            self.gpu.guarded(|| build(&self.gpu, program, variant, field.as_deref()))
+        };
+        self.programs.get_or_build((program, variant), || user.into_iter().cloned().collect(), build)
+    }
+
+    pub(crate) fn field_passes(&self) -> Result<Arc<FieldPasses>, RenderError> {
+        self.field.get_or_build((), Vec::new, || self.gpu.guarded(|| FieldPasses::new(&self.gpu.device)))
+    }
+
+    pub(crate) fn encode(&self) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        self.cover("encode", layouts::encode_layout, layouts::ENCODED_FORMAT)
+    }
+
+    pub(crate) fn blur(&self) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        self.cover("blur", layouts::blur_layout, layouts::COLOR_FORMAT)
+    }
+
+    fn cover(
+        &self,
+        name: &'static str,
+        layout: fn(&wgpu::Device) -> wgpu::BindGroupLayout,
+        format: wgpu::TextureFormat,
+    ) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
+        let build = || {
+            let module = shader::module(&self.gpu.device, name, &[""; 0])?;
+            Ok(cover_pipeline(&self.gpu.device, name, &module, [&layout(&self.gpu.device)], format))
+        };
+        self.covers.get_or_build(name, Vec::new, || self.gpu.guarded(build))
+    }
+
+    pub(crate) fn trim(&self, max_idle: Duration) {
+        self.programs.trim_with_grace(max_idle, GRACE);
     }
 }
 
-fn build(gpu: &Gpu, program: Program, variant: Variant) -> Result<wgpu::RenderPipeline, RenderError> {
+fn build(
+    gpu: &Gpu,
+    program: Program,
+    variant: Variant,
+    field: Option<&FieldPasses>,
+) -> Result<wgpu::RenderPipeline, RenderError> {
     let _span = tracing::debug_span!("pipeline", ?program, ?variant).entered();
     let module = shader::module(&gpu.device, program.root(), &variant.names())?;
     let material = program.maps().map(|maps| layouts::material_layout(&gpu.device, maps));
-    let field = if variant.contains(Variant::FIELD) { Some(gpu.field_passes()?) } else { None };
     let shadows = variant.contains(Variant::SHADOWS).then(|| layouts::shadow_layout(&gpu.device));
-    let field = field.as_ref().map(|field| field.tracer.lookup_layout());
+    let field = field.map(|field| field.tracer.lookup_layout());
     let groups = [Some(&gpu.frame_layout), material.as_ref(), field, shadows.as_ref()];
     let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label: Some(program.root()),

@@ -7,8 +7,8 @@ use oriel_proto::v1::{self, OutputKind};
 use oriel_render::{Finish, Frame, Image, RenderError};
 
 use crate::gpu::Gpu;
+use crate::gpu::scratch::{ScratchBuffer, texel_bytes};
 use crate::projection::DepthMapping;
-use crate::scratch::{ScratchBuffer, texel_bytes};
 use crate::stopwatch::Timestamps;
 
 /// A frame that the device is drawing.

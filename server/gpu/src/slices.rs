@@ -3,8 +3,7 @@
 //! Work is counted in units of about one light on one pixel. Where the slices fall changes no pixel.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use glam::{UVec2, Vec2};
 use oriel_render::{RenderError, Supervisor};
@@ -12,36 +11,6 @@ use wgpu::{LoadOp, Operations, RenderPass, StoreOp};
 
 use crate::gpu::Gpu;
 use crate::stopwatch::{Stopwatch, Timestamps};
-
-const SLICE_TIME: Duration = Duration::from_millis(50);
-const SMALLEST_SLICE: u64 = 1 << 20;
-const FIRST_SLICE: u64 = 1 << 25;
-/// Costs are estimates, so a slice stays within what a small GPU does in half a second. Drivers reset after two.
-const LARGEST_SLICE: u64 = 1 << 31;
-
-/// How much work a device does in the time of one slice, learnt from the slices that it has done.
-pub(crate) struct Pace(AtomicU64);
-
-impl Default for Pace {
-    fn default() -> Self {
-        Self(AtomicU64::new(FIRST_SLICE))
-    }
-}
-
-impl Pace {
-    fn slice(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    fn learn(&self, work: u64, time: Duration) {
-        let before = self.slice();
-        // The time of a small, quick slice is mostly the wait for it.
-        if time > SLICE_TIME || work > before / 4 {
-            let fitting = (work as f64 * SLICE_TIME.div_duration_f64(time)) as u64;
-            self.0.store(fitting.min(4 * before).clamp(SMALLEST_SLICE, LARGEST_SLICE), Ordering::Relaxed);
-        }
-    }
-}
 
 /// The work of one step of a pass.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use oriel_render::RenderError;
 use wgpu::BufferUsages;
 
 use crate::gpu::Gpu;
-use crate::scratch::ScratchBuffer;
+use crate::gpu::scratch::ScratchBuffer;
 
 /// Passes after this many extend the last lap, which then also counts the waits between them.
 const LAPS: u32 = 128;

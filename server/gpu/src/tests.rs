@@ -21,7 +21,7 @@ fn trial_frame(renderer: &Renderer) -> Frame {
 
 #[test]
 fn shaders_link_and_validate_with_any_mix_of_flags() {
-    let gpu = renderer().gpu().unwrap();
+    let pipelines = &renderer().resident().unwrap().pipelines;
     let mut random = fastrand::Rng::with_seed(11);
     let in_bits = |bits: u128| Variant::from_bits_truncate(bits) - Variant::from_bits_retain(0xffff_ffff << 64);
     for _ in 0..24 {
@@ -29,23 +29,27 @@ fn shaders_link_and_validate_with_any_mix_of_flags() {
             | Variant::from_bits_retain(random.u128(..)) & Variant::MAPS)
             - Variant::LIT
             - Variant::UNLIT.when(random.bool());
+        // The ground is always lit.
+        let traits = traits - Variant::GROUND.when(traits.contains(Variant::UNLIT));
         let (maps, camera) = (traits & Variant::MAPS, Variant::ORTHOGRAPHIC.when(random.bool()));
         let color = camera | Variant::MULTISAMPLE.when(random.bool()) | Variant::LINEAR.when(random.bool());
         let light = in_bits(random.u128(..)) & Variant::LIGHT;
         let outputs = in_bits(random.u128(..)) & (Variant::WRITES_NORMAL | Variant::WRITES_OCCLUSION | Variant::FIELD);
         let outputs = outputs | Variant::SHADOWS.when(outputs.contains(Variant::WRITES_OCCLUSION) && random.bool());
         let measuring = if random.u8(..4) == 0 { Variant::WRITES_SURFACE } else { Variant::WRITES_ID | outputs };
-        let pipelines = [
+        let programs = [
             (Program::Shade { maps }, traits.shaded(color | light | Variant::TINT.when(random.u8(..6) == 0))),
             (Program::Measure { maps }, traits.measured(camera | measuring)),
         ];
-        for (program, variant) in pipelines {
-            gpu.pipeline(program, variant, None).unwrap_or_else(|error| panic!("{program:?}, {variant:?}: {error}"));
+        for (program, variant) in programs {
+            pipelines
+                .program(program, variant, None)
+                .unwrap_or_else(|error| panic!("{program:?}, {variant:?}: {error}"));
         }
     }
     for flags in [Variant::empty(), Variant::ENVIRONMENT_COLOR | Variant::ORTHOGRAPHIC, Variant::ENVIRONMENT_MAP] {
-        gpu.pipeline(Program::Backdrop, flags | Variant::PBR_NEUTRAL, None).unwrap();
-        gpu.pipeline(Program::Overlay, flags | Variant::HIDDEN.when(flags.is_empty()), None).unwrap();
+        pipelines.program(Program::Backdrop, flags | Variant::PBR_NEUTRAL, None).unwrap();
+        pipelines.program(Program::Overlay, flags | Variant::HIDDEN.when(flags.is_empty()), None).unwrap();
     }
 }
 
@@ -64,7 +68,7 @@ fn a_lost_device_fails_the_frame_in_flight_and_is_built_again() {
 
 #[test]
 fn an_upload_that_the_device_refuses_is_an_error_and_no_panic() {
-    let gpu = renderer().gpu().unwrap();
+    let gpu = &renderer().resident().unwrap().gpu;
     let upload = |usage| gpu.guarded(|| Ok(crate::upload::buffer_with(&gpu.device, "test", &[7; 16], usage)));
     assert!(matches!(upload(wgpu::BufferUsages::empty()), Err(RenderError::Validation(_))));
     upload(wgpu::BufferUsages::UNIFORM).unwrap();
@@ -76,7 +80,7 @@ fn an_upload_that_the_device_refuses_is_an_error_and_no_panic() {
 fn a_validation_error_fails_one_call_and_no_other() {
     let renderer = renderer();
     let before = trial_frame(&renderer);
-    let gpu = renderer.gpu().unwrap();
+    let gpu = &renderer.resident().unwrap().gpu;
     let in_flight = renderer.draw(&trial_packet(), None, &Unsupervised).unwrap();
     let refused = gpu.scratch_buffer("test", 16, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::VERTEX);
     assert!(matches!(refused, Err(RenderError::Validation(_))));
@@ -105,7 +109,7 @@ fn a_frame_that_nobody_waits_for_leaves_its_buffers_usable() {
 fn a_pipeline_goes_once_its_geometry_has_and_nothing_else_has_wanted_it() {
     let (renderer, packet) = (renderer(), trial_packet());
     drop(renderer.draw(&packet, None, &Unsupervised).unwrap().wait().unwrap());
-    let pipelines = &renderer.gpu().unwrap().pipelines;
+    let pipelines = &renderer.resident().unwrap().pipelines.programs;
     let count_after = |grace| {
         pipelines.trim_with_grace(Duration::MAX, grace);
         pipelines.count()
@@ -117,8 +121,8 @@ fn a_pipeline_goes_once_its_geometry_has_and_nothing_else_has_wanted_it() {
 
 #[test]
 fn work_is_tried_once_more_on_a_full_device() {
-    let (gpu, mut tries) = (renderer().gpu().unwrap(), 0);
-    let outcome = gpu.making_room::<()>(|| {
+    let (resident, mut tries) = (renderer().resident().unwrap(), 0);
+    let outcome = resident.making_room::<()>(|| {
         tries += 1;
         Err(RenderError::OutOfMemory)
     });
@@ -145,7 +149,7 @@ fn geometry_spreads_over_buffers_and_is_freed_with_its_last_holder() {
     }
     let counts = || {
         renderer.trim();
-        renderer.gpu().unwrap().assets.counts()
+        renderer.resident().unwrap().assets.counts()
     };
     assert_eq!(counts(), [6, 1, 0, 3]);
     drop(packets);

@@ -18,14 +18,14 @@ pub(crate) const NOTHING: PrimitiveId = -1;
 
 pub(crate) struct Scene<'a> {
     pub packet: &'a FramePacket,
-    pub batches: Vec<Batch<'a>>,
+    pub batches: Vec<PreparedDraw<'a>>,
     pub styles: Vec<Style<'a>>,
     /// In drawing order.
     pub items: Vec<Item>,
 }
 
 /// A draw that is ready to be rasterized.
-pub(crate) struct Batch<'a> {
+pub(crate) struct PreparedDraw<'a> {
     pub draw: &'a Draw,
     pub traits: Variant,
     pub meshlets: Arc<Meshlets>,
@@ -78,13 +78,17 @@ impl<'a> Scene<'a> {
             let styles =
                 draw.instances.iter().take(distinct).map(&mut style_of).collect::<Result<Vec<_>, RenderError>>()?;
             let indices = draw.indices();
-            scene.add(Batch { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices }, &styles, budget)?;
+            scene.add(
+                PreparedDraw { draw, traits, meshlets: assets.meshlets(draw, budget)?, indices },
+                &styles,
+                budget,
+            )?;
         }
         Ok(scene)
     }
 
     /// `styles` has one for each instance, or one for all.
-    fn add(&mut self, batch: Batch<'a>, styles: &[u32], budget: &Budget) -> Result<(), RenderError> {
+    fn add(&mut self, batch: PreparedDraw<'a>, styles: &[u32], budget: &Budget) -> Result<(), RenderError> {
         let clusters = batch.draw.cut.as_ref().map_or(&[0][..], |cut| &cut.clusters);
         let meshlets = || clusters.iter().map(|&cluster| batch.meshlets.of_cluster(cluster));
         let count = meshlets().map(|range: Range<u32>| range.len()).sum::<usize>() * batch.draw.instances.len();
@@ -121,7 +125,7 @@ impl<'a> Scene<'a> {
     }
 
     #[inline(always)]
-    pub fn parts(&self, item: &Item) -> (&Batch<'a>, &'a Instance, &Meshlet) {
+    pub fn parts(&self, item: &Item) -> (&PreparedDraw<'a>, &'a Instance, &Meshlet) {
         let batch = &self.batches[item.batch as usize];
         (batch, &batch.draw.instances[item.instance as usize], batch.meshlets.get(item.meshlet))
     }

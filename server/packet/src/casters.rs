@@ -13,7 +13,7 @@ const GRID: f64 = 1.0 / 256.0;
 
 #[derive(Clone, Default)]
 pub struct Casters {
-    root: Option<Arc<Node>>,
+    root: Option<Arc<TrieNode>>,
     version: u64,
     translucent: usize,
 }
@@ -22,14 +22,14 @@ pub struct Casters {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct CasterKey(u128);
 
-enum Node {
+enum TrieNode {
     Leaf(CasterKey, Caster),
     /// The keys below it share their bits above `bit` with `key`, and `bit` picks the child.
     Fork {
         key: CasterKey,
         bit: u32,
         bounds: DAabb,
-        children: [Arc<Node>; 2],
+        children: [Arc<TrieNode>; 2],
     },
 }
 
@@ -40,7 +40,7 @@ impl Casters {
         let triple = |bit: u32| cell.iter().fold(0, |bits, axis| bits << 1 | u128::from(axis >> bit & 1));
         let key = CasterKey((0..32).rev().fold(0, |code, bit| code << 3 | triple(bit)) << 32 | u128::from(number));
         self.translucent += usize::from(is_translucent(&caster));
-        let leaf = Arc::new(Node::Leaf(key, caster));
+        let leaf = Arc::new(TrieNode::Leaf(key, caster));
         self.replace(Some(match &self.root {
             Some(root) => with(root, key, leaf),
             None => leaf,
@@ -53,7 +53,7 @@ impl Casters {
         self.replace(root);
     }
 
-    fn replace(&mut self, root: Option<Arc<Node>>) {
+    fn replace(&mut self, root: Option<Arc<TrieNode>>) {
         static LAST_VERSION: AtomicU64 = AtomicU64::new(0);
         (self.root, self.version) = (root, LAST_VERSION.fetch_add(1, Ordering::Relaxed) + 1);
     }
@@ -69,18 +69,18 @@ impl Casters {
     }
 
     pub fn bounds(&self) -> Option<&DAabb> {
-        self.root.as_deref().map(Node::bounds)
+        self.root.as_deref().map(TrieNode::bounds)
     }
 
     /// The casters whose boxes `meets` accepts. It must accept every box that encloses one that it accepts.
     pub fn within(&self, mut meets: impl FnMut(&DAabb) -> bool) -> impl Iterator<Item = &Caster> {
-        let mut stack: Vec<&Node> = Vec::from_iter(self.root.as_deref());
+        let mut stack: Vec<&TrieNode> = Vec::from_iter(self.root.as_deref());
         std::iter::from_fn(move || {
             loop {
                 match stack.pop()? {
                     node if !meets(node.bounds()) => {}
-                    Node::Leaf(_, caster) => return Some(caster),
-                    Node::Fork { children, .. } => stack.extend(children.iter().map(Arc::as_ref)),
+                    TrieNode::Leaf(_, caster) => return Some(caster),
+                    TrieNode::Fork { children, .. } => stack.extend(children.iter().map(Arc::as_ref)),
                 }
             }
         })
@@ -95,7 +95,7 @@ impl Casters {
     }
 }
 
-impl Node {
+impl TrieNode {
     fn bounds(&self) -> &DAabb {
         match self {
             Self::Leaf(_, Caster { bounds, .. }) | Self::Fork { bounds, .. } => bounds,
@@ -120,29 +120,29 @@ impl CasterKey {
     }
 }
 
-fn with(node: &Arc<Node>, key: CasterKey, leaf: Arc<Node>) -> Arc<Node> {
-    let (Node::Leaf(own, _) | Node::Fork { key: own, .. }) = &**node;
+fn with(node: &Arc<TrieNode>, key: CasterKey, leaf: Arc<TrieNode>) -> Arc<TrieNode> {
+    let (TrieNode::Leaf(own, _) | TrieNode::Fork { key: own, .. }) = &**node;
     let differs = (own.0 ^ key.0).checked_ilog2().unwrap_or(0);
     match &**node {
-        Node::Fork { bit, children, .. } if differs <= *bit => {
+        TrieNode::Fork { bit, children, .. } if differs <= *bit => {
             let side = key.side(*bit);
-            Node::fork(key, *bit, with(&children[side], key, leaf), children[1 - side].clone())
+            TrieNode::fork(key, *bit, with(&children[side], key, leaf), children[1 - side].clone())
         }
-        _ => Node::fork(key, differs, leaf, node.clone()),
+        _ => TrieNode::fork(key, differs, leaf, node.clone()),
     }
 }
 
-fn without(node: &Arc<Node>, key: CasterKey, translucent: &mut usize) -> Option<Arc<Node>> {
+fn without(node: &Arc<TrieNode>, key: CasterKey, translucent: &mut usize) -> Option<Arc<TrieNode>> {
     match &**node {
-        Node::Leaf(own, _) if *own != key => Some(node.clone()),
-        Node::Leaf(_, caster) => {
+        TrieNode::Leaf(own, _) if *own != key => Some(node.clone()),
+        TrieNode::Leaf(_, caster) => {
             *translucent -= usize::from(is_translucent(caster));
             None
         }
-        Node::Fork { bit, children, .. } => {
+        TrieNode::Fork { bit, children, .. } => {
             let other = children[1 - key.side(*bit)].clone();
             Some(match without(&children[key.side(*bit)], key, translucent) {
-                Some(own) => Node::fork(key, *bit, own, other),
+                Some(own) => TrieNode::fork(key, *bit, own, other),
                 None => other,
             })
         }

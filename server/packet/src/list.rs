@@ -40,13 +40,13 @@ struct Key {
     phase: Phase,
     /// Rises in the order of the phase.
     depth: u32,
-    batch: Batch,
+    batch: BatchKey,
     name: u64,
     item: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Batch {
+struct BatchKey {
     /// The kind's rank by content.
     rank: u32,
     faces: Faces,
@@ -103,7 +103,7 @@ impl DrawList {
         let draws =
             keys.chunk_by(|a, b| (a.phase, a.batch) == (b.phase, b.batch) && cut_of(a) == cut_of(b)).map(|run| {
                 let Kind { geometry, surface, cut } = kind_of(&run[0]).clone();
-                let Batch { faces, mirrored, fading, .. } = run[0].batch;
+                let BatchKey { faces, mirrored, fading, .. } = run[0].batch;
                 let instances = run.iter().map(|key| self.items[key.item as usize].1).collect();
                 Draw { phase: run[0].phase, geometry, surface, cut, faces, mirrored, fading, instances, sorted: None }
             });
@@ -121,7 +121,7 @@ impl DrawList {
             let kind = &self.kinds[*kind as usize];
             let phase = Phase::of(&kind.surface.material);
             self.place(kind, instance, |depth, faces| {
-                keys.push(Key { phase, depth, batch: Batch { rank, faces, mirrored, fading }, name, item });
+                keys.push(Key { phase, depth, batch: BatchKey { rank, faces, mirrored, fading }, name, item });
             });
         }
         keys

@@ -18,13 +18,13 @@ pub const ASSET_IDLE: Duration = Duration::from_secs(600);
 const FEWEST_TO_SWEEP: usize = 256;
 
 /// An asset that a cached value was built from.
-pub type Source = Weak<dyn Any + Send + Sync>;
+pub type Owner = Weak<dyn Any + Send + Sync>;
 
-pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Source {
-    Arc::downgrade(asset) as Source
+pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Owner {
+    Arc::downgrade(asset) as Owner
 }
 
-pub fn sources(surface: &Surface) -> Vec<Source> {
+pub fn sources(surface: &Surface) -> Vec<Owner> {
     surface.textures().map(source).chain([source(&surface.material)]).collect()
 }
 
@@ -37,7 +37,7 @@ pub struct Cache<K, V> {
 
 struct Entry<V> {
     slot: Arc<Mutex<Option<Arc<V>>>>,
-    sources: Vec<Source>,
+    sources: Vec<Owner>,
     used: Instant,
 }
 
@@ -62,7 +62,7 @@ impl<K: Ord, V> Cache<K, V> {
     pub fn get_or_build(
         &self,
         key: K,
-        sources: impl FnOnce() -> Vec<Source>,
+        sources: impl FnOnce() -> Vec<Owner>,
         build: impl FnOnce() -> Result<V, RenderError>,
     ) -> Result<Arc<V>, RenderError> {
         let slot = {

@@ -7,6 +7,7 @@ use oriel_server::config::{Access, Token};
 use toml::Value;
 
 use super::settings::Settings;
+use super::values::read_secret;
 
 /// Paths in the file start from its folder.
 pub fn read(path: &Path) -> anyhow::Result<(Settings, Vec<Token>)> {
@@ -26,11 +27,6 @@ pub fn read(path: &Path) -> anyhow::Result<(Settings, Vec<Token>)> {
         Some(_) => bail!("start each token with [[tokens]]"),
     };
     Ok((settings, tokens))
-}
-
-/// The error leaves out the path, which may be a secret that was put in the wrong place.
-pub fn read_secret(path: &Path) -> anyhow::Result<String> {
-    Ok(std::fs::read_to_string(path).context("cannot read the file")?.trim().to_owned())
 }
 
 fn resolve(folder: &Path, path: &Path) -> PathBuf {

@@ -10,9 +10,8 @@ use oriel_server::Config;
 use oriel_server::config::{Access, Tls, Token};
 use serde::Deserialize;
 
-use super::file::read_secret;
 use super::logs::LogFormat;
-use super::values::{Address, LimitValue, Wait};
+use super::values::{Address, LimitValue, Wait, read_secret};
 
 const DEFAULT_PORT: u16 = 50051;
 

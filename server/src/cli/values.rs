@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
+use anyhow::Context;
 use bytesize::ByteSize;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -81,4 +83,9 @@ impl FromStr for LimitValue {
 pub fn limit_table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<LimitValue>, D::Error> {
     let table = BTreeMap::<String, Amount>::deserialize(deserializer)?;
     Ok(table.into_iter().map(|(name, Amount(value))| LimitValue { name, value }).collect())
+}
+
+/// The error leaves out the path, which may be a secret that was put in the wrong place.
+pub fn read_secret(path: &Path) -> anyhow::Result<String> {
+    Ok(std::fs::read_to_string(path).context("cannot read the file")?.trim().to_owned())
 }

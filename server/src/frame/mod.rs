@@ -28,7 +28,7 @@ use crate::error::Error;
 use crate::renderer::FieldVolume;
 use crate::resources::reservation::Reservation;
 use crate::work::cancellable;
-use crate::world::{World, check_revision};
+use crate::world::{HostedWorld, check_revision};
 
 /// A smaller draw list is built without asking for memory, so that small frames go on when there is none.
 const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
@@ -36,7 +36,7 @@ const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 /// Makes the frames of one call.
 pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
-    world: Arc<World>,
+    world: Arc<HostedWorld>,
     need: Need,
     /// `None` for `Render`, which has no past.
     memory: Option<Memory>,
@@ -70,11 +70,11 @@ pub(crate) struct Finished {
 }
 
 impl FrameProducer {
-    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
+    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Need) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
     }
 
-    pub fn streaming(adapter: Arc<Adapter>, world: Arc<World>, need: Need) -> Arc<Self> {
+    pub fn streaming(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Need) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: Some(Memory::default()), video: Mutex::default() })
     }
 

@@ -3,6 +3,7 @@
 mod blob;
 mod edits;
 mod export;
+mod one_shot;
 mod queries;
 mod render;
 mod thumbnail;

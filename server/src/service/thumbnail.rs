@@ -9,7 +9,7 @@ use oriel_proto::Reference;
 use oriel_proto::v1::{self, op::Kind};
 use oriel_scene::{Aabb, World};
 
-use super::render::render_in;
+use super::one_shot::render_in;
 use crate::call::Call;
 use crate::error::Error;
 

@@ -28,7 +28,7 @@ use crate::call::{Call, Outlet};
 use crate::error::Error;
 use crate::frame::{Begun, Finished, FrameProducer, Spec};
 use crate::node::Node;
-use crate::world::World;
+use crate::world::HostedWorld;
 
 /// How long nothing must change before a frame is sent again in its `rest_encoding`.
 const REST_DELAY: Duration = Duration::from_millis(200);
@@ -55,7 +55,7 @@ pub(crate) async fn serve(
 
 struct Stream {
     node: Arc<Node>,
-    world: Arc<World>,
+    world: Arc<HostedWorld>,
     producer: Arc<FrameProducer>,
     /// `None` after the client's half-close.
     input: Option<Streaming<v1::StreamViewRequest>>,
@@ -88,7 +88,7 @@ struct Stream {
 impl Stream {
     async fn new(
         node: &Arc<Node>,
-        world: &Arc<World>,
+        world: &Arc<HostedWorld>,
         first: &v1::StreamViewRequest,
         input: Streaming<v1::StreamViewRequest>,
     ) -> Result<Self, Error> {

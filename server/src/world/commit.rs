@@ -13,7 +13,7 @@ use super::log::HistoryEntry;
 use super::queue::Queued;
 use super::replica::JournalWriter;
 use super::spare_volume::frees_meshes;
-use super::{Turn, World};
+use super::{HostedWorld, Turn};
 use crate::error::Error;
 use crate::work::{blocking, guarded};
 
@@ -21,7 +21,7 @@ use crate::work::{blocking, guarded};
 const GROUP_EDITS: usize = 256;
 const GROUP_BYTES: usize = 1 << 20;
 
-impl World {
+impl HostedWorld {
     /// Commits what comes through `queue` until the world ends.
     pub(super) async fn commit_queued(self: Arc<Self>, mut queue: mpsc::Receiver<Queued>) {
         let mut delay = CommitDelay::default();

@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use super::checks::check_label;
 use super::prepare::{StoreReader, within_memory};
 use super::queue::{EditSequence, Queued, Ready, Reply};
-use super::{World, scene_limits};
+use super::{HostedWorld, scene_limits};
 use crate::error::Error;
 use crate::message::PackedOps;
 use crate::resources::reservation::Reservation;
@@ -35,7 +35,7 @@ pub(super) type DecodedImages = BTreeMap<BlobId, Arc<oriel_scene::Texture>>;
 
 /// The answer to an edit that is in the queue.
 pub(crate) struct Receipt {
-    world: Arc<World>,
+    world: Arc<HostedWorld>,
     answer: oneshot::Receiver<Result<v1::EditResponse, Error>>,
 }
 
@@ -45,7 +45,7 @@ impl Receipt {
     }
 }
 
-impl World {
+impl HostedWorld {
     /// Queues an edit behind those already submitted. `scope` says which blobs it may name.
     pub async fn submit(
         self: &Arc<Self>,

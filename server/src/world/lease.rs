@@ -7,7 +7,7 @@ use std::time::Duration;
 use oriel_pipeline::Pipeline;
 use tokio::time::Instant;
 
-use super::World;
+use super::HostedWorld;
 use crate::error::Error;
 
 pub(super) struct Usage {
@@ -22,9 +22,9 @@ impl Default for Usage {
 }
 
 /// A world that a call or a stream is using, and that therefore does not expire.
-pub(crate) struct Lease(Arc<World>);
+pub(crate) struct Lease(Arc<HostedWorld>);
 
-impl World {
+impl HostedWorld {
     pub fn lease(self: &Arc<Self>) -> Lease {
         self.usage.lock().leases += 1;
         Lease(self.clone())
@@ -44,7 +44,7 @@ impl World {
 }
 
 impl Lease {
-    /// As [`World::turn`], without asking a shared store again: the call did so when it found the world.
+    /// As [`HostedWorld::turn`], without asking a shared store again: the call did so when it found the world.
     pub async fn turn<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,
@@ -54,9 +54,9 @@ impl Lease {
 }
 
 impl Deref for Lease {
-    type Target = Arc<World>;
+    type Target = Arc<HostedWorld>;
 
-    fn deref(&self) -> &Arc<World> {
+    fn deref(&self) -> &Arc<HostedWorld> {
         &self.0
     }
 }

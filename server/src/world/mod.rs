@@ -91,7 +91,7 @@ pub(crate) fn scene_limits(limits: &Limits) -> oriel_scene::Limits {
 type Owned<T> = Arc<tokio::sync::Mutex<Option<T>>>;
 type Turn<T> = OwnedMappedMutexGuard<Option<T>, T>;
 
-pub(crate) struct World {
+pub(crate) struct HostedWorld {
     pub name: String,
     pub id: String,
     pub uid: String,
@@ -117,12 +117,12 @@ pub(crate) struct World {
     preparations: Bulkhead,
     usage: Mutex<Usage>,
     /// The versions that calls have read lately, by name.
-    open_versions: Mutex<BTreeMap<String, (v1::Version, Arc<World>)>>,
+    open_versions: Mutex<BTreeMap<String, (v1::Version, Arc<HostedWorld>)>>,
     ended: CancellationToken,
     why_ended: OnceLock<Error>,
 }
 
-impl World {
+impl HostedWorld {
     /// Rebuilds the world that `journal` records, which is empty if it is new. It blocks.
     ///
     /// A world that cannot be rebuilt starts out ended. Its journal stays as it is until the world is deleted.

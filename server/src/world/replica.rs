@@ -13,7 +13,7 @@ use tokio::sync::{OwnedMutexGuard, mpsc, oneshot, watch};
 use super::log::HistoryEntry;
 use super::prepare::prepare_stored;
 use super::spare_volume::frees_meshes;
-use super::{Turn, World};
+use super::{HostedWorld, Turn};
 use crate::error::Error;
 use crate::work::{blocking, guarded};
 
@@ -48,7 +48,7 @@ impl Replica {
 /// A journal that is up to date, and that no other node can write for now.
 pub(super) struct JournalWriter {
     journal: Turn<Journal>,
-    world: Arc<World>,
+    world: Arc<HostedWorld>,
     _place: Option<OwnedMutexGuard<()>>,
 }
 
@@ -86,7 +86,7 @@ impl Drop for JournalWriter {
     }
 }
 
-impl World {
+impl HostedWorld {
     /// Waits until the world has every write that any node acknowledged before the call.
     pub async fn sync(&self) -> Result<(), Error> {
         let Some(replica) = &self.replica else { return Ok(()) };

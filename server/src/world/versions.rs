@@ -10,7 +10,7 @@ use oriel_store::{Journal, SavedVersion};
 use super::checks::{check_label, check_name};
 use super::log::Log;
 use super::prepare::StoreReader;
-use super::{Lease, World};
+use super::{HostedWorld, Lease};
 use crate::error::Error;
 use crate::message;
 use crate::resources::reservation::{Reservation, memory_in_use};
@@ -27,7 +27,7 @@ fn no_version(name: &str) -> Error {
     oriel_scene::Error::not_found("version", name).into()
 }
 
-impl World {
+impl HostedWorld {
     /// Edits wait meanwhile, and frames do not. Saving the same revision under the same name again changes nothing.
     pub async fn save_version(self: &Arc<Self>, request: v1::SaveVersionRequest) -> Result<v1::Version, Error> {
         let v1::SaveVersionRequest { name, author, save_time, .. } = request;

@@ -12,7 +12,7 @@ use super::table::WorldTable;
 use crate::config::{self, Limit};
 use crate::error::Error;
 use crate::work::blocking;
-use crate::world::{Lease, Shared, World, check_uid};
+use crate::world::{HostedWorld, Lease, Shared, check_uid};
 
 /// A world that ends as it is found is loaded again, this many times in all.
 const ATTEMPTS: usize = 3;
@@ -97,13 +97,13 @@ impl WorldCache {
 
     /// It blocks. A world that this replaces has been deleted, and ends when it next looks at the store.
     fn load(self: &Arc<Self>, journal: Journal, _turn: OwnedMutexGuard<()>) -> Result<Lease, Error> {
-        let world = World::load(journal, &self.shared)?.lease();
+        let world = HostedWorld::load(journal, &self.shared)?.lease();
         self.loaded.insert(world.clone());
         tokio::spawn(self.clone().unload_when_idle(world.clone()));
         Ok(world)
     }
 
-    async fn unload_when_idle(self: Arc<Self>, world: Arc<World>) {
+    async fn unload_when_idle(self: Arc<Self>, world: Arc<HostedWorld>) {
         let delay = self.shared.config.unload_after;
         let idle = async {
             while !self.loaded.remove_if(&world, || world.idle_for() >= delay) {
@@ -117,7 +117,7 @@ impl WorldCache {
         self.unload(&world).await;
     }
 
-    async fn unload(&self, world: &Arc<World>) {
+    async fn unload(&self, world: &Arc<HostedWorld>) {
         self.loaded.remove_if(world, || true);
         let _ = world.end(Error::Unloaded(world.id.clone()), |_| Ok(())).await;
     }

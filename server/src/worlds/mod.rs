@@ -17,7 +17,7 @@ use crate::config::{Config, Limit};
 use crate::error::Error;
 use crate::telemetry::Metrics;
 use crate::work::blocking;
-use crate::world::{Lease, Shared, World, check_name, check_uid};
+use crate::world::{HostedWorld, Lease, Shared, check_name, check_uid};
 
 const LONGEST_NAME: usize = 63;
 /// The random hex digits of a generated name.
@@ -56,7 +56,7 @@ impl Worlds {
         let saved = if store.is_shared() { Vec::new() } else { store.list_worlds("", "", usize::MAX)? };
         for v1::World { id: name, .. } in saved {
             if let Some(journal) = store.open_world(&name)? {
-                self.own.insert(World::open(self.id_of(&name), journal, false, &self.shared));
+                self.own.insert(HostedWorld::open(self.id_of(&name), journal, false, &self.shared));
             }
         }
         Ok(())
@@ -121,7 +121,7 @@ impl Worlds {
             shared.config.limits.check(Limit::Worlds, shared.metrics.worlds.get().cast_unsigned() + 1)?;
             shared.config.limits.check_memory(0)?;
             let journal = shared.store.create_world(&name, &uid, idle_ttl.is_none())?;
-            let world = World::open(worlds.id_of(&name), journal, idle_ttl.is_some(), shared).lease();
+            let world = HostedWorld::open(worlds.id_of(&name), journal, idle_ttl.is_some(), shared).lease();
             worlds.own.insert(world.clone());
             if let Some(ttl) = idle_ttl {
                 tokio::spawn(worlds.clone().expire(world.clone(), ttl));
@@ -132,7 +132,7 @@ impl Worlds {
     }
 
     /// Every world in memory.
-    pub fn all(&self) -> Vec<Arc<World>> {
+    pub fn all(&self) -> Vec<Arc<HostedWorld>> {
         self.own.all().into_iter().chain(self.cache.iter().flat_map(|cache| cache.loaded.all())).collect()
     }
 
@@ -175,7 +175,7 @@ impl Worlds {
         world.end(Error::Deleted(world.id.clone()), erase).await
     }
 
-    async fn expire(self: Arc<Self>, world: Arc<World>, ttl: Duration) {
+    async fn expire(self: Arc<Self>, world: Arc<HostedWorld>, ttl: Duration) {
         let idle = async {
             while !self.own.remove_if(&world, || world.idle_for() >= ttl) {
                 world.wait_until_idle_for(ttl).await;

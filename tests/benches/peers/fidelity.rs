@@ -14,11 +14,11 @@ struct Suite {
     environment: String,
     oriel_environment_rotation_degrees: f32,
     vertical_fov_degrees: f32,
-    cases: Vec<Case>,
+    cases: Vec<Shot>,
 }
 
 #[derive(Deserialize)]
-struct Case {
+struct Shot {
     name: String,
     model: Option<String>,
     model_in_shared_data: Option<String>,
@@ -33,7 +33,7 @@ pub async fn run() {
     let suite: Suite =
         serde_json::from_slice(&std::fs::read(shared("data/models/fidelity/cameras.json")).unwrap()).unwrap();
     let folder = repository().join("target/fidelity");
-    let picture = |case: &Case, by: &str| folder.join(format!("{}.{by}.png", case.name));
+    let picture = |case: &Shot, by: &str| folder.join(format!("{}.{by}.png", case.name));
     std::fs::create_dir_all(&folder).unwrap();
     let script = repository().join("tests/benches/three/fidelity.js");
     assert!(Command::new("node").arg(script).arg(shared("data")).arg(&folder).status().unwrap().success());
@@ -51,7 +51,7 @@ pub async fn run() {
     at_most("fidelity: the mean of the cases, against three.js's", mean(&ours), "levels", rounded(mean(&theirs)));
 }
 
-async fn draw(suite: &Suite, case: &Case, file: PathBuf) {
+async fn draw(suite: &Suite, case: &Shot, file: PathBuf) {
     let model =
         case.model_in_shared_data.clone().or(case.model.as_ref().map(|model| format!("models/{model}"))).unwrap();
     let world = oriel_tests::world().await;

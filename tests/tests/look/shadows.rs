@@ -14,13 +14,13 @@ const USUAL: UVec2 = UVec2::new(1280, 720);
 const RAYS: u32 = 130_000;
 
 #[derive(Clone, Copy, Debug)]
-enum Source {
+enum Emitter {
     /// The direction to it.
     Sun(Vec3),
     Lamp(Vec3),
 }
 
-impl Source {
+impl Emitter {
     fn entity(self, scale: f32) -> Entity {
         match self {
             Self::Sun(towards) => Entity::new("light").light(Light::directional(3.0)).facing(-towards),
@@ -54,7 +54,7 @@ async fn kept_shares(world: &World, view: View) -> Vec<Option<f32>> {
 async fn error(
     world: &World,
     scene: &RayScene,
-    source: Source,
+    source: Emitter,
     (eye, target, size): (Vec3, Vec3, UVec2),
 ) -> (f32, f32) {
     let forward = (target - eye).normalize();
@@ -105,9 +105,9 @@ async fn a_slatted_table_casts_what_rays_say_at_any_scale() {
         let boxes: Vec<_> = table().into_iter().map(|(size, center)| (size * scale, center * scale)).collect();
         let (world, scene) = (world_with(blocks(&boxes)).await, triangles_of(&boxes));
         for source in [
-            Source::Sun(Vec3::new(-0.5, 1.0, -0.7)),
-            Source::Sun(Vec3::Y),
-            Source::Lamp(Vec3::new(-0.7, 2.2, -1.2) * scale),
+            Emitter::Sun(Vec3::new(-0.5, 1.0, -0.7)),
+            Emitter::Sun(Vec3::Y),
+            Emitter::Lamp(Vec3::new(-0.7, 2.2, -1.2) * scale),
         ] {
             world.edit(Edit::new().put(source.entity(scale))).await.unwrap();
             let (wrong, area) =
@@ -138,7 +138,7 @@ async fn a_real_level_casts_what_rays_say() {
     for n in 0..8 {
         let (eye, target) = (in_the_open(), in_the_open());
         let source =
-            if n % 2 == 0 { Source::Sun(Vec3::new(0.4, 1.0, 0.3)) } else { Source::Lamp(eye.lerp(target, 0.3)) };
+            if n % 2 == 0 { Emitter::Sun(Vec3::new(0.4, 1.0, 0.3)) } else { Emitter::Lamp(eye.lerp(target, 0.3)) };
         world.edit(Edit::new().put(source.entity(2.0))).await.unwrap();
         let (wrong, area) = error(&world, &scene, source, (eye, target, USUAL)).await;
         println!("{source:?} from {eye} to {target}: {wrong:.4} of {area:.3}");
@@ -157,10 +157,10 @@ async fn no_light_gets_into_a_sealed_corridor_of_thin_walls() {
     let world =
         world_with(edit.put_material(Material::new("wall").double_sided()).spawn(corridor.material("wall"))).await;
     for source in [
-        Source::Sun(Vec3::new(0.6, 0.7, 0.4)),
-        Source::Sun(Vec3::new(-0.12, 1.0, 0.0)),
-        Source::Sun(Vec3::new(-0.1, 1.0, -0.9)),
-        Source::Lamp(Vec3::new(3.0, 1.0, 15.0)),
+        Emitter::Sun(Vec3::new(0.6, 0.7, 0.4)),
+        Emitter::Sun(Vec3::new(-0.12, 1.0, 0.0)),
+        Emitter::Sun(Vec3::new(-0.1, 1.0, -0.9)),
+        Emitter::Lamp(Vec3::new(3.0, 1.0, 15.0)),
     ] {
         world.edit(Edit::new().put(source.entity(1.0))).await.unwrap();
         for antialias in [false, true] {
@@ -179,7 +179,7 @@ async fn a_convex_body_does_not_shade_itself() {
     for (rings, detail) in [(6, v1::MeshDetail::AsGiven), (60, v1::MeshDetail::Virtualized)] {
         let ball = Edit::new().put_mesh(Mesh::new("ball", shapes::sphere(1.0, rings)).detail(detail));
         let world = world_with(ball.settings(uniform_light(0.0)).spawn(Entity::new("ball").mesh("ball"))).await;
-        for source in [Source::Sun(Vec3::new(1.0, 0.4, 0.3)), Source::Lamp(Vec3::new(-2.0, 1.0, 1.0))] {
+        for source in [Emitter::Sun(Vec3::new(1.0, 0.4, 0.3)), Emitter::Lamp(Vec3::new(-2.0, 1.0, 1.0))] {
             world.edit(Edit::new().put(source.entity(0.3))).await.unwrap();
             let shares = kept_shares(&world, pinhole(Vec3::Z * 3.0, Vec3::ZERO, SMALL).antialias(true)).await;
             let (lit, shaded) =
@@ -232,7 +232,7 @@ async fn a_lamp_casts_unless_it_is_told_not_to() {
 #[tokio::test]
 async fn kept_shadows_equal_fresh_ones_after_edits_and_moves() {
     let lights = [
-        Source::Sun(Vec3::new(-0.5, 1.0, -0.7)).entity(1.0),
+        Emitter::Sun(Vec3::new(-0.5, 1.0, -0.7)).entity(1.0),
         Entity::new("lamp").light(Light::point(9.0)).at([1.0, 2.0, 0.0]),
     ];
     let (mut boxes, mut random) = (table(), fastrand::Rng::with_seed(5));

@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::{DEFAULT_GRID, SMALL_GRID, job, random_transform, random_vector};
 use crate::samples::{cuboid, quad, sphere};
-use crate::{Clipmap, FieldJob, FieldSampler, Grid, Shape, Snapshot, Source};
+use crate::{Clipmap, FieldJob, FieldSampler, Grid, Shape, Source, SourceSnapshot};
 
 fn bits(texels: &[f32]) -> Vec<u32> {
     texels.iter().map(|texel| texel.to_bits()).collect()
@@ -78,7 +78,7 @@ fn neither_thread_count_nor_instance_order_changes_a_bit() {
     let job = Churn::new(5, Vec3::ZERO).job;
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| fresh(&job));
     assert!(on(1) == on(5));
-    let mut sources = Snapshot::default();
+    let mut sources = SourceSnapshot::default();
     job.sources.iter().for_each(|(slot, source)| sources.set(1000 - slot, Some(source.clone())));
     assert!(fresh(&FieldJob { sources, ..job }) == fresh(&job));
 }

@@ -5,13 +5,13 @@ mod incremental;
 
 use glam::{Affine3A, Vec3};
 
-use crate::{FieldJob, Grid, Layout, Shape, Snapshot, Source};
+use crate::{FieldJob, Grid, Layout, Shape, Source, SourceSnapshot};
 
 const DEFAULT_GRID: Grid = Grid { levels: 4, resolution: 64, cell_size: 0.25 };
 const SMALL_GRID: Grid = Grid { levels: 3, resolution: 22, cell_size: 0.3 };
 
 fn job(grid: Grid, center: Vec3, meshes: &[(Vec<[Vec3; 3]>, Affine3A)]) -> FieldJob {
-    let mut sources = Snapshot::default();
+    let mut sources = SourceSnapshot::default();
     for (slot, (triangles, transform)) in meshes.iter().enumerate() {
         sources.set(slot, Some(Source::new(Shape::from_triangles(triangles.clone()), *transform)));
     }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::viewer::{LocalViewer, Placement, Viewer};
+use super::cut_camera::{CutCamera, LocalViewer, Placement};
 use super::{Cluster, Cut, Group, Hierarchy, ladder};
 
 impl Hierarchy {
     /// The coarsest cut whose error the viewer tolerates. Takes time in proportion to the cut, not to the mesh.
-    pub fn cut(&self, viewer: &Viewer, placement: &Placement) -> Cut {
+    pub fn cut(&self, viewer: &CutCamera, placement: &Placement) -> Cut {
         let mut local = LocalViewer::new(viewer, placement);
         if let Some(cut) = ladder::find(&self.ladder, local.allowed_error(self.bounds)) {
             return cut.clone();

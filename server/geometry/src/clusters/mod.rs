@@ -6,19 +6,19 @@
 
 mod build;
 mod cut;
+mod cut_camera;
 mod ladder;
 mod surface;
 #[cfg(test)]
 mod tests;
-mod viewer;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec3;
 
+pub use cut_camera::{CutCamera, Placement, Tolerance};
 pub use surface::SourceMesh;
-pub use viewer::{Placement, Tolerance, Viewer};
 
 /// Clusters that together cover a mesh once, without cracks, less those that cannot be seen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,9 +8,9 @@ use crate::{Faces, Ray, TriangleTree};
 
 const PLAIN: Placement = Placement { world_from_local: Affine3A::IDENTITY, cull_back_faces: false, error_share: 1.0 };
 
-fn viewer(eye: Vec3, slope: f32) -> Viewer {
+fn viewer(eye: Vec3, slope: f32) -> CutCamera {
     let tolerance = Tolerance::Perspective { slope, z_near: 0.05, widest_cosine: 0.6 };
-    Viewer { eye, forward: -eye.normalize(), tolerance, planes: Vec::new() }
+    CutCamera { eye, forward: -eye.normalize(), tolerance, planes: Vec::new() }
 }
 
 fn indices(hierarchy: &Hierarchy, clusters: &[u32]) -> Vec<u32> {
@@ -41,7 +41,7 @@ fn random_placement(random: &mut fastrand::Rng) -> Placement {
     Placement { world_from_local: Affine3A::from_mat3(scale * turn), ..PLAIN }
 }
 
-fn random_viewer(random: &mut fastrand::Rng) -> Viewer {
+fn random_viewer(random: &mut fastrand::Rng) -> CutCamera {
     viewer(random_vector(random) * 2f32.powf(7.0 * random.f32()), 2f32.powf(-11.0 + 5.0 * random.f32()))
 }
 
@@ -91,7 +91,7 @@ fn culling_clusters_changes_no_ray_in_view() {
         let placement = random_placement(&mut random);
         let open = viewer(random_vector(&mut random).normalize() * 4.0, 3e-4);
         let side = open.forward.any_orthonormal_vector();
-        let narrow = Viewer { planes: vec![side.extend(0.0)], ..open.clone() };
+        let narrow = CutCamera { planes: vec![side.extend(0.0)], ..open.clone() };
         let cuts = [
             hierarchy.cut(&open, &placement),
             hierarchy.cut(&narrow, &Placement { cull_back_faces: true, ..placement }),
@@ -216,7 +216,7 @@ fn every_cut_of_a_scanned_skull_is_closed() {
 
     // Every cut of even detail, and then cuts whose detail falls off with distance.
     let even = hierarchy.groups.iter().filter(|group| group.error.is_finite()).map(|group| {
-        let viewer = Viewer { tolerance: Tolerance::Orthographic { metres: group.error }, ..viewer(Vec3::Z, 0.0) };
+        let viewer = CutCamera { tolerance: Tolerance::Orthographic { metres: group.error }, ..viewer(Vec3::Z, 0.0) };
         hierarchy.cut(&viewer, &PLAIN)
     });
     let mut random = fastrand::Rng::with_seed(4);

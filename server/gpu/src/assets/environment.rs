@@ -7,8 +7,10 @@ use half::f16;
 use oriel_scene::{Filter, Sampler, Texture, Wrap};
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::Assets;
+use super::texture::write_level;
 use crate::gpu::Gpu;
-use crate::scratch::texture_descriptor;
+use crate::gpu::scratch::texture_descriptor;
 use oriel_render::RenderError;
 use oriel_render::source;
 use oriel_render::{CUBE_LEVELS, CUBE_SIDE, Panorama};
@@ -20,16 +22,17 @@ pub(crate) struct ResidentEnvironment {
     pub irradiance: [Vec4; 9],
 }
 
-impl Gpu {
+impl Assets {
     /// Without an image, a blank one, since the bindings must hold something.
     pub(crate) fn environment(&self, image: Option<&Arc<Texture>>) -> Result<Arc<ResidentEnvironment>, RenderError> {
         let sources = || image.into_iter().map(source).collect();
-        let build = || self.guarded(|| upload(self, image.map(|image| Panorama::new(image))));
-        self.assets.environments.get_or_build(image.map(|image| image.hash), sources, build)
+        let build = || self.gpu.guarded(|| upload(self, image.map(|image| Panorama::new(image))));
+        self.environments.get_or_build(image.map(|image| image.hash), sources, build)
     }
 }
 
-fn upload(gpu: &Gpu, panorama: Option<Panorama>) -> Result<ResidentEnvironment, RenderError> {
+fn upload(assets: &Assets, panorama: Option<Panorama>) -> Result<ResidentEnvironment, RenderError> {
+    let gpu = &*assets.gpu;
     let create = |size: UVec2, layers, mip_level_count| {
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
         let mut descriptor = texture_descriptor("environment", size, TextureFormat::Rgba16Float, usage);
@@ -50,7 +53,7 @@ fn upload(gpu: &Gpu, panorama: Option<Panorama>) -> Result<ResidentEnvironment, 
     Ok(ResidentEnvironment {
         reflections: cube.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() }),
         panorama: flat.create_view(&Default::default()),
-        sampler: gpu.sampler(Sampler {
+        sampler: assets.sampler(Sampler {
             mag_filter: Filter::Linear,
             min_filter: Filter::Linear,
             mipmap_filter: Some(Filter::Linear),
@@ -63,5 +66,5 @@ fn upload(gpu: &Gpu, panorama: Option<Panorama>) -> Result<ResidentEnvironment, 
 
 fn write(gpu: &Gpu, texture: &wgpu::Texture, mip: u32, texels: &[Vec3]) {
     let narrow = |rgb: &Vec3| rgb.min(Vec3::splat(f16::MAX.into())).extend(1.0).to_array().map(f16::from_f32);
-    gpu.write_level(texture, mip, bytemuck::cast_slice(&texels.iter().map(narrow).collect::<Vec<_>>()));
+    write_level(gpu, texture, mip, bytemuck::cast_slice(&texels.iter().map(narrow).collect::<Vec<_>>()));
 }

@@ -7,8 +7,7 @@ use oriel_geometry::Hierarchy;
 use oriel_packet::is_sliver;
 use oriel_scene::{Geometry, Topology};
 
-use super::Span;
-use crate::gpu::Gpu;
+use super::{Assets, Span};
 use crate::layouts::VERTEX_STREAMS;
 use oriel_render::RenderError;
 use oriel_render::Variant;
@@ -20,15 +19,15 @@ pub(crate) struct ResidentGeometry {
     pub indices: Span,
 }
 
-impl Gpu {
+impl Assets {
     pub(crate) fn geometry(&self, geometry: &Arc<Geometry>) -> Result<Arc<ResidentGeometry>, RenderError> {
-        let build = || self.guarded(|| upload(self, geometry));
-        self.assets.geometries.get_or_build(geometry.hash, || vec![source(geometry)], build)
+        let build = || self.gpu.guarded(|| upload(self, geometry));
+        self.geometries.get_or_build(geometry.hash, || vec![source(geometry)], build)
     }
 
     /// Indices for one frame, which hold no sliver.
     pub(crate) fn sorted_indices(&self, indices: &[u32]) -> Result<Span, RenderError> {
-        self.assets.arena.upload(self, cast_slice(indices))
+        self.arena.upload(&self.gpu, cast_slice(indices))
     }
 
     /// The indices of every cluster of every level, so that a cut is only a list of ranges.
@@ -37,12 +36,12 @@ impl Gpu {
         geometry: &Geometry,
         hierarchy: &Arc<Hierarchy>,
     ) -> Result<Arc<Span>, RenderError> {
-        let build = || self.guarded(|| upload_indices(self, geometry, hierarchy.indices()));
-        self.assets.cluster_indices.get_or_build(hierarchy.id(), || vec![source(hierarchy)], build)
+        let build = || self.gpu.guarded(|| upload_indices(self, geometry, hierarchy.indices()));
+        self.cluster_indices.get_or_build(hierarchy.id(), || vec![source(hierarchy)], build)
     }
 }
 
-fn upload(gpu: &Gpu, geometry: &Geometry) -> Result<ResidentGeometry, RenderError> {
+fn upload(assets: &Assets, geometry: &Geometry) -> Result<ResidentGeometry, RenderError> {
     let attributes: [&[u8]; VERTEX_STREAMS.len()] = [
         cast_slice(&geometry.positions),
         cast_slice(&geometry.normals),
@@ -53,13 +52,13 @@ fn upload(gpu: &Gpu, geometry: &Geometry) -> Result<ResidentGeometry, RenderErro
     ];
     let mut streams = Vec::new();
     for ((flag, _), data) in VERTEX_STREAMS.into_iter().zip(attributes).filter(|(_, data)| !data.is_empty()) {
-        streams.push((flag, gpu.assets.arena.upload(gpu, data)?));
+        streams.push((flag, assets.arena.upload(&assets.gpu, data)?));
     }
-    Ok(ResidentGeometry { streams, indices: upload_indices(gpu, geometry, &geometry.indices)? })
+    Ok(ResidentGeometry { streams, indices: upload_indices(assets, geometry, &geometry.indices)? })
 }
 
 /// Slivers are collapsed to a point, which draws nothing and keeps every range where it is.
-fn upload_indices(gpu: &Gpu, geometry: &Geometry, indices: &[u32]) -> Result<Span, RenderError> {
+fn upload_indices(assets: &Assets, geometry: &Geometry, indices: &[u32]) -> Result<Span, RenderError> {
     let mut indices = indices.to_vec();
     if geometry.topology == Topology::Triangles {
         for triangle in indices.as_chunks_mut::<3>().0 {
@@ -68,5 +67,5 @@ fn upload_indices(gpu: &Gpu, geometry: &Geometry, indices: &[u32]) -> Result<Spa
             }
         }
     }
-    gpu.assets.arena.upload(gpu, cast_slice(&indices))
+    assets.arena.upload(&assets.gpu, cast_slice(&indices))
 }

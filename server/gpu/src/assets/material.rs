@@ -8,7 +8,7 @@ use oriel_packet::Surface;
 use oriel_scene::{MapSlot, Material, TextureInfo};
 use wgpu::{BindGroupEntry, BindingResource};
 
-use crate::gpu::Gpu;
+use super::Assets;
 use crate::layouts;
 use crate::upload::buffer_with;
 use oriel_render::{LayerFactors, MipRule, RenderError, Variant};
@@ -36,21 +36,21 @@ struct Factors {
     mappings: [[Vec4; 3]; MapSlot::COUNT],
 }
 
-impl Gpu {
+impl Assets {
     pub(crate) fn material(&self, surface: &Surface) -> Result<Arc<ResidentMaterial>, RenderError> {
-        let build = || self.guarded(|| upload(self, surface));
-        self.assets.materials.get_or_build(surface.key(), || oriel_render::sources(surface), build)
+        let build = || self.gpu.guarded(|| upload(self, surface));
+        self.materials.get_or_build(surface.key(), || oriel_render::sources(surface), build)
     }
 }
 
-fn upload(gpu: &Gpu, surface: &Surface) -> Result<ResidentMaterial, RenderError> {
-    let material = &*surface.material;
+fn upload(assets: &Assets, surface: &Surface) -> Result<ResidentMaterial, RenderError> {
+    let (gpu, material) = (&assets.gpu, &*surface.material);
     let (traits, mut maps) = (Variant::of_surface(surface), Vec::new());
     for (slot, info, image) in surface.maps() {
         maps.push((
             layouts::map_binding(slot),
-            gpu.texture(image, MipRule::of(slot, material))?,
-            gpu.sampler(info.sampler)?,
+            assets.texture(image, MipRule::of(slot, material))?,
+            assets.sampler(info.sampler)?,
         ));
     }
 

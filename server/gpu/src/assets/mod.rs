@@ -7,19 +7,20 @@ mod geometry;
 mod material;
 mod texture;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use oriel_render::{Cache, MipRule};
 use oriel_scene::{ContentHash, Sampler};
 
 pub(crate) use self::arena::Span;
 pub(crate) use self::environment::ResidentEnvironment;
 pub(crate) use self::geometry::ResidentGeometry;
 pub(crate) use self::material::ResidentMaterial;
-use oriel_render::Cache;
-use oriel_render::MipRule;
+use crate::gpu::Gpu;
 
-#[derive(Default)]
 pub(crate) struct Assets {
+    gpu: Arc<Gpu>,
     arena: arena::Arena,
     geometries: Cache<ContentHash, ResidentGeometry>,
     cluster_indices: Cache<u64, Span>,
@@ -31,6 +32,19 @@ pub(crate) struct Assets {
 }
 
 impl Assets {
+    pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
+        Self {
+            gpu,
+            arena: arena::Arena::default(),
+            geometries: Cache::default(),
+            cluster_indices: Cache::default(),
+            materials: Cache::default(),
+            textures: Cache::default(),
+            samplers: Cache::default(),
+            environments: Cache::default(),
+        }
+    }
+
     pub(crate) fn trim(&self, max_idle: Duration) {
         self.geometries.trim(max_idle);
         self.cluster_indices.trim(max_idle);

@@ -9,17 +9,18 @@ use oriel_render::{ColorSpace, Mip, MipRule, RenderError, SRGB, source};
 use oriel_scene::{Filter, Sampler, Texture, Wrap};
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::Assets;
 use crate::gpu::Gpu;
-use crate::scratch::{texel_bytes, texture_descriptor};
+use crate::gpu::scratch::{texel_bytes, texture_descriptor};
 
 /// Colour maps up to this size are kept as half floats. Such maps are often magnified, and then a driver's own sRGB
 /// decoding, which may be half a step off, tints whole walls.
 const MOST_HALF_FLOAT_TEXELS: u32 = 1024 * 1024;
 
-impl Gpu {
+impl Assets {
     pub(super) fn texture(&self, image: &Arc<Texture>, rule: MipRule) -> Result<Arc<wgpu::TextureView>, RenderError> {
-        let build = || self.guarded(|| upload(self, image, rule));
-        self.assets.textures.get_or_build((image.hash, rule), || vec![source(image)], build)
+        let build = || self.gpu.guarded(|| upload(&self.gpu, image, rule));
+        self.textures.get_or_build((image.hash, rule), || vec![source(image)], build)
     }
 
     /// Trilinear, with the edge's texels beyond it.
@@ -55,22 +56,17 @@ impl Gpu {
             // Anisotropy is left off. Vulkan does not define its result, so no two adapters would agree.
             ..Default::default()
         };
-        let build = || self.guarded(|| Ok(self.device.create_sampler(&descriptor)));
-        self.assets.samplers.get_or_build(sampler, Vec::new, build)
+        let build = || self.gpu.guarded(|| Ok(self.gpu.device.create_sampler(&descriptor)));
+        self.samplers.get_or_build(sampler, Vec::new, build)
     }
+}
 
-    /// Fills one mip level, with all of its layers.
-    pub(crate) fn write_level(&self, texture: &wgpu::Texture, mip_level: u32, data: &[u8]) {
-        let size = texture.size().mip_level_size(mip_level, wgpu::TextureDimension::D2);
-        let bytes_per_row = Some(size.width * texel_bytes(texture.format()));
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
-        self.queue.write_texture(
-            wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
-            data,
-            layout,
-            size,
-        );
-    }
+/// Fills one mip level, with all of its layers.
+pub(super) fn write_level(gpu: &Gpu, texture: &wgpu::Texture, mip_level: u32, data: &[u8]) {
+    let size = texture.size().mip_level_size(mip_level, wgpu::TextureDimension::D2);
+    let bytes_per_row = Some(size.width * texel_bytes(texture.format()));
+    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
+    gpu.queue.write_texture(wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() }, data, layout, size);
 }
 
 /// An image too large for the adapter starts at the first mip level that fits.
@@ -100,7 +96,7 @@ fn upload(gpu: &Gpu, image: &Texture, rule: MipRule) -> Result<wgpu::TextureView
                 }
                 (Mip::Linear(texels), true) => texels.iter().copied().flat_map(halves).collect(),
             };
-            gpu.write_level(&texture, level, &bytes);
+            write_level(gpu, &texture, level, &bytes);
         }
         Ok(())
     })?;

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use oriel_field::Update;
-use oriel_field::batch::Batch;
+use oriel_field::batch::BrickBatch;
 
 use super::proxies::ResidentProxies;
 use crate::gpu::Gpu;
@@ -65,7 +65,7 @@ fn rounds(
     device: &wgpu::Device,
     pipeline: &wgpu::ComputePipeline,
     group: &wgpu::BindGroup,
-    batch: &Batch,
+    batch: &BrickBatch,
 ) -> wgpu::CommandEncoder {
     let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("field composite") });
     let mut pass = encoder

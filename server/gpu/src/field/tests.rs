@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, Quat, Vec3};
-use oriel_field::{Clipmap, FieldJob, FieldSampler, Grid, Layout, Shape, Snapshot, Source};
+use oriel_field::{Clipmap, FieldJob, FieldSampler, Grid, Layout, Shape, Source, SourceSnapshot};
 
 use super::FieldVolume;
 use super::composite::STEPS_A_ROUND;
@@ -28,14 +28,14 @@ fn sphere(rings: u32) -> Vec<[Vec3; 3]> {
 fn empty_job(levels: u32, resolution: u32, center: Vec3) -> FieldJob {
     FieldJob {
         demand: None,
-        sources: Snapshot::default(),
+        sources: SourceSnapshot::default(),
         layout: Layout { grid: Grid { levels, resolution, cell_size: 0.25 }, center, anchor: Default::default() },
     }
 }
 
 /// Brings `volume` up to date, and reads its texture back.
 fn texels(gpu: &Gpu, volume: &mut FieldVolume, job: &FieldJob) -> Vec<f32> {
-    gpu.guarded(|| volume.update(gpu, &gpu.field_passes()?.compositor, job, &Unsupervised)).unwrap();
+    gpu.guarded(|| volume.update(gpu, &super::FieldPasses::new(&gpu.device)?.compositor, job, &Unsupervised)).unwrap();
     let texture = volume.on(&gpu.device).unwrap().0.texture();
     let (size, row_bytes) = (texture.size(), wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {

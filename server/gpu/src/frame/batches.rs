@@ -9,12 +9,12 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, Camera, DebugView};
 use wgpu::util::DrawIndexedIndirectArgs as Command;
 
-use crate::assets::{ResidentGeometry, ResidentMaterial, Span};
-use crate::gpu::Gpu;
+use crate::assets::{Assets, ResidentGeometry, ResidentMaterial, Span};
+use crate::gpu::scratch::ScratchBuffer;
 use crate::layouts::InstanceRecord;
-use crate::scratch::ScratchBuffer;
+use crate::resident::Resident;
 use oriel_render::RenderError;
-use oriel_render::{Source, Variant, source};
+use oriel_render::{Owner, Variant, source};
 
 /// A batch is cut off once it has this many indices, unless one instance has more. A slice is of whole batches.
 const MAX_CORNERS: u64 = 12_000_000;
@@ -28,7 +28,7 @@ pub(super) struct Batch {
     pub material: Arc<ResidentMaterial>,
     pub traits: Variant,
     /// What keeps its pipelines alive.
-    pub source: Source,
+    pub source: Owner,
     pub commands: Range<usize>,
     /// How many indices it draws, over all instances.
     pub corners: u64,
@@ -45,11 +45,11 @@ pub(super) struct Batches {
 }
 
 impl Batches {
-    pub(super) fn upload(gpu: &Gpu, packet: &FramePacket) -> Result<Self, RenderError> {
+    pub(super) fn upload(Resident { gpu, assets, .. }: &Resident, packet: &FramePacket) -> Result<Self, RenderError> {
         let records = Vec::with_capacity(packet.main.draws.iter().map(|draw| draw.instances.len()).sum());
         let mut builder = Builder { packet, list: Vec::new(), commands: Vec::new(), records };
         for draw in packet.main.draws.iter().filter(|draw| !draw.instances.is_empty()) {
-            builder.add(gpu, draw)?;
+            builder.add(assets, draw)?;
         }
         let Builder { list, commands, records, .. } = builder;
         let multi_draw =
@@ -80,8 +80,8 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn add(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
-        self.open_batch(gpu, draw)?;
+    fn add(&mut self, assets: &Assets, draw: &Draw) -> Result<(), RenderError> {
+        self.open_batch(assets, draw)?;
         let by_cluster = self.packet.view.options.debug_view == Some(DebugView::Clusters);
         match &draw.cut {
             None => self.add_instances(draw, std::slice::from_ref(&(0..draw.indices().len()))),
@@ -92,16 +92,16 @@ impl Builder<'_> {
     }
 
     /// Makes the last batch one that `draw` can join.
-    fn open_batch(&mut self, gpu: &Gpu, draw: &Draw) -> Result<(), RenderError> {
+    fn open_batch(&mut self, assets: &Assets, draw: &Draw) -> Result<(), RenderError> {
         let batch = Batch {
-            geometry: gpu.geometry(&draw.geometry)?,
+            geometry: assets.geometry(&draw.geometry)?,
             other_indices: match (&draw.sorted, &draw.cut) {
-                (Some(sorted), _) => Some(Arc::new(gpu.sorted_indices(sorted)?)),
+                (Some(sorted), _) => Some(Arc::new(assets.sorted_indices(sorted)?)),
                 (None, cut) => {
-                    cut.as_ref().map(|cut| gpu.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?
+                    cut.as_ref().map(|cut| assets.cluster_indices(&draw.geometry, &cut.hierarchy)).transpose()?
                 }
             },
-            material: gpu.material(&draw.surface)?,
+            material: assets.material(&draw.surface)?,
             traits: Variant::of_draw(draw),
             source: source(&draw.geometry),
             commands: self.commands.len()..self.commands.len(),

@@ -11,9 +11,9 @@ use wgpu::{BindingResource, BufferUsages};
 
 use super::light_grid::{self, GridShape};
 use crate::assets::ResidentEnvironment;
-use crate::gpu::Gpu;
+use crate::gpu::scratch::ScratchBuffer;
 use crate::projection;
-use crate::scratch::ScratchBuffer;
+use crate::resident::Resident;
 
 /// `Frame` in `frame.wesl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,7 +45,7 @@ pub(super) struct Globals {
 }
 
 impl Globals {
-    pub(super) fn upload(gpu: &Gpu, packet: &FramePacket) -> Result<Self, RenderError> {
+    pub(super) fn upload(Resident { gpu, assets, .. }: &Resident, packet: &FramePacket) -> Result<Self, RenderError> {
         let lights = Lights::new(packet)?;
         let flags = Variant::of_colors(packet, &lights, ColorPass::Displayed);
         let unbounded = (lights.listed.len() - lights.reaches.len()) as u32;
@@ -53,7 +53,7 @@ impl Globals {
             true => light_grid::bin(&packet.main.camera, unbounded, &lights.reaches),
             false => Default::default(),
         };
-        let environment = gpu.environment(packet.environment_map.as_ref())?;
+        let environment = assets.environment(packet.environment_map.as_ref())?;
         let uniforms = uniforms(packet, &lights, grid, environment.irradiance);
         let buffers = [
             gpu.scratch_upload("frame", bytemuck::bytes_of(&uniforms), BufferUsages::UNIFORM)?,
@@ -66,10 +66,10 @@ impl Globals {
     /// Until there is a picture of what is behind glass, nothing reads one, and any texture can take its place.
     pub(super) fn bind_group(
         &self,
-        gpu: &Gpu,
+        Resident { gpu, assets, .. }: &Resident,
         behind_glass: Option<&wgpu::TextureView>,
     ) -> Result<wgpu::BindGroup, RenderError> {
-        let (environment, clamped) = (&self.environment, gpu.clamped_sampler()?);
+        let (environment, clamped) = (&self.environment, assets.clamped_sampler()?);
         let resources = self.buffers.iter().map(|buffer| buffer.as_entire_binding()).chain([
             BindingResource::TextureView(&environment.reflections),
             BindingResource::TextureView(&environment.panorama),

@@ -5,7 +5,6 @@ mod globals;
 mod light_grid;
 mod passes;
 mod recorder;
-mod shadow_pages;
 
 use std::sync::Arc;
 
@@ -17,33 +16,34 @@ use self::batches::Batches;
 use self::globals::Globals;
 use self::passes::Passes;
 use self::recorder::Recorder;
-pub(crate) use self::shadow_pages::PagePool;
-use self::shadow_pages::{BoundPages, ShadowPages};
 use crate::field::FieldVolume;
 use crate::gpu::Gpu;
 use crate::projection::DepthMapping;
 use crate::readback::Pending;
+use crate::resident::Resident;
+use crate::shadow_pages::{BoundPages, ShadowPages};
 use crate::slices::Slicer;
 
 /// The most texels that are traced through the distance field for a frame without anti-aliasing.
 const TRACED_TEXELS: u32 = 1280 * 720;
 
 pub(crate) fn draw(
-    gpu: &Arc<Gpu>,
+    resident: &Resident,
     packet: &FramePacket,
     field: Option<&FieldVolume>,
     supervisor: &dyn Supervisor,
 ) -> Result<Pending, RenderError> {
-    let (globals, batches) = (Globals::upload(gpu, packet)?, Batches::upload(gpu, packet)?);
+    let gpu = &resident.gpu;
+    let (globals, batches) = (Globals::upload(resident, packet)?, Batches::upload(resident, packet)?);
     let attempt = |slicer, pages: Option<&BoundPages>| {
-        let (frame, shadows) = (globals.bind_group(gpu, None)?, pages.map(|pages| pages.bind_group.clone()));
-        let recorder = Recorder { gpu, globals: &globals, batches: &batches, frame, visibility: None, shadows };
+        let (frame, shadows) = (globals.bind_group(resident, None)?, pages.map(|pages| pages.bind_group.clone()));
+        let recorder = Recorder { resident, globals: &globals, batches: &batches, frame, visibility: None, shadows };
         let passes =
             Passes { packet, slicer, recorder, downloads: Vec::new(), textures: Vec::new(), buffers: Vec::new() };
         submit(gpu, passes, field, pages)
     };
-    let Some(shadows) = gpu.shadows.for_frame(packet) else { return attempt(Slicer::new(gpu, supervisor), None) };
-    let mut pages = ShadowPages::new(gpu, shadows)?;
+    let Some(shadows) = resident.shadows.for_frame(packet) else { return attempt(Slicer::new(gpu, supervisor), None) };
+    let mut pages = ShadowPages::new(&resident.shadow_pages, shadows)?;
     // Each attempt but the last finds a page that the one before it lacked, so this ends. Most frames take one or two.
     loop {
         let mut slicer = Slicer::new(gpu, supervisor);

@@ -7,14 +7,15 @@ use oriel_scene::{Background, OutputKind};
 use wgpu::{Color, TextureFormat, TextureUsages};
 
 use super::batches::Batch;
-use super::recorder::{Recorder, Step};
+use super::recorder::{PassStep, Recorder};
 use crate::cover::{cover, cover_level};
 use crate::field::FieldVolume;
+use crate::gpu::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
 use crate::layouts::{self, LineVertex};
 use crate::pipelines::Program;
 use crate::projection::DepthMapping;
 use crate::readback::Download;
-use crate::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
+use crate::resident::Resident;
 use crate::slices::{Slicer, Targets};
 
 pub(super) struct Passes<'a> {
@@ -42,7 +43,7 @@ impl<'a> Passes<'a> {
         let traced = self.batches().filter(|batch| batch.traits.is_traced());
         let steps: Vec<_> = traced.map(|batch| measure_step(batch, flags)).collect();
         self.recorder.pass(&mut self.slicer, &targets, &steps)?;
-        let field = self.recorder.gpu.field_passes()?;
+        let field = self.recorder.resident.pipelines.field_passes()?;
         self.recorder.visibility =
             Some(field.tracer.light(&mut self.slicer, volume, (&self.packet.main.camera, plan), &surface)?);
         Ok(())
@@ -50,7 +51,7 @@ impl<'a> Passes<'a> {
 
     pub(super) fn show_field(&mut self, volume: &FieldVolume) -> Result<(), RenderError> {
         let color = self.target("colour", self.size(), layouts::COLOR_FORMAT, 1)?;
-        self.recorder.gpu.field_passes()?.tracer.debug_view(
+        self.recorder.resident.pipelines.field_passes()?.tracer.debug_view(
             &mut self.slicer,
             volume,
             &self.packet.main.camera,
@@ -61,7 +62,7 @@ impl<'a> Passes<'a> {
 
     /// Draws all that is not transmissive, blurs it, and lets the later passes read it.
     pub(super) fn draw_behind_glass(&mut self) -> Result<(), RenderError> {
-        let (gpu, size) = (self.recorder.gpu, self.size());
+        let (resident @ Resident { gpu, assets, pipelines, .. }, size) = (self.recorder.resident, self.size());
         let mips = size.max_element().ilog2() + 1;
         let picture =
             self.lease(TextureShape { mips, ..target_shape("behind glass", size, layouts::COLOR_FORMAT, 1) })?;
@@ -71,14 +72,14 @@ impl<'a> Passes<'a> {
             picture.texture().create_view(&descriptor)
         };
         self.shade(ColorPass::BehindGlass, &level(0))?;
-        let (pipeline, sampler) = (gpu.blur_pipeline()?, gpu.clamped_sampler()?);
+        let (pipeline, sampler) = (pipelines.blur()?, assets.clamped_sampler()?);
         for mip in 1..mips {
             let source = level(mip - 1);
             let resources = [wgpu::BindingResource::TextureView(&source), wgpu::BindingResource::Sampler(&sampler)];
             let group = layouts::bind_group(&gpu.device, "blur", &layouts::blur_layout(&gpu.device), resources);
             cover_level(&mut self.slicer, "blur", (&pipeline, 2), &[group], (&level(mip), mip), 0)?;
         }
-        self.recorder.frame = self.recorder.globals.bind_group(gpu, Some(&picture))?;
+        self.recorder.frame = self.recorder.globals.bind_group(resident, Some(&picture))?;
         Ok(())
     }
 
@@ -112,13 +113,13 @@ impl<'a> Passes<'a> {
                     | Variant::TONE_MAPS
                     | Variant::LINEAR);
             let solid = shown.take_while(|batch| !batch.traits.contains(Variant::BLEND)).count();
-            steps.insert(solid, Step::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
+            steps.insert(solid, PassStep::Plain(Program::Backdrop, common | light | Variant::TRIANGLES, None, 3));
         }
         if let Some(lines) = &lines {
             let (overlay, count) = (common | Variant::LINES | Variant::BLEND, 2 * self.packet.main.lines.len() as u32);
             steps.extend(
                 [overlay | Variant::HIDDEN, overlay]
-                    .map(|flags| Step::Plain(Program::Overlay, flags, Some(lines), count)),
+                    .map(|flags| PassStep::Plain(Program::Overlay, flags, Some(lines), count)),
             );
         }
 
@@ -129,11 +130,11 @@ impl<'a> Passes<'a> {
     }
 
     fn encode(&mut self, color: &wgpu::TextureView) -> Result<(), RenderError> {
-        let (gpu, encoded) =
-            (self.recorder.gpu, self.target("encoded colour", self.size(), layouts::ENCODED_FORMAT, 1)?);
+        let (Resident { gpu, pipelines, .. }, encoded) =
+            (self.recorder.resident, self.target("encoded colour", self.size(), layouts::ENCODED_FORMAT, 1)?);
         let resources = [wgpu::BindingResource::TextureView(color)];
         let group = layouts::bind_group(&gpu.device, "encode", &layouts::encode_layout(&gpu.device), resources);
-        cover(&mut self.slicer, "encode", (&*gpu.encode_pipeline()?, 1), &[group], &encoded, 0)?;
+        cover(&mut self.slicer, "encode", (&*pipelines.encode()?, 1), &[group], &encoded, 0)?;
         self.download(OutputKind::Color, &encoded)
     }
 
@@ -205,7 +206,7 @@ impl<'a> Passes<'a> {
     }
 
     fn lease(&mut self, shape: TextureShape) -> Result<wgpu::TextureView, RenderError> {
-        let lease = self.recorder.gpu.scratch_texture(shape)?;
+        let lease = self.recorder.resident.gpu.scratch_texture(shape)?;
         let view = lease.clone();
         self.textures.push(lease);
         Ok(view)
@@ -228,15 +229,23 @@ impl<'a> Passes<'a> {
         let ends = lines.iter().flat_map(|line| [(line.from, line.color), (line.to, line.color)]);
         let vertices: Vec<_> =
             ends.map(|(at, color)| LineVertex { position: (at - self.packet.main.camera.eye).into(), color }).collect();
-        let lease =
-            self.recorder.gpu.scratch_upload("overlay", bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX)?;
+        let lease = self.recorder.resident.gpu.scratch_upload(
+            "overlay",
+            bytemuck::cast_slice(&vertices),
+            wgpu::BufferUsages::VERTEX,
+        )?;
         let buffer = lease.clone();
         self.buffers.push(lease);
         Ok(Some(buffer))
     }
 
     fn download(&mut self, kind: OutputKind, target: &wgpu::TextureView) -> Result<(), RenderError> {
-        self.downloads.push(Download::record(self.recorder.gpu, &mut self.slicer.encoder, kind, target.texture())?);
+        self.downloads.push(Download::record(
+            &self.recorder.resident.gpu,
+            &mut self.slicer.encoder,
+            kind,
+            target.texture(),
+        )?);
         Ok(())
     }
 }
@@ -247,12 +256,12 @@ fn target_shape(label: &'static str, size: UVec2, format: TextureFormat, samples
     TextureShape { label, size, format, samples, mips: 1, usage: TextureUsages::RENDER_ATTACHMENT | read }
 }
 
-fn shade_step(batch: &Batch, flags: Variant) -> Step<'_> {
-    Step::Batch(batch, Program::Shade { maps: batch.material.maps }, batch.traits.shaded(flags))
+fn shade_step(batch: &Batch, flags: Variant) -> PassStep<'_> {
+    PassStep::Batch(batch, Program::Shade { maps: batch.material.maps }, batch.traits.shaded(flags))
 }
 
-fn measure_step(batch: &Batch, flags: Variant) -> Step<'_> {
-    Step::Batch(batch, Program::Measure { maps: batch.material.maps }, batch.traits.measured(flags))
+fn measure_step(batch: &Batch, flags: Variant) -> PassStep<'_> {
+    PassStep::Batch(batch, Program::Measure { maps: batch.material.maps }, batch.traits.measured(flags))
 }
 
 /// Multiplied by alpha, as blending and resolving need.

@@ -9,8 +9,8 @@ use wgpu::RenderPass;
 
 use super::batches::{Batch, Batches};
 use super::globals::Globals;
-use crate::gpu::Gpu;
 use crate::pipelines::Program;
+use crate::resident::Resident;
 use crate::slices::{Cost, Slicer, Targets};
 
 /// In the units of [`Cost`]: an index, and a pixel without its listed lights.
@@ -19,7 +19,7 @@ const PIXEL_COST: u64 = 4;
 /// A light with a sharp shadow, or on a layered material.
 const HEAVY_LIGHT_COST: u64 = 4;
 
-pub(super) enum Step<'a> {
+pub(super) enum PassStep<'a> {
     Batch(&'a Batch, Program, Variant),
     /// A draw that needs no material: its vertices, if it reads any, and their number.
     Plain(Program, Variant, Option<&'a wgpu::Buffer>, u32),
@@ -33,7 +33,7 @@ struct Bound<'a> {
 }
 
 pub(super) struct Recorder<'a> {
-    pub gpu: &'a Gpu,
+    pub resident: &'a Resident,
     pub globals: &'a Globals,
     pub batches: &'a Batches,
     /// Bind group 0, which gains the picture behind glass once that is recorded.
@@ -48,10 +48,10 @@ impl Recorder<'_> {
         &self,
         slicer: &mut Slicer,
         targets: &Targets<'_>,
-        steps: &[Step<'_>],
+        steps: &[PassStep<'_>],
     ) -> Result<(), RenderError> {
-        let cost = |step: &Step<'_>| match *step {
-            Step::Batch(batch, _, variant) => {
+        let cost = |step: &PassStep<'_>| match *step {
+            PassStep::Batch(batch, _, variant) => {
                 let lights = if variant.contains(Variant::LISTED_LIGHTS) { self.globals.most_lights } else { 0 };
                 let a_light =
                     if variant.intersects(Variant::SHADOWS | Variant::LAYERED) { HEAVY_LIGHT_COST } else { 1 };
@@ -60,7 +60,7 @@ impl Recorder<'_> {
                     pixels: batch.pixels.saturating_mul(PIXEL_COST + a_light * u64::from(lights)),
                 }
             }
-            Step::Plain(.., count) => Cost {
+            PassStep::Plain(.., count) => Cost {
                 vertices: CORNER_COST * u64::from(count),
                 pixels: PIXEL_COST * targets.size.as_u64vec2().element_product(),
             },
@@ -68,21 +68,21 @@ impl Recorder<'_> {
         slicer.pass(targets, &steps.iter().map(cost).collect::<Vec<_>>(), |pass, range| self.run(pass, &steps[range]))
     }
 
-    fn run(&self, pass: &mut RenderPass<'_>, steps: &[Step<'_>]) -> Result<(), RenderError> {
+    fn run(&self, pass: &mut RenderPass<'_>, steps: &[PassStep<'_>]) -> Result<(), RenderError> {
         pass.set_bind_group(0, &self.frame, &[]);
         let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
         let mut bound = Bound::default();
         for step in steps {
-            let (&Step::Batch(_, program, variant) | &Step::Plain(program, variant, ..)) = step;
-            let user = if let Step::Batch(batch, ..) = step { Some(&batch.source) } else { None };
+            let (&PassStep::Batch(_, program, variant) | &PassStep::Plain(program, variant, ..)) = step;
+            let user = if let PassStep::Batch(batch, ..) = step { Some(&batch.source) } else { None };
             // wgpu skips a pipeline or a bind group that is already set.
             pass.set_pipeline(match pipelines.entry((program, variant)) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.gpu.pipeline(program, variant, user)?),
+                Entry::Vacant(entry) => entry.insert(self.resident.pipelines.program(program, variant, user)?),
             });
             match *step {
-                Step::Batch(batch, ..) => self.draw(pass, batch, variant, &mut bound),
-                Step::Plain(_, _, vertices, count) => {
+                PassStep::Batch(batch, ..) => self.draw(pass, batch, variant, &mut bound),
+                PassStep::Plain(_, _, vertices, count) => {
                     if let Some(vertices) = vertices {
                         pass.set_vertex_buffer(0, vertices.slice(..));
                         bound.instances = false;

@@ -14,7 +14,7 @@ use super::rasterizer::Rasterizer;
 use super::tiles::TileWords;
 use crate::assets::MESHLET_SIZE;
 use crate::lanes::*;
-use crate::raster::{Cover, Entry, Rect, VisibilityBuffer, block_centers, pixel_centers};
+use crate::raster::{BinnedMeshlet, Cover, Rect, VisibilityBuffer, block_centers, pixel_centers};
 use crate::scene::{NOTHING, Scene};
 use crate::shading::display::{displayed, stored};
 use crate::shading::frame::{Uniforms, ray_through};
@@ -77,7 +77,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     pub fn paint(
         &mut self,
         buffer: &VisibilityBuffer<S, N>,
-        (tile, blended): (Rect, &[&Entry]),
+        (tile, blended): (Rect, &[&BinnedMeshlet]),
         (format, words): (Format, &mut [TileWords]),
     ) -> Result<(), RenderError> {
         let pass = self.rasterizer.pass;
@@ -116,7 +116,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     }
 
     #[inline(never)]
-    fn blend(&mut self, buffer: &VisibilityBuffer<S, N>, entries: &[&Entry]) -> Result<(), RenderError> {
+    fn blend(&mut self, buffer: &VisibilityBuffer<S, N>, entries: &[&BinnedMeshlet]) -> Result<(), RenderError> {
         let (simd, scene, tile) = (self.rasterizer.simd, self.rasterizer.pass.scene, self.tile);
         vectorized!(simd, {
             let mut scratch = Vec::new();

@@ -7,7 +7,7 @@ use super::rasterizer::{Pass, Rasterizer};
 use super::sparse::SparseTracer;
 use super::tiles::{Canvas, TileWords, Tiles};
 use crate::lanes::*;
-use crate::raster::{Entry, VisibilityBuffer, block_centers};
+use crate::raster::{BinnedMeshlet, VisibilityBuffer, block_centers};
 use crate::scene::NOTHING;
 use crate::shading::field_sample::Field;
 use crate::shading::field_trace::Surfaces;
@@ -33,7 +33,7 @@ impl Tracer<'_> {
         let mut tracer = SparseTracer::new(simd, self.field, self.plan);
         while let Some(tile) = tiles.take()? {
             buffer.clear(self.pass.viewport.farthest);
-            rasterizer.draw(&mut buffer, tile, &self.pass.bins.of_tile(tile).collect::<Vec<&Entry>>())?;
+            rasterizer.draw(&mut buffer, tile, &self.pass.bins.of_tile(tile).collect::<Vec<&BinnedMeshlet>>())?;
             for block in tile.blocks() {
                 let (ids, (x, y)) = (buffer.blocks[block][0].ids, block_centers(simd, tile, block));
                 let is_drawn = ids.simd_gt(NOTHING);

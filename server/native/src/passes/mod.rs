@@ -28,7 +28,7 @@ use self::tiles::{Canvas, Tiles};
 use crate::Renderer;
 use crate::raster::{Bins, MAX_SIDE, Viewport};
 use crate::scene::Scene;
-use crate::shading::environment::{Environment, Source};
+use crate::shading::environment::{AmbientLight, Environment};
 use crate::shading::field_lookup::Traced;
 use crate::shading::field_sample::Field;
 use crate::shading::frame::Uniforms;
@@ -160,9 +160,9 @@ impl<'a> Passes<'a> {
         let map = packet.environment_map.as_ref().map(|image| self.renderer.assets.environment(image, self.budget));
         let map = map.transpose()?;
         let source = match (&packet.environment.source, &map) {
-            (EnvironmentSource::Uniform(color), _) => Source::Color(*color),
-            (_, Some(map)) => Source::Map(map),
-            (_, None) => Source::Studio,
+            (EnvironmentSource::Uniform(color), _) => AmbientLight::Color(*color),
+            (_, Some(map)) => AmbientLight::Map(map),
+            (_, None) => AmbientLight::Studio,
         };
         let turn = flags.contains(Variant::TURNED).then(|| oriel_render::environment_turn(packet));
         let frame = Uniforms {

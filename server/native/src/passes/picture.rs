@@ -9,7 +9,7 @@ use super::overlay::Overlay;
 use super::rasterizer::{Pass, Rasterizer};
 use super::tiles::{Canvas, TileWords, Tiles};
 use crate::lanes::*;
-use crate::raster::{Entry, Rect, VisibilityBuffer};
+use crate::raster::{BinnedMeshlet, Rect, VisibilityBuffer};
 use crate::shading::frame::Uniforms;
 use crate::shading::shadow_pages::PageReader;
 
@@ -72,7 +72,7 @@ impl Picture<'_, '_> {
             }
         }
 
-        let mut entries: Vec<&Entry> = Vec::new();
+        let mut entries: Vec<&BinnedMeshlet> = Vec::new();
         while let Some(tile) = tiles.take()? {
             entries.clear();
             entries.extend(self.pass.bins.of_tile(tile));

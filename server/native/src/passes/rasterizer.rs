@@ -3,7 +3,7 @@
 use oriel_render::{Budget, RenderError, Variant};
 
 use crate::lanes::*;
-use crate::raster::{Bins, Cover, Entry, Rect, Setup, Triangle, Viewport, VisibilityBuffer, block_centers};
+use crate::raster::{BinnedMeshlet, Bins, Cover, Rect, Setup, Triangle, Viewport, VisibilityBuffer, block_centers};
 use crate::scene::Scene;
 use crate::shading::material::{Patch, dither_rank};
 use crate::shading::varyings::{Fragments, Interpolator};
@@ -40,7 +40,7 @@ impl<'a, S: Simd> Rasterizer<'a, S> {
         &mut self,
         buffer: &mut VisibilityBuffer<S, N>,
         tile: Rect,
-        entries: &[&Entry],
+        entries: &[&BinnedMeshlet],
     ) -> Result<(), RenderError> {
         vectorized!(self.simd, {
             let mut scratch = Vec::new();
@@ -62,7 +62,7 @@ impl<'a, S: Simd> Rasterizer<'a, S> {
         &mut self,
         buffer: &VisibilityBuffer<S, N>,
         tile: Rect,
-        entry: &'t Entry,
+        entry: &'t BinnedMeshlet,
         scratch: &'t mut Vec<Triangle>,
     ) -> Result<Option<&'t [Triangle]>, RenderError> {
         let is_hidden = self.culls && buffer.hides(entry.rect.intersection(tile), entry.nearest);

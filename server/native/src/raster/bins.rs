@@ -21,13 +21,13 @@ const CHUNK: usize = 64;
 
 pub(crate) struct Bins {
     /// The solid ones from near to far, and then the blended ones against their drawing order.
-    entries: Vec<Entry>,
+    entries: Vec<BinnedMeshlet>,
     /// For each row of tiles, the entries that touch it.
     rows: Vec<Vec<Span>>,
 }
 
 /// A meshlet in view.
-pub(crate) struct Entry {
+pub(crate) struct BinnedMeshlet {
     pub item: u32,
     pub rect: Rect,
     pub nearest: f32,
@@ -43,7 +43,7 @@ struct Span {
     right: u16,
 }
 
-impl Entry {
+impl BinnedMeshlet {
     const HIDDEN: u8 = 1;
     const DRAWN: u8 = 2;
 
@@ -67,7 +67,7 @@ impl Bins {
         budget: &Budget,
     ) -> Result<Self, RenderError> {
         // The entries are held twice while their chunks are joined.
-        budget.reserve::<Entry>(2 * scene.items.len())?;
+        budget.reserve::<BinnedMeshlet>(2 * scene.items.len())?;
         let place = |(setup, triangles): &mut (Box<Setup>, Vec<Triangle>), item: u32| {
             let (batch, instance, meshlet) = scene.parts(&scene.items[item as usize]);
             if !wanted(batch.traits) {
@@ -82,18 +82,19 @@ impl Bins {
             }
             let (is_blended, triangles) =
                 (batch.traits.contains(Variant::BLEND), is_large.then(|| triangles[..].into()));
-            Some(Entry { item, rect, nearest, is_blended, triangles, verdicts: AtomicU8::new(0) })
+            Some(BinnedMeshlet { item, rect, nearest, is_blended, triangles, verdicts: AtomicU8::new(0) })
         };
         let place_chunk = |scratch: &mut _, first: usize| {
             budget.proceed()?;
             let items = first as u32..scene.items.len().min(first + CHUNK) as u32;
-            let entries: Vec<Entry> = items.filter_map(|item| place(scratch, item)).collect();
+            let entries: Vec<BinnedMeshlet> = items.filter_map(|item| place(scratch, item)).collect();
             budget
                 .reserve::<Triangle>(entries.iter().flat_map(|entry| &entry.triangles).map(|kept| kept.len()).sum())?;
             Ok(entries)
         };
         let chunks = (0..scene.items.len()).into_par_iter().step_by(CHUNK).map_init(Default::default, place_chunk);
-        let mut entries: Vec<Entry> = chunks.collect::<Result<Vec<_>, RenderError>>()?.into_iter().flatten().collect();
+        let mut entries: Vec<BinnedMeshlet> =
+            chunks.collect::<Result<Vec<_>, RenderError>>()?.into_iter().flatten().collect();
         entries.par_sort_unstable_by_key(|entry| {
             let nearest = if entry.is_blended { 0 } else { oriel_packet::ordered_bits(entry.nearest) };
             (entry.is_blended, Reverse(nearest), Reverse(entry.item))
@@ -109,7 +110,7 @@ impl Bins {
     }
 
     /// The entries that touch a tile, in their order.
-    pub fn of_tile(&self, tile: Rect) -> impl Iterator<Item = &Entry> {
+    pub fn of_tile(&self, tile: Rect) -> impl Iterator<Item = &BinnedMeshlet> {
         let Rect { left: column, top: row, .. } = tile.in_squares(TILE);
         let spans =
             self.rows[usize::from(row)].iter().filter(move |span| (span.left <= column) & (column < span.right));
@@ -124,7 +125,7 @@ impl Bins {
         for batch in scene.items.chunk_by(|a, b| a.batch == b.batch) {
             let hidden_before = stats.hidden_objects;
             for items in batch.chunk_by(|a, b| a.instance == b.instance) {
-                if verdicts.by_ref().take(items.len()).fold(0, |all, verdict| all | verdict) == Entry::HIDDEN {
+                if verdicts.by_ref().take(items.len()).fold(0, |all, verdict| all | verdict) == BinnedMeshlet::HIDDEN {
                     stats.hidden_objects += 1;
                 } else if scene.parts(&items[0]).0.traits.contains(Variant::TRIANGLES) {
                     stats.triangles += items.iter().map(|item| u64::from(scene.parts(item).2.primitives)).sum::<u64>();

@@ -1,5 +1,6 @@
 //! A tile's visibility buffer: the nearness and the primitive at each sample.
 
+use super::cover::Samples;
 use super::{BLOCKS, Cover, Rect, Triangle};
 use crate::lanes::*;
 use crate::scene::NOTHING;
@@ -8,29 +9,6 @@ use crate::scene::NOTHING;
 pub(crate) struct VisibilityBuffer<S: Simd, const N: usize> {
     simd: S,
     pub blocks: Box<[[Samples<S>; N]; BLOCKS]>,
-}
-
-/// One sample of each pixel of a block.
-#[derive(Clone, Copy)]
-pub(crate) struct Samples<S: Simd> {
-    pub nearness: Floats<S>,
-    pub ids: Ints<S>,
-}
-
-impl<S: Simd> Samples<S> {
-    /// Where a primitive would replace what is there. At equal depth the later one wins, whichever arrives first.
-    #[inline(always)]
-    pub fn loses_to(&self, nearness: Floats<S>, id: Ints<S>) -> Mask<S> {
-        nearness.simd_gt(self.nearness) | (nearness.simd_eq(self.nearness) & id.simd_gt(self.ids))
-    }
-
-    /// Keeps the nearer of the two. A nearness of NaN changes nothing.
-    #[inline(always)]
-    pub fn draw(&mut self, nearness: Floats<S>, id: Ints<S>) {
-        self.ids = self.loses_to(nearness, id).select(id, self.ids);
-        // A selection here would be compiled to a masked store, which is many times slower on AMD's processors.
-        self.nearness = nearness.at_least(self.nearness);
-    }
 }
 
 impl<S: Simd, const N: usize> VisibilityBuffer<S, N> {

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, DVec4, IVec2, Vec2, Vec3};
 
-use super::setup::{Triangle, Winding};
+use super::triangle::{Triangle, Winding};
 use super::viewport::GUARD_BAND;
 use super::{Rect, SUBPIXEL_BITS, SUBPIXELS, Viewport};
 use crate::scene::PrimitiveId;

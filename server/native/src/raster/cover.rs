@@ -2,7 +2,6 @@
 
 use oriel_packet::{ANTIALIASING_SAMPLES, DECAL_BIAS};
 
-use super::buffer::Samples;
 use super::{BLOCK, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number};
 use crate::lanes::*;
 
@@ -149,4 +148,27 @@ impl<S: Simd, const N: usize> Cover<S, N> {
 #[inline(always)]
 fn sample_offset<const N: usize>(sample: usize) -> [i64; 2] {
     if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i64) }
+}
+
+/// One sample of each pixel of a block.
+#[derive(Clone, Copy)]
+pub(crate) struct Samples<S: Simd> {
+    pub nearness: Floats<S>,
+    pub ids: Ints<S>,
+}
+
+impl<S: Simd> Samples<S> {
+    /// Where a primitive would replace what is there. At equal depth the later one wins, whichever arrives first.
+    #[inline(always)]
+    pub fn loses_to(&self, nearness: Floats<S>, id: Ints<S>) -> Mask<S> {
+        nearness.simd_gt(self.nearness) | (nearness.simd_eq(self.nearness) & id.simd_gt(self.ids))
+    }
+
+    /// Keeps the nearer of the two. A nearness of NaN changes nothing.
+    #[inline(always)]
+    pub fn draw(&mut self, nearness: Floats<S>, id: Ints<S>) {
+        self.ids = self.loses_to(nearness, id).select(id, self.ids);
+        // A selection here would be compiled to a masked store, which is many times slower on AMD's processors.
+        self.nearness = nearness.at_least(self.nearness);
+    }
 }

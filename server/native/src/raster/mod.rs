@@ -8,15 +8,17 @@ mod buffer;
 mod clip;
 mod cover;
 mod setup;
+mod triangle;
 mod viewport;
 
 use glam::UVec2;
 
-pub(crate) use self::bins::{Bins, Entry};
+pub(crate) use self::bins::{BinnedMeshlet, Bins};
 pub(crate) use self::buffer::VisibilityBuffer;
 pub(crate) use self::clip::Clipper;
 pub(crate) use self::cover::Cover;
-pub(crate) use self::setup::{Setup, Triangle};
+pub(crate) use self::setup::Setup;
+pub(crate) use self::triangle::Triangle;
 pub(crate) use self::viewport::{MAX_SIDE, Viewport};
 use crate::lanes::*;
 

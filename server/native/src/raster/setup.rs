@@ -3,6 +3,7 @@
 use glam::{Affine3A, DVec3, Vec3};
 use oriel_render::Variant;
 
+use super::triangle::{Triangle, Winding};
 use super::viewport::GUARD_BAND;
 use super::{Clipper, Rect, SUBPIXEL_BITS, SUBPIXELS, Viewport};
 use crate::assets::Meshlet;
@@ -13,56 +14,6 @@ use crate::scene::{PrimitiveId, Scene};
 const OUTSIDE: i32 = i32::MAX;
 /// Room for any vertex that a byte can number, so that no index is checked.
 const VERTICES: usize = 256;
-
-/// A triangle in subpixels, which turns clockwise in the picture.
-#[derive(Clone, Copy)]
-pub(crate) struct Triangle {
-    pub(super) x: [i32; 3],
-    pub(super) y: [i32; 3],
-    pub(super) nearness: [f32; 3],
-    /// The pixels in which it can own a sample.
-    pub rect: Rect,
-    pub id: PrimitiveId,
-}
-
-/// The way that a triangle must turn in the picture to be kept.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Winding {
-    Clockwise,
-    Counterclockwise,
-    Either,
-}
-
-impl Winding {
-    fn kept_by(traits: Variant) -> Self {
-        match traits.contains(Variant::CULL_BACK) == traits.contains(Variant::MIRRORED) {
-            _ if !traits.intersects(Variant::CULL_BACK | Variant::CULL_FRONT) => Self::Either,
-            true => Self::Clockwise,
-            false => Self::Counterclockwise,
-        }
-    }
-}
-
-impl Triangle {
-    /// Nothing, if it has no area or turns the wrong way.
-    #[inline(always)]
-    pub(super) fn wound(mut self, winding: Winding) -> Option<Self> {
-        let area = self.twice_area();
-        if area < 0 {
-            self.x.swap(1, 2);
-            self.y.swap(1, 2);
-            self.nearness.swap(1, 2);
-        }
-        let wrong = if area < 0 { Winding::Clockwise } else { Winding::Counterclockwise };
-        (area != 0 && winding != wrong).then_some(self)
-    }
-
-    #[inline(always)]
-    pub(super) fn twice_area(&self) -> i64 {
-        let Self { x, y, .. } = self;
-        i64::from(x[1] - x[0]) * i64::from(y[2] - y[0]) - i64::from(x[2] - x[0]) * i64::from(y[1] - y[0])
-    }
-}
 
 /// The projected vertices of one meshlet.
 pub(crate) struct Setup {

@@ -14,13 +14,13 @@ use crate::lanes::*;
 const MATTE_FROM: f32 = 0.5;
 
 pub(crate) struct Environment<'a> {
-    pub source: Source<'a>,
+    pub source: AmbientLight<'a>,
     pub intensity: f32,
     /// The cosine and the sine of its rotation, if it has one.
     pub turn: Option<Vec2>,
 }
 
-pub(crate) enum Source<'a> {
+pub(crate) enum AmbientLight<'a> {
     Studio,
     Color(Vec3),
     Map(&'a EnvironmentMap),
@@ -58,9 +58,9 @@ impl Environment<'_> {
     fn irradiance<S: Simd>(&self, normal: Vectors<S>) -> Vectors<S> {
         let n = self.environment_from_world(normal);
         match self.source {
-            Source::Studio => Vectors::grey(studio_irradiance(n)),
-            Source::Color(color) => Vectors::splat(n.x.simd, color),
-            Source::Map(map) => {
+            AmbientLight::Studio => Vectors::grey(studio_irradiance(n)),
+            AmbientLight::Color(color) => Vectors::splat(n.x.simd, color),
+            AmbientLight::Map(map) => {
                 let basis =
                     [n.x, n.y, n.z, n.x * n.y, n.y * n.z, n.z * n.x, 3.0 * n.y * n.y - 1.0, n.x * n.x - n.z * n.z];
                 let mut sum = Vectors::splat(n.x.simd, map.irradiance[0].truncate());
@@ -76,9 +76,9 @@ impl Environment<'_> {
     fn radiance<S: Simd>(&self, direction: Vectors<S>, roughness: Floats<S>) -> Vectors<S> {
         let d = self.environment_from_world(direction);
         match self.source {
-            Source::Studio => Vectors::grey(studio_radiance(d, roughness)),
-            Source::Color(color) => Vectors::splat(d.x.simd, color),
-            Source::Map(map) => sample_cube(&map.reflections, &d, &(roughness * LEVELS_PER_ROUGHNESS)),
+            AmbientLight::Studio => Vectors::grey(studio_radiance(d, roughness)),
+            AmbientLight::Color(color) => Vectors::splat(d.x.simd, color),
+            AmbientLight::Map(map) => sample_cube(&map.reflections, &d, &(roughness * LEVELS_PER_ROUGHNESS)),
         }
     }
 
@@ -86,7 +86,7 @@ impl Environment<'_> {
     #[inline(always)]
     pub fn backdrop<S: Simd>(&self, direction: Vectors<S>) -> Vectors<S> {
         let simd = direction.x.simd;
-        let Source::Map(EnvironmentMap { panorama, .. }) = self.source else {
+        let AmbientLight::Map(EnvironmentMap { panorama, .. }) = self.source else {
             return self.radiance(direction, splat(simd, 0.3)) * self.intensity;
         };
         let d = self.environment_from_world(direction);

@@ -31,7 +31,7 @@ pub(crate) struct Field<'a> {
     turns_a_cell: f32,
 }
 
-pub(crate) struct Level<S: Simd> {
+pub(crate) struct LevelChoice<S: Simd> {
     /// The number of levels, or more, outside all of them.
     pub index: Ints<S>,
     /// Rises from 0 to 1 toward the level's edge. It follows the centre smoothly, however the level has snapped.
@@ -70,14 +70,14 @@ impl<'a> Field<'a> {
 
     /// The finest level that holds all within `margin` metres and `margin_cells` of its cells around `position`.
     #[inline(always)]
-    pub(crate) fn field_level<S: Simd>(&self, position: Vectors<S>, margin: f32, margin_cells: f32) -> Level<S> {
+    pub(crate) fn field_level<S: Simd>(&self, position: Vectors<S>, margin: f32, margin_cells: f32) -> LevelChoice<S> {
         let offset = position - self.clipmap.center;
         let farthest = offset.x.abs().at_least(offset.y.abs()).at_least(offset.z.abs()) + margin;
         let needed = farthest * (1.0 / (self.clipmap.cell_size * (self.clipmap.reach - margin_cells)));
         // The exponent of a float is its logarithm, rounded down.
         let index = (needed.at_least(0.5).bitcast::<Ints<S>>() >> 23).min(126 + 30) - 126;
         let blend = (needed * power_of_two(-index)).smoothstep(BLEND_START, 1.0);
-        Level { index, blend, cell_size: self.field_cell_size(index) * (1.0 + blend) }
+        LevelChoice { index, blend, cell_size: self.field_cell_size(index) * (1.0 + blend) }
     }
 
     /// The signed distance at a position that `level` holds.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
-use oriel_geometry::{Cut, Hierarchy, Placement, Tolerance, Viewer};
+use oriel_geometry::{Cut, CutCamera, Hierarchy, Placement, Tolerance};
 use oriel_scene::{Aabb, Camera, Culling, MapSlot, Material, Options};
 
 use crate::Job;
@@ -39,7 +39,7 @@ pub(super) enum Detail<'a> {
 pub(super) struct Cutter<'a> {
     camera: &'a Camera,
     options: &'a Options,
-    viewer: Viewer,
+    viewer: CutCamera,
     /// A pixel's side: at distance 1, or at any distance when orthographic.
     pixel: f32,
     /// What the viewer's planes enclose.
@@ -64,7 +64,7 @@ impl<'a> Cutter<'a> {
                 widest_cosine: corner.extend(1.0).length_recip(),
             }
         };
-        let viewer = Viewer { eye: camera.eye, forward: camera.forward(), tolerance, planes: Vec::new() };
+        let viewer = CutCamera { eye: camera.eye, forward: camera.forward(), tolerance, planes: Vec::new() };
         Self { camera, options, viewer, pixel, region: None, jobs: BTreeMap::new(), unprepared_triangles: 0 }
     }
 

@@ -24,7 +24,7 @@ pub struct ShadowCache(Mutex<Pages>);
 
 #[derive(Default)]
 struct Pages {
-    entries: HashMap<PageName, Entry>,
+    entries: HashMap<PageName, KeptPage>,
     bytes: usize,
 }
 
@@ -32,7 +32,7 @@ struct Pages {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PageName(ContentHash, Address);
 
-struct Entry {
+struct KeptPage {
     page: Arc<Page>,
     /// Of the casters that reach into it.
     contents: ContentHash,
@@ -66,15 +66,15 @@ impl ShadowCache {
 }
 
 impl Pages {
-    fn retain(&mut self, mut keeps: impl FnMut(&Entry) -> bool) {
+    fn retain(&mut self, mut keeps: impl FnMut(&KeptPage) -> bool) {
         self.entries.retain(|_, entry| keeps(entry));
         self.entries.shrink_to(2 * self.entries.len());
-        self.bytes = self.entries.values().map(Entry::bytes).sum();
+        self.bytes = self.entries.values().map(KeptPage::bytes).sum();
     }
 
-    fn insert(&mut self, name: PageName, entry: Entry) {
+    fn insert(&mut self, name: PageName, entry: KeptPage) {
         self.bytes += entry.bytes();
-        self.bytes -= self.entries.insert(name, entry).as_ref().map_or(0, Entry::bytes);
+        self.bytes -= self.entries.insert(name, entry).as_ref().map_or(0, KeptPage::bytes);
         if self.bytes > MOST_BYTES {
             let mut times: Vec<Instant> = self.entries.values().map(|entry| entry.used).collect();
             let newest_freed = *times.select_nth_unstable(self.entries.len() / 4).1;
@@ -83,7 +83,7 @@ impl Pages {
     }
 }
 
-impl Entry {
+impl KeptPage {
     fn bytes(&self) -> usize {
         size_of::<(PageName, Self)>() + self.page.bytes()
     }
@@ -161,7 +161,7 @@ impl FrameShadows<'_> {
             }
         };
         let version = version.filter(|_| casters.iter().all(|(caster, _)| caster.switch.is_none()));
-        self.cache.0.lock().insert(name, Entry { page: page.clone(), contents, version, used: self.started });
+        self.cache.0.lock().insert(name, KeptPage { page: page.clone(), contents, version, used: self.started });
         Ok(page)
     }
 

@@ -1,7 +1,7 @@
 //! Draws one page. It takes time in proportion to the triangles that reach into it, at the detail of its texels.
 
 use glam::{Affine3A, DAffine3, DVec3, Vec3, Vec4};
-use oriel_geometry::{Placement, Tolerance, TriangleTree, Viewer};
+use oriel_geometry::{CutCamera, Placement, Tolerance, TriangleTree};
 use oriel_packet::{Caster, CasterPart, FIELD_TRANSMITTANCE, SurfacePoint};
 use oriel_scene::Geometry;
 
@@ -255,7 +255,7 @@ fn is_flat(geometry: &Geometry, indices: &[u32; 3]) -> bool {
     a.abs_diff_eq(b, 0.01) && a.abs_diff_eq(c, 0.01)
 }
 
-fn viewer(frustum: &Frustum, detail: Detail) -> Viewer {
+fn viewer(frustum: &Frustum, detail: Detail) -> CutCamera {
     let error = detail.error * frustum.texel as f32;
     let tolerance = match frustum.lamp_range {
         // The cosine is that of the corner of a cube's face.
@@ -263,7 +263,7 @@ fn viewer(frustum: &Frustum, detail: Detail) -> Viewer {
         None => Tolerance::Orthographic { metres: error },
     };
     let planes = frustum.sides().map(|side| (side / side.truncate().length()).as_vec4()).into();
-    Viewer { eye: Vec3::ZERO, forward: frustum.forward.as_vec3(), tolerance, planes }
+    CutCamera { eye: Vec3::ZERO, forward: frustum.forward.as_vec3(), tolerance, planes }
 }
 
 fn pack(share: Vec3) -> u32 {

@@ -5,12 +5,10 @@
 use std::time::Duration;
 
 use glam::UVec2;
+use oriel_render::{ImagePool, Lease, Pool, RenderError};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::frame::PagePool;
-use crate::gpu::Gpu;
-use oriel_render::RenderError;
-use oriel_render::{ImagePool, Lease, Pool};
+use super::Gpu;
 
 pub(crate) type ScratchTexture = Lease<TextureShape, wgpu::TextureView>;
 pub(crate) type ScratchBuffer = Lease<(&'static str, u64, BufferUsages), wgpu::Buffer>;
@@ -30,7 +28,6 @@ pub(crate) struct Scratch {
     textures: Pool<TextureShape, wgpu::TextureView>,
     buffers: Pool<(&'static str, u64, BufferUsages), wgpu::Buffer>,
     pub images: ImagePool,
-    pub shadow_pages: Pool<(), PagePool>,
 }
 
 impl Scratch {
@@ -38,7 +35,6 @@ impl Scratch {
         self.textures.trim(max_idle);
         self.buffers.trim(max_idle);
         self.images.trim(max_idle);
-        self.shadow_pages.trim(max_idle);
     }
 }
 

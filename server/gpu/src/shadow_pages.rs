@@ -9,12 +9,12 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use oriel_render::shadow::{FrameShadows, Layer, Page, PageName};
-use oriel_render::{Budget, Lease, RenderError, Supervisor};
+use oriel_render::{Budget, Lease, Pool, RenderError, Supervisor};
 use wgpu::BufferUsages;
 
 use crate::gpu::Gpu;
+use crate::gpu::scratch::ScratchBuffer;
 use crate::layouts;
-use crate::scratch::ScratchBuffer;
 
 /// The most entries of the table, which is kept half empty, and the hashes of missing pages: see `shadows.wesl`.
 const TABLE_BITS: u32 = 17;
@@ -49,7 +49,7 @@ pub(crate) struct PagePool {
     last_read: Vec<PageName>,
 }
 
-pub(super) struct ShadowPages<'a> {
+pub(crate) struct ShadowPages<'a> {
     shadows: FrameShadows<'a>,
     pool: Lease<(), PagePool>,
     /// By slot and key.
@@ -57,7 +57,7 @@ pub(super) struct ShadowPages<'a> {
 }
 
 /// The pages of one attempt at a frame.
-pub(super) struct BoundPages {
+pub(crate) struct BoundPages {
     pub bind_group: wgpu::BindGroup,
     requests: ScratchBuffer,
     readback: ScratchBuffer,
@@ -65,8 +65,8 @@ pub(super) struct BoundPages {
 }
 
 impl<'a> ShadowPages<'a> {
-    pub fn new(gpu: &Gpu, shadows: FrameShadows<'a>) -> Result<Self, RenderError> {
-        let pool = gpu.scratch.shadow_pages.lease((), 0, || Ok(PagePool::default()))?;
+    pub fn new(pools: &Pool<(), PagePool>, shadows: FrameShadows<'a>) -> Result<Self, RenderError> {
+        let pool = pools.lease((), 0, || Ok(PagePool::default()))?;
         Ok(Self { wanted: shadows.locate(pool.last_read.iter()).into_iter().collect(), shadows, pool })
     }
 

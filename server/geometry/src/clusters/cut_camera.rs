@@ -21,7 +21,7 @@ pub enum Tolerance {
 
 /// A camera, in world space.
 #[derive(Clone, Debug)]
-pub struct Viewer {
+pub struct CutCamera {
     pub eye: Vec3,
     /// The view axis, of unit length.
     pub forward: Vec3,
@@ -40,9 +40,9 @@ pub struct Placement {
     pub error_share: f32,
 }
 
-/// A [`Viewer`] for bounds in the space of one instance. It is conservative under any affine transform.
+/// A [`CutCamera`] for bounds in the space of one instance. It is conservative under any affine transform.
 pub(super) struct LocalViewer<'a> {
-    viewer: &'a Viewer,
+    viewer: &'a CutCamera,
     placement: &'a Placement,
     /// To world axes, with the eye at the origin.
     eye_from_local: Affine3A,
@@ -55,7 +55,7 @@ pub(super) struct LocalViewer<'a> {
 }
 
 impl<'a> LocalViewer<'a> {
-    pub fn new(viewer: &'a Viewer, placement: &'a Placement) -> Self {
+    pub fn new(viewer: &'a CutCamera, placement: &'a Placement) -> Self {
         let mut eye_from_local = placement.world_from_local;
         eye_from_local.translation -= Vec3A::from(viewer.eye);
         // Gershgorin's bound on the largest singular value, which is exact without shear.
