@@ -194,7 +194,7 @@ mod tests {
 
     use super::*;
 
-    type Change<'a> = &'a mut dyn FnMut(u32, u32, Rgba<u8>) -> Rgba<u8>;
+    type Retouch<'a> = &'a mut dyn FnMut(u32, u32, Rgba<u8>) -> Rgba<u8>;
 
     fn by_its_authors(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
         let load = |picture: &RgbaImage| {
@@ -211,7 +211,7 @@ mod tests {
             let mut color = || Rgba([random.u8(..), random.u8(..), random.u8(..), 255]);
             let patches: Vec<_> = (0..31).map(|_| color()).collect();
             let expected = RgbaImage::from_fn(width, height, |x, y| patches[(x / 23 + y / 9 * 7) as usize % 31]);
-            let changes: [Change; 4] = [
+            let changes: [Retouch; 4] = [
                 &mut |_, _, _| color(),
                 &mut |_, _, Rgba([r, g, b, a])| Rgba([r.saturating_add(1), g, b, a]),
                 &mut |_, _, Rgba([r, g, b, a])| Rgba([r / 16, g / 16, b / 16, a]),

@@ -158,10 +158,6 @@ impl Camera {
         Self { eye_offset: Vec3::ZERO, ..self.moved_to(self.exact_eye() - anchor) }
     }
 
-    pub fn view_from_world(&self) -> Affine3A {
-        self.world_from_view.inverse()
-    }
-
     pub fn forward(&self) -> Vec3 {
         (-self.world_from_view.z_axis).into()
     }
