@@ -103,7 +103,7 @@ async fn a_large_frame_keeps_shade_from_bleeding_over_edges() {
 async fn the_colour_is_darkened_only_where_the_occlusion_output_says() {
     let world = workshop().await;
     put(&world, [sheet("floor", 40.0, Vec3::ZERO), wall(0.0)]).await;
-    let view = plan_view(Vec3::X * 1.5, 3.0, 3.0).color();
+    let view = plan_view(Vec3::X * 1.5, 3.0, 3.0).color().shadows(false);
     let (on, off) = (world.render(&view).await.unwrap(), world.render(view.ambient_occlusion(false)).await.unwrap());
     let green = |frame: &Frame, x| frame.color().unwrap().at(x, 50)[1];
     assert!(green(&on, 2) + 10 < green(&off, 2), "{} and {}", green(&on, 2), green(&off, 2));

@@ -166,7 +166,7 @@ async fn too_many_shadow_casting_lights_are_refused_with_the_limit() {
     let world = workshop().await;
     let light = |i: u32| Entity::new(format!("light{i}")).light(Light::point(1.0).casts_shadow(true)).at(Vec3::Y);
     put(&world, (0..256).map(light).chain([sheet("floor", 40.0, Vec3::ZERO)])).await;
-    let view = View::look_at(Vec3::ONE, Vec3::ZERO).size(8, 8).color().shadows(true);
+    let view = View::look_at(Vec3::ONE, Vec3::ZERO).size(8, 8).color().soft_shadows();
     world.render(&view).await.unwrap();
     put(&world, [light(256)]).await;
     let error = world.render(view).await.unwrap_err();

@@ -159,8 +159,11 @@ async fn ambient_occlusion_computes_only_what_it_reads_and_looks_the_same() {
         put(&world, [prop(random.usize(..150), random)]).await;
         let camera = Camera::look_at(eye, eye + random_vector(random, 1.0).with_y(-0.4));
         let camera = if step % 4 == 3 { camera.orthographic(9.0) } else { camera };
-        // Soft shadows may read any cell, so that frame has them all.
-        let (lazy, eager) = (stream.render(camera.clone()).await.unwrap(), world.render(whole(camera)).await.unwrap());
+        let lazy = stream.render(camera.clone()).await.unwrap();
+        // Soft shadows may read any cell, so they leave the field of one-shot renders whole.
+        world.render(whole(camera.clone())).await.unwrap();
+        let eager = world.render(whole(camera).shadows(false)).await.unwrap();
+        assert_eq!(eager.stats().field.unwrap().cells_reused, 4 * 64u32.pow(3));
         let [lazy, eager] =
             [lazy, eager].map(|frame| Vec::from_iter(frame.occlusion().unwrap().iter().map(|pair| pair[0])));
         assert!(lazy == eager, "step {step}");
