@@ -7,7 +7,7 @@ PEERS := $(abspath $(TARGET))/peers
 .PHONY: build setup demo test lint bench bench-gpu bench-peers dist wheel check-install
 
 build: setup
-	cargo build --release --locked
+	cargo build --release --locked --bins
 
 setup:
 	@deploy/setup.sh

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use glam::Vec3;
+use oriel_client::v1::Shadows;
 use oriel_client::{Camera, Client, Edit, Entity, Import, Light, Mesh, PrivateServer, StreamOptions, View, World};
 use oriel_tests::bench::{at_least, at_most, figure, median, median_ratio, percentile, selected, timed};
 use oriel_tests::tours::{Look, time_tour};
@@ -73,11 +74,12 @@ async fn stages(level: &str) {
     }
 }
 
-/// The median time to the client, and of drawing alone, from a lamp-lit hall of the demo.
-async fn hall_ms(world: &World, everything: bool) -> [f64; 2] {
+/// The median time to the client, and of drawing alone, from a lamp-lit hall of the demo. With shadows, all else is on too.
+async fn hall_ms(world: &World, shadows: Option<Shadows>) -> [f64; 2] {
     let camera = Camera::look_at([19.4, 1.6, 32.8], [19.8, 1.6, 31.8]);
     let view = View::new(camera.clone()).size(1280, 720).color();
-    let view = view.antialias(everything).ambient_occlusion(everything).shadows(everything);
+    let view = view.antialias(shadows.is_some()).ambient_occlusion(shadows.is_some());
+    let view = view.options(|options| options.set_shadows(shadows.unwrap_or(Shadows::None)));
     let mut stream = world.stream(view, StreamOptions::lockstep()).await.unwrap();
     stream.next().await.unwrap();
     let (mut whole, mut draw) = (Vec::new(), Vec::new());
@@ -90,7 +92,9 @@ async fn hall_ms(world: &World, everything: bool) -> [f64; 2] {
 }
 
 async fn hall() {
-    for (name, everything) in [("plain", false), ("everything on", true)] {
+    let kinds =
+        [("plain", None), ("everything on", Some(Shadows::DistanceField)), ("sharp shadows", Some(Shadows::Sharp))];
+    for (name, shadows) in kinds {
         if !selected(&format!("the hall, {name}")) {
             continue;
         }
@@ -100,8 +104,11 @@ async fn hall() {
         }
         let mut times = vec![Vec::new(); worlds.len()];
         for _ in 0..ROUNDS {
-            for (world, times) in worlds.iter().zip(&mut times) {
-                times.push(hall_ms(world, everything).await[0]);
+            // The release has only the field's shadows.
+            for ((world, times), shadows) in
+                worlds.iter().zip(&mut times).zip([shadows, shadows.and(Some(Shadows::DistanceField))])
+            {
+                times.push(hall_ms(world, shadows).await[0]);
             }
         }
         figure(&format!("the hall, {name}: to the client"), median(&times[0]), "ms");
@@ -109,7 +116,7 @@ async fn hall() {
             figure(&format!("the hall, {name}: the baseline"), median(baseline), "ms");
             let (label, ratio) =
                 (format!("the hall, {name}: frame rate over the baseline's"), median_ratio(baseline, &times[0]));
-            if everything { at_least(&label, ratio, "x", 8.0) } else { figure(&label, ratio, "x") }
+            if shadows.is_some() { at_least(&label, ratio, "x", 8.0) } else { figure(&label, ratio, "x") }
         }
     }
 }
@@ -147,7 +154,7 @@ async fn cores() {
     let (one, two) = (museum_on(native(Some("1")).await).await, museum_on(native(Some("2")).await).await);
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        rounds.push([hall_ms(&one, true).await, hall_ms(&two, true).await]);
+        rounds.push([hall_ms(&one, Some(Shadows::Sharp)).await, hall_ms(&two, Some(Shadows::Sharp)).await]);
     }
     for (measure, name) in ["to the client", "drawing alone"].into_iter().enumerate() {
         let ratios: Vec<f64> = rounds.iter().map(|[one, two]| one[measure] / two[measure]).collect();

@@ -41,7 +41,7 @@ impl CasterShape {
 pub struct Caster {
     pub shape: Arc<CasterShape>,
     pub world_from_object: DAffine3,
-    pub switch: Option<Box<LodSwitch>>,
+    pub switch: Option<Arc<LodSwitch>>,
     pub bounds: DAabb,
     /// Of its shape and its place.
     pub hash: ContentHash,
@@ -53,7 +53,7 @@ impl Caster {
         Self {
             hash: ContentHash::of([&shape.hash.0[..], place.as_flattened()]),
             bounds: DAabb::of(&shape.bounds, &world_from_object),
-            switch: switch.filter(|_| shape.levels.len() > 1).cloned().map(Box::new),
+            switch: switch.filter(|_| shape.levels.len() > 1).cloned().map(Arc::new),
             shape,
             world_from_object,
         }

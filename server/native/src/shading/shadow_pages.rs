@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use oriel_render::shadow::{FrameShadows, Page, PageScratch};
+use oriel_render::shadow::{FrameShadows, Layer, Page, PageScratch};
 use oriel_render::{Budget, RenderError};
 use parking_lot::Mutex;
 
 /// How many pages a thread finds again without a lock. It is about what a row of tiles reads.
 const RECENT: usize = 1024;
+const WORDS_A_LINE: usize = 16;
 
 /// What the threads of a frame share.
 pub(crate) struct SharedPages<'a> {
@@ -66,6 +67,11 @@ impl<'a> PageReader<'a> {
         self.shared.check().ok()?;
         let page =
             shadows.page(name, &mut self.scratch, *budget).map_err(|error| *failure.lock() = Some(error)).ok()?;
+        // Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
+        let Layer { words, planes, .. } = &page.opaque;
+        for words in [words, bytemuck::cast_slice(planes)] {
+            std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |bits, word| bits | word));
+        }
         Some(FetchedPage { name, shift: shadows.shift(&page), page })
     }
 }

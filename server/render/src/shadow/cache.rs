@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use oriel_packet::{Caster, FramePacket, PlacedLight, ShadowScene, Switch, ordered_bits};
-use oriel_scene::{ContentHash, Shadows};
+use oriel_packet::{Caster, DAabb, FramePacket, PlacedLight, ShadowScene, Switch, ordered_bits};
+use oriel_scene::{ContentHash, LodSwitch, Shadows};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -32,13 +32,23 @@ struct Pages {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PageName(ContentHash, Address);
 
+#[derive(Clone)]
 struct KeptPage {
     page: Arc<Page>,
     /// Of the casters that reach into it.
     contents: ContentHash,
-    /// The version of the casters that it was last right for. `None` if the camera has a say, through levels of detail.
-    version: Option<u64>,
+    /// The version of the casters that it was last right for.
+    version: u64,
+    /// Where the camera has a say in it.
+    switches: Arc<[SwitchedCaster]>,
     used: Instant,
+}
+
+/// A caster that has levels of detail, with the one that a page shows.
+struct SwitchedCaster {
+    bounds: DAabb,
+    switch: Arc<LodSwitch>,
+    level: u8,
 }
 
 impl ShadowCache {
@@ -85,7 +95,7 @@ impl Pages {
 
 impl KeptPage {
     fn bytes(&self) -> usize {
-        size_of::<(PageName, Self)>() + self.page.bytes()
+        size_of::<(PageName, Self)>() + self.page.bytes() + size_of_val(&*self.switches)
     }
 }
 
@@ -136,15 +146,16 @@ impl FrameShadows<'_> {
         scratch: &mut PageScratch,
         supervisor: &dyn Supervisor,
     ) -> Result<Arc<Page>, RenderError> {
-        let (name, version) = (self.name(slot, key), Some(self.scene.casters.version()));
-        let mut kept = None;
-        if let Some(entry) = self.cache.0.lock().entries.get_mut(&name) {
+        let (name, version) = (self.name(slot, key), self.scene.casters.version());
+        let kept = self.cache.0.lock().entries.get_mut(&name).map(|entry| {
             entry.used = self.started;
-            if entry.version == version {
-                return Ok(entry.page.clone());
-            }
-            kept = Some((entry.page.clone(), entry.contents));
-        }
+            entry.clone()
+        });
+        let is_unchanged = |caster: &SwitchedCaster| self.level_at(&caster.switch, &caster.bounds) == caster.level;
+        let kept = match kept {
+            Some(kept) if kept.version == version && kept.switches.iter().all(is_unchanged) => return Ok(kept.page),
+            kept => kept,
+        };
         let frustum = self.projectors[slot as usize].frustum(name.1);
         let mut casters: Vec<_> =
             self.scene.casters.within(frustum.box_test()).map(|caster| (caster, self.level(caster))).collect();
@@ -153,15 +164,21 @@ impl FrameShadows<'_> {
         let levels: Vec<u8> = casters.iter().map(|&(_, level)| level as u8).collect();
         let contents = ContentHash::of(casters.iter().map(|(caster, _)| &caster.hash.0[..]).chain([&levels[..]]));
         let page = match kept {
-            Some((page, kept_contents)) if kept_contents == contents => page,
+            Some(kept) if kept.contents == contents => kept.page,
             _ => {
                 let page = scratch.draw(frustum, &casters, self.detail, supervisor)?;
                 supervisor.admit(page.bytes() as u64)?;
                 Arc::new(page)
             }
         };
-        let version = version.filter(|_| casters.iter().all(|(caster, _)| caster.switch.is_none()));
-        self.cache.0.lock().insert(name, KeptPage { page: page.clone(), contents, version, used: self.started });
+        let switched = |&(&Caster { bounds, ref switch, .. }, _): &(&Caster, usize)| {
+            switch.clone().map(|switch| SwitchedCaster { bounds, level: self.level_at(&switch, &bounds), switch })
+        };
+        let switches = casters.iter().filter_map(switched).collect();
+        self.cache
+            .0
+            .lock()
+            .insert(name, KeptPage { page: page.clone(), contents, version, switches, used: self.started });
         Ok(page)
     }
 
@@ -172,8 +189,11 @@ impl FrameShadows<'_> {
     }
 
     fn level(&self, caster: &Caster) -> usize {
-        let distance = || caster.bounds.distance(self.scene.lod_eye) as f32 * self.scene.lod_scale;
-        let level = caster.switch.as_deref().map_or(0, |switch| Switch(switch).level_at(distance()));
+        let level = caster.switch.as_deref().map_or(0, |switch| self.level_at(switch, &caster.bounds));
         usize::from(level).min(caster.shape.levels.len() - 1)
+    }
+
+    fn level_at(&self, switch: &LodSwitch, bounds: &DAabb) -> u8 {
+        Switch(switch).level_at(bounds.distance(self.scene.lod_eye) as f32 * self.scene.lod_scale)
     }
 }
