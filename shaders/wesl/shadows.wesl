@@ -23,6 +23,7 @@ const GRAZING = 1.0 / 16.0;
 const TEXELS = 64.0;
 const SAMPLES = 65u;
 const ROW_WORDS = 33u;
+const PLACE_MASK = 0x1fffu;
 const FINEST_LAMP_LEVEL = 12;
 const METRE_LEVEL = 64;
 const EYE_PAGE = 2048;
@@ -230,7 +231,7 @@ fn hidden(receiver: Receiver, location: Location, position: vec3f, layer: vec2u)
         for (var n = 0u; n < 4u; n++) {
             let column = corner.x + (n & 1u);
             let word = page_words[layer.y + (corner.y + (n >> 1u)) * ROW_WORDS + (column >> 1u)];
-            places[n] = (word >> (16u * (column & 1u))) & 0xffffu;
+            places[n] = (word >> (16u * (column & 1u))) & PLACE_MASK;
         }
     }
     var normal = receiver.normal;

@@ -7,6 +7,8 @@ use oriel_render::shadow::{FrameShadows, Layer, Page, PageScratch};
 use oriel_render::{Budget, RenderError};
 use parking_lot::Mutex;
 
+use crate::lanes::*;
+
 /// How many pages a thread finds again without a lock. It is about what a row of tiles reads.
 const RECENT: usize = 1024;
 const WORDS_A_LINE: usize = 16;
@@ -31,7 +33,8 @@ impl<'a> SharedPages<'a> {
 }
 
 pub(crate) struct FetchedPage {
-    name: (u32, u32),
+    slot: u32,
+    pub key: u32,
     pub page: Arc<Page>,
     /// From the eye's space to the page's.
     pub shift: Vec3,
@@ -41,37 +44,49 @@ pub(crate) struct FetchedPage {
 pub(crate) struct PageReader<'a> {
     pub shared: &'a SharedPages<'a>,
     recent: Box<[Option<FetchedPage>; RECENT]>,
+    /// By slot, the place in `recent` of the page that was read last.
+    last: [u16; 64],
     scratch: PageScratch,
 }
 
 impl<'a> PageReader<'a> {
     pub fn new(shared: &'a SharedPages<'a>) -> Self {
-        Self { shared, recent: Box::new([const { None }; RECENT]), scratch: PageScratch::default() }
+        Self { shared, recent: Box::new([const { None }; RECENT]), last: [0; _], scratch: PageScratch::default() }
     }
 
-    /// Nothing, once the frame has failed.
+    /// A page that one of `lanes` reads. Nothing, once the frame has failed.
     #[inline(always)]
-    pub fn page(&mut self, slot: u32, key: u32) -> Option<&FetchedPage> {
-        let place =
-            ((key ^ slot.wrapping_mul(0x0123_4567)).wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2())) as usize;
-        if self.recent[place].as_ref().is_none_or(|fetched| fetched.name != (slot, key)) {
-            self.recent[place] = self.fetch((slot, key));
+    pub fn page_of_any<S: Simd>(&mut self, slot: u32, keys: &Ints<S>, lanes: u16) -> Option<&FetchedPage> {
+        // It is mostly the last one. The processor guesses so, and goes on before the keys are known.
+        let last = slot as usize % self.last.len();
+        let mut place = usize::from(self.last[last]) % RECENT;
+        if !matches!(&self.recent[place], Some(page) if page.slot == slot && bits(keys.simd_eq(page.key as i32)) & lanes != 0)
+        {
+            let key = keys[lanes.trailing_zeros() as usize % LANES] as u32;
+            place =
+                ((key ^ slot.wrapping_mul(0x0123_4567)).wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2())) as usize;
+            if self.recent[place].as_ref().is_none_or(|page| (page.slot, page.key) != (slot, key)) {
+                self.recent[place] = self.fetch(slot, key);
+            }
+            self.last[last] = place as u16;
         }
         self.recent[place].as_ref()
     }
 
     #[cold]
     #[inline(never)]
-    fn fetch(&mut self, name: (u32, u32)) -> Option<FetchedPage> {
+    fn fetch(&mut self, slot: u32, key: u32) -> Option<FetchedPage> {
         let SharedPages { shadows, budget, failure } = self.shared;
         self.shared.check().ok()?;
-        let page =
-            shadows.page(name, &mut self.scratch, *budget).map_err(|error| *failure.lock() = Some(error)).ok()?;
+        let page = shadows
+            .page((slot, key), &mut self.scratch, *budget)
+            .map_err(|error| *failure.lock() = Some(error))
+            .ok()?;
         // Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
         let Layer { words, planes, .. } = &page.opaque;
         for words in [words, bytemuck::cast_slice(planes)] {
             std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |bits, word| bits | word));
         }
-        Some(FetchedPage { name, shift: shadows.shift(&page), page })
+        Some(FetchedPage { slot, key, shift: shadows.shift(&page), page })
     }
 }

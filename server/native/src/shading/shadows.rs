@@ -16,6 +16,8 @@ const CONTACT: f32 = 1.5;
 const FORESHORTENED: f32 = 1.0 / 4.0;
 const GRAZING: f32 = 1.0 / 16.0;
 const TEXELS: f32 = PAGE_TEXELS as f32;
+const PLACE: i32 = (1 << Layer::PLACE_BITS) - 1;
+const MIDDLE_LANE: u32 = 5;
 
 /// A point that shadows fall on.
 pub(crate) struct Receiver<'a, S: Simd> {
@@ -89,9 +91,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let location = if source.is_sun() { self.in_sunlight(source) } else { self.in_lamplight(source) };
             let mut passed = Passed { share: splat(simd, 1.0), tint: None };
             while lanes != 0 {
-                let key = location.keys[lanes.trailing_zeros() as usize % LANES];
-                let (mask, key) = (location.keys.simd_eq(key), key as u32);
-                let Some(fetched) = pages.page(slot, key) else { break };
+                let Some(fetched) = pages.page_of_any(slot, &location.keys, lanes) else { break };
+                let (mask, key) = (location.keys.simd_eq(fetched.key as i32), fetched.key);
                 let position = self.position + fetched.shift;
                 let is_dark = mask & position.along(fetched.page.umbra.xyz()).simd_lt(fetched.page.umbra.w);
                 let lookup =
@@ -153,15 +154,21 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let Location { x, y, .. } = *lookup.location;
         let mut place = 0;
         if !layer.words.is_empty() {
-            let (first, step) = (lookup.lanes.trailing_zeros() as usize % LANES, Layer::WINDOW_STEP as f32);
-            let (column, row) = ((x[first] / step) as i32, (y[first] / step) as i32);
-            let away = (x - (column as f32 + 0.5) * step).abs().at_least((y - (row as f32 + 0.5) * step).abs());
-            place = layer.windows[(row as usize * Layer::WINDOWS + column as usize) % layer.windows.len()];
-            if place == Layer::MIXED || bits(away.simd_ge(step - 0.01)) & lookup.lanes != 0 {
+            // A lane near the middle of the block is nearest to the others.
+            let lane = (lookup.lanes.rotate_right(MIDDLE_LANE).trailing_zeros() + MIDDLE_LANE) as usize % LANES;
+            let (columns, rows) = (x.to_ints(), y.to_ints());
+            let (column, row) = (columns[lane], rows[lane]);
+            let sample = layer.words[row as usize * Layer::ROW_WORDS + column as usize / 2] >> (16 * (column & 1));
+            let clearance =
+                i32::from(Layer::CLEARANCES[(sample >> Layer::PLACE_BITS) as usize % Layer::CLEARANCES.len()]);
+            let (across, down) = (columns - column, rows - row);
+            let away = across.max(-across).max(down.max(-down));
+            place = sample as usize & PLACE as usize;
+            if bits(away.simd_ge(clearance)) & lookup.lanes != 0 {
                 return Some(self.filtered(layer, lookup));
             }
         }
-        let plane = layer.planes[usize::from(place)];
+        let plane = layer.planes[place];
         let behind = plane.w - lookup.position.along(plane.xyz());
         if bits(behind.simd_gt(0.0)) & lookup.lanes == 0 {
             return None;
@@ -195,7 +202,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
                 is_odd.select(((a >> 16) & 0xffff) | (b << 16), a),
                 is_odd.select(((c >> 16) & 0xffff) | (d << 16), c),
             );
-            let places = [upper & 0xffff, (upper >> 16) & 0xffff, lower & 0xffff, (lower >> 16) & 0xffff];
+            let (upper, lower) = (upper & (PLACE << 16 | PLACE), lower & (PLACE << 16 | PLACE));
+            let places = [upper & PLACE, upper >> 16, lower & PLACE, lower >> 16];
             let is_one = upper.simd_eq(lower) & places[0].simd_eq(places[1]);
 
             let mut planes = [(lookup.position, x); 4];

@@ -11,29 +11,27 @@ const COPLANAR: f64 = 0.02;
 /// the light falls on it at under three degrees.
 const UMBRA_TEXELS: f64 = 32.0;
 const NO_TRIANGLE: u32 = u32::MAX;
+const UNPLACED: u16 = u16::MAX;
 const SAMPLES: usize = PAGE_SAMPLES * PAGE_SAMPLES;
 
 pub struct Layer {
     /// Each has its unit normal, which faces the light, and that normal's product with its points.
     pub planes: Vec<Vec4>,
-    /// The samples' places in `planes`, two to a word, in rows of [`Self::ROW_WORDS`]. Empty if there is one plane.
+    /// The samples, two to a word, in rows of [`Self::ROW_WORDS`]. Empty if there is one plane. Each has its place in
+    /// `planes`, and above [`Self::PLACE_BITS`] the clearance of the texel that it is the first corner of.
     pub words: Vec<u32>,
-    /// For each window, the one plane that all of its samples have, or [`Self::MIXED`].
-    pub windows: [u16; Self::WINDOWS * Self::WINDOWS],
 }
 
 impl Layer {
     /// Nothing lies behind it.
     pub const NO_PLANE: Vec4 = Vec4::new(0.0, 0.0, 0.0, -1.0);
     pub const ROW_WORDS: usize = PAGE_SAMPLES.div_ceil(2);
-    pub const MIXED: u16 = u16::MAX;
-    /// A window is a square of this many texels, and half as many again on each side.
-    pub const WINDOW_STEP: usize = 8;
-    /// Along the side of a page.
-    pub const WINDOWS: usize = PAGE_TEXELS / Self::WINDOW_STEP;
+    pub const PLACE_BITS: u32 = 13;
+    /// By a texel's clearance, how many texels from it the nearest one is whose corners differ, at least.
+    pub const CLEARANCES: [u8; 8] = [0, 1, 2, 3, 4, 6, 9, 16];
 
     pub(super) fn uniform(plane: Vec4) -> Self {
-        Self { planes: vec![plane], words: Vec::new(), windows: [0; _] }
+        Self { planes: vec![plane], words: Vec::new() }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -92,13 +90,13 @@ impl DepthBuffer {
         }
         let mut planes: Vec<DVec4> = Vec::new();
         // One more than there are triangles, for the samples that have none.
-        let mut places = vec![Layer::MIXED; self.triangles.len() + 1];
+        let mut places = vec![UNPLACED; self.triangles.len() + 1];
         let mut samples = [[0; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES];
         for (row, owners) in self.owners.chunks_exact(PAGE_SAMPLES).enumerate() {
             let mut column = 0usize;
             for run in owners.chunk_by(|a, b| a == b) {
                 let place = &mut places[(run[0] as usize).min(self.triangles.len())];
-                if *place == Layer::MIXED {
+                if *place == UNPLACED {
                     let left = column.checked_sub(1).map(|left| samples[row][left]);
                     let neighbours = [left, row.checked_sub(1).map(|above| samples[above][column])];
                     *place = self.place_of(frustum, row * PAGE_SAMPLES + column, neighbours, &mut planes);
@@ -110,9 +108,10 @@ impl DepthBuffer {
         if let [only] = planes[..] {
             return Layer::uniform(only.as_vec4());
         }
+        mark_clearances(&mut samples);
         let pairs = samples.as_flattened().as_chunks().0.iter();
         let words = pairs.map(|&[left, right]| u32::from(left) | u32::from(right) << 16).chain([0]).collect();
-        Layer { planes: planes.iter().map(|plane| plane.as_vec4()).collect(), words, windows: windows(&samples) }
+        Layer { planes: planes.iter().map(|plane| plane.as_vec4()).collect(), words }
     }
 
     /// The place of the plane at a sample: a neighbour's if its triangle lies in that, and else a new one.
@@ -140,16 +139,70 @@ impl DepthBuffer {
     }
 }
 
-fn windows(samples: &[[u16; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES]) -> [u16; Layer::WINDOWS * Layer::WINDOWS] {
-    const MARGIN: usize = Layer::WINDOW_STEP / 2;
-    let span = |window: usize| {
-        (window * Layer::WINDOW_STEP).saturating_sub(MARGIN)
-            ..=((window + 1) * Layer::WINDOW_STEP + MARGIN).min(PAGE_TEXELS)
-    };
-    std::array::from_fn(|window| {
-        let (columns, rows) = (span(window % Layer::WINDOWS), &samples[span(window / Layer::WINDOWS)]);
-        let first = rows[0][*columns.start()];
-        let differs = |row: &[u16; _]| row[columns.clone()].iter().fold(0, |bits, place| bits | (place ^ first)) != 0;
-        if rows.iter().any(differs) { Layer::MIXED } else { first }
-    })
+/// Lets shading see from one sample that all of a block's pixels have the same plane.
+fn mark_clearances(samples: &mut [[u16; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES]) {
+    const { assert!(SAMPLES <= 1 << Layer::PLACE_BITS) };
+    // For each texel, whether its corners differ; and as that is spread, whether those of one near it do.
+    let mut near: [u64; PAGE_TEXELS] = std::array::from_fn(|row| {
+        let (upper, lower) = (&samples[row], &samples[row + 1]);
+        let differs: [u8; PAGE_TEXELS] = std::array::from_fn(|x| {
+            u8::from((upper[x] ^ upper[x + 1]) | (upper[x] ^ lower[x]) | (lower[x] ^ lower[x + 1]) != 0)
+        });
+        // The product gathers the low bits of eight bytes in its top byte.
+        let eights = differs
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56);
+        eights.rev().fold(0, |bits, eight| bits << 8 | eight)
+    });
+    let (mut clearances, mut reach) = ([[0u64; 3]; PAGE_TEXELS], 1);
+    for (clearance, &least) in Layer::CLEARANCES.iter().enumerate().skip(1) {
+        for _ in std::mem::replace(&mut reach, least)..least {
+            let wide = near.map(|bits| bits | bits << 1 | bits >> 1);
+            near = std::array::from_fn(|row| {
+                wide[row.saturating_sub(1)] | wide[row] | wide[(row + 1).min(PAGE_TEXELS - 1)]
+            });
+        }
+        for (digits, near) in clearances.iter_mut().zip(near) {
+            for (n, digit) in digits.iter_mut().enumerate() {
+                *digit = if clearance >> n & 1 == 1 { *digit | !near } else { *digit & near };
+            }
+        }
+    }
+    for (row, digits) in samples.iter_mut().zip(clearances) {
+        for (n, sixteen) in row.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+            for (digit, bits) in (Layer::PLACE_BITS..).zip(digits.map(|bits| (bits >> (16 * n)) as u16)) {
+                sixteen.iter_mut().zip(0..).for_each(|(sample, x)| *sample |= u16::from(bits & 1 << x != 0) << digit);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clearance_is_the_widest_that_holds_one_plane() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for blots in 0..12 {
+            let mut places = [[0; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES];
+            for place in 1..=blots {
+                places[random.usize(..PAGE_SAMPLES)][random.usize(..PAGE_SAMPLES)] = place;
+            }
+            let mut marked = places;
+            mark_clearances(&mut marked);
+            for (x, y) in (0..PAGE_TEXELS).flat_map(|x| (0..PAGE_TEXELS).map(move |y| (x, y))) {
+                let is_clear = |&texels: &u8| {
+                    let span = |at: usize| {
+                        (at + 1).saturating_sub(texels.into())..=(at + usize::from(texels)).min(PAGE_TEXELS)
+                    };
+                    places[span(y)].iter().all(|row| row[span(x)].iter().all(|&place| place == places[y][x]))
+                };
+                let clearance = Layer::CLEARANCES.iter().rposition(is_clear).unwrap() as u16;
+                assert_eq!(marked[y][x], places[y][x] | clearance << Layer::PLACE_BITS, "{x}, {y}");
+            }
+        }
+    }
 }
