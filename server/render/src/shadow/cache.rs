@@ -32,7 +32,6 @@ struct Pages {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PageName(ContentHash, Address);
 
-#[derive(Clone)]
 struct KeptPage {
     page: Arc<Page>,
     /// Of the casters that reach into it.
@@ -40,7 +39,7 @@ struct KeptPage {
     /// The version of the casters that it was last right for.
     version: u64,
     /// Where the camera has a say in it.
-    switches: Arc<[SwitchedCaster]>,
+    switches: Box<[SwitchedCaster]>,
     used: Instant,
 }
 
@@ -147,15 +146,15 @@ impl FrameShadows<'_> {
         supervisor: &dyn Supervisor,
     ) -> Result<Arc<Page>, RenderError> {
         let (name, version) = (self.name(slot, key), self.scene.casters.version());
-        let kept = self.cache.0.lock().entries.get_mut(&name).map(|entry| {
-            entry.used = self.started;
-            entry.clone()
-        });
         let is_unchanged = |caster: &SwitchedCaster| self.level_at(&caster.switch, &caster.bounds) == caster.level;
-        let kept = match kept {
-            Some(kept) if kept.version == version && kept.switches.iter().all(is_unchanged) => return Ok(kept.page),
-            kept => kept,
-        };
+        let mut kept = None;
+        if let Some(entry) = self.cache.0.lock().entries.get_mut(&name) {
+            entry.used = self.started;
+            if entry.version == version && entry.switches.iter().all(is_unchanged) {
+                return Ok(entry.page.clone());
+            }
+            kept = Some((entry.page.clone(), entry.contents));
+        }
         let frustum = self.projectors[slot as usize].frustum(name.1);
         let mut casters: Vec<_> =
             self.scene.casters.within(frustum.box_test()).map(|caster| (caster, self.level(caster))).collect();
@@ -164,7 +163,7 @@ impl FrameShadows<'_> {
         let levels: Vec<u8> = casters.iter().map(|&(_, level)| level as u8).collect();
         let contents = ContentHash::of(casters.iter().map(|(caster, _)| &caster.hash.0[..]).chain([&levels[..]]));
         let page = match kept {
-            Some(kept) if kept.contents == contents => kept.page,
+            Some((page, kept_contents)) if kept_contents == contents => page,
             _ => {
                 let page = scratch.draw(frustum, &casters, self.detail, supervisor)?;
                 supervisor.admit(page.bytes() as u64)?;
