@@ -170,15 +170,4 @@ mod tests {
             assert!(drawn.into_iter().eq((0..12).flat_map(|step| (0..50).map(move |row| (step, row)))));
         }
     }
-
-    #[test]
-    fn the_pace_follows_the_device_within_its_bounds() {
-        let pace = Pace::default();
-        pace.learn(FIRST_SLICE, 4 * SLICE_TIME);
-        assert_eq!(pace.slice(), FIRST_SLICE / 4);
-        pace.learn(100, Duration::from_millis(1));
-        assert_eq!(pace.slice(), FIRST_SLICE / 4);
-        (0..9).for_each(|_| pace.learn(pace.slice(), Duration::from_micros(1)));
-        assert_eq!(pace.slice(), LARGEST_SLICE);
-    }
 }

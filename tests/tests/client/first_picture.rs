@@ -51,6 +51,19 @@ async fn a_room_is_seen_from_standing_height_in_any_unit_and_from_outside_on_req
 }
 
 #[tokio::test]
+async fn the_gap_under_a_table_is_not_taken_for_a_hall() {
+    for scale in [39.37, 100.0] {
+        let room = [
+            part("walls", "hollow", [7.0, 2.7, 5.0], [0.0; 3]),
+            part("table", "block", [4.0, 0.05, 3.0], [0.0, 0.75, 0.0]),
+        ];
+        let view =
+            scene(scale, furniture().into_iter().chain(room)).await.viewpoint_from(Vantage::Inside, 1.5).await.unwrap();
+        assert!((1.1..2.5).contains(&(view.eye.y / scale)), "{view:?} at {scale}");
+    }
+}
+
+#[tokio::test]
 async fn the_camera_does_not_stand_within_a_thick_floor() {
     let floor = part("floor", "block", [7.0, 4.0, 5.0], [0.0, -4.01, 0.0]).material("both sides");
     let world =

@@ -171,5 +171,5 @@ async fn too_many_shadow_casting_lights_are_refused_with_the_limit() {
     put(&world, [light(256)]).await;
     let error = world.render(view).await.unwrap_err();
     assert_eq!(error.code(), Code::ResourceExhausted);
-    assert!(error.message().contains("cast shadows") && error.message().contains("256"), "{error}");
+    assert!(error.message().contains("cast soft shadows") && error.message().contains("256"), "{error}");
 }

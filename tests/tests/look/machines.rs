@@ -10,8 +10,16 @@ use oriel_tests::{binary, shared};
 use crate::gallery::{gallery, views};
 
 /// For each of the gallery's views, the start of the SHA-256 of its images. A change of the look changes these.
-const PINNED: [&str; 8] =
-    ["fb733ac4e2e1", "40ff140e096f", "f87df64ec8c0", "5553193a4ddc", "40a0d1085289", "df939053249d", "", ""];
+const PINNED: [&str; 8] = [
+    "829086a4935f",
+    "21a713ecf044",
+    "30b4bdfadbe8",
+    "92348d9af107",
+    "65ef5078bf26",
+    "5553193a4ddc",
+    "a7182e21ddd1",
+    "28cdae2ddf5f",
+];
 
 async fn native(server: PrivateServerBuilder) -> Client {
     server.arg("--adapter=native").start().await.unwrap().into_client().await.unwrap()

@@ -32,3 +32,19 @@ impl Pace {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pace_follows_the_device_within_its_bounds() {
+        let pace = Pace::default();
+        pace.learn(FIRST_SLICE, 4 * SLICE_TIME);
+        assert_eq!(pace.slice(), FIRST_SLICE / 4);
+        pace.learn(100, Duration::from_millis(1));
+        assert_eq!(pace.slice(), FIRST_SLICE / 4);
+        (0..9).for_each(|_| pace.learn(pace.slice(), Duration::from_micros(1)));
+        assert_eq!(pace.slice(), LARGEST_SLICE);
+    }
+}

@@ -17,14 +17,15 @@ const EYE_HEIGHT: f32 = 1.6;
 const ELBOW_ROOM: f32 = 1.0;
 const USUAL_HEADROOM: f32 = 2.7;
 const LEAST_HEADROOM: f32 = 2.0;
-/// A world whose ceilings are nearly all higher than this, or lower than the least, is not in metres.
+const MOST_ROOM_HEADROOM: f32 = 12.0;
+/// A world whose ceilings are mostly higher than this, or lower than the least, is not in metres unless it has rooms.
 const MOST_HEADROOM: f32 = 80.0;
 const AXES: [Vec3; 6] = [Vec3::NEG_Y, Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
 const PROBES: usize = 192;
-/// Fewer enclosed probes than this are a nook of a model, not a level.
+/// Fewer enclosed probes than this are a nook of a model, not a level. In other units than metres it takes more.
 const FEWEST_SPOTS: usize = 6;
-/// Where its size does not suggest a level, it takes this many.
-const FEWEST_SPOTS_IN_OTHER_UNITS: usize = 24;
+/// A level is wider than this, where a hollow model is little wider than its hollow.
+const LEVEL_SIZE: f32 = 25.0;
 const ROOMS: usize = 48;
 const SPOTS: usize = 32;
 const HEADINGS: usize = 16;
@@ -56,7 +57,12 @@ pub(super) fn find(
     }
     let metre = metre(&probes);
     let mut spots: Vec<_> = probes.iter().filter_map(|probe| standing_spot(probe, metre)).collect();
-    if !is_known && spots.len() < if metre == 1.0 { FEWEST_SPOTS } else { FEWEST_SPOTS_IN_OTHER_UNITS } {
+    let fewest = match metre {
+        1.0 => FEWEST_SPOTS,
+        _ if subject.size() > LEVEL_SIZE * metre => 2 * FEWEST_SPOTS,
+        _ => 4 * FEWEST_SPOTS,
+    };
+    if !is_known && spots.len() < fewest {
         return None;
     }
     spots.truncate(SPOTS);
@@ -115,11 +121,14 @@ fn headroom(probe: &Probe) -> Option<f32> {
 fn metre(probes: &[Probe]) -> f32 {
     let mut heights: Vec<f32> = probes.iter().filter_map(headroom).filter(|height| *height > 0.0).collect();
     heights.sort_by(f32::total_cmp);
-    let human = heights.iter().filter(|height| (LEAST_HEADROOM..=MOST_HEADROOM).contains(*height)).count();
     let Some(&median) = heights.get(heights.len() / 2) else { return 1.0 };
-    // In centimetres the gaps under furniture have a human height, so more of them are asked for.
-    let one_in = if median < 100.0 * LEAST_HEADROOM { 24 } else { 6 };
-    if one_in * human >= heights.len() { 1.0 } else { median / USUAL_HEADROOM }
+    // In inches the gaps under furniture are as high as a hall, but seldom as low as a room.
+    let rooms = heights.iter().filter(|height| (LEAST_HEADROOM..=MOST_ROOM_HEADROOM).contains(*height)).count();
+    if (LEAST_HEADROOM..=MOST_HEADROOM).contains(&median) || rooms >= FEWEST_SPOTS {
+        1.0
+    } else {
+        median / USUAL_HEADROOM
+    }
 }
 
 fn is_within_a_solid(hits: &[Option<Hit>]) -> bool {
