@@ -6,6 +6,7 @@ import package::material::{base_color, is_covered, shading_normal, surface_norma
 @if(SHADOWS) import package::shadows::{passed, shadow_receiver};
 import package::vertex::{Varyings, Vertex, place};
 
+@if(!MULTISAMPLE)
 struct Measurements {
     @if(WRITES_ID) @location(0) id: u32,
     @if(WRITES_SURFACE) @location(0) normal_and_depth: vec4f,
@@ -18,6 +19,18 @@ fn vertex_main(vertex: Vertex) -> Varyings {
     return place(vertex);
 }
 
+// Depth alone.
+@if(MULTISAMPLE)
+@fragment
+fn fragment_main(in: Varyings) {
+    @if(MASK) let alpha = base_color(in).a;
+    @else let alpha = 1.0;
+    @if(MASK || FADE) if !is_covered(in, alpha) {
+        discard;
+    }
+}
+
+@if(!MULTISAMPLE)
 @fragment
 fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measurements {
     var out: Measurements;

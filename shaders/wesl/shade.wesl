@@ -10,7 +10,7 @@ import package::lights::{arrival, lights_at};
 import package::material::{
     baked_occlusion, base_color, emission, is_covered, metallic_roughness, shading_normal, surface_normal,
 };
-@if(SHADOWS) import package::shadows::{passed, shadow_receiver};
+@if(SHADOWS) import package::shadows::{passed, seen_samples, shadow_receiver};
 import package::vertex::{Varyings, Vertex, place};
 
 // The share of the studio's light that a surface loses if it faces the brightest soft box and that is hidden.
@@ -25,9 +25,10 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 fn fragment_main(
     in: Varyings,
     @builtin(front_facing) front: bool,
-    @if(SHADOWS && MULTISAMPLE) @builtin(sample_mask) samples: u32,
+    @if(SHADOWS && MULTISAMPLE) @builtin(sample_mask) covered: u32,
 ) -> @location(0) vec4f {
-    @if(!(SHADOWS && MULTISAMPLE)) let samples = 1u;
+    @if(SHADOWS && MULTISAMPLE) let samples = seen_samples(in.pixel, covered);
+    @else let samples = 1u;
     @if(TINT) let color = vec4f(tinted(in, front), 1.0);
     @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, samples));
     @elif(UNLIT && EMISSIVE) let color = base_color(in) + vec4f(emission(in), 0.0);

@@ -58,6 +58,7 @@ struct Requests {
     pages: array<vec2u>,
 }
 
+@group(0) @binding(8) var solid_depth: texture_depth_multisampled_2d;
 @group(3) @binding(0) var<storage> shadow_sources: array<ShadowSource>;
 @group(3) @binding(1) var<storage> page_table: array<PageEntry>;
 @group(3) @binding(2) var<storage> page_words: array<u32>;
@@ -90,12 +91,29 @@ struct Location {
     to_light: vec3f,
 }
 
+fn sample_offset(sample: u32) -> vec2f {
+    var offsets = array(vec2f(-0.125, -0.375), vec2f(0.375, -0.125), vec2f(-0.375, 0.125), vec2f(0.125, 0.375));
+    return offsets[sample];
+}
+
+// Those of the samples that a triangle covers at which it is not hidden. Where it runs into a wall, the others lie beyond.
+fn seen_samples(pixel: vec4f, covered: u32) -> u32 {
+    let slope = vec2f(dpdx(pixel.z), dpdy(pixel.z));
+    let slack = (abs(slope.x) + abs(slope.y)) / 64.0 + pixel.z * 1e-6;
+    var seen = 0u;
+    for (var n = 0u; n < 4u; n++) {
+        let beyond = pixel.z + dot(slope, sample_offset(n)) - textureLoad(solid_depth, vec2u(pixel.xy), n);
+        @if(ORTHOGRAPHIC) { seen |= u32(beyond <= slack) << n; }
+        @else { seen |= u32(beyond >= -slack) << n; }
+    }
+    return select(covered, covered & seen, (covered & seen) != 0u);
+}
+
 // The surface at the first of a pixel's `samples`, unless it covers them all. The centre may lie beyond a wall. A
 // centroid would serve, but Mesa 22.3 gets its perspective wrong.
 fn covered_point(position: vec3f, samples: u32) -> vec3f {
     @if(MULTISAMPLE) {
-        var offsets = array(vec2f(-0.125, -0.375), vec2f(0.375, -0.125), vec2f(-0.375, 0.125), vec2f(0.125, 0.375));
-        let offset = select(offsets[firstTrailingBit(samples) & 3u], vec2f(0.0), samples == 15u);
+        let offset = select(sample_offset(firstTrailingBit(samples) & 3u), vec2f(0.0), samples == 15u);
         @if(ORTHOGRAPHIC) let center = vec4f(position, 1.0);
         @else let center = vec4f(position, 1.0) / dot(position, frame.forward);
         let moved = center + dpdx(center) * offset.x + dpdy(center) * offset.y;

@@ -75,6 +75,14 @@ pub(crate) fn frame_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         entry(5, SAMPLER),
         entry(6, texture(FILTERED, TextureViewDimension::D2)),
         entry(7, SAMPLER),
+        entry(
+            8,
+            BindingType::Texture {
+                sample_type: TextureSampleType::Depth,
+                view_dimension: TextureViewDimension::D2,
+                multisampled: true,
+            },
+        ),
     ];
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("frame"), entries: &entries })
 }

@@ -40,6 +40,7 @@ fn shaders_link_and_validate_with_any_mix_of_flags() {
         let programs = [
             (Program::Shade { maps }, traits.shaded(color | light | Variant::TINT.when(random.u8(..6) == 0))),
             (Program::Measure { maps }, traits.measured(camera | measuring)),
+            (Program::Measure { maps }, traits.measured(camera | Variant::MULTISAMPLE)),
         ];
         for (program, variant) in programs {
             pipelines

@@ -11,7 +11,8 @@ use wgpu::{BindingResource, BufferUsages};
 
 use super::light_grid::{self, GridShape};
 use crate::assets::ResidentEnvironment;
-use crate::gpu::scratch::ScratchBuffer;
+use crate::gpu::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
+use crate::layouts::{DEPTH_FORMAT, SAMPLES};
 use crate::projection;
 use crate::resident::Resident;
 
@@ -42,6 +43,19 @@ pub(super) struct Globals {
     pub most_lights: u32,
     buffers: [ScratchBuffer; 3],
     environment: Arc<ResidentEnvironment>,
+    no_depth: ScratchTexture,
+}
+
+/// What earlier passes of a frame have drawn for later ones.
+#[derive(Default)]
+pub(super) struct Pictures {
+    pub behind_glass: Option<wgpu::TextureView>,
+    pub solid_depth: Option<wgpu::TextureView>,
+}
+
+pub(super) fn solid_depth_shape(size: glam::UVec2) -> TextureShape {
+    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
+    TextureShape { label: "solid depth", size, format: DEPTH_FORMAT, samples: SAMPLES, mips: 1, usage }
 }
 
 impl Globals {
@@ -60,22 +74,24 @@ impl Globals {
             gpu.scratch_upload("lights", bytemuck::cast_slice(&lights.listed), BufferUsages::STORAGE)?,
             gpu.scratch_upload("light lists", bytemuck::cast_slice(&lists), BufferUsages::STORAGE)?,
         ];
-        Ok(Self { lights, most_lights: grid.most_lights(&lists), buffers, environment })
+        let no_depth = gpu.scratch_texture(solid_depth_shape(glam::UVec2::ONE))?;
+        Ok(Self { lights, most_lights: grid.most_lights(&lists), buffers, environment, no_depth })
     }
 
-    /// Until there is a picture of what is behind glass, nothing reads one, and any texture can take its place.
+    /// Until a picture is drawn, nothing reads it, and any texture of its kind can take its place.
     pub(super) fn bind_group(
         &self,
         Resident { gpu, assets, .. }: &Resident,
-        behind_glass: Option<&wgpu::TextureView>,
+        Pictures { behind_glass, solid_depth }: &Pictures,
     ) -> Result<wgpu::BindGroup, RenderError> {
         let (environment, clamped) = (&self.environment, assets.clamped_sampler()?);
         let resources = self.buffers.iter().map(|buffer| buffer.as_entire_binding()).chain([
             BindingResource::TextureView(&environment.reflections),
             BindingResource::TextureView(&environment.panorama),
             BindingResource::Sampler(&environment.sampler),
-            BindingResource::TextureView(behind_glass.unwrap_or(&environment.panorama)),
+            BindingResource::TextureView(behind_glass.as_ref().unwrap_or(&environment.panorama)),
             BindingResource::Sampler(&clamped),
+            BindingResource::TextureView(solid_depth.as_ref().unwrap_or(&self.no_depth)),
         ]);
         Ok(crate::layouts::bind_group(&gpu.device, "frame", &gpu.frame_layout, resources))
     }

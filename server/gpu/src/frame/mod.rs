@@ -13,7 +13,7 @@ use oriel_render::{ColorPass, Finish, RenderError, Supervisor, TracePlan};
 use oriel_scene::{DebugView, OutputKind};
 
 use self::batches::Batches;
-use self::globals::Globals;
+use self::globals::{Globals, Pictures};
 use self::passes::Passes;
 use self::recorder::Recorder;
 use crate::field::FieldVolume;
@@ -36,8 +36,8 @@ pub(crate) fn draw(
     let gpu = &resident.gpu;
     let (globals, batches) = (Globals::upload(resident, packet)?, Batches::upload(resident, packet)?);
     let attempt = |slicer, pages: Option<&BoundPages>| {
-        let (frame, shadows) = (globals.bind_group(resident, None)?, pages.map(|pages| pages.bind_group.clone()));
-        let recorder = Recorder { resident, globals: &globals, batches: &batches, frame, visibility: None, shadows };
+        let (pictures, shadows) = (Pictures::default(), pages.map(|pages| pages.bind_group.clone()));
+        let recorder = Recorder { resident, globals: &globals, batches: &batches, pictures, visibility: None, shadows };
         let passes =
             Passes { packet, slicer, recorder, downloads: Vec::new(), textures: Vec::new(), buffers: Vec::new() };
         submit(gpu, passes, field, pages)
@@ -66,6 +66,12 @@ fn submit(
     let (view, finish) = (&packet.view, Finish::new(packet));
     if let Some((volume, plan)) = field.zip(TracePlan::new(packet, TRACED_TEXELS)?) {
         passes.trace(volume, &plan)?;
+    }
+    if pages.is_some()
+        && view.options.antialias
+        && (view.wants(OutputKind::Color) || view.wants(OutputKind::LinearColor))
+    {
+        passes.draw_solid_depth()?;
     }
     if ColorPass::is_glass_seen(packet) {
         passes.draw_behind_glass()?;

@@ -7,6 +7,7 @@ use oriel_scene::{Background, OutputKind};
 use wgpu::{Color, TextureFormat, TextureUsages};
 
 use super::batches::Batch;
+use super::globals::solid_depth_shape;
 use super::recorder::{PassStep, Recorder};
 use crate::cover::{cover, cover_level};
 use crate::field::FieldVolume;
@@ -60,9 +61,21 @@ impl<'a> Passes<'a> {
         self.encode(&color)
     }
 
+    /// Tells shading which samples of a pixel a triangle wins, so that it looks its shadows up at one of those.
+    pub(super) fn draw_solid_depth(&mut self) -> Result<(), RenderError> {
+        let depth = self.lease(solid_depth_shape(self.size()))?;
+        let flags = self.camera_flags() | Variant::MULTISAMPLE;
+        let solid = self.batches().filter(|batch| !batch.traits.intersects(Variant::BLEND | Variant::TRANSMISSION));
+        let steps: Vec<_> = solid.map(|batch| measure_step(batch, flags)).collect();
+        let targets = self.targets("solid depth", Vec::new(), &depth);
+        self.recorder.pass(&mut self.slicer, &targets, &steps)?;
+        self.recorder.pictures.solid_depth = Some(depth);
+        Ok(())
+    }
+
     /// Draws all that is not transmissive, blurs it, and lets the later passes read it.
     pub(super) fn draw_behind_glass(&mut self) -> Result<(), RenderError> {
-        let (resident @ Resident { gpu, assets, pipelines, .. }, size) = (self.recorder.resident, self.size());
+        let (Resident { gpu, assets, pipelines, .. }, size) = (self.recorder.resident, self.size());
         let mips = size.max_element().ilog2() + 1;
         let picture =
             self.lease(TextureShape { mips, ..target_shape("behind glass", size, layouts::COLOR_FORMAT, 1) })?;
@@ -79,7 +92,7 @@ impl<'a> Passes<'a> {
             let group = layouts::bind_group(&gpu.device, "blur", &layouts::blur_layout(&gpu.device), resources);
             cover_level(&mut self.slicer, "blur", (&pipeline, 2), &[group], (&level(mip), mip), 0)?;
         }
-        self.recorder.frame = self.recorder.globals.bind_group(resident, Some(&picture))?;
+        self.recorder.pictures.behind_glass = Some(picture);
         Ok(())
     }
 

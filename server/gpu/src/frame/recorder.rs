@@ -8,7 +8,7 @@ use oriel_render::{RenderError, Variant};
 use wgpu::RenderPass;
 
 use super::batches::{Batch, Batches};
-use super::globals::Globals;
+use super::globals::{Globals, Pictures};
 use crate::pipelines::Program;
 use crate::resident::Resident;
 use crate::slices::{Cost, Slicer, Targets};
@@ -36,8 +36,7 @@ pub(super) struct Recorder<'a> {
     pub resident: &'a Resident,
     pub globals: &'a Globals,
     pub batches: &'a Batches,
-    /// Bind group 0, which gains the picture behind glass once that is recorded.
-    pub frame: wgpu::BindGroup,
+    pub pictures: Pictures,
     pub shadows: Option<wgpu::BindGroup>,
     /// What the distance field's passes found, once they are recorded.
     pub visibility: Option<wgpu::BindGroup>,
@@ -65,11 +64,14 @@ impl Recorder<'_> {
                 pixels: PIXEL_COST * targets.size.as_u64vec2().element_product(),
             },
         };
-        slicer.pass(targets, &steps.iter().map(cost).collect::<Vec<_>>(), |pass, range| self.run(pass, &steps[range]))
+        let frame = self.globals.bind_group(self.resident, &self.pictures)?;
+        slicer.pass(targets, &steps.iter().map(cost).collect::<Vec<_>>(), |pass, range| {
+            pass.set_bind_group(0, &frame, &[]);
+            self.run(pass, &steps[range])
+        })
     }
 
     fn run(&self, pass: &mut RenderPass<'_>, steps: &[PassStep<'_>]) -> Result<(), RenderError> {
-        pass.set_bind_group(0, &self.frame, &[]);
         let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
         let mut bound = Bound::default();
         for step in steps {
