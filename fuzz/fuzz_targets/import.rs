@@ -24,6 +24,6 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         .is_ok()
     {
         world.settle();
-play::every_clip(&mut world);
+        play::every_clip(&mut world);
     }
 });

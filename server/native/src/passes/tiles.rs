@@ -1,5 +1,6 @@
 //! Shares the tiles of a picture out among a frame's threads, and puts their pixels in place.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use glam::UVec2;
@@ -9,10 +10,13 @@ use parking_lot::Mutex;
 use crate::lanes::*;
 use crate::raster::{BLOCK, BLOCKS, BLOCKS_A_ROW, Rect, TILE};
 
-/// Hands each tile out once.
+/// Hands each tile out once. Each thread has a run of its own, and then helps with the others'. Neighbouring tiles read
+/// the same triangles, texels and shadow pages, which so stay in one core's cache.
 pub(super) struct Tiles<'a> {
     size: UVec2,
-    next: AtomicU32,
+    /// The next tile of each run, and its end.
+    runs: &'a [(AtomicU32, u32)],
+    run: Cell<usize>,
     budget: &'a Budget<'a>,
 }
 
@@ -23,16 +27,26 @@ impl Tiles<'_> {
         budget: &Budget,
         work: impl Fn(&Tiles) -> Result<(), RenderError> + Sync,
     ) -> Result<(), RenderError> {
-        let tiles = Tiles { size, next: AtomicU32::new(0), budget };
-        if size.max_element() <= TILE { work(&tiles) } else { rayon::broadcast(|_| work(&tiles)).into_iter().collect() }
+        let (count, threads) = (size.map(|side| side.div_ceil(TILE)).element_product(), rayon::current_num_threads());
+        let start = |run: usize| (run as u64 * u64::from(count) / threads as u64) as u32;
+        let runs: Vec<_> = (0..threads).map(|run| (AtomicU32::new(start(run)), start(run + 1))).collect();
+        let work = |run| work(&Tiles { size, runs: &runs, run: Cell::new(run), budget });
+        if count == 1 { work(0) } else { rayon::broadcast(|thread| work(thread.index())).into_iter().collect() }
     }
 
     /// Fails once nobody waits for the frame.
     pub fn take(&self) -> Result<Option<Rect>, RenderError> {
         self.budget.proceed()?;
-        let (number, columns) = (self.next.fetch_add(1, Ordering::Relaxed), self.size.x.div_ceil(TILE));
-        let min = UVec2::new(number % columns, number / columns) * TILE;
-        Ok((min.y < self.size.y).then(|| Rect::new(min, (min + TILE).min(self.size))))
+        for _ in self.runs {
+            let (next, end) = &self.runs[self.run.get()];
+            let (number, columns) = (next.fetch_add(1, Ordering::Relaxed), self.size.x.div_ceil(TILE));
+            if number < *end {
+                let min = UVec2::new(number % columns, number / columns) * TILE;
+                return Ok(Some(Rect::new(min, (min + TILE).min(self.size))));
+            }
+            self.run.set((self.run.get() + 1) % self.runs.len());
+        }
+        Ok(None)
     }
 }
 

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 
 use crate::lanes::*;
 
-/// How many pages a thread finds again without a lock. It is about what a row of tiles reads.
-const RECENT: usize = 1024;
+/// How many pages a thread finds again without a lock. It is several times what a row of tiles reads.
+const RECENT: usize = 4096;
 const WORDS_A_LINE: usize = 16;
 
 /// What the threads of a frame share.
