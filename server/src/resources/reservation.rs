@@ -18,10 +18,15 @@ struct Account {
 }
 
 impl Account {
-    /// The size of the process once every reservation is used. Growth is put down to them for as long as they last.
-    fn projected(&mut self, resident: u64) -> u64 {
+    /// The size of the process without the work in progress. Growth is put down to reservations for as long as they last.
+    fn lasting(&mut self, resident: u64) -> u64 {
         self.unreserved = self.unreserved.clamp(resident.saturating_sub(self.reserved), resident);
-        self.unreserved + self.reserved
+        self.unreserved
+    }
+
+    /// Its size once every reservation is used.
+    fn projected(&mut self, resident: u64) -> u64 {
+        self.lasting(resident) + self.reserved
     }
 
     /// The work may have left all of its memory behind. The next look at the resident size corrects that.
@@ -34,6 +39,13 @@ impl Account {
 /// What the process holds, and what it has promised beyond that.
 pub(crate) fn memory_in_use() -> u64 {
     ACCOUNT.lock().projected(memory::resident().unwrap_or(0))
+}
+
+/// Whether what the process will still hold once the work in progress is done leaves room for a little more. Small
+/// edits ask only this, so that the peak of somebody's large request does not refuse them.
+pub(crate) fn check_lasting_memory(extra_bytes: u64, limits: &Limits) -> Result<(), Exceeded> {
+    let lasting = || ACCOUNT.lock().lasting(memory::resident().unwrap_or(0));
+    memory::retry_after_trim(|| limits.check(Limit::MemoryBytes, lasting().saturating_add(extra_bytes)))
 }
 
 /// Bytes that count against `memory_bytes` until this is dropped, whether or not they have been allocated yet.
@@ -87,6 +99,7 @@ mod tests {
         assert_eq!(account.projected(100), 100);
         account.reserved += 50 + 30;
         assert_eq!([100, 120, 150].map(|resident| account.projected(resident)), [180; 3]);
+        assert_eq!(account.lasting(150), 100);
         account.release(50);
         assert_eq!(account.projected(150), 180, "the second is still to come");
         assert_eq!(account.projected(100), 130, "the first has been freed");

@@ -16,7 +16,7 @@ use super::queue::{EditSequence, Queued, Ready, Reply};
 use super::{HostedWorld, scene_limits};
 use crate::error::Error;
 use crate::message::PackedOps;
-use crate::resources::reservation::Reservation;
+use crate::resources::reservation::{Reservation, check_lasting_memory};
 use crate::work::{Caller, blocking};
 
 /// An edit of up to this size, and without bulk data, takes less time than a trip to another thread.
@@ -90,7 +90,7 @@ impl HostedWorld {
         match (ops.iter().all(is_removal), bytes <= TINY_EDIT_BYTES) {
             (false, false) => reservation.grow((bytes + size_of_val(ops.as_slice())) as u64, limits)?,
             (false, true) if !had_memory => {
-                let outcome = limits.check_memory(bytes as u64);
+                let outcome = check_lasting_memory(bytes as u64, limits);
                 *self.had_memory.lock() = outcome.is_ok().then(Instant::now);
                 outcome?;
             }
