@@ -34,13 +34,9 @@ async fn main() {
     }
 }
 
-/// A view that costs next to nothing but its field.
+/// A view that costs next to nothing but its field, of which soft shadows may read any cell.
 fn probe(center: Vec3) -> View {
-    View::look_at(Vec3::Y * 1e4, Vec3::new(1.0, 2e4, 0.0))
-        .size(8, 8)
-        .color()
-        .ambient_occlusion(true)
-        .field_center(center)
+    View::look_at(Vec3::Y * 1e4, Vec3::new(1.0, 2e4, 0.0)).size(8, 8).color().soft_shadows().field_center(center)
 }
 
 async fn centered(stream: &mut ViewStream, center: Vec3) -> Frame {

@@ -50,7 +50,7 @@ async fn main() {
     }
     if selected("composite") {
         // Every other frame moves the field far away, so that the next has nothing to use again.
-        let jump = |n: usize| walk(0).size(64, 64).ambient_occlusion(true).field_center(Vec3::X * (n % 2) as f32 * 1e4);
+        let jump = |n: usize| walk(0).size(64, 64).soft_shadows().field_center(Vec3::X * (n % 2) as f32 * 1e4);
         let frames = run("a jumping field", &library, 1, jump).await;
         let full: Vec<f64> = frames.iter().step_by(2).map(|timings| timings.field_ms.into()).collect();
         figure("a full composite of the distance field", median(&full), "ms");

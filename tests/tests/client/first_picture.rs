@@ -64,6 +64,13 @@ async fn the_gap_under_a_table_is_not_taken_for_a_hall() {
 }
 
 #[tokio::test]
+async fn a_prop_in_a_room_without_walls_is_seen_from_outside() {
+    let hall = Entity::new("hall").box_room([-2.0, 0.0, -2.0], [2.0, 6.0, 2.0]);
+    let world = scene(1.0, [hall, part("plinth", "block", [3.0, 1.0, 3.0], [0.0; 3])]).await;
+    assert!(!world.viewpoint(1.5).await.unwrap().indoors);
+}
+
+#[tokio::test]
 async fn the_camera_does_not_stand_within_a_thick_floor() {
     let floor = part("floor", "block", [7.0, 4.0, 5.0], [0.0, -4.01, 0.0]).material("both sides");
     let world =

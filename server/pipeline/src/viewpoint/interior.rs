@@ -80,7 +80,9 @@ pub(super) fn find(
     gazes.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut pictures: Vec<(SightLine, Vec<_>)> =
         gazes.iter().take(FINALISTS).map(|&(_, gaze)| (gaze, picture_rays(gaze, aspect).map(see).collect())).collect();
-    pictures.retain(|(_, seen)| is_known || is_interior(seen));
+    // A room need have no walls, as when one prop was exported from a level.
+    let shows_something = |seen: &[Option<Hit>]| holes(seen) < 0.75 * seen.len() as f32;
+    pictures.retain(|(_, seen)| insists || if is_known { shows_something(seen) } else { is_interior(seen) });
     let ((eye, forward), seen) = pictures.into_iter().max_by(|a, b| interest(&a.1).total_cmp(&interest(&b.1)))?;
     let ahead = seen[(ROWS + 1) * COLUMNS / 2].map_or(4.0, |hit| hit.distance.clamp(2.0, 8.0)) * metre;
     let (eye, target) = (Some(eye.into()), Some((eye + forward * ahead).into()));
