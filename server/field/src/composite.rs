@@ -1,4 +1,6 @@
 //! The CPU composite of one brick: the twin of `field_composite.wesl`.
+//!
+//! It takes about the logarithm of the triangles of each instance that is binned to it, and at worst all of them.
 
 use glam::{Mat3A, Vec3A};
 

@@ -1,4 +1,6 @@
 //! The work of one composite: bricks, and the instances that are binned to them.
+//!
+//! Binning takes the rows times the instances, and at worst every brick gets every instance.
 
 use std::sync::Arc;
 

@@ -1,4 +1,6 @@
 //! Nearest-hit ray casts against boxes and triangles. Trees are in single precision and tests in double.
+//!
+//! A ray takes about the logarithm of the leaves, and at worst visits all that it passes through the boxes of.
 
 use std::cell::Cell;
 use std::ops::RangeInclusive;

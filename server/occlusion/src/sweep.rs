@@ -1,4 +1,6 @@
 //! The sweep from near to far.
+//!
+//! Occluders are filled within a budget. The rest is one sort, and for each object the rows of its rectangle.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

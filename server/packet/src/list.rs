@@ -2,6 +2,8 @@
 //!
 //! The order decides ties in depth and the result of blending. So each instance's key is made of its own content and
 //! the camera alone, and batching only joins neighbours: leaving one instance out never reorders the others.
+//!
+//! It is one sort, so O(n log n) in the instances.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};

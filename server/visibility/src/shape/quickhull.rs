@@ -1,7 +1,7 @@
 //! Quickhull (Barber, Dobkin and Huhdanpaa, 1996) on a lattice of 15 micrometres, in exact integer arithmetic.
 //!
 //! Exactness is what lets a room be a millimetre thick and 30 metres wide, and what makes its planes independent of
-//! the order of the points and of the points inside. Expected time is O(n log n).
+//! the order of the points and of the points inside. Expected time is O(n log n), and the worst is quadratic.
 
 use foldhash::HashMap;
 use glam::{DVec3, I64Vec3, Vec3};
