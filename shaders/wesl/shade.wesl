@@ -22,12 +22,8 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 }
 
 @fragment
-fn fragment_main(
-    in: Varyings,
-    @builtin(front_facing) front: bool,
-    @if(SHADOWS && MULTISAMPLE) @builtin(sample_mask) covered: u32,
-) -> @location(0) vec4f {
-    @if(SHADOWS && MULTISAMPLE) let samples = seen_samples(in.pixel, covered);
+fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    @if(SHADOWS && MULTISAMPLE) let samples = seen_samples(in.pixel);
     @else let samples = 1u;
     @if(TINT) let color = vec4f(tinted(in, front), 1.0);
     @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, samples));

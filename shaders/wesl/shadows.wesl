@@ -96,17 +96,20 @@ fn sample_offset(sample: u32) -> vec2f {
     return offsets[sample];
 }
 
-// Those of the samples that a triangle covers at which it is not hidden. Where it runs into a wall, the others lie beyond.
-fn seen_samples(pixel: vec4f, covered: u32) -> u32 {
+// The samples of a pixel at which a triangle's plane is what the eye sees or, for glass, lies before that. Where it runs
+// into a wall, the others lie beyond. The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid.
+fn seen_samples(pixel: vec4f) -> u32 {
     let slope = vec2f(dpdx(pixel.z), dpdy(pixel.z));
     let slack = (abs(slope.x) + abs(slope.y)) / 64.0 + pixel.z * 1e-6;
-    var seen = 0u;
+    var own = 0u;
+    var unhidden = 0u;
     for (var n = 0u; n < 4u; n++) {
         let beyond = pixel.z + dot(slope, sample_offset(n)) - textureLoad(solid_depth, vec2u(pixel.xy), n);
-        @if(ORTHOGRAPHIC) { seen |= u32(beyond <= slack) << n; }
-        @else { seen |= u32(beyond >= -slack) << n; }
+        own |= u32(abs(beyond) <= slack) << n;
+        @if(ORTHOGRAPHIC) { unhidden |= u32(beyond <= slack) << n; }
+        @else { unhidden |= u32(beyond >= -slack) << n; }
     }
-    return select(covered, covered & seen, (covered & seen) != 0u);
+    return select(select(15u, unhidden, unhidden != 0u), own, own != 0u);
 }
 
 // The surface at the first of a pixel's `samples`, unless it covers them all. The centre may lie beyond a wall. A
