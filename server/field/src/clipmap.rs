@@ -46,13 +46,13 @@ impl Clipmap {
         self.nearby.follow(job, &changed);
         let mut dirty: Vec<_> =
             (0..grid.levels).map(|level| stale_cells(held.as_ref(), job, &changed, level)).collect();
+        let is_same_view = held.as_ref().is_some_and(|held| (held.layout, held.demand) == (layout, job.demand));
         let mut catches_up = false;
         for ((level, dirty), deferred) in (0..).zip(&mut dirty).zip(&mut self.deferred) {
-            let demand = job.demand.map(|demand| demand.of_level(&layout, level));
-            let is_repaid;
-            (*deferred, is_repaid) =
-                dirty.exchange(std::mem::take(deferred), |corner| demand.as_ref().is_none_or(|reads| reads(corner)));
-            catches_up |= is_repaid;
+            if !is_same_view || !dirty.boxes().is_empty() {
+                let demand = job.demand.map(|demand| demand.of_level(&layout, level));
+                catches_up |= dirty.exchange(deferred, |corner| demand.as_ref().is_none_or(|reads| reads(corner)));
+            }
         }
         let cells_computed = dirty.iter().map(DirtyCells::count).sum();
         let mut update = Update::new(layout, &dirty, || {

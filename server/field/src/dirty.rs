@@ -50,36 +50,44 @@ impl DirtyCells {
         }
     }
 
-    /// Marks those cells of some bricks that are still in the window, and then takes out and returns the bricks that
-    /// are not `needed`. The flag says whether any of the given bricks was needed.
-    pub fn exchange(&mut self, owed: Vec<Brick>, needed: impl Fn(I64Vec3) -> bool) -> (Vec<Brick>, bool) {
+    /// Marks those cells of the `owed` bricks that are still in the window, and leaves owed the marked bricks that are not
+    /// `needed`. Says whether any brick that was owed is needed.
+    pub fn exchange(&mut self, owed: &mut Vec<Brick>, needed: impl Fn(I64Vec3) -> bool) -> bool {
         if self.masks.is_empty() && owed.is_empty() {
-            return (owed, false);
+            return false;
         }
         self.masks.resize((self.bricks.end - self.bricks.min).element_product() as usize, 0);
         let mut is_repaid = false;
-        for Brick { corner, wanted } in owed {
-            let (brick, wanted) = (corner >> 2, wanted & mask(&self.window, corner >> 2));
-            if wanted != 0 {
-                let index = self.index(brick);
-                self.masks[index] |= wanted;
-                is_repaid = is_repaid || needed(corner);
+        // Most of a level is owed from frame to frame, so those bricks stay where they are.
+        owed.retain_mut(|Brick { corner, wanted }| {
+            if !self.window.contains(&CellBox { min: *corner, end: *corner + 4 }) {
+                *wanted &= mask(&self.window, *corner >> 2);
             }
-        }
-        let (mut deferred, mut around) = (Vec::new(), None::<CellBox>);
-        for (brick, wanted) in self.bricks.iter().zip(&mut self.masks).filter(|(_, wanted)| **wanted != 0) {
-            let cells = CellBox { min: brick * 4, end: brick * 4 + 4 };
-            if needed(cells.min) {
+            if *wanted == 0 {
+                return false;
+            }
+            let (index, is_needed) = (self.index(*corner >> 2), needed(*corner));
+            *wanted |= self.masks[index];
+            self.masks[index] = if is_needed { *wanted } else { 0 };
+            is_repaid |= is_needed;
+            !is_needed
+        });
+        let mut around = None::<CellBox>;
+        for brick in self.marked().collect::<Vec<_>>() {
+            let cells = CellBox { min: brick.corner, end: brick.corner + 4 };
+            if needed(brick.corner) {
                 around = Some(around.map_or(cells, |around| around.union(&cells)));
             } else {
-                deferred.push(Brick { corner: cells.min, wanted: std::mem::take(wanted) });
+                let index = self.index(brick.corner >> 2);
+                self.masks[index] = 0;
+                owed.push(brick);
             }
         }
         self.boxes = match around {
             Some(around) if !is_repaid => self.boxes.iter().map(|known| known.intersection(&around)).collect(),
             _ => Vec::from_iter(around),
         };
-        (deferred, is_repaid)
+        is_repaid
     }
 
     pub fn count(&self) -> u32 {
@@ -97,10 +105,17 @@ impl DirtyCells {
 
     /// The bricks with marked cells, row by row along x.
     pub fn rows(&self) -> impl Iterator<Item = Vec<Brick>> {
-        let marked = self.bricks.iter().zip(&self.masks).filter(|(_, wanted)| **wanted != 0);
-        let bricks: Vec<_> = marked.map(|(brick, &wanted)| Brick { corner: brick * 4, wanted }).collect();
+        let bricks: Vec<_> = self.marked().collect();
         let same_row = |a: &Brick, b: &Brick| (a.corner.y, a.corner.z) == (b.corner.y, b.corner.z);
         bricks.chunk_by(same_row).map(<[Brick]>::to_vec).collect::<Vec<_>>().into_iter()
+    }
+
+    fn marked(&self) -> impl Iterator<Item = Brick> {
+        let size = self.bricks.end - self.bricks.min;
+        (0..).zip(&self.masks).filter(|(_, wanted)| **wanted != 0).map(move |(index, &wanted)| {
+            let offset = I64Vec3::new(index % size.x, index / size.x % size.y, index / (size.x * size.y));
+            Brick { corner: (self.bricks.min + offset) * 4, wanted }
+        })
     }
 
     fn index(&self, brick: I64Vec3) -> usize {
