@@ -1,11 +1,10 @@
 //! Fetches the pages of sharp shadows as pixels come to need them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use oriel_render::shadow::{FrameShadows, Layer, Page, PageScratch};
 use oriel_render::{Budget, RenderError};
-use parking_lot::Mutex;
 
 use crate::lanes::*;
 
@@ -18,17 +17,17 @@ pub(crate) struct SharedPages<'a> {
     pub shadows: FrameShadows<'a>,
     budget: &'a Budget<'a>,
     /// Shading cannot fail, so it leaves its error here.
-    failure: Mutex<Option<RenderError>>,
+    failure: OnceLock<RenderError>,
 }
 
 impl<'a> SharedPages<'a> {
     pub fn new(shadows: FrameShadows<'a>, budget: &'a Budget<'a>) -> Self {
-        Self { shadows, budget, failure: Mutex::new(None) }
+        Self { shadows, budget, failure: OnceLock::new() }
     }
 
     /// Fails if a page could not be drawn.
     pub fn check(&self) -> Result<(), RenderError> {
-        self.failure.lock().clone().map_or(Ok(()), Err)
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 }
 
@@ -78,10 +77,7 @@ impl<'a> PageReader<'a> {
     fn fetch(&mut self, slot: u32, key: u32) -> Option<FetchedPage> {
         let SharedPages { shadows, budget, failure } = self.shared;
         self.shared.check().ok()?;
-        let page = shadows
-            .page((slot, key), &mut self.scratch, *budget)
-            .map_err(|error| *failure.lock() = Some(error))
-            .ok()?;
+        let page = shadows.page((slot, key), &mut self.scratch, *budget).map_err(|error| failure.set(error)).ok()?;
         // Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
         let Layer { words, planes, .. } = &page.opaque;
         for words in [words, bytemuck::cast_slice(planes)] {

@@ -151,21 +151,22 @@ impl PageScratch {
         }
         piece.projected.for_each_span(|row, columns, [first, step]| {
             let samples = row * PAGE_SAMPLES + columns.start..row * PAGE_SAMPLES + columns.end;
-            let samples = buffer.nearness[samples.clone()].iter_mut().zip(&mut buffer.owners[samples]).zip(0i32..);
-            let mut draw = |held: &mut f32, owner: &mut u32, nearness: f32, wins: bool| {
-                (*held, *owner) = if wins { (nearness, number) } else { (*held, *owner) };
-                is_seen |= wins;
-            };
-            // The first loop has no branch, so it is compiled to vector instructions.
+            let (held, owners) = (&mut buffer.nearness[samples.clone()], &mut buffer.owners[samples]);
+            let mut drawn = 0;
             if is_even {
-                for ((held, owner), n) in samples {
-                    let nearness = first + step * n as f32;
-                    draw(held, owner, nearness, nearness > *held);
+                let (mut counts, own) = (Vec4::new(0.0, 1.0, 2.0, 3.0), Vec4::splat(f32::from_bits(number)));
+                for (held, owners) in held.as_chunks_mut().0.iter_mut().zip(owners.as_chunks_mut::<4>().0) {
+                    let nearness = first + step * counts;
+                    let wins = nearness.cmpgt(Vec4::from(*held));
+                    *held = Vec4::select(wins, nearness, Vec4::from(*held)).into();
+                    *owners = bytemuck::cast(Vec4::select(wins, own, bytemuck::cast(*owners)));
+                    (is_seen, counts, drawn) = (is_seen | wins.any(), counts + 4.0, drawn + 4);
                 }
-            } else {
-                for ((held, owner), n) in samples {
-                    let nearness = first + step * n as f32;
-                    draw(held, owner, nearness, nearness > *held && is_opaque(columns.start + n as usize, row));
+            }
+            for n in drawn..held.len() {
+                let nearness = first + step * n as i32 as f32;
+                if nearness > held[n] && (is_even || is_opaque(columns.start + n, row)) {
+                    (held[n], owners[n], is_seen) = (nearness, number, true);
                 }
             }
         });
