@@ -2,7 +2,7 @@
 
 use oriel_client::glam::{Quat, Vec3};
 use oriel_client::v1::{self, Vantage};
-use oriel_client::{Edit, Entity, Light, Material, Mesh, Primitive, View, World};
+use oriel_client::{Edit, Entity, Import, Light, Material, Mesh, Primitive, View, World};
 use oriel_tests::shapes::sphere;
 
 /// Parts under a root of this scale. The meshes are "block" and "hollow", which faces inward, and "ball".
@@ -90,6 +90,31 @@ async fn a_hollow_model_is_seen_from_outside_and_from_inside_on_request() {
         assert!(!world.viewpoint(1.5).await.unwrap().indoors, "at {scale}");
         let inside = world.viewpoint_from(Vantage::Inside, 1.5).await.unwrap();
         assert!(inside.indoors && (inside.eye / scale).abs().cmplt(Vec3::new(2.0, 3.5, 3.5)).all(), "{inside:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_house_that_fills_little_of_its_world_is_entered_in_any_unit() {
+    for scale in [0.02, 1.0, 39.37, 1000.0] {
+        let house = part("walls", "hollow", [7.0, 2.7, 5.0], [0.0; 3]);
+        let mast = part("mast", "block", [0.2, 12.0, 0.2], [11.0, 0.0, 5.0]);
+        let view = scene(scale, furniture().into_iter().chain([house, mast])).await.viewpoint(1.5).await.unwrap();
+        assert!(view.indoors && (view.eye.y / scale - 1.6).abs() < 0.05, "{view:?} at {scale}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared/data"]
+async fn real_files_are_entered_or_not_whatever_their_unit() {
+    let models = ["Mixer", "car", "japanese-bridge-garden"].map(|name| (format!("models/scenes/{name}"), false));
+    let interiors = ["models/scenes/living_room", "levels/quake-start.plain"].map(|path| (path.to_owned(), true));
+    for (path, indoors) in models.into_iter().chain(interiors) {
+        let world = oriel_tests::world().await;
+        world.import(Import::file(oriel_tests::shared(&format!("data/{path}.glb"))).root("all")).await.unwrap();
+        for scale in [0.01, 1.0, 39.37, 100.0, 1000.0] {
+            world.edit(Edit::new().put(Entity::new("all").scale(Vec3::splat(scale)))).await.unwrap();
+            assert_eq!(world.viewpoint(1.5).await.unwrap().indoors, indoors, "{path} at {scale}");
+        }
     }
 }
 

@@ -22,10 +22,10 @@ const MOST_ROOM_HEADROOM: f32 = 12.0;
 const MOST_HEADROOM: f32 = 80.0;
 const AXES: [Vec3; 6] = [Vec3::NEG_Y, Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
 const PROBES: usize = 192;
-/// Fewer enclosed probes than this are a nook of a model, not a level. In other units than metres it takes more.
+/// Fewer enclosed probes than this are a nook of a model, not a level.
 const FEWEST_SPOTS: usize = 6;
-/// A level is wider than this, where a hollow model is little wider than its hollow.
-const LEVEL_SIZE: f32 = 25.0;
+/// It takes this many where they are not in something that was built, as in a cave or a bowl.
+const FEWEST_UNBUILT_SPOTS: usize = 24;
 const ROOMS: usize = 48;
 const SPOTS: usize = 32;
 const HEADINGS: usize = 16;
@@ -55,16 +55,11 @@ pub(super) fn find(
     if probes.iter().filter(|probe| !is_within_a_solid(*probe)).count() >= FEWEST_SPOTS {
         probes.retain(|probe| !is_within_a_solid(probe));
     }
-    let metre = metre(&probes);
-    let mut spots: Vec<_> = probes.iter().filter_map(|probe| standing_spot(probe, metre)).collect();
-    let fewest = match metre {
-        1.0 => FEWEST_SPOTS,
-        _ if subject.size() > LEVEL_SIZE * metre => 2 * FEWEST_SPOTS,
-        _ => 4 * FEWEST_SPOTS,
-    };
-    if !is_known && spots.len() < fewest {
+    if !is_known && !has_interior(&probes) {
         return None;
     }
+    let metre = metre(&probes);
+    let mut spots: Vec<_> = probes.iter().filter_map(|probe| standing_spot(probe, metre)).collect();
     spots.truncate(SPOTS);
     if spots.is_empty() && insists {
         spots.push(subject.center());
@@ -119,6 +114,12 @@ fn headroom(probe: &Probe) -> Option<f32> {
     Some(probe[0]?.distance + probe[1]?.distance)
 }
 
+/// Whether enough of the subject is hollow. No length is looked at, so the answer is the same in any unit.
+fn has_interior(probes: &[Probe]) -> bool {
+    let is_built = |probe: &&Probe| !is_within_a_solid(*probe) && !probe.iter().flatten().any(is_slanting);
+    probes.len() >= FEWEST_UNBUILT_SPOTS || probes.iter().filter(is_built).count() >= FEWEST_SPOTS
+}
+
 /// The length of a metre in the world's unit, judged by its ceilings. Most of them may be a level's sky.
 fn metre(probes: &[Probe]) -> f32 {
     let mut heights: Vec<f32> = probes.iter().filter_map(headroom).filter(|height| *height > 0.0).collect();
@@ -131,6 +132,11 @@ fn metre(probes: &[Probe]) -> f32 {
     } else {
         median / USUAL_HEADROOM
     }
+}
+
+/// Whether a surface is neither plumb nor level.
+fn is_slanting(hit: &Hit) -> bool {
+    (0.02..0.999).contains(&hit.normal.y.abs())
 }
 
 fn is_within_a_solid(hits: &[Option<Hit>]) -> bool {
@@ -202,7 +208,7 @@ fn interest(picture: &[Option<Hit>]) -> f32 {
 /// a car, all is seen from behind. So is a room that was made of a box, but its walls are plumb and it is furnished.
 fn is_interior(picture: &[Option<Hit>]) -> bool {
     let backs = || picture.iter().flatten().filter(|hit| hit.is_back);
-    let slanting = backs().filter(|hit| (0.02..0.999).contains(&hit.normal.y.abs())).count();
+    let slanting = backs().filter(|hit| is_slanting(hit)).count();
     let is_room =
         !is_within_a_solid(picture) || (20 * slanting < picture.len() && backs().count() + ROWS / 2 < picture.len());
     // Under a ceiling, the holes are windows.
