@@ -23,7 +23,8 @@ if grep -E 'Validation (Error|Warning)' "$log" >&2; then
 fi
 
 # SwiftShader snaps vertices to a sixteenth of a pixel. That opens cracks between rooms, and moves shading by more than
-# the closed forms allow, so the tests that need a finer grid are left to lavapipe.
+# the closed forms allow. With four samples it also takes each one's depth at the place that mirrors it across the pixel,
+# which lets hidden triangles through. The tests that would see either are left to lavapipe.
 skipped+=(--skip adapters:: --skip levels::library --skip heaps:: --skip a_thousand_small_lights --skip a_sunlit_sphere)
 VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json ORIEL_ADAPTER=swiftshader \
   pictures --test look --test rooms

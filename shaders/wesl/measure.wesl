@@ -19,15 +19,16 @@ fn vertex_main(vertex: Vertex) -> Varyings {
     return place(vertex);
 }
 
-// Depth alone.
+// For `solid_depth` of `shadows.wesl`.
 @if(MULTISAMPLE)
 @fragment
-fn fragment_main(in: Varyings) {
+fn fragment_main(in: Varyings) -> @location(0) f32 {
     @if(MASK) let alpha = base_color(in).a;
     @else let alpha = 1.0;
     @if(MASK || FADE) if !is_covered(in, alpha) {
         discard;
     }
+    return view_depth(in.pixel, in.position);
 }
 
 @if(!MULTISAMPLE)
@@ -46,7 +47,7 @@ fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> Measuremen
         out.occlusion = vec2f(ambient_visibility(visibility), sun_visibility(visibility));
     }
     @if(SHADOWS) {
-        let receiver = shadow_receiver(in.position, 1u, normal);
+        let receiver = shadow_receiver(in.position, in.position, normal);
         var share = vec3f(0.0);
         if dot(normal, frame.to_sun) > 0.0 {
             share = passed(receiver, 0u);

@@ -10,7 +10,7 @@ import package::lights::{arrival, lights_at};
 import package::material::{
     baked_occlusion, base_color, emission, is_covered, metallic_roughness, shading_normal, surface_normal,
 };
-@if(SHADOWS) import package::shadows::{passed, seen_samples, shadow_receiver};
+@if(SHADOWS) import package::shadows::{passed, seen_point, shadow_receiver};
 import package::vertex::{Varyings, Vertex, place};
 
 // The share of the studio's light that a surface loses if it faces the brightest soft box and that is hidden.
@@ -23,13 +23,13 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 
 @fragment
 fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    @if(SHADOWS && MULTISAMPLE) let samples = seen_samples(in.pixel);
-    @else let samples = 1u;
+    @if(SHADOWS && MULTISAMPLE) let inside = seen_point(in.pixel, in.position);
+    @else let inside = in.position;
     @if(TINT) let color = vec4f(tinted(in, front), 1.0);
-    @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, samples));
+    @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, inside));
     @elif(UNLIT && EMISSIVE) let color = base_color(in) + vec4f(emission(in), 0.0);
     @elif(UNLIT) let color = base_color(in);
-    @else let color = shaded(in, front, samples);
+    @else let color = shaded(in, front, inside);
     @if(MASK || FADE) if !is_covered(in, color.a) {
         discard;
     }
@@ -44,25 +44,25 @@ fn tinted(in: Varyings, front: bool) -> vec3f {
 }
 
 @if(LIT)
-fn shaded(in: Varyings, front: bool, samples: u32) -> vec4f {
+fn shaded(in: Varyings, front: bool, inside: vec3f) -> vec4f {
     let base = base_color(in);
-    return vec4f(displayed(lit(in, front, samples, base.rgb, true)), base.a);
+    return vec4f(displayed(lit(in, front, inside, base.rgb, true)), base.a);
 }
 
 // The share of its light that the ground loses.
 @if(LIT)
-fn ground_shadow(in: Varyings, front: bool, samples: u32) -> f32 {
+fn ground_shadow(in: Varyings, front: bool, inside: vec3f) -> f32 {
     const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);
-    let open = dot(lit(in, front, samples, base_color(in).rgb, false), LUMINANCE);
-    return (open - dot(lit(in, front, samples, base_color(in).rgb, true), LUMINANCE)) / max(open, 1e-20);
+    let open = dot(lit(in, front, inside, base_color(in).rgb, false), LUMINANCE);
+    return (open - dot(lit(in, front, inside, base_color(in).rgb, true), LUMINANCE)) / max(open, 1e-20);
 }
 
 // The radiance towards the eye.
 @if(LIT)
-fn lit(in: Varyings, front: bool, samples: u32, base: vec3f, is_occluded: bool) -> vec3f {
+fn lit(in: Varyings, front: bool, inside: vec3f, base: vec3f, is_occluded: bool) -> vec3f {
     let normal = surface_normal(in, front);
     @if(FIELD) let visibility = field_visibility(in.pixel.xy, view_depth(in.pixel, in.position), normal);
-    @if(SHADOWS) let receiver = shadow_receiver(in.position, samples, normal);
+    @if(SHADOWS) let receiver = shadow_receiver(in.position, inside, normal);
     let finish = metallic_roughness(in);
     let p = Point(shading_normal(in, normal, front), unit(towards_eye(in.position)), base, finish.x, finish.y);
     @if(LAYERED) let layers = layers_at(in, front, normal, p);

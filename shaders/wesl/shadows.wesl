@@ -6,7 +6,7 @@
 // - and the plane is not the pixel's own, as another level of detail has it.
 // A sample that is high above needs only the last two, so that a plane which is edge on to the light hides what it should.
 
-import package::frame::{frame, towards_eye, unit};
+import package::frame::{frame, towards_eye, unit, view_depth};
 
 // A pixel is moved this share of its size towards the eye. That is clear of every surface that the eye sees.
 const PULL = 0.25;
@@ -58,7 +58,8 @@ struct Requests {
     pages: array<vec2u>,
 }
 
-@group(0) @binding(8) var solid_depth: texture_depth_multisampled_2d;
+// At each sample, the depth that the solid triangle which wins it has at the pixel's centre.
+@group(0) @binding(8) var solid_depth: texture_multisampled_2d<f32>;
 @group(3) @binding(0) var<storage> shadow_sources: array<ShadowSource>;
 @group(3) @binding(1) var<storage> page_table: array<PageEntry>;
 @group(3) @binding(2) var<storage> page_words: array<u32>;
@@ -96,38 +97,29 @@ fn sample_offset(sample: u32) -> vec2f {
     return offsets[sample];
 }
 
-// The samples of a pixel at which a triangle's plane is what the eye sees or, for glass, lies before that. Where it runs
-// into a wall, the others lie beyond. The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid.
-fn seen_samples(pixel: vec4f) -> u32 {
-    let slope = vec2f(dpdx(pixel.z), dpdy(pixel.z));
-    let slack = (abs(slope.x) + abs(slope.y)) / 64.0 + pixel.z * 1e-6;
-    var own = 0u;
-    var unhidden = 0u;
+// A point of a pixel's surface that the eye sees. Where that runs into a wall, the pixel's centre may lie beyond it.
+// The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid.
+fn seen_point(pixel: vec4f, position: vec3f) -> vec3f {
+    let depth = view_depth(pixel, position);
+    var won = 0u;
+    var farthest = -3e38;
     for (var n = 0u; n < 4u; n++) {
-        let beyond = pixel.z + dot(slope, sample_offset(n)) - textureLoad(solid_depth, vec2u(pixel.xy), n);
-        own |= u32(abs(beyond) <= slack) << n;
-        @if(ORTHOGRAPHIC) { unhidden |= u32(beyond <= slack) << n; }
-        @else { unhidden |= u32(beyond >= -slack) << n; }
+        let winner = textureLoad(solid_depth, vec2u(pixel.xy), n).x;
+        won |= u32(abs(winner - depth) <= 1e-6 * abs(depth)) << n;
+        farthest = max(farthest, winner);
     }
-    return select(select(15u, unhidden, unhidden != 0u), own, own != 0u);
+    let offset = select(sample_offset(firstTrailingBit(won) & 3u), vec2f(0.0), won == 15u);
+    @if(ORTHOGRAPHIC) let center = vec4f(position, 1.0);
+    @else let center = vec4f(position, 1.0) / dot(position, frame.forward);
+    let moved = center + dpdx(center) * offset.x + dpdy(center) * offset.y;
+    // Glass wins no sample, so it is held in front of what does.
+    let back = towards_eye(position);
+    let in_front = position - back * (max(depth - farthest, 0.0) / dot(back, frame.forward));
+    return select(moved.xyz / moved.w, in_front, won == 0u);
 }
 
-// The surface at the first of a pixel's `samples`, unless it covers them all. The centre may lie beyond a wall. A
-// centroid would serve, but Mesa 22.3 gets its perspective wrong.
-fn covered_point(position: vec3f, samples: u32) -> vec3f {
-    @if(MULTISAMPLE) {
-        let offset = select(sample_offset(firstTrailingBit(samples) & 3u), vec2f(0.0), samples == 15u);
-        @if(ORTHOGRAPHIC) let center = vec4f(position, 1.0);
-        @else let center = vec4f(position, 1.0) / dot(position, frame.forward);
-        let moved = center + dpdx(center) * offset.x + dpdy(center) * offset.y;
-        return moved.xyz / moved.w;
-    }
-    @else return position;
-}
-
-// Takes derivatives, so control flow must be uniform.
-fn shadow_receiver(position: vec3f, samples: u32, surface_normal: vec3f) -> Receiver {
-    let inside = covered_point(position, samples);
+// `inside` is `position`, or a point of the same pixel. It takes derivatives, so control flow must be uniform.
+fn shadow_receiver(position: vec3f, inside: vec3f, surface_normal: vec3f) -> Receiver {
     let to_eye = unit(towards_eye(position));
     @if(TRIANGLES) let normal = unit(cross(dpdy(position), dpdx(position)));
     @else let normal = to_eye;

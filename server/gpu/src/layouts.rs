@@ -15,6 +15,7 @@ pub(crate) const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 pub(crate) const NORMAL_FORMAT: TextureFormat = TextureFormat::Rgba32Float;
 pub(crate) const OCCLUSION_FORMAT: TextureFormat = TextureFormat::Rg8Unorm;
 pub(crate) const SURFACE_FORMAT: TextureFormat = TextureFormat::Rgba32Float;
+pub(crate) const SOLID_DEPTH_FORMAT: TextureFormat = TextureFormat::R32Float;
 pub(crate) const SAMPLES: u32 = oriel_packet::ANTIALIASING_SAMPLES.len() as u32;
 
 /// The vertex attributes, by shader location: the flag that turns each on, and its format. Each has its own buffer
@@ -78,7 +79,7 @@ pub(crate) fn frame_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         entry(
             8,
             BindingType::Texture {
-                sample_type: TextureSampleType::Depth,
+                sample_type: TextureSampleType::Float { filterable: false },
                 view_dimension: TextureViewDimension::D2,
                 multisampled: true,
             },

@@ -173,6 +173,9 @@ fn targets(program: Program, variant: Variant) -> Vec<Option<ColorTargetState>> 
         Program::Measure { .. } if variant.contains(Variant::WRITES_SURFACE) => {
             vec![Some(layouts::SURFACE_FORMAT.into())]
         }
+        Program::Measure { .. } if variant.contains(Variant::MULTISAMPLE) => {
+            vec![Some(layouts::SOLID_DEPTH_FORMAT.into())]
+        }
         Program::Measure { .. } => {
             let mut targets = vec![
                 target(Variant::WRITES_ID, layouts::ID_FORMAT),

@@ -12,7 +12,7 @@ use wgpu::{BindingResource, BufferUsages};
 use super::light_grid::{self, GridShape};
 use crate::assets::ResidentEnvironment;
 use crate::gpu::scratch::{ScratchBuffer, ScratchTexture, TextureShape};
-use crate::layouts::{DEPTH_FORMAT, SAMPLES};
+use crate::layouts::{SAMPLES, SOLID_DEPTH_FORMAT};
 use crate::projection;
 use crate::resident::Resident;
 
@@ -55,7 +55,7 @@ pub(super) struct Pictures {
 
 pub(super) fn solid_depth_shape(size: glam::UVec2) -> TextureShape {
     let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-    TextureShape { label: "solid depth", size, format: DEPTH_FORMAT, samples: SAMPLES, mips: 1, usage }
+    TextureShape { label: "solid depth", size, format: SOLID_DEPTH_FORMAT, samples: SAMPLES, mips: 1, usage }
 }
 
 impl Globals {

@@ -63,13 +63,15 @@ impl<'a> Passes<'a> {
 
     /// Tells shading which samples of a pixel a triangle wins, so that it looks its shadows up at one of those.
     pub(super) fn draw_solid_depth(&mut self) -> Result<(), RenderError> {
-        let depth = self.lease(solid_depth_shape(self.size()))?;
+        let winners = self.lease(solid_depth_shape(self.size()))?;
+        let depth = self.target("depth", self.size(), layouts::DEPTH_FORMAT, layouts::SAMPLES)?;
         let flags = self.camera_flags() | Variant::MULTISAMPLE;
         let solid = self.batches().filter(|batch| !batch.traits.intersects(Variant::BLEND | Variant::TRANSMISSION));
         let steps: Vec<_> = solid.map(|batch| measure_step(batch, flags)).collect();
-        let targets = self.targets("solid depth", Vec::new(), &depth);
+        let nothing = Color { r: f32::MAX.into(), ..Color::TRANSPARENT };
+        let targets = self.targets("solid depth", vec![Some((&winners, nothing))], &depth);
         self.recorder.pass(&mut self.slicer, &targets, &steps)?;
-        self.recorder.pictures.solid_depth = Some(depth);
+        self.recorder.pictures.solid_depth = Some(winners);
         Ok(())
     }
 
