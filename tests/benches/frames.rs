@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use glam::Vec3;
-use oriel_client::v1::Shadows;
+use oriel_client::v1::{self, Shadows};
 use oriel_client::{Camera, Client, Edit, Entity, Import, Light, Mesh, PrivateServer, StreamOptions, View, World};
 use oriel_tests::bench::{at_least, at_most, figure, median, median_ratio, percentile, selected, timed};
 use oriel_tests::tours::{Look, time_tour};
@@ -91,14 +91,33 @@ async fn hall_ms(world: &World, shadows: Option<Shadows>) -> [f64; 2] {
     [median(&whole), median(&draw)]
 }
 
+async fn stop_lamps_casting(world: &World) {
+    let mut edit = Edit::new();
+    for mut entity in world.query(v1::QueryEntitiesRequest::default()).await.unwrap() {
+        if let Some(lamp) = entity.light.as_mut().filter(|light| light.kind() != v1::LightKind::Directional) {
+            lamp.casts_shadow = Some(false);
+            edit = edit.put(entity);
+        }
+    }
+    world.edit(edit).await.unwrap();
+}
+
 async fn hall() {
-    let kinds =
-        [("plain", None), ("everything on", Some(Shadows::DistanceField)), ("sharp shadows", Some(Shadows::Sharp))];
-    for (name, shadows) in kinds {
+    let kinds = [
+        ("plain", None, true),
+        ("sharp shadows", Some(Shadows::Sharp), true),
+        ("soft shadows", Some(Shadows::DistanceField), true),
+        // This is the picture that 0.1.0 draws.
+        ("the sun's soft shadows", Some(Shadows::DistanceField), false),
+    ];
+    for (name, shadows, lamps_cast) in kinds {
         if !selected(&format!("the hall, {name}")) {
             continue;
         }
         let mut worlds = vec![museum_on(native(None).await).await];
+        if !lamps_cast {
+            stop_lamps_casting(&worlds[0]).await;
+        }
         if let Ok(address) = std::env::var("ORIEL_BASELINE_SERVER") {
             worlds.push(Client::connect(&address).await.unwrap().world("museum").await.unwrap());
         }
