@@ -31,6 +31,8 @@ struct Varyings {
     @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
     // What a volume's thickness is multiplied by.
     @if(VOLUME) @location(9) @interpolate(flat) scale: f32,
+    // The position at a place of the pixel that the triangle covers.
+    @if(SHADOWS && MULTISAMPLE) @location(10) @interpolate(perspective, centroid) covered: vec3f,
 }
 
 fn handedness() -> f32 {
@@ -60,5 +62,6 @@ fn place(v: Vertex) -> Varyings {
     @if(FADE) { out.dither_range = v.dither_range; }
     @if(TINT) { out.tint = v.tint.rgb; }
     @if(VOLUME) { out.scale = sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 3.0); }
+    @if(SHADOWS && MULTISAMPLE) { out.covered = out.position; }
     return out;
 }
