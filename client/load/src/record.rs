@@ -134,11 +134,14 @@ impl Recorder {
     }
 
     pub fn frame(&self, frame: &Frame) {
-        let (bytes, timings) = (frame.image_bytes() as u64, frame.timings());
+        let (bytes, timings, now) = (frame.image_bytes() as u64, frame.timings(), Instant::now());
         let mut state = self.state.lock();
         state.second.bytes += bytes;
-        if self.measured.contains(&Instant::now()) {
+        if self.measured.contains(&now) {
             state.measured.bytes += bytes;
+        }
+        // A frame that comes after the end counts in the latencies, so its stages must be there to explain them.
+        if now >= self.measured.start {
             let oriel_client::v1::Timings { queue_ms, extract_ms, cull_ms, field_ms, draw_ms, encode_ms, .. } = timings;
             for (times, ms) in
                 state.stages.iter_mut().zip([queue_ms, extract_ms, cull_ms, field_ms, draw_ms, encode_ms])

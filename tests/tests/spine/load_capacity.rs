@@ -2,9 +2,9 @@
 
 use std::{fs, future::pending, time::Duration};
 
-use oriel_client::{Camera, Client, Edit, Entity, Mesh, PrivateServer};
+use oriel_client::{Camera, Client, Edit, Entity, Light, Mesh, PrivateServer};
 use oriel_load::{Bottleneck, CameraPath, Capacity, Images, Scenario, Threshold, Viewers};
-use oriel_tests::{binary, shapes::sphere};
+use oriel_tests::{binary, shapes::quad};
 use serde_json::{Value, json};
 
 async fn search(scenario: Scenario, url: String, max_users: u32) -> Capacity {
@@ -28,18 +28,19 @@ async fn a_server_that_takes_five_streams_holds_five_viewers() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_search_tells_slow_drawing_from_a_slow_generator() {
     let (world, url) = (oriel_tests::world().await, oriel_tests::server_url().await);
-    world
-        .edit(Edit::new().put_mesh(Mesh::new("ball", sphere(1.0, 8))).spawn(Entity::new("ball").mesh("ball")))
-        .await
-        .unwrap();
+    // The lamps make a small frame slow to draw, so that a busy machine does not hold the generator up as long.
+    let lamp = |n: u32| Entity::new(format!("lamp {n}")).light(Light::point(0.01)).at([n as f32 / 100.0, 0.0, 2.0]);
+    let wall = Edit::new().put_mesh(Mesh::new("wall", quad(20.0, 20.0))).spawn(Entity::new("wall").mesh("wall"));
+    world.edit(wall.spawn_all((0..2000).map(lamp))).await.unwrap();
+    let camera = || Camera::look_at([0.0, 0.0, 4.0], [0.0; 3]);
     let scenario = Scenario::in_world(world.id()).threshold(Threshold::FrameP99Ms, 0.0);
-    let large = Viewers::new(1).rate(2.0).size(1600, 1600).images(Images::Raw).view(|view| view.antialias(true));
-    let capacity = search(scenario.clone().viewers(large), url.clone(), 1).await;
+    let slow = Viewers::new(1).rate(2.0).size(640, 480).images(Images::Raw).path(CameraPath::new(move |_, _| camera()));
+    let capacity = search(scenario.clone().viewers(slow), url.clone(), 1).await;
     assert_eq!((capacity.users, capacity.bottleneck), (0, Some(Bottleneck::Stage("draw".into()))));
 
-    let sluggish = CameraPath::new(|_, _| {
+    let sluggish = CameraPath::new(move |_, _| {
         std::thread::sleep(Duration::from_millis(300));
-        Camera::look_at([0.0, 0.0, 4.0], [0.0; 3])
+        camera()
     });
     let scenario = scenario.viewers(Viewers::new(1).rate(4.0).images(Images::None).path(sluggish));
     let on_one_thread = move || {
