@@ -104,7 +104,7 @@ impl Measurements<'_> {
                 let to_eye = -ray_through(&frame.rays, patch.at.x, patch.at.y).direction.unit();
                 let is_lit = mask & normal.along(sun.to_light).simd_gt(0.0);
                 let passed =
-                    Receiver::new(frame, (patch.at, variant), None, [to_eye, normal]).passed(pages, 0, bits(is_lit));
+                    Receiver::new(frame, (patch.at, variant), None, [to_eye, normal]).passed(pages, 0, &is_lit);
                 let tint = passed.tint.unwrap_or(Vectors::splat(simd, glam::Vec3::ONE)).max_element();
                 visibility[1] *= mask.select((passed.share * tint).only(is_lit), splat(simd, 1.0));
             }

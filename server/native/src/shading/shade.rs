@@ -162,7 +162,7 @@ fn filtered<S: Simd>(
     source: &mut Arrival<S>,
 ) -> Option<Vectors<S>> {
     let (receiver, pages) = shadows?;
-    let passed = receiver.passed(pages, slot, bits(source.attenuation.simd_gt(0.0)));
+    let passed = receiver.passed(pages, slot, &source.attenuation.simd_gt(0.0));
     source.attenuation *= passed.share;
     passed.tint
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::Vec3;
+use glam::{Vec3, Vec4, Vec4Swizzles};
 use oriel_render::shadow::{FrameShadows, Layer, Page, PageScratch};
 use oriel_render::{Budget, RenderError};
 
@@ -34,9 +34,34 @@ impl<'a> SharedPages<'a> {
 pub(crate) struct FetchedPage {
     slot: u32,
     pub key: u32,
-    pub page: Arc<Page>,
+    page: Arc<Page>,
     /// From the eye's space to the page's.
     pub shift: Vec3,
+    /// The page's, in the eye's space.
+    pub umbra: Vec4,
+    is_warm: bool,
+}
+
+impl FetchedPage {
+    /// For a look at its samples, which a page that shows only its umbra never gets.
+    #[inline(always)]
+    pub fn read(&mut self) -> &Page {
+        if !self.is_warm {
+            self.warm();
+        }
+        &self.page
+    }
+
+    /// Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
+    #[cold]
+    #[inline(never)]
+    fn warm(&mut self) {
+        let Layer { words, planes, .. } = &self.page.opaque;
+        for words in [words, bytemuck::cast_slice(planes)] {
+            std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |bits, word| bits | word));
+        }
+        self.is_warm = true;
+    }
 }
 
 /// One thread's.
@@ -55,13 +80,13 @@ impl<'a> PageReader<'a> {
 
     /// A page that one of `lanes` reads. Nothing, once the frame has failed.
     #[inline(always)]
-    pub fn page_of_any<S: Simd>(&mut self, slot: u32, keys: &Ints<S>, lanes: u16) -> Option<&FetchedPage> {
+    pub fn page_of_any<S: Simd>(&mut self, slot: u32, keys: &Ints<S>, lanes: Mask<S>) -> Option<&mut FetchedPage> {
         // It is mostly the last one. The processor guesses so, and goes on before the keys are known.
         let last = slot as usize % self.last.len();
         let mut place = usize::from(self.last[last]) % RECENT;
-        if !matches!(&self.recent[place], Some(page) if page.slot == slot && bits(keys.simd_eq(page.key as i32)) & lanes != 0)
+        if !matches!(&self.recent[place], Some(page) if page.slot == slot && (keys.simd_eq(page.key as i32) & lanes).any_true())
         {
-            let key = keys[lanes.trailing_zeros() as usize % LANES] as u32;
+            let key = keys[bits(lanes).trailing_zeros() as usize % LANES] as u32;
             place =
                 ((key ^ slot.wrapping_mul(0x0123_4567)).wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2())) as usize;
             if self.recent[place].as_ref().is_none_or(|page| (page.slot, page.key) != (slot, key)) {
@@ -69,7 +94,7 @@ impl<'a> PageReader<'a> {
             }
             self.last[last] = place as u16;
         }
-        self.recent[place].as_ref()
+        self.recent[place].as_mut()
     }
 
     #[cold]
@@ -78,11 +103,8 @@ impl<'a> PageReader<'a> {
         let SharedPages { shadows, budget, failure } = self.shared;
         self.shared.check().ok()?;
         let page = shadows.page((slot, key), &mut self.scratch, *budget).map_err(|error| failure.set(error)).ok()?;
-        // Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
-        let Layer { words, planes, .. } = &page.opaque;
-        for words in [words, bytemuck::cast_slice(planes)] {
-            std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |bits, word| bits | word));
-        }
-        Some(FetchedPage { slot, key, shift: shadows.shift(&page), page })
+        let shift = shadows.shift(&page);
+        let umbra = page.umbra.with_w(page.umbra.w - page.umbra.xyz().dot(shift));
+        Some(FetchedPage { slot, key, shift, umbra, page, is_warm: false })
     }
 }

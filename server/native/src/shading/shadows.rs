@@ -1,6 +1,6 @@
 //! Looks a pixel up in the pages of a light's sharp shadows. `shadows.wesl` explains the tests.
 
-use glam::{Vec3, Vec4, Vec4Swizzles};
+use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
 use oriel_render::Variant;
 use oriel_render::shadow::{Glass, Layer, PAGE_SAMPLES, PAGE_TEXELS, ShadowSource, key};
 
@@ -57,9 +57,9 @@ struct Lookup<'a, S: Simd> {
     source: &'a ShadowSource,
     location: &'a Location<S>,
     key: u32,
-    lanes: u16,
-    /// Relative to the page's origin.
-    position: Vectors<S>,
+    lanes: Mask<S>,
+    /// From the eye's space to the page's.
+    shift: Vec3,
 }
 
 impl<'a, S: Simd> Receiver<'a, S> {
@@ -85,27 +85,28 @@ impl<'a, S: Simd> Receiver<'a, S> {
 
     /// Only `lanes` are looked up, and the others get all of the light.
     #[inline(never)]
-    pub fn passed(&mut self, pages: &mut PageReader, slot: u32, mut lanes: u16) -> Passed<S> {
+    pub fn passed(&mut self, pages: &mut PageReader, slot: u32, lanes: &Mask<S>) -> Passed<S> {
         let (simd, source) = (self.pixel.simd, pages.shared.shadows.source(slot));
         vectorized!(simd, {
             let location = if source.is_sun() { self.in_sunlight(source) } else { self.in_lamplight(source) };
             let mut passed = Passed { share: splat(simd, 1.0), tint: None };
-            while lanes != 0 {
-                let Some(fetched) = pages.page_of_any(slot, &location.keys, lanes) else { break };
-                let (mask, key) = (location.keys.simd_eq(fetched.key as i32), fetched.key);
-                let position = self.position + fetched.shift;
-                let is_dark = mask & position.along(fetched.page.umbra.xyz()).simd_lt(fetched.page.umbra.w);
-                let lookup =
-                    Lookup { source, location: &location, key, lanes: lanes & bits(mask & !is_dark), position };
+            let mut rest = *lanes;
+            while rest.any_true() {
+                let Some(fetched) = pages.page_of_any(slot, &location.keys, rest) else { break };
+                let in_page = rest & location.keys.simd_eq(fetched.key as i32);
+                let is_dark = in_page & self.position.along(fetched.umbra.xyz()).simd_lt(fetched.umbra.w);
+                let lanes = in_page & !is_dark;
                 passed.share = passed.share.only(!is_dark);
-                lanes &= !bits(mask);
-                if lookup.lanes == 0 {
+                rest &= !in_page;
+                if !lanes.any_true() {
                     continue;
                 }
-                if let Some(hidden) = self.hidden(&fetched.page.opaque, &lookup) {
-                    passed.share -= hidden.only(mask & !is_dark);
+                let (key, shift, page) = (fetched.key, fetched.shift, fetched.read());
+                let lookup = Lookup { source, location: &location, key, lanes, shift };
+                if let Some(hidden) = self.hidden(&page.opaque, &lookup) {
+                    passed.share -= hidden.only(lanes);
                 }
-                if let Some(glass) = &fetched.page.glass {
+                if let Some(glass) = &page.glass {
                     self.tint(glass, &lookup, &mut passed.tint);
                 }
             }
@@ -155,7 +156,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let mut place = 0;
         if !layer.words.is_empty() {
             // A lane near the middle of the block is nearest to the others.
-            let lane = (lookup.lanes.rotate_right(MIDDLE_LANE).trailing_zeros() + MIDDLE_LANE) as usize % LANES;
+            let lane = (bits(lookup.lanes).rotate_right(MIDDLE_LANE).trailing_zeros() + MIDDLE_LANE) as usize % LANES;
             let (columns, rows) = (x.to_ints(), y.to_ints());
             let (column, row) = (columns[lane], rows[lane]);
             let sample = layer.words[row as usize * Layer::ROW_WORDS + column as usize / 2] >> (16 * (column & 1));
@@ -164,13 +165,13 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let (across, down) = (columns - column, rows - row);
             let away = across.max(-across).max(down.max(-down));
             place = sample as usize & PLACE as usize;
-            if bits(away.simd_ge(clearance)) & lookup.lanes != 0 {
+            if (away.simd_ge(clearance) & lookup.lanes).any_true() {
                 return Some(self.filtered(layer, lookup));
             }
         }
         let plane = layer.planes[place];
-        let behind = plane.w - lookup.position.along(plane.xyz());
-        if bits(behind.simd_gt(0.0)) & lookup.lanes == 0 {
+        let behind = plane.w - (self.position + lookup.shift).along(plane.xyz());
+        if !(behind.simd_gt(0.0) & lookup.lanes).any_true() {
             return None;
         }
         Some(self.hidden_by_one(plane, lookup, &behind))
@@ -194,58 +195,48 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let simd = x.simd;
         vectorized!(simd, {
             let (column, row) = (x.to_ints(), y.to_ints());
-            let (across, down) = (x - to_floats(column), y - to_floats(row));
-            let index = row * Layer::ROW_WORDS as i32 + (column >> 1);
+            // The lanes of other pages would miss the cache for nothing.
+            let index = (row * Layer::ROW_WORDS as i32 + (column >> 1)) & lookup.lanes.to_vector();
             let [[a, b], [c, d]] = gather_pairs(&layer.words, index, [0, Layer::ROW_WORDS]);
             let is_odd = (column & 1).simd_eq(1);
             let (upper, lower) = (
-                is_odd.select(((a >> 16) & 0xffff) | (b << 16), a),
-                is_odd.select(((c >> 16) & 0xffff) | (d << 16), c),
+                is_odd.select(((a >> 16) & 0xffff) | (b << 16), a) & (PLACE << 16 | PLACE),
+                is_odd.select(((c >> 16) & 0xffff) | (d << 16), c) & (PLACE << 16 | PLACE),
             );
-            let (upper, lower) = (upper & (PLACE << 16 | PLACE), lower & (PLACE << 16 | PLACE));
-            let places = [upper & PLACE, upper >> 16, lower & PLACE, lower >> 16];
-            let is_one = upper.simd_eq(lower) & places[0].simd_eq(places[1]);
-
-            let mut planes = [(lookup.position, x); 4];
-            let mut may_hide = 0;
-            for (n, place) in places.into_iter().enumerate() {
-                if n > 0 && bits(place.simd_eq(places[0])) & lookup.lanes == lookup.lanes {
-                    planes[n] = planes[0];
-                    continue;
-                }
-                let [[nx, ny], [nz, offset]] = gather_pairs(bytemuck::cast_slice(&layer.planes), place << 2, [0, 2]);
-                let facing = Vectors::new(nx.bitcast(), ny.bitcast(), nz.bitcast());
-                planes[n] = (facing, offset.bitcast::<Floats<S>>() - lookup.position.dot(facing));
-                may_hide |= bits(planes[n].1.simd_gt(0.0) | !is_one);
-            }
-            if may_hide & lookup.lanes == 0 {
+            let mixed = bits(lookup.lanes & !(upper.simd_eq(lower) & (upper & PLACE).simd_eq(upper >> 16)));
+            let [[nx, ny], [nz, offset]] =
+                gather_pairs(bytemuck::cast_slice(&layer.planes), (upper & PLACE) << 2, [0, 2]);
+            let facing = Vectors::new(nx.bitcast(), ny.bitcast(), nz.bitcast());
+            let position = self.position + lookup.shift;
+            let behind = offset.bitcast::<Floats<S>>() - position.dot(facing);
+            if mixed == 0 && !(behind.simd_gt(0.0) & lookup.lanes).any_true() {
                 return splat(simd, 0.0);
             }
 
             let (normal, to_light) = self.facing(lookup.source);
             let (cosine, slack) = (normal.dot(to_light), self.slack(lookup));
-            let (is_turned, lift) = (cosine.simd_le(0.0), PULL * self.pixel * normal.dot(self.to_eye));
-            if bits(is_one) & lookup.lanes == lookup.lanes {
-                let (facing, behind) = planes[0];
-                let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | is_turned);
-                return splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own);
+            let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | cosine.simd_le(0.0));
+            let mut hidden = splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own);
+            // Few lanes have samples that differ, so each is taken by itself, with its four samples as one vector.
+            let (across, down) = (x - to_floats(column), y - to_floats(row));
+            let (lift, axes) = (PULL * self.pixel * normal.dot(self.to_eye), axes(lookup.source, lookup.key));
+            for lane in each_lane(mixed) {
+                let plane = |pair: i32, shift: u32| layer.planes[(pair >> shift & PLACE) as usize];
+                let planes =
+                    [plane(upper[lane], 0), plane(upper[lane], 16), plane(lower[lane], 0), plane(lower[lane], 16)];
+                let point = Shadowed {
+                    position: position.lane(lane),
+                    normal: normal.lane(lane),
+                    to_light: to_light.lane(lane),
+                    within_texel: [across[lane], down[lane]],
+                    cosine: cosine[lane],
+                    lift: lift[lane],
+                    slack: slack[lane],
+                    texel: texel[lane],
+                };
+                hidden[lane] = point.hidden_by(&planes, axes);
             }
-            let [right, below] = axes(lookup.source, lookup.key);
-            let (mut hidden, mut is_sealed) = (splat(simd, 0.0), Mask::splat(simd, false));
-            for (n, (facing, behind)) in planes.into_iter().enumerate() {
-                let (dx, dy) = ((n & 1) as f32 - across, (n >> 1) as f32 - down);
-                let step = Vectors::grey(dx * texel) * right + Vectors::grey(dy * texel) * below;
-                let slant = facing.dot(to_light);
-                let height = (behind - facing.dot(step)) * cosine + (lift + normal.dot(step)) * slant;
-                let (is_behind, is_low) = (behind.simd_gt(0.0), height.simd_lt(LOW * texel * slant));
-                let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | is_turned);
-                let is_exact = is_one | is_turned;
-                let hides =
-                    !is_own & ((is_exact & is_behind) | (!is_exact & height.simd_gt(0.0) & (is_behind | !is_low)));
-                is_sealed |= hides & (is_one | (is_behind & (behind * cosine).simd_lt(CONTACT * texel)));
-                hidden += ((1.0 - dx.abs()) * (1.0 - dy.abs())).only(hides);
-            }
-            is_sealed.select(splat(simd, 1.0), hidden.at_most(1.0))
+            hidden
         })
     }
 
@@ -258,7 +249,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let (across, down) = (x - to_floats(column), y - to_floats(row));
             let [[a, b], [c, d]] = gather_pairs(&glass.tints, row * PAGE_SAMPLES as i32 + column, [0, PAGE_SAMPLES]);
             let share = unpack(a).mix(unpack(b), across).mix(unpack(c).mix(unpack(d), across), down);
-            let is_under = hidden.simd_gt(0.0) & Mask::from_bitmask(x.simd, lookup.lanes.into());
+            let is_under = hidden.simd_gt(0.0) & lookup.lanes;
             *tint = Some(share.or(is_under, tint.unwrap_or(Vectors::splat(x.simd, Vec3::ONE))));
         })
     }
@@ -293,6 +284,45 @@ impl<'a, S: Simd> Receiver<'a, S> {
             return (normal.or(normal.dot(to_light).simd_ge(0.0), -normal), to_light);
         }
         (normal, to_light)
+    }
+}
+
+/// One lane, among four samples that differ.
+struct Shadowed {
+    position: Vec3,
+    normal: Vec3,
+    to_light: Vec3,
+    within_texel: [f32; 2],
+    cosine: f32,
+    lift: f32,
+    slack: f32,
+    texel: f32,
+}
+
+impl Shadowed {
+    #[inline(always)]
+    fn hidden_by(&self, planes: &[Vec4; 4], [right, below]: [Vec3; 2]) -> f32 {
+        let Self { normal, within_texel: [across, down], cosine, texel, .. } = *self;
+        let planes = Mat4::from_cols(planes[0], planes[1], planes[2], planes[3]).transpose();
+        let facing = [planes.x_axis, planes.y_axis, planes.z_axis];
+        let along = |[x, y, z]: [Vec4; 3], axis: Vec3| x * axis.x + y * axis.y + z * axis.z;
+        let (dx, dy) = (Vec4::new(0.0, 1.0, 0.0, 1.0) - across, Vec4::new(0.0, 0.0, 1.0, 1.0) - down);
+        let step = |axis: usize| dx * texel * right[axis] + dy * texel * below[axis];
+        let step = [step(0), step(1), step(2)];
+
+        let (behind, slant) = (planes.w_axis - along(facing, self.position), along(facing, self.to_light));
+        let drop = facing[0] * step[0] + facing[1] * step[1] + facing[2] * step[2];
+        let height = (behind - drop) * cosine + (along(step, normal) + self.lift) * slant;
+        let (is_behind, is_low) = (behind.cmpgt(Vec4::ZERO), height.cmplt(LOW * texel * slant));
+        let is_turned = Vec4::splat(cosine).cmple(Vec4::ZERO);
+        let is_own =
+            along(facing, normal).cmpgt(Vec4::splat(PARALLEL)) & (behind.cmplt(Vec4::splat(self.slack)) | is_turned);
+        let hides =
+            !is_own & ((is_turned & is_behind) | (!is_turned & height.cmpgt(Vec4::ZERO) & (is_behind | !is_low)));
+        let is_sealed = (hides & is_behind & (behind * cosine).cmplt(Vec4::splat(CONTACT * texel))).any();
+        let shares = Vec4::select(hides, (1.0 - dx.abs()) * (1.0 - dy.abs()), Vec4::ZERO);
+        let hidden = shares.x + shares.y + shares.z + shares.w + f32::from(is_sealed);
+        if hidden < 1.0 { hidden } else { 1.0 }
     }
 }
 
