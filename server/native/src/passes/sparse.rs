@@ -3,11 +3,11 @@
 //! The field has no detail finer than a cell. So where the corners of such a patch nearly agree, the texels between them
 //! are interpolated, and elsewhere every texel is traced.
 
-use glam::Vec3;
 use oriel_render::TracePlan;
 
 use super::tiles::TileWords;
 use crate::lanes::*;
+use crate::raster::MIDDLE_LANE;
 use crate::shading::field_sample::Field;
 use crate::shading::field_texel::{pack_shade, pack_surface};
 use crate::shading::field_trace::Surfaces;
@@ -22,8 +22,6 @@ const FLATTEST: f32 = 0.99;
 const MOST_CONTRAST: f32 = 0.06;
 
 const CORNERS: [usize; 4] = [0, 3, 12, 15];
-/// A lane near the middle of a block.
-const MIDDLE: usize = 5;
 /// How far each lane is across its block, and down it.
 const ACROSS: [f32; LANES] = thirds([0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3]);
 const DOWN: [f32; LANES] = thirds([0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3]);
@@ -98,8 +96,8 @@ impl<'a, S: Simd> SparseTracer<'a, S> {
         let ray = ray_through(&self.plan.rays, at.x, at.y);
         let position = ray.origin + ray.direction * at.depth;
         let cell = self.field.field_level(position, 0.0, 0.0).cell_size;
-        let normal = Vec3::new(at.normal.x[MIDDLE], at.normal.y[MIDDLE], at.normal.z[MIDDLE]);
-        let offset = position - Vec3::new(position.x[MIDDLE], position.y[MIDDLE], position.z[MIDDLE]);
+        let normal = at.normal.lane(MIDDLE_LANE);
+        let offset = position - position.lane(MIDDLE_LANE);
         let is_near = offset.dot(offset).simd_le((WIDEST * WIDEST) * cell * cell);
         (is_near & offset.along(normal).abs().simd_le(THICKEST * cell) & at.normal.along(normal).simd_ge(FLATTEST))
             .all_true()

@@ -55,11 +55,12 @@ impl<S: Simd, const N: usize> Cover<S, N> {
                 + i64::from(down) * i64::from(origin[1] - y[from])
                 - i64::from(!is_top_or_left);
             let within_block = lane_x * across + lane_y * down;
+            let whole = (at_origin >> SUBPIXEL_BITS).clamp(-FAR_FROM_EDGE, FAR_FROM_EDGE) as i32;
+            let fraction = at_origin as i32 & (SUBPIXELS - 1);
             for (sample, edges) in edges.iter_mut().enumerate() {
                 let [right, below] = sample_offset::<N>(sample);
-                let at_sample = at_origin + i64::from(across) * right + i64::from(down) * below;
                 // Samples are whole pixels apart, so the fraction of a pixel never changes the sign.
-                let value = (at_sample >> SUBPIXEL_BITS).clamp(-FAR_FROM_EDGE, FAR_FROM_EDGE) as i32;
+                let value = whole + ((fraction + across * right + down * below) >> SUBPIXEL_BITS);
                 edges[from] = within_block + value;
                 peaks[from] = peaks[from].max(value);
             }
@@ -85,7 +86,7 @@ impl<S: Simd, const N: usize> Cover<S, N> {
         let mut planes = [within_block; N];
         for (sample, plane) in planes.iter_mut().enumerate() {
             let [right, below] = sample_offset::<N>(sample);
-            *plane += (at_origin + across * right as f64 + down * below as f64) as f32;
+            *plane += (at_origin + across * f64::from(right) + down * f64::from(below)) as f32;
         }
         let slope = slope.map(|slope| slope * BLOCK as f32);
         Self { blocks, edges, steps, peaks, nearness: planes, slope, nearest, row: 0, columns: 0 }
@@ -146,8 +147,8 @@ impl<S: Simd, const N: usize> Cover<S, N> {
 
 /// From the centre of the pixel, in subpixels.
 #[inline(always)]
-fn sample_offset<const N: usize>(sample: usize) -> [i64; 2] {
-    if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i64) }
+fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
+    if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i32) }
 }
 
 /// One sample of each pixel of a block.

@@ -33,6 +33,8 @@ pub(crate) const BLOCKS: usize = BLOCKS_A_ROW * BLOCKS_A_ROW;
 const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 const SUBPIXEL_BITS: u32 = 8;
 
+/// A lane near the middle of a block.
+pub(crate) const MIDDLE_LANE: usize = 5;
 /// Where each lane is within a block.
 const LANE_X: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
 const LANE_Y: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];

@@ -8,6 +8,7 @@ use super::frame::{Uniforms, ray_through};
 use super::shadow_pages::PageReader;
 use super::varyings::Varyings;
 use crate::lanes::*;
+use crate::raster::MIDDLE_LANE;
 
 const PULL: f32 = 0.25;
 const PARALLEL: f32 = 0.7;
@@ -17,7 +18,6 @@ const FORESHORTENED: f32 = 1.0 / 4.0;
 const GRAZING: f32 = 1.0 / 16.0;
 const TEXELS: f32 = PAGE_TEXELS as f32;
 const PLACE: i32 = (1 << Layer::PLACE_BITS) - 1;
-const MIDDLE_LANE: u32 = 5;
 
 /// A point that shadows fall on.
 pub(crate) struct Receiver<'a, S: Simd> {
@@ -156,7 +156,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let mut place = 0;
         if !layer.words.is_empty() {
             // A lane near the middle of the block is nearest to the others.
-            let lane = (bits(lookup.lanes).rotate_right(MIDDLE_LANE).trailing_zeros() + MIDDLE_LANE) as usize % LANES;
+            let lane =
+                (bits(lookup.lanes).rotate_right(MIDDLE_LANE as u32).trailing_zeros() as usize + MIDDLE_LANE) % LANES;
             let (columns, rows) = (x.to_ints(), y.to_ints());
             let (column, row) = (columns[lane], rows[lane]);
             let sample = layer.words[row as usize * Layer::ROW_WORDS + column as usize / 2] >> (16 * (column & 1));
