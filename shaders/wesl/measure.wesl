@@ -4,7 +4,7 @@
 import package::frame::{frame, view_depth};
 import package::material::{base_color, is_covered, shading_normal, surface_normal};
 @if(SHADOWS) import package::shadows::{passed, shadow_receiver};
-import package::vertex::{Varyings, Vertex, place};
+import package::vertex::{Varyings, Vertex, place, tagged_depth};
 
 @if(!MULTISAMPLE)
 struct Measurements {
@@ -28,7 +28,7 @@ fn fragment_main(in: Varyings) -> @location(0) f32 {
     @if(MASK || FADE) if !is_covered(in, alpha) {
         discard;
     }
-    return view_depth(in.pixel, in.position);
+    return tagged_depth(view_depth(in.pixel, in.position), in.tag);
 }
 
 @if(!MULTISAMPLE)

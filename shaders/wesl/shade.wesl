@@ -23,7 +23,7 @@ fn vertex_main(vertex: Vertex) -> Varyings {
 
 @fragment
 fn fragment_main(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    @if(SHADOWS && MULTISAMPLE) let inside = seen_point(in.pixel, in.position, in.covered);
+    @if(SHADOWS && MULTISAMPLE) let inside = seen_point(in.pixel, in.position, in.tag);
     @else let inside = in.position;
     @if(TINT) let color = vec4f(tinted(in, front), 1.0);
     @elif(GROUND) let color = vec4f(0.0, 0.0, 0.0, ground_shadow(in, front, inside));

@@ -58,7 +58,7 @@ struct Requests {
     pages: array<vec2u>,
 }
 
-// At each sample, the depth that the solid triangle which wins it has at the pixel's centre.
+// At each sample, the `tagged_depth` that the solid triangle which wins it has at the pixel's centre.
 @group(0) @binding(8) var solid_depth: texture_multisampled_2d<f32>;
 @group(3) @binding(0) var<storage> shadow_sources: array<ShadowSource>;
 @group(3) @binding(1) var<storage> page_table: array<PageEntry>;
@@ -99,24 +99,23 @@ fn sample_offset(sample: u32) -> vec2f {
 
 // A point of a pixel's surface that the eye sees. Where that runs into a wall, the pixel's centre may lie beyond it.
 // The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid.
-fn seen_point(pixel: vec4f, position: vec3f, covered: vec3f) -> vec3f {
+fn seen_point(pixel: vec4f, position: vec3f, tag: u32) -> vec3f {
     let depth = view_depth(pixel, position);
     var won = 0u;
     var farthest = -3e38;
     for (var n = 0u; n < 4u; n++) {
         let winner = textureLoad(solid_depth, vec2u(pixel.xy), n).x;
-        won |= u32(abs(winner - depth) <= 1e-6 * abs(depth)) << n;
+        won |= u32(abs(winner - depth) <= 1e-4 * abs(depth) && (bitcast<u32>(winner) & 255u) == tag) << n;
         farthest = max(farthest, winner);
     }
-    let offset = sample_offset(firstTrailingBit(won) & 3u);
+    let offset = select(sample_offset(firstTrailingBit(won) & 3u), vec2f(0.0), won == 15u);
     @if(ORTHOGRAPHIC) let center = vec4f(position, 1.0);
     @else let center = vec4f(position, 1.0) / dot(position, frame.forward);
     let moved = center + dpdx(center) * offset.x + dpdy(center) * offset.y;
     // Glass wins no sample, so it is held in front of what does.
     let back = towards_eye(position);
     let in_front = position - back * (max(depth - farthest, 0.0) / dot(back, frame.forward));
-    // Depth does not tell a triangle from its neighbours in one plane, but the centroid does.
-    return select(select(moved.xyz / moved.w, covered, won == 15u), in_front, won == 0u);
+    return select(moved.xyz / moved.w, in_front, won == 0u);
 }
 
 // `inside` is `position`, or a point of the same pixel. It takes derivatives, so control flow must be uniform.

@@ -3,6 +3,8 @@
 import package::frame::{frame, unit};
 
 struct Vertex {
+    @if(MULTISAMPLE) @builtin(vertex_index) index: u32,
+    @if(MULTISAMPLE) @builtin(instance_index) instance: u32,
     @location(0) position: vec3f,
     @if(NORMALS) @location(1) normal: vec3f,
     @if(TANGENTS) @location(2) tangent: vec4f,
@@ -31,8 +33,13 @@ struct Varyings {
     @if(TINT) @location(8) @interpolate(flat) tint: vec3f,
     // What a volume's thickness is multiplied by.
     @if(VOLUME) @location(9) @interpolate(flat) scale: f32,
-    // The position at a place of the pixel that the triangle covers.
-    @if(SHADOWS && MULTISAMPLE) @location(10) @interpolate(perspective, centroid) covered: vec3f,
+    // It differs between triangles whose first vertices do, but for one pair in 256.
+    @if(MULTISAMPLE) @location(10) @interpolate(flat) tag: u32,
+}
+
+// What a triangle writes at the samples that it wins. Depth alone would not tell it from its neighbours in one plane.
+fn tagged_depth(depth: f32, tag: u32) -> f32 {
+    return bitcast<f32>((bitcast<u32>(depth) & ~255u) | tag);
 }
 
 fn handedness() -> f32 {
@@ -62,6 +69,6 @@ fn place(v: Vertex) -> Varyings {
     @if(FADE) { out.dither_range = v.dither_range; }
     @if(TINT) { out.tint = v.tint.rgb; }
     @if(VOLUME) { out.scale = sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 3.0); }
-    @if(SHADOWS && MULTISAMPLE) { out.covered = out.position; }
+    @if(MULTISAMPLE) { out.tag = ((v.index + v.instance * 0x01234567u) * 0x9e3779b9u) >> 24u; }
     return out;
 }
