@@ -77,6 +77,7 @@ impl Arena {
             return Ok(span);
         }
         let page = new_page(gpu, PAGE_BYTES, SPANS_PER_PAGE)?;
+        clear(gpu, &page)?;
         pages.retain(|page| page.strong_count() > 0);
         pages.push(Arc::downgrade(&page));
         place(page).ok_or(RenderError::OutOfMemory)
@@ -86,6 +87,14 @@ impl Arena {
     pub(crate) fn shared_pages(&self) -> usize {
         self.pages.lock().iter().filter(|page| page.strong_count() > 0).count()
     }
+}
+
+/// A draw binds indices from the start of a page, and wgpu zeroes what it finds unwritten there. If another thread writes
+/// its span during that submission, the zeroes land on top. So a shared page is written whole before it is shared.
+fn clear(gpu: &Gpu, page: &Page) -> Result<(), RenderError> {
+    let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("new page") });
+    encoder.clear_buffer(&page.buffer, 0, None);
+    gpu.submit(encoder).map(drop)
 }
 
 fn new_page(gpu: &Gpu, size: u64, spans: u32) -> Result<Arc<Page>, RenderError> {
