@@ -98,7 +98,8 @@ fn sample_offset(sample: u32) -> vec2f {
 }
 
 // A point of a pixel's surface that the eye sees. Where that runs into a wall, the pixel's centre may lie beyond it.
-// The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid.
+// The sample mask is not read, since wgpu 31 declares it in SPIR-V that is not valid. A centroid will not serve either:
+// Mesa 22.3 gets its perspective wrong, and on SwiftShader it lets light through walls.
 fn seen_point(pixel: vec4f, position: vec3f, tag: u32) -> vec3f {
     let depth = view_depth(pixel, position);
     var won = 0u;

@@ -181,12 +181,9 @@ impl<'a, S: Simd> Receiver<'a, S> {
     /// What [`Self::filtered`] gives where all four samples have this plane.
     #[inline(never)]
     fn hidden_by_one(&mut self, plane: Vec4, lookup: &Lookup<S>, behind: &Floats<S>) -> Floats<S> {
-        let simd = behind.simd;
-        vectorized!(simd, {
+        vectorized!(behind.simd, {
             let (normal, to_light) = self.facing(lookup.source);
-            let is_turned = normal.dot(to_light).simd_le(0.0);
-            let is_own = normal.along(plane.xyz()).simd_gt(PARALLEL) & (behind.simd_lt(self.slack(lookup)) | is_turned);
-            splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own)
+            hidden_by_plane(behind, normal.along(plane.xyz()), normal.dot(to_light), self.slack(lookup))
         })
     }
 
@@ -216,8 +213,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
 
             let (normal, to_light) = self.facing(lookup.source);
             let (cosine, slack) = (normal.dot(to_light), self.slack(lookup));
-            let is_own = normal.dot(facing).simd_gt(PARALLEL) & (behind.simd_lt(slack) | cosine.simd_le(0.0));
-            let mut hidden = splat(simd, 1.0).only(behind.simd_gt(0.0) & !is_own);
+            let mut hidden = hidden_by_plane(&behind, normal.dot(facing), cosine, slack);
             // Few lanes have samples that differ, so each is taken by itself, with its four samples as one vector.
             let (across, down) = (x - to_floats(column), y - to_floats(row));
             let (lift, axes) = (PULL * self.pixel * normal.dot(self.to_eye), axes(lookup.source, lookup.key));
@@ -286,6 +282,18 @@ impl<'a, S: Simd> Receiver<'a, S> {
         }
         (normal, to_light)
     }
+}
+
+/// One where a point is behind a plane that is not its own. The cosines are its normal's with the plane's and the light.
+#[inline(always)]
+fn hidden_by_plane<S: Simd>(
+    behind: &Floats<S>,
+    to_plane: Floats<S>,
+    to_light: Floats<S>,
+    slack: Floats<S>,
+) -> Floats<S> {
+    let is_own = to_plane.simd_gt(PARALLEL) & (behind.simd_lt(slack) | to_light.simd_le(0.0));
+    splat(behind.simd, 1.0).only(behind.simd_gt(0.0) & !is_own)
 }
 
 /// One lane, among four samples that differ.
