@@ -10,7 +10,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 pub(crate) use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16, u32x16, u64x8};
+use fearless_simd::{f32x16, i32x16, mask32x16, u16x16, u32x16, u64x8};
 use glam::Vec3;
 
 pub(crate) const LANES: usize = 16;
@@ -24,11 +24,22 @@ macro_rules! vectorized {
     ($simd:expr, $body:block) => {
         $simd.vectorize(
             #[inline(always)]
-            || $body,
+            move || {
+                $crate::lanes::align_stack();
+                $body
+            },
         )
     };
 }
 pub(crate) use vectorized;
+
+/// The compiler aligns a stack frame for its variables, but not for the vectors that it spills, which then cross cache lines.
+#[inline(always)]
+pub(crate) fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code)] u8);
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Line>::uninit());
+}
 
 #[inline(always)]
 pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
@@ -213,6 +224,21 @@ pub(crate) fn gather_pairs<S: Simd, const N: usize>(
         *gathered = low.deinterleave(u64x8::load_array(simd, pairs[1]).bitcast::<Ints<S>>()).into();
     }
     gathered
+}
+
+/// An index out of range reads the last value.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn gather_halves<S: Simd>(halves: &[u16], index: Ints<S>) -> Ints<S> {
+    let last = halves.len().checked_sub(1).expect("there is a value to read").min(i32::MAX as usize) as u32;
+    let lanes = index.bitcast::<u32x16<S>>().min(last).to_array();
+    let mut gathered = [0; LANES];
+    for (value, &index) in gathered.iter_mut().zip(std::hint::black_box(&lanes)) {
+        // SAFETY: the index is at most `last`.
+        *value = unsafe { *halves.get_unchecked(index as usize) };
+    }
+    let (low, high) = u16x16::load_array(index.simd, gathered).widen();
+    low.combine(high).bitcast()
 }
 
 /// A vector or a colour in each lane.

@@ -130,6 +130,14 @@ impl<'a> Scene<'a> {
         (batch, &batch.draw.instances[item.instance as usize], batch.meshlets.get(item.meshlet))
     }
 
+    /// Whether shading runs on without a step from one primitive of an item into another.
+    #[inline(always)]
+    pub fn are_one_surface(&self, ids: [PrimitiveId; 2]) -> bool {
+        let (batch, _, meshlet) = self.parts(self.item_of(ids[0]));
+        batch.traits.contains(Variant::TRIANGLES.union(Variant::NORMALS))
+            && meshlet.are_joined(ids.map(|id| id as usize % MESHLET_SIZE))
+    }
+
     /// Positions are taken relative to the eye, so that distance from the origin costs no precision.
     #[inline(always)]
     pub fn relative_from_object(&self, instance: &Instance) -> Affine3A {

@@ -93,6 +93,15 @@ impl Numbering {
 }
 
 impl Meshlet {
+    /// Whether two of its triangles have a vertex in common.
+    #[inline(always)]
+    pub fn are_joined(&self, triangles: [usize; 2]) -> bool {
+        let [ours, theirs] = triangles.map(|n| self.corners[n / LANES].each_ref().map(|corner| corner[n % LANES]));
+        ours.iter().fold(false, |joined, &vertex| {
+            joined | (vertex == theirs[0]) | (vertex == theirs[1]) | (vertex == theirs[2])
+        })
+    }
+
     fn new(geometry: &Geometry, indices: &[u32], first_index: u32, cluster: u32) -> Self {
         let mut numbering = Numbering::default();
         let position = |index: u32| geometry.positions[index as usize];

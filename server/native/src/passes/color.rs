@@ -1,7 +1,8 @@
 //! Shades a tile whose solid surfaces are in its visibility buffer.
 //!
 //! Each block shades at once the pixels that share a style with its first. What is left, at the borders between
-//! materials and at anti-aliased edges, waits in a queue for its style until there are sixteen.
+//! materials and at anti-aliased edges, waits in a queue for its style until there are sixteen. Where two triangles of
+//! a smooth surface meet in a pixel, it is shaded once for both (after Fatahalian and others, 2010).
 
 use glam::{Vec3, Vec4};
 use oriel_packet::ANTIALIASING_SAMPLES;
@@ -12,15 +13,15 @@ use super::film::{Film, Format};
 use super::overlay::Overlay;
 use super::rasterizer::Rasterizer;
 use super::tiles::TileWords;
-use crate::assets::MESHLET_SIZE;
 use crate::lanes::*;
-use crate::raster::{BinnedMeshlet, Cover, Rect, VisibilityBuffer, block_centers, pixel_centers};
-use crate::scene::{NOTHING, Scene};
+use crate::raster::{BinnedMeshlet, Cover, Rect, Samples, VisibilityBuffer, block_centers, pixel_centers};
+use crate::scene::{NOTHING, PrimitiveId, Scene};
 use crate::shading::display::{displayed, stored};
 use crate::shading::frame::{Uniforms, ray_through};
 use crate::shading::lights::lights_at;
 use crate::shading::material::Patch;
 use crate::shading::shade::Shader;
+use crate::shading::shadow_pages::PageReader;
 use crate::shading::varyings::Fragments;
 
 /// A pixel's centre can lie outside its triangle, and so a little outside the depths that a tile holds.
@@ -51,8 +52,6 @@ pub(super) struct Painter<'a, S: Simd, const N: usize> {
     queues: Vec<Queue>,
     /// The styles whose queues may hold something.
     waiting: Vec<usize>,
-    /// An item of the last block, and its style. Most blocks show only that item again.
-    last_item: (i32, usize),
 }
 
 impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
@@ -68,7 +67,6 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
             shader: Shader::new(frame),
             queues,
             waiting: Vec::new(),
-            last_item: (i32::MAX, 0),
         }
     }
 
@@ -83,6 +81,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         let pass = self.rasterizer.pass;
         vectorized!(self.rasterizer.simd, {
             self.tile = tile;
+            self.shader.pages.iter_mut().for_each(PageReader::start_tile);
             if !self.frame.lights.listed.is_empty() {
                 self.choose_lights(buffer, !blended.is_empty());
             }
@@ -95,7 +94,10 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
                 if block % LANES == 0 {
                     pass.budget.proceed()?;
                 }
-                self.resolve(buffer, block, &background);
+                match buffer.filling(block) {
+                    Some(id) => self.shade_whole(block, id),
+                    None => self.resolve(buffer, block, &background),
+                }
             }
             while let Some(style) = self.waiting.pop() {
                 self.flush(style);
@@ -155,6 +157,17 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         })
     }
 
+    #[inline(always)]
+    fn shade_whole(&mut self, block: usize, id: PrimitiveId) {
+        let Rasterizer { simd, pass, interpolator, .. } = &mut self.rasterizer;
+        let style = pass.scene.item_of(id).style as usize;
+        let variant = interpolator.variant(style);
+        let at = interpolator.at_whole(id, (self.tile, block), variant);
+        self.shader.inside = None;
+        let color = self.shader.shade(&Patch { simd: *simd, style: &pass.scene.styles[style], variant, at });
+        self.film.fill(block, color);
+    }
+
     /// Gives each primitive in each pixel of a block the shares of its samples.
     #[inline(always)]
     fn resolve(&mut self, buffer: &VisibilityBuffer<S, N>, block: usize, background: &Background) {
@@ -173,19 +186,17 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
         if uncovered.simd_gt(0.0).any_true() {
             self.fill_background(block, background, [x, y, uncovered]);
         }
+        if N > 1 && is_edge.any_true() {
+            self.resolve_edges(block, samples, &mut weight);
+        }
         if N > 1 && self.shader.pages.is_some() {
             let [across, down] = sample_offset(0);
             let inside = [splat(simd, across).only(is_edge), splat(simd, down).only(is_edge)];
             self.shader.inside = is_edge.any_true().then_some(inside);
         }
-        let (item, style) = self.last_item;
-        if Scene::items_of(ids).simd_eq(item).all_true() {
-            let color = self.shade(&Fragments { x, y, ids, lanes: u16::MAX }, style);
-            self.film.add(block, color, weight);
-        } else if let lanes @ 1.. = bits(ids.simd_gt(NOTHING)) {
+        if let lanes @ 1.. = bits(ids.simd_gt(NOTHING)) {
             let mut fragments = Fragments { x, y, ids, lanes };
             let (style, others) = fragments.split_by_style(self.rasterizer.pass.scene);
-            self.last_item = (fragments.first_id() / MESHLET_SIZE as i32, style);
             let color = self.shade(&fragments, style);
             self.film.add(block, color, weight.only(Mask::from_bitmask(simd, fragments.lanes.into())));
             if others != 0 {
@@ -194,19 +205,28 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
                 self.enqueue((block, 0), at_edge, &ids, &weight);
             }
         }
-        if N > 1 && is_edge.any_true() {
-            for sample in 1..N {
-                let (ids, mut weight) = (samples[sample].ids, shares[sample]);
-                let mut is_new = ids.simd_gt(NOTHING);
-                for other in 0..N {
-                    match other.cmp(&sample) {
-                        std::cmp::Ordering::Less => is_new &= !samples[other].ids.simd_eq(ids),
-                        std::cmp::Ordering::Equal => {}
-                        std::cmp::Ordering::Greater => weight += shares[other].only(samples[other].ids.simd_eq(ids)),
-                    }
+    }
+
+    /// Queues the primitives at a block's later samples. One that continues the first sample's surface adds to `weight`.
+    #[inline(always)]
+    fn resolve_edges(&mut self, block: usize, samples: &[Samples<S>; N], weight: &mut Floats<S>) {
+        let (scene, shares, first) = (self.rasterizer.pass.scene, self.film.shares(block), samples[0].ids);
+        for sample in 1..N {
+            let (ids, mut share) = (samples[sample].ids, shares[sample]);
+            let mut is_new = ids.simd_gt(NOTHING);
+            for other in 0..N {
+                match other.cmp(&sample) {
+                    std::cmp::Ordering::Less => is_new &= !samples[other].ids.simd_eq(ids),
+                    std::cmp::Ordering::Equal => {}
+                    std::cmp::Ordering::Greater => share += shares[other].only(samples[other].ids.simd_eq(ids)),
                 }
-                self.enqueue((block, sample as u8), bits(is_new), &ids, &weight);
             }
+            let mut joined = 0;
+            for lane in each_lane(bits(is_new & Scene::items_of(ids).simd_eq(Scene::items_of(first)))) {
+                joined |= u16::from(scene.are_one_surface([samples[0].ids[lane], samples[sample].ids[lane]])) << lane;
+            }
+            *weight += share.only(Mask::from_bitmask(ids.simd, joined.into()));
+            self.enqueue((block, sample as u8), bits(is_new) & !joined, &ids, &share);
         }
     }
 

@@ -32,7 +32,7 @@ impl Tracer<'_> {
         let mut buffer = VisibilityBuffer::<S, 1>::new(simd);
         let mut tracer = SparseTracer::new(simd, self.field, self.plan);
         while let Some(tile) = tiles.take()? {
-            buffer.clear(self.pass.viewport.farthest);
+            buffer.clear(tile, self.pass.viewport.farthest);
             rasterizer.draw(&mut buffer, tile, &self.pass.bins.of_tile(tile).collect::<Vec<&BinnedMeshlet>>())?;
             for block in tile.blocks() {
                 let (ids, (x, y)) = (buffer.blocks[block][0].ids, block_centers(simd, tile, block));
@@ -44,11 +44,14 @@ impl Tracer<'_> {
                     continue;
                 }
                 self.pass.budget.proceed()?;
-                let at = rasterizer.interpolator.at(&Fragments { x, y, ids, lanes: bits(is_drawn) }, Variant::empty());
-                let surfaces = Surfaces { x: at.x, y: at.y, depth: at.depth, normal: at.normal().unit() };
-                // What lies beyond the picture depends on culling, so it must not decide anything.
-                let is_inside = x.simd_lt(f32::from(tile.right)) & y.simd_lt(f32::from(tile.bottom));
-                tracer.add(block, &surfaces, is_drawn, (is_drawn & is_inside).all_true());
+                let at = match buffer.filling(block) {
+                    Some(id) => rasterizer.interpolator.at_whole(id, (tile, block), Variant::empty()),
+                    None => {
+                        rasterizer.interpolator.at(&Fragments { x, y, ids, lanes: bits(is_drawn) }, Variant::empty())
+                    }
+                };
+                let surfaces = Surfaces { x: at.x, y: at.y, depth: at.depth, normal: at.normal() };
+                tracer.add(block, &surfaces, is_drawn);
             }
             tracer.flush();
             self.layers.iter().zip(&tracer.words).for_each(|(canvas, words)| canvas.write(tile, [words], |word| word));

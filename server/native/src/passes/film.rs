@@ -65,6 +65,20 @@ impl<S: Simd, const N: usize> Film<S, N> {
         self.sums[block] = self.sums[block] + addend(color, weight);
     }
 
+    /// Gives one colour to all samples of each pixel of a block.
+    #[inline(always)]
+    pub fn fill(&mut self, block: usize, color: Vectors<S>) {
+        if self.is_veiled {
+            let mut weight = splat(self.simd, 0.0);
+            for share in self.shares[block] {
+                weight += share;
+            }
+            self.add(block, color, weight);
+        } else {
+            self.sums[block] = color;
+        }
+    }
+
     /// Adds to the first `count` of `pixels`, each of which is a block's number times [`LANES`] plus a lane.
     #[inline(always)]
     pub fn scatter(&mut self, pixels: &[i32], color: Vectors<S>, weight: Floats<S>) {

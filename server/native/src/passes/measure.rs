@@ -101,10 +101,11 @@ impl Measurements<'_> {
             if let Some((pages, sun)) =
                 pages.as_mut().zip(frame.lights.sun.as_ref()).filter(|_| variant.contains(Variant::SHADOWS))
             {
-                let to_eye = -ray_through(&frame.rays, patch.at.x, patch.at.y).direction.unit();
+                let (at, direction) = (patch.at, ray_through(&frame.rays, patch.at.x, patch.at.y).direction);
+                let (position, to_eye) = (frame.point_at([at.x, at.y, at.depth], direction), -direction.unit());
                 let is_lit = mask & normal.along(sun.to_light).simd_gt(0.0);
-                let passed =
-                    Receiver::new(frame, (patch.at, variant), None, [to_eye, normal]).passed(pages, 0, &is_lit);
+                let passed = Receiver::new(frame, (patch.at, variant), None, [position, to_eye, normal])
+                    .passed(pages, 0, &is_lit);
                 let tint = passed.tint.unwrap_or(Vectors::splat(simd, glam::Vec3::ONE)).max_element();
                 visibility[1] *= mask.select((passed.share * tint).only(is_lit), splat(simd, 1.0));
             }

@@ -31,6 +31,7 @@ use crate::scene::Scene;
 use crate::shading::environment::{AmbientLight, Environment};
 use crate::shading::field_lookup::Traced;
 use crate::shading::field_sample::Field;
+use crate::shading::field_window::Phase;
 use crate::shading::frame::Uniforms;
 use crate::shading::shadow_pages::SharedPages;
 use crate::shading::transmission::BehindGlass;
@@ -128,7 +129,8 @@ impl<'a> Passes<'a> {
         let tracer = Tracer { pass, field, plan, variants, layers: canvases };
         Tiles::share(size, self.budget, |tiles| dispatch!(self.renderer.level, simd => tracer.draw(simd, tiles)))?;
         let (first_slot, slot_count) = (plan.to_sun.is_some().into(), plan.lights.len() as u32);
-        Ok(Traced { size, divisor: plan.divisor, first_slot, slot_count, layers })
+        let phases = size.to_array().map(|texels| Phase::of_blocks(texels, plan.divisor));
+        Ok(Traced { size, divisor: plan.divisor, first_slot, slot_count, layers, phases })
     }
 
     fn behind_glass(&self, size: UVec2) -> Result<BehindGlass, RenderError> {

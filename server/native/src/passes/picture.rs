@@ -79,11 +79,11 @@ impl Picture<'_, '_> {
             // A view that tints surfaces draws them all as solid.
             let (solid, blended) = entries.split_at(entries.partition_point(|entry| is_tinted || !entry.is_blended));
             if let Some((painter, samples)) = &mut smooth {
-                samples.clear(farthest);
+                samples.clear(tile, farthest);
                 painter.rasterizer.draw(samples, tile, solid)?;
                 painter.paint(samples, (tile, blended), (format, &mut words))?;
             } else if let Some(painter) = &mut plain {
-                centers.clear(farthest);
+                centers.clear(tile, farthest);
                 painter.rasterizer.draw(&mut centers, tile, solid)?;
                 painter.paint(&centers, (tile, blended), (format, &mut words))?;
             }
@@ -93,7 +93,7 @@ impl Picture<'_, '_> {
             if self.measurements.any() {
                 let has_solid = plain.is_some() && !is_tinted;
                 if !has_solid {
-                    centers.clear(farthest);
+                    centers.clear(tile, farthest);
                 }
                 let scene = self.pass.scene;
                 entries.drain(..if has_solid { solid.len() } else { 0 });

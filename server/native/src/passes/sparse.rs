@@ -7,7 +7,6 @@ use oriel_render::TracePlan;
 
 use super::tiles::TileWords;
 use crate::lanes::*;
-use crate::raster::MIDDLE_LANE;
 use crate::shading::field_sample::Field;
 use crate::shading::field_texel::{pack_shade, pack_surface};
 use crate::shading::field_trace::Surfaces;
@@ -21,6 +20,7 @@ const FLATTEST: f32 = 0.99;
 /// How far the visibilities at its corners may differ.
 const MOST_CONTRAST: f32 = 0.06;
 
+const MIDDLE_LANE: usize = 5;
 const CORNERS: [usize; 4] = [0, 3, 12, 15];
 /// How far each lane is across its block, and down it.
 const ACROSS: [f32; LANES] = thirds([0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3]);
@@ -55,10 +55,10 @@ impl<'a, S: Simd> SparseTracer<'a, S> {
         Self { field, plan, words, waiting: Vec::new(), corners: texels.clone(), texels }
     }
 
-    /// Traces a block now or at the next [`Self::flush`]. `is_whole` says that all of it is drawn and in the picture.
+    /// Traces a block now or at the next [`Self::flush`].
     #[inline(always)]
-    pub fn add(&mut self, block: usize, surfaces: &Surfaces<S>, is_drawn: Mask<S>, is_whole: bool) {
-        if is_whole && self.is_flat(surfaces) {
+    pub fn add(&mut self, block: usize, surfaces: &Surfaces<S>, is_drawn: Mask<S>) {
+        if is_drawn.all_true() && self.is_flat(surfaces) {
             self.waiting.push((block, *surfaces));
             if self.waiting.len() == LANES / CORNERS.len() {
                 self.flush();

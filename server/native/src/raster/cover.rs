@@ -20,8 +20,9 @@ pub(crate) struct Cover<S: Simd, const N: usize> {
     edges: [[Ints<S>; 3]; N],
     /// How each edge changes from one block to the next, across and down.
     steps: [[i32; 2]; 3],
-    /// The most that each edge reaches in the first block.
+    /// The most and the least that each edge reaches in the first block.
     peaks: [i32; 3],
+    troughs: [i32; 3],
     nearness: [Floats<S>; N],
     slope: [f32; 2],
     nearest: f32,
@@ -47,7 +48,8 @@ impl<S: Simd, const N: usize> Cover<S, N> {
         let origin = [blocks.left, blocks.top].map(|block| i32::from(block) * BLOCK as i32 * SUBPIXELS + SUBPIXELS / 2);
         let (lane_x, lane_y) = (Ints::load_array(simd, LANE_X), Ints::load_array(simd, LANE_Y));
 
-        let (mut edges, mut steps, mut peaks) = ([[lane_x; 3]; N], [[0; 2]; 3], [i32::MIN; 3]);
+        let (mut edges, mut steps) = ([[lane_x; 3]; N], [[0; 2]; 3]);
+        let (mut peaks, mut troughs) = ([i32::MIN; 3], [i32::MAX; 3]);
         for (from, to) in [(0, 1), (1, 2), (2, 0)] {
             let (across, down) = (y[from] - y[to], x[to] - x[from]);
             let is_top_or_left = (across > 0) | (across == 0) & (down > 0);
@@ -62,9 +64,10 @@ impl<S: Simd, const N: usize> Cover<S, N> {
                 // Samples are whole pixels apart, so the fraction of a pixel never changes the sign.
                 let value = whole + ((fraction + across * right + down * below) >> SUBPIXEL_BITS);
                 edges[from] = within_block + value;
-                peaks[from] = peaks[from].max(value);
+                (peaks[from], troughs[from]) = (peaks[from].max(value), troughs[from].min(value));
             }
             peaks[from] += (BLOCK as i32 - 1) * (across.max(0) + down.max(0));
+            troughs[from] += (BLOCK as i32 - 1) * (across.min(0) + down.min(0));
             steps[from] = [across * BLOCK as i32, down * BLOCK as i32];
         }
 
@@ -89,48 +92,105 @@ impl<S: Simd, const N: usize> Cover<S, N> {
             *plane += (at_origin + across * f64::from(right) + down * f64::from(below)) as f32;
         }
         let slope = slope.map(|slope| slope * BLOCK as f32);
-        Self { blocks, edges, steps, peaks, nearness: planes, slope, nearest, row: 0, columns: 0 }
+        Self { blocks, edges, steps, peaks, troughs, nearness: planes, slope, nearest, row: 0, columns: 0 }
+    }
+
+    #[inline(always)]
+    pub fn is_small(&self) -> bool {
+        self.blocks.area() <= FEW_BLOCKS
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> i32 {
+        i32::from(self.blocks.bottom - self.blocks.top)
+    }
+
+    /// The blocks of a row in which the triangle may cover a sample.
+    #[inline(always)]
+    pub fn touched(&self, simd: S, row: i32) -> Mask<S> {
+        self.reached(simd, self.peaks, row)
+    }
+
+    /// The blocks of a row in which it covers every sample.
+    #[inline(always)]
+    pub fn filled(&self, simd: S, row: i32) -> Mask<S> {
+        self.reached(simd, self.troughs, row)
+    }
+
+    #[inline(always)]
+    fn reached(&self, simd: S, values: [i32; 3], row: i32) -> Mask<S> {
+        let columns = Ints::load_array(simd, COLUMNS);
+        let mut signs = -columns + (i32::from(self.blocks.right - self.blocks.left) - 1);
+        for (value, [across, down]) in values.into_iter().zip(self.steps) {
+            signs |= columns * across + (value + down * row);
+        }
+        signs.simd_ge(0)
+    }
+
+    /// The least and the most that its plane's nearness is at a sample of the first block.
+    #[inline(always)]
+    pub fn first_range(&self) -> [f32; 2] {
+        let (mut least, mut most) = (self.nearness[0], self.nearness[0]);
+        for &nearness in &self.nearness[1..] {
+            (least, most) = (least.at_most(nearness), most.at_least(nearness));
+        }
+        let [across, down] = self.slope.map(|slope| usize::from(slope > 0.0) * (BLOCK as usize - 1));
+        let highest = down * BLOCK as usize + across;
+        [least[LANES - 1 - highest], most[highest]]
+    }
+
+    /// What a nearness in the first block comes to in each block of a row. It is rounded as a sample's is.
+    #[inline(always)]
+    pub fn along_row(&self, simd: S, nearness: f32, row: i32) -> Floats<S> {
+        let steps = to_floats(Ints::load_array(simd, COLUMNS)) * self.slope[0] + self.slope[1] * row as f32;
+        (steps + nearness).at_most(self.nearest)
     }
 
     /// The next block in which the triangle may cover a sample.
     #[inline(always)]
     pub fn next_block(&mut self, simd: S) -> Option<Block<S>> {
         while self.columns == 0 {
-            if self.row == i32::from(self.blocks.bottom - self.blocks.top) {
+            if self.row == self.rows() {
                 return None;
             }
-            self.columns = u16::MAX >> (LANES as u16 - (self.blocks.right - self.blocks.left));
-            if self.blocks.area() > FEW_BLOCKS {
-                let (columns, mut signs) = (Ints::load_array(simd, COLUMNS), Ints::splat(simd, 0));
-                for (peak, [across, down]) in self.peaks.into_iter().zip(self.steps) {
-                    signs |= columns * across + (peak + down * self.row);
-                }
-                self.columns &= !bits(signs.simd_lt(0));
-            }
+            self.columns = match self.is_small() {
+                true => u16::MAX >> (LANES as u16 - (self.blocks.right - self.blocks.left)),
+                false => bits(self.touched(simd, self.row)),
+            };
             self.row += 1;
         }
-        let (column, row) = (self.columns.trailing_zeros() as i32, self.row - 1);
+        let column = self.columns.trailing_zeros() as i32;
         self.columns &= self.columns - 1;
+        Some(self.block(simd, column, self.row - 1))
+    }
+
+    /// Both count from its first block.
+    #[inline(always)]
+    pub fn block(&self, simd: S, column: i32, row: i32) -> Block<S> {
         let [a, b, c] = self.steps.map(|[across, down]| across * column + down * row);
-        Some(Block {
+        Block {
             number: block_number(
                 usize::from(self.blocks.left) + column as usize,
                 usize::from(self.blocks.top) + row as usize,
             ),
             edges: [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)],
             nearness: splat(simd, self.slope[0] * column as f32 + self.slope[1] * row as f32),
-        })
+        }
     }
 
-    /// Its nearness at one sample of each pixel of a block. Where it does not cover the sample that is a NaN, for which
-    /// no comparison holds.
+    /// Its plane's nearness at one sample of each pixel of a block.
+    #[inline(always)]
+    pub fn plane(&self, block: &Block<S>, sample: usize) -> Floats<S> {
+        // Rounding must not bring it nearer than its corners, or culling by their depth would change the picture.
+        (self.nearness[sample] + block.nearness).at_most(self.nearest)
+    }
+
+    /// The same where it covers the sample. Elsewhere it is a NaN, for which no comparison holds.
     #[inline(always)]
     pub fn sample(&self, block: &Block<S>, sample: usize) -> Floats<S> {
         let (edges, offsets) = (&self.edges[sample], &block.edges);
         let signs = (edges[0] + offsets[0]) | (edges[1] + offsets[1]) | (edges[2] + offsets[2]);
-        // Rounding must not bring it nearer than its corners, or culling by their depth would change the picture.
-        let nearness = (self.nearness[sample] + block.nearness).at_most(self.nearest);
-        (nearness.bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
+        (self.plane(block, sample).bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
     }
 
     /// For each sample, where the triangle is in front of what a block holds. Then the pixels with any such sample.

@@ -16,7 +16,7 @@ use glam::UVec2;
 pub(crate) use self::bins::{BinnedMeshlet, Bins};
 pub(crate) use self::buffer::VisibilityBuffer;
 pub(crate) use self::clip::Clipper;
-pub(crate) use self::cover::Cover;
+pub(crate) use self::cover::{Cover, Samples};
 pub(crate) use self::setup::Setup;
 pub(crate) use self::triangle::Triangle;
 pub(crate) use self::viewport::{MAX_SIDE, Viewport};
@@ -33,11 +33,9 @@ pub(crate) const BLOCKS: usize = BLOCKS_A_ROW * BLOCKS_A_ROW;
 const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 const SUBPIXEL_BITS: u32 = 8;
 
-/// A lane near the middle of a block.
-pub(crate) const MIDDLE_LANE: usize = 5;
 /// Where each lane is within a block.
 const LANE_X: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
-const LANE_Y: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
+pub(crate) const LANE_Y: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
 
 /// The pixels from `left` and `top` up to, but without, `right` and `bottom`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -123,11 +121,17 @@ pub(crate) fn pixel_centers<S: Simd>(tile: Rect, pixels: Ints<S>) -> (Floats<S>,
     (to_floats(x) + (f32::from(tile.left) + 0.5), to_floats(y) + (f32::from(tile.top) + 0.5))
 }
 
+/// The column and the row, in the picture, of a block of a tile.
+#[inline(always)]
+pub(crate) fn block_place(tile: Rect, block: usize) -> UVec2 {
+    let within = UVec2::new((block % BLOCKS_A_ROW) as u32, (block / BLOCKS_A_ROW) as u32);
+    UVec2::new(tile.left.into(), tile.top.into()) / BLOCK + within
+}
+
 /// The centres of the pixels of a block.
 #[inline(always)]
 pub(crate) fn block_centers<S: Simd>(simd: S, tile: Rect, block: usize) -> (Floats<S>, Floats<S>) {
-    let left = u32::from(tile.left) + (block % BLOCKS_A_ROW) as u32 * BLOCK;
-    let top = u32::from(tile.top) + (block / BLOCKS_A_ROW) as u32 * BLOCK;
+    let UVec2 { x: left, y: top } = block_place(tile, block) * BLOCK;
     let (x, y) = (to_floats(Ints::load_array(simd, LANE_X)), to_floats(Ints::load_array(simd, LANE_Y)));
-    (x + (left as f32 + 0.5), y + (top as f32 + 0.5))
+    (x + 0.5 + left as i32 as f32, y + 0.5 + top as i32 as f32)
 }

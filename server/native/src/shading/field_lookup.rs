@@ -3,7 +3,8 @@
 use glam::UVec2;
 use oriel_render::Lease;
 
-use super::field_texel::{DEPTH_PRECISION, facing, sun_in_the_open, unpack_depth, unpack_facing, unpack_visibility};
+use super::field_texel::{depth_tolerance, facing, sun_in_the_open, unpack_depth, unpack_facing, unpack_visibility};
+use super::field_window::{Phase, Window};
 use super::varyings::Varyings;
 use crate::lanes::*;
 
@@ -16,6 +17,8 @@ pub(crate) struct Traced {
     pub slot_count: u32,
     /// Each has one word more than it has texels, so that the last can be read as part of a pair.
     pub layers: Vec<Lease<usize, Vec<u32>>>,
+    /// Of the columns of blocks, and of the rows.
+    pub phases: [Vec<Phase>; 2],
 }
 
 pub(crate) struct FieldVisibility<'a, S: Simd> {
@@ -23,8 +26,12 @@ pub(crate) struct FieldVisibility<'a, S: Simd> {
     pub ambient: Floats<S>,
     /// Of the first directional light that casts shadows. It is 1 if there is none.
     pub sun: Floats<S>,
-    corner: Corner<S>,
-    weights: [Floats<S>; 4],
+    filter: Filter<'a, S>,
+}
+
+enum Filter<'a, S: Simd> {
+    Bilinear(Window<'a>),
+    Weighted(Corner<S>, [Floats<S>; 4]),
 }
 
 /// The four texels around a pixel.
@@ -44,8 +51,21 @@ impl<S: Simd> Corner<S> {
 }
 
 impl Traced {
-    #[inline(never)]
+    #[inline(always)]
     pub fn field_visibility<S: Simd>(&self, at: &Varyings<S>, normal: &Vectors<S>) -> FieldVisibility<'_, S> {
+        let simd = at.x.simd;
+        if let Some(block) = at.whole_block
+            && let Some(window) = Window::of(self, block, at, normal)
+        {
+            let ambient = window.visibility(simd, &self.layers[0], 0);
+            let sun = if self.first_slot > 0 { window.visibility(simd, &self.layers[0], 1) } else { splat(simd, 1.0) };
+            return FieldVisibility { traced: self, ambient, sun, filter: Filter::Bilinear(window) };
+        }
+        self.weighted(at, normal)
+    }
+
+    #[inline(never)]
+    fn weighted<S: Simd>(&self, at: &Varyings<S>, normal: &Vectors<S>) -> FieldVisibility<'_, S> {
         vectorized!(at.x.simd, {
             let (divisor, last) = (self.divisor as f32, self.size.as_ivec2() - 1);
             let (x, y) = (at.x * (1.0 / divisor) - 0.5, at.y * (1.0 / divisor) - 0.5);
@@ -61,12 +81,12 @@ impl Traced {
                 && let Some(sun) = sun_in_the_open(texels)
             {
                 let (ambient, weights) = (splat(sun.simd, 1.0), [splat(sun.simd, 0.25); 4]);
-                return FieldVisibility { traced: self, ambient, sun, corner, weights };
+                return FieldVisibility { traced: self, ambient, sun, filter: Filter::Weighted(corner, weights) };
             }
 
             let [slope_x, slope_y] = at.depth_slope();
+            let tolerance = depth_tolerance(at.depth, [slope_x, slope_y], self.divisor);
             let (slope_x, slope_y) = (slope_x * divisor, slope_y * divisor);
-            let tolerance = (2.0 * DEPTH_PRECISION) * at.depth + 0.1 * (slope_x.abs() + slope_y.abs());
             let (strictness, own_facing) = (1.0 / tolerance.at_least(1e-6), facing(*normal));
             let first = at.depth - slope_x * across - slope_y * down;
             let planes = [first, first + slope_x, first + slope_y, first + slope_x + slope_y];
@@ -82,7 +102,7 @@ impl Traced {
             let scale = 1.0 / ((weights[0] + weights[1]) + (weights[2] + weights[3]));
             let weights = [weights[0] * scale, weights[1] * scale, weights[2] * scale, weights[3] * scale];
             let (ambient, sun) = (unpack_visibility(&texels, &weights, 0), unpack_visibility(&texels, &weights, 1));
-            FieldVisibility { traced: self, ambient, sun, corner, weights }
+            FieldVisibility { traced: self, ambient, sun, filter: Filter::Weighted(corner, weights) }
         })
     }
 }
@@ -95,8 +115,11 @@ impl<S: Simd> FieldVisibility<'_, S> {
             None => self.sun,
             Some(index) if index >= self.traced.slot_count => splat(self.sun.simd, 1.0),
             Some(index) => {
-                let texels = self.corner.gather(&self.traced.layers[1 + index as usize / 4]);
-                unpack_visibility(&texels, &self.weights, index % 4)
+                let layer = &self.traced.layers[1 + index as usize / 4];
+                match &self.filter {
+                    Filter::Bilinear(window) => window.visibility(self.sun.simd, layer, index % 4),
+                    Filter::Weighted(corner, weights) => unpack_visibility(&corner.gather(layer), weights, index % 4),
+                }
             }
         }
     }

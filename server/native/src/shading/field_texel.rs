@@ -14,7 +14,7 @@ const NEAREST: i32 = 115 << 8;
 const SHADE_BITS: u32 = 7;
 
 /// How far a packed depth can be from the true one, as a part of it.
-pub(super) const DEPTH_PRECISION: f32 = 1.0 / 512.0;
+const DEPTH_PRECISION: f32 = 1.0 / 512.0;
 
 #[inline(always)]
 pub(crate) fn pack_shade<S: Simd>(visibility: Floats<S>, index: u32) -> Ints<S> {
@@ -26,9 +26,21 @@ pub(crate) fn pack_shade<S: Simd>(visibility: Floats<S>, index: u32) -> Ints<S> 
 pub(super) fn unpack_visibility<S: Simd>(texels: &[Ints<S>; 4], weights: &[Floats<S>; 4], index: u32) -> Floats<S> {
     let mut shade = splat(weights[0].simd, 0.0);
     for (texel, weight) in texels.iter().zip(weights) {
-        shade += to_floats(*texel & (127 << (SHADE_BITS * index))) * *weight;
+        shade += to_floats(*texel & shade_field(index)) * *weight;
     }
-    let visibility = 1.0 - shade * (1.0 / (127 << (SHADE_BITS * index)) as f32);
+    visibility_from(shade, index)
+}
+
+/// The bits of a texel that hold one shade.
+#[inline(always)]
+pub(super) fn shade_field(index: u32) -> i32 {
+    127 << (SHADE_BITS * index)
+}
+
+/// From a weighted mean of such bits.
+#[inline(always)]
+pub(super) fn visibility_from<S: Simd>(shade: Floats<S>, index: u32) -> Floats<S> {
+    let visibility = 1.0 - shade * (1.0 / shade_field(index) as f32);
     // The shares add up to one but for rounding, and a light in full shade need not be computed.
     visibility.only(visibility.simd_gt(1e-6))
 }
@@ -42,6 +54,12 @@ pub(super) fn sun_in_the_open<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> Option<Flo
     let is_lit = any.simd_eq(0);
     let is_plain = is_lit | (any.simd_eq(NO_SUN) & all.simd_eq(NO_SUN));
     if is_plain.all_true() { Some(splat(a.simd, 1.0).only(is_lit)) } else { None }
+}
+
+/// How far a texel's depth may be from a pixel's plane and lie on it. The slopes are from one pixel to the next.
+#[inline(always)]
+pub(super) fn depth_tolerance<S: Simd>(depth: Floats<S>, [across, down]: [Floats<S>; 2], divisor: u32) -> Floats<S> {
+    (2.0 * DEPTH_PRECISION) * depth + (0.1 * divisor as f32) * (across.abs() + down.abs())
 }
 
 /// One number for a normal, from 0 to 31. It changes smoothly over a curved surface and jumps at nearly every crease.

@@ -27,6 +27,15 @@ pub(crate) struct Uniforms<'a> {
     pub behind_glass: Option<&'a BehindGlass>,
 }
 
+impl Uniforms<'_> {
+    /// The point at a depth behind a pixel. `direction` is that of the pixel's ray.
+    #[inline(always)]
+    pub fn point_at<S: Simd>(&self, [x, y, depth]: [Floats<S>; 3], direction: Vectors<S>) -> Vectors<S> {
+        let along = direction * depth;
+        if self.flags.contains(Variant::ORTHOGRAPHIC) { along + ray_through(&self.rays, x, y).origin } else { along }
+    }
+}
+
 /// The point at a depth behind a pixel is `origin + direction * depth`.
 pub(crate) struct Ray<S: Simd> {
     pub origin: Vectors<S>,

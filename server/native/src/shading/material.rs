@@ -1,6 +1,6 @@
 //! Reads glTF's metallic-roughness material at a pixel.
 
-use glam::Vec3;
+use glam::{Affine2, Mat2, Vec2, Vec3, Vec4Swizzles};
 use oriel_render::Variant;
 use oriel_scene::{MapSlot, TextureInfo};
 
@@ -21,30 +21,37 @@ pub(crate) struct Patch<'a, S: Simd> {
 }
 
 impl<S: Simd> Patch<'_, S> {
+    /// In an image whose first level has this size.
     #[inline(always)]
-    fn coordinates(&self, info: &TextureInfo) -> Coordinates<S> {
-        let zero = [splat(self.simd, 0.0); 3];
-        let (u, v) = match self.variant.contains([Variant::UV0, Variant::UV1][info.tex_coord]) {
-            true => (self.at.coordinate(info.tex_coord, 0), self.at.coordinate(info.tex_coord, 1)),
-            false => (zero, zero),
+    fn coordinates(&self, info: &TextureInfo, size: Vec2) -> Coordinates<S> {
+        let (at, set, zero) = (self.at, info.tex_coord, splat(self.simd, 0.0));
+        let Affine2 { matrix2, translation } = info.image_from_uv;
+        if !self.variant.contains(if set == 0 { Variant::UV0 } else { Variant::UV1 }) {
+            return Coordinates { u: zero + translation.x, v: zero + translation.y, footprint: zero };
+        }
+        let (mut u, mut v) = (at.coordinate(set, 0), at.coordinate(set, 1));
+        if self.variant.contains(Variant::MAPPED) {
+            let [across, down] = transformed(matrix2, [u, v]);
+            (u, v) = (across + translation.x, down + translation.y);
+        }
+        let texels_from_uv = Mat2::from_cols(matrix2.x_axis * size, matrix2.y_axis * size);
+        let footprint = if at.whole_block.is_some() {
+            let [across, down] = at.uv_slopes.map(|slopes| if set == 0 { slopes.xy() } else { slopes.zw() });
+            splat(self.simd, (texels_from_uv * across).length_squared().max((texels_from_uv * down).length_squared()))
+        } else {
+            let (u, v) = (at.coordinate_slopes(set, 0), at.coordinate_slopes(set, 1));
+            let ([a, b], [c, d]) =
+                (transformed(texels_from_uv, [u[0], v[0]]), transformed(texels_from_uv, [u[1], v[1]]));
+            (a * a + b * b).at_least(c * c + d * d)
         };
-        if !self.variant.contains(Variant::MAPPED) {
-            return Coordinates { u, v };
-        }
-        let (matrix, offset) = (info.image_from_uv.matrix2, info.image_from_uv.translation);
-        let mut mapped = Coordinates { u, v };
-        for n in 0..3 {
-            mapped.u[n] = u[n] * matrix.x_axis.x + v[n] * matrix.y_axis.x;
-            mapped.v[n] = u[n] * matrix.x_axis.y + v[n] * matrix.y_axis.y;
-        }
-        mapped.u[0] += offset.x;
-        mapped.v[0] += offset.y;
-        mapped
+        Coordinates { u, v, footprint }
     }
 
     #[inline(never)]
     fn read(&self, info: &TextureInfo, mipmap: &Mipmap) -> Vectors<S> {
-        vectorized!(self.simd, { sample(mipmap, &info.sampler, &self.coordinates(info)) })
+        vectorized!(self.simd, {
+            sample(mipmap, &info.sampler, &self.coordinates(info, mipmap.levels[0].size.as_vec2()))
+        })
     }
 
     /// Nothing, if the pass reads no such map.
@@ -116,7 +123,7 @@ impl<S: Simd> Patch<'_, S> {
     /// The normal of the side that is seen, without the normal map.
     #[inline(always)]
     pub fn surface_normal(&self) -> Vectors<S> {
-        self.at.normal().unit()
+        self.at.normal()
     }
 
     #[inline(always)]
@@ -139,6 +146,11 @@ impl<S: Simd> Patch<'_, S> {
         let bitangent = normal.cross(tangent);
         [tangent, (-bitangent).or(handedness.simd_lt(0.0), bitangent)]
     }
+}
+
+#[inline(always)]
+fn transformed<S: Simd>(matrix: Mat2, [u, v]: [Floats<S>; 2]) -> [Floats<S>; 2] {
+    [u * matrix.x_axis.x + v * matrix.y_axis.x, u * matrix.x_axis.y + v * matrix.y_axis.y]
 }
 
 /// A pixel's rank, from 0 to 63, in the 8 x 8 Bayer matrix.

@@ -13,6 +13,7 @@ pub(crate) mod field_sample;
 pub(crate) mod field_shadow;
 pub(crate) mod field_texel;
 pub(crate) mod field_trace;
+pub(crate) mod field_window;
 pub(crate) mod frame;
 pub(crate) mod iridescence;
 pub(crate) mod layers;

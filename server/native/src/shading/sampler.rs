@@ -6,10 +6,12 @@ use oriel_scene::{Filter, Sampler, Wrap};
 use crate::assets::{Channels, EnvironmentMap, Level, Mipmap};
 use crate::lanes::*;
 
-/// Coordinates in an image. Each has its value, and then how it changes from pixel to pixel across and down.
+/// Coordinates in an image.
 pub(crate) struct Coordinates<S: Simd> {
-    pub u: [Floats<S>; 3],
-    pub v: [Floats<S>; 3],
+    pub u: Floats<S>,
+    pub v: Floats<S>,
+    /// The square of the longer step from one pixel to the next, in texels of the first level.
+    pub footprint: Floats<S>,
 }
 
 /// The four texels round a point, and their shares.
@@ -55,11 +57,7 @@ impl<S: Simd> Taps<S> {
 /// In linear light, or from 0 to 1.
 #[inline(always)]
 pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinates<S>) -> Vectors<S> {
-    let simd = at.u[0].simd;
-    let size = mipmap.levels[0].size.as_vec2();
-    let across = (at.u[1] * size.x) * (at.u[1] * size.x) + (at.v[1] * size.y) * (at.v[1] * size.y);
-    let down = (at.u[2] * size.x) * (at.u[2] * size.x) + (at.v[2] * size.y) * (at.v[2] * size.y);
-    let lod = across.at_least(down).at_least(1.0).log2() * 0.5;
+    let (simd, lod) = (at.u.simd, at.footprint.at_least(1.0).log2() * 0.5);
     let nearest = match (sampler.mag_filter, sampler.min_filter) {
         (Filter::Linear, Filter::Linear) => None,
         (Filter::Nearest, Filter::Nearest) => Some(Mask::splat(simd, true)),
@@ -72,7 +70,7 @@ pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinat
         Some(Filter::Linear) => lod,
     };
     let lod = lod.at_most((mipmap.levels.len() - 1) as f32);
-    let (u, v) = (wrapped(at.u[0], sampler.wrap_s), wrapped(at.v[0], sampler.wrap_t));
+    let (u, v) = (wrapped(at.u, sampler.wrap_s), wrapped(at.v, sampler.wrap_t));
 
     let mut sum = Vectors::grey(splat(simd, 0.0));
     let mut levels = Levels::new(lod);

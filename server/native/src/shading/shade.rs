@@ -98,10 +98,12 @@ impl<'a, S: Simd> Shader<'a, S> {
             Some(factors) if LAYERS => Some(Layers::new(patch, factors, &surface_normal, &mut p)),
             _ => None,
         };
+        let position = frame.point_at([at.x, at.y, at.depth], ray.direction);
         let mut shadows = match &mut self.pages {
-            Some(pages) if PAGES && variant.contains(Variant::SHADOWS) => {
-                Some((Receiver::new(frame, (at, variant), self.inside.as_ref(), [to_eye, surface_normal]), pages))
-            }
+            Some(pages) if PAGES && variant.contains(Variant::SHADOWS) => Some((
+                Receiver::new(frame, (at, variant), self.inside.as_ref(), [position, to_eye, surface_normal]),
+                pages,
+            )),
             _ => None,
         };
 
@@ -121,7 +123,6 @@ impl<'a, S: Simd> Shader<'a, S> {
             }
         }
 
-        let position = ray.origin + ray.direction * at.depth;
         let mut light = match &layers {
             Some(layers) => layers.ambient(frame, &p, &position, &intensity),
             None => frame.environment.ambient(&p, variant) * intensity,
@@ -162,7 +163,12 @@ fn filtered<S: Simd>(
     source: &mut Arrival<S>,
 ) -> Option<Vectors<S>> {
     let (receiver, pages) = shadows?;
-    let passed = receiver.passed(pages, slot, &source.attenuation.simd_gt(0.0));
+    let lanes = source.attenuation.simd_gt(0.0);
+    if receiver.is_in_volume(pages, slot, lanes) {
+        source.attenuation = splat(source.attenuation.simd, 0.0);
+        return None;
+    }
+    let passed = receiver.passed(pages, slot, &lanes);
     source.attenuation *= passed.share;
     passed.tint
 }

@@ -52,6 +52,12 @@ impl FetchedPage {
         &self.page
     }
 
+    /// The page's, in the eye's space.
+    #[inline(always)]
+    pub fn volume(&self) -> Option<[Vec4; 4]> {
+        Some(self.page.volume?.map(|plane| plane.with_w(plane.w + plane.xyz().dot(self.shift))))
+    }
+
     /// Pixels would miss the cache a line at a time. Read in order, the lines arrive together.
     #[cold]
     #[inline(never)]
@@ -70,12 +76,33 @@ pub(crate) struct PageReader<'a> {
     recent: Box<[Option<FetchedPage>; RECENT]>,
     /// By slot, the place in `recent` of the page that was read last.
     last: [u16; 64],
+    /// By slot, a shadow that the tile has met, if its generation is this one.
+    volumes: Vec<(u32, [Vec4; 4])>,
+    generation: u32,
     scratch: PageScratch,
 }
 
 impl<'a> PageReader<'a> {
     pub fn new(shared: &'a SharedPages<'a>) -> Self {
-        Self { shared, recent: Box::new([const { None }; RECENT]), last: [0; _], scratch: PageScratch::default() }
+        let volumes = vec![Default::default(); shared.shadows.sources().len()];
+        let recent = Box::new([const { None }; RECENT]);
+        Self { shared, recent, last: [0; _], volumes, generation: 1, scratch: PageScratch::default() }
+    }
+
+    /// Forgets the volumes, since which tiles a thread draws must not show in the picture.
+    pub fn start_tile(&mut self) {
+        self.generation += 1;
+    }
+
+    #[inline(always)]
+    pub fn volume(&self, slot: u32) -> Option<&[Vec4; 4]> {
+        let (generation, planes) = &self.volumes[slot as usize];
+        (*generation == self.generation).then_some(planes)
+    }
+
+    #[inline(always)]
+    pub fn keep_volume(&mut self, slot: u32, planes: Option<[Vec4; 4]>) {
+        self.volumes[slot as usize] = planes.map_or_else(Default::default, |planes| (self.generation, planes));
     }
 
     /// A page that one of `lanes` reads. Nothing, once the frame has failed.

@@ -8,7 +8,6 @@ use super::frame::{Uniforms, ray_through};
 use super::shadow_pages::PageReader;
 use super::varyings::Varyings;
 use crate::lanes::*;
-use crate::raster::MIDDLE_LANE;
 
 const PULL: f32 = 0.25;
 const PARALLEL: f32 = 0.7;
@@ -17,7 +16,8 @@ const CONTACT: f32 = 1.5;
 const FORESHORTENED: f32 = 1.0 / 4.0;
 const GRAZING: f32 = 1.0 / 16.0;
 const TEXELS: f32 = PAGE_TEXELS as f32;
-const PLACE: i32 = (1 << Layer::PLACE_BITS) - 1;
+const PLACE: i32 = Layer::MIXED as i32 - 1;
+const ROW: usize = 2 * Layer::ROW_WORDS;
 
 /// A point that shadows fall on.
 pub(crate) struct Receiver<'a, S: Simd> {
@@ -69,18 +69,32 @@ impl<'a, S: Simd> Receiver<'a, S> {
         frame: &'a Uniforms<'a>,
         (at, variant): (&'a Varyings<S>, Variant),
         inside: Option<&[Floats<S>; 2]>,
-        [to_eye, surface_normal]: [Vectors<S>; 2],
+        [center, to_eye, surface_normal]: [Vectors<S>; 3],
     ) -> Self {
-        let (x, y, depth) = match inside {
-            Some(&[across, down]) => (at.x + across, at.y + down, at.depth_at(across, down)),
-            None => (at.x, at.y, at.depth),
-        };
-        let ray = ray_through(&frame.rays, x, y);
+        let (mut point, mut depth) = (center, at.depth);
+        if let Some(&[across, down]) = inside {
+            let (x, y) = (at.x + across, at.y + down);
+            depth = at.depth_at(across, down);
+            point = frame.point_at([x, y, depth], ray_through(&frame.rays, x, y).direction);
+        }
         let is_flat = frame.flags.contains(Variant::ORTHOGRAPHIC);
-        let pixel = if is_flat { splat(x.simd, frame.pixel_size) } else { depth * frame.pixel_size };
+        let pixel = if is_flat { splat(depth.simd, frame.pixel_size) } else { depth * frame.pixel_size };
         let page_area = (pixel * pixel * (TEXELS * TEXELS)) / surface_normal.dot(to_eye).abs().at_least(FORESHORTENED);
-        let position = ray.origin + ray.direction * depth + to_eye * (PULL * pixel);
+        let position = point + to_eye * (PULL * pixel);
         Self { frame, at, variant, position, to_eye, pixel, surface_normal, page_area, normal: None }
+    }
+
+    /// Whether all of `lanes` lie so deep in a shadow that the tile has met that they need no page.
+    #[inline(always)]
+    pub fn is_in_volume(&self, pages: &PageReader, slot: u32, lanes: Mask<S>) -> bool {
+        let Some(planes) = pages.volume(slot) else { return false };
+        let mut depth = splat(self.pixel.simd, f32::INFINITY);
+        for plane in planes {
+            depth = depth.at_most(self.position.along(plane.xyz()) + plane.w);
+        }
+        // In pixels. It is more than the filter reaches, and than another level of detail of the caster may be away.
+        let margin = 4.0 * pages.shared.shadows.source(slot).coarseness.sqrt() + 1.25 * self.frame.pixel_error;
+        !(lanes & !depth.simd_gt(margin * self.pixel)).any_true()
     }
 
     /// Only `lanes` are looked up, and the others get all of the light.
@@ -99,6 +113,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
                 passed.share = passed.share.only(!is_dark);
                 rest &= !in_page;
                 if !lanes.any_true() {
+                    let volume = fetched.volume();
+                    pages.keep_volume(slot, volume);
                     continue;
                 }
                 let (key, shift, page) = (fetched.key, fetched.shift, fetched.read());
@@ -155,19 +171,14 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let Location { x, y, .. } = *lookup.location;
         let mut place = 0;
         if !layer.words.is_empty() {
-            // A lane near the middle of the block is nearest to the others.
-            let lane =
-                (bits(lookup.lanes).rotate_right(MIDDLE_LANE as u32).trailing_zeros() as usize + MIDDLE_LANE) % LANES;
-            let (columns, rows) = (x.to_ints(), y.to_ints());
-            let (column, row) = (columns[lane], rows[lane]);
-            let sample = layer.words[row as usize * Layer::ROW_WORDS + column as usize / 2] >> (16 * (column & 1));
-            let clearance =
-                i32::from(Layer::CLEARANCES[(sample >> Layer::PLACE_BITS) as usize % Layer::CLEARANCES.len()]);
-            let (across, down) = (columns - column, rows - row);
-            let away = across.max(-across).max(down.max(-down));
-            place = sample as usize & PLACE as usize;
-            if (away.simd_ge(clearance) & lookup.lanes).any_true() {
-                return Some(self.filtered(layer, lookup));
+            // The lanes of other pages would miss the cache for nothing.
+            let index = (y.to_ints() * ROW as i32 + x.to_ints()) & lookup.lanes.to_vector();
+            let halves: &[u16] = bytemuck::cast_slice(&layer.words);
+            let samples = gather_halves(halves, index);
+            let first = index[bits(lookup.lanes).trailing_zeros() as usize % LANES];
+            place = usize::from(halves[first as usize] & !Layer::MIXED);
+            if (!samples.simd_eq(place as i32) & lookup.lanes).any_true() {
+                return Some(self.filtered(layer, lookup, &index, &samples));
             }
         }
         let plane = layer.planes[place];
@@ -188,22 +199,14 @@ impl<'a, S: Simd> Receiver<'a, S> {
     }
 
     #[inline(never)]
-    fn filtered(&mut self, layer: &Layer, lookup: &Lookup<S>) -> Floats<S> {
+    fn filtered(&mut self, layer: &Layer, lookup: &Lookup<S>, index: &Ints<S>, samples: &Ints<S>) -> Floats<S> {
         let Location { x, y, texel, .. } = *lookup.location;
         let simd = x.simd;
         vectorized!(simd, {
             let (column, row) = (x.to_ints(), y.to_ints());
-            // The lanes of other pages would miss the cache for nothing.
-            let index = (row * Layer::ROW_WORDS as i32 + (column >> 1)) & lookup.lanes.to_vector();
-            let [[a, b], [c, d]] = gather_pairs(&layer.words, index, [0, Layer::ROW_WORDS]);
-            let is_odd = (column & 1).simd_eq(1);
-            let (upper, lower) = (
-                is_odd.select(((a >> 16) & 0xffff) | (b << 16), a) & (PLACE << 16 | PLACE),
-                is_odd.select(((c >> 16) & 0xffff) | (d << 16), c) & (PLACE << 16 | PLACE),
-            );
-            let mixed = bits(lookup.lanes & !(upper.simd_eq(lower) & (upper & PLACE).simd_eq(upper >> 16)));
+            let mixed = bits(lookup.lanes & samples.simd_gt(PLACE));
             let [[nx, ny], [nz, offset]] =
-                gather_pairs(bytemuck::cast_slice(&layer.planes), (upper & PLACE) << 2, [0, 2]);
+                gather_pairs(bytemuck::cast_slice(&layer.planes), (*samples & PLACE) << 2, [0, 2]);
             let facing = Vectors::new(nx.bitcast(), ny.bitcast(), nz.bitcast());
             let position = self.position + lookup.shift;
             let behind = offset.bitcast::<Floats<S>>() - position.dot(facing);
@@ -218,9 +221,9 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let (across, down) = (x - to_floats(column), y - to_floats(row));
             let (lift, axes) = (PULL * self.pixel * normal.dot(self.to_eye), axes(lookup.source, lookup.key));
             for lane in each_lane(mixed) {
-                let plane = |pair: i32, shift: u32| layer.planes[(pair >> shift & PLACE) as usize];
+                let corners: &[u16] = &bytemuck::cast_slice(&layer.words)[index[lane] as usize..][..ROW + 2];
                 let planes =
-                    [plane(upper[lane], 0), plane(upper[lane], 16), plane(lower[lane], 0), plane(lower[lane], 16)];
+                    [0, 1, ROW, ROW + 1].map(|corner| layer.planes[usize::from(corners[corner] & !Layer::MIXED)]);
                 let point = Shadowed {
                     position: position.lane(lane),
                     normal: normal.lane(lane),

@@ -1,10 +1,11 @@
 //! Interpolates attributes at sixteen pixels, each of which may show another primitive.
 
+use glam::{UVec2, Vec3, Vec4};
 use oriel_render::Variant;
 
 use super::vertex::{COLOR, DEPTH, NORMAL, Planes, SLOTS, TANGENT, UVS};
 use crate::lanes::*;
-use crate::raster::Viewport;
+use crate::raster::{BLOCK, Rect, Viewport, block_centers, block_place};
 use crate::scene::{PrimitiveId, Scene};
 
 /// How many primitives keep their planes. It is about what a row of a tile's blocks shows of a dense mesh.
@@ -49,6 +50,11 @@ pub(crate) struct Varyings<S: Simd> {
     pub y: Floats<S>,
     /// Along the view axis, in metres.
     pub depth: Floats<S>,
+    /// The column and the row of their block, if one primitive fills it. What hardly changes over that is found once.
+    pub whole_block: Option<UVec2>,
+    /// Of such a block: how the texture coordinates change across and down at its middle, and its normal if it is flat.
+    pub uv_slopes: [Vec4; 2],
+    flat_normal: Option<Vec3>,
     /// What the slots are multiplied by.
     w: Floats<S>,
     slots: [Floats<S>; SLOTS],
@@ -59,10 +65,13 @@ pub(crate) struct Varyings<S: Simd> {
 }
 
 impl<S: Simd> Varyings<S> {
-    /// It is not of unit length.
+    /// It is of unit length.
     #[inline(always)]
     pub fn normal(&self) -> Vectors<S> {
-        Vectors::new(self.slots[NORMAL], self.slots[NORMAL + 1], self.slots[NORMAL + 2])
+        match self.flat_normal {
+            Some(normal) => Vectors::splat(self.x.simd, normal),
+            None => Vectors::new(self.slots[NORMAL], self.slots[NORMAL + 1], self.slots[NORMAL + 2]).unit(),
+        }
     }
 
     #[inline(always)]
@@ -80,16 +89,20 @@ impl<S: Simd> Varyings<S> {
         self.slots[COLOR + 3] * self.w
     }
 
-    /// One coordinate of one set, and how it changes across and down.
+    /// One coordinate of one set.
     #[inline(always)]
-    pub fn coordinate(&self, set: usize, axis: usize) -> [Floats<S>; 3] {
-        let slot = UVS + 2 * (set & 1) + axis;
-        let value = self.slots[slot] * self.w;
+    pub fn coordinate(&self, set: usize, axis: usize) -> Floats<S> {
+        self.slots[UVS + 2 * (set & 1) + axis] * self.w
+    }
+
+    /// How it changes across and down, unless the block is whole.
+    #[inline(always)]
+    pub fn coordinate_slopes(&self, set: usize, axis: usize) -> [Floats<S>; 2] {
+        let (slot, value) = (UVS + 2 * (set & 1) + axis, self.coordinate(set, axis));
         if self.orthographic {
-            return [value, self.across[slot], self.down[slot]];
+            return [self.across[slot], self.down[slot]];
         }
         [
-            value,
             (self.across[slot] - value * self.across[DEPTH]) * self.w,
             (self.down[slot] - value * self.down[DEPTH]) * self.w,
         ]
@@ -135,16 +148,25 @@ impl<S: Simd> Varyings<S> {
                 write!(self.down[$slot], splat(x.simd, planes.down[$slot]));
             )*};
         }
-        values!(NORMAL, NORMAL + 1, NORMAL + 2, DEPTH);
-        if variant.intersects(Variant::MAPS.union(Variant::FIELD).union(Variant::SHADOWS)) {
-            slopes!(DEPTH);
+        values!(DEPTH);
+        if self.flat_normal.is_none() {
+            values!(NORMAL, NORMAL + 1, NORMAL + 2);
         }
         if variant.contains(Variant::UV0) {
             values!(UVS, UVS + 1);
-            slopes!(UVS, UVS + 1);
         }
         if variant.contains(Variant::UV1) {
             values!(UVS + 2, UVS + 3);
+        }
+        if variant.intersects(Variant::FIELD.union(Variant::SHADOWS))
+            || (self.whole_block.is_none() && variant.intersects(Variant::MAPS))
+        {
+            slopes!(DEPTH);
+        }
+        if self.whole_block.is_none() && variant.contains(Variant::UV0) {
+            slopes!(UVS, UVS + 1);
+        }
+        if self.whole_block.is_none() && variant.contains(Variant::UV1) {
             slopes!(UVS + 2, UVS + 3);
         }
         if variant.intersects(Variant::COLORS.union(Variant::TINT)) {
@@ -154,17 +176,21 @@ impl<S: Simd> Varyings<S> {
             values!(TANGENT, TANGENT + 1, TANGENT + 2, TANGENT + 3);
         }
     }
+
+    #[inline(always)]
+    fn divide(&mut self) -> &Self {
+        if !self.orthographic {
+            // The centre of a pixel can lie outside its triangle, and past the horizon of the triangle's plane.
+            self.w = 1.0 / self.slots[DEPTH].at_least(1e-12);
+        }
+        self.depth = if self.orthographic { self.slots[DEPTH] } else { self.w };
+        self
+    }
 }
 
 /// Makes [`Varyings`] for one pass on one thread.
 pub(crate) struct Interpolator<'a, S: Simd> {
-    scene: &'a Scene<'a>,
-    viewport: &'a Viewport,
-    /// By style, the attributes that the pass reads.
-    variants: &'a [Variant],
-    planes: Box<[Planes; CACHED]>,
-    /// Which of them was used last.
-    last: usize,
+    planes: PlaneCache<'a>,
     varyings: Box<Varyings<S>>,
 }
 
@@ -174,13 +200,39 @@ impl<'a, S: Simd> Interpolator<'a, S> {
         let (zero, orthographic) = (splat(simd, 0.0), viewport.orthographic);
         let (slots, slopes) = ([zero; SLOTS], [zero; COLOR]);
         let w = splat(simd, 1.0);
-        let varyings = Varyings { x: zero, y: zero, depth: zero, w, slots, across: slopes, down: slopes, orthographic };
-        let planes = vec![Planes::NONE; CACHED].try_into().ok().expect("it has that length");
-        Self { scene, viewport, variants, planes, last: 0, varyings: Box::new(varyings) }
+        let varyings = Varyings {
+            x: zero,
+            y: zero,
+            depth: zero,
+            whole_block: None,
+            uv_slopes: [Vec4::ZERO; 2],
+            flat_normal: None,
+            w,
+            slots,
+            across: slopes,
+            down: slopes,
+            orthographic,
+        };
+        let kept = vec![Planes::NONE; CACHED].try_into().ok().expect("it has that length");
+        Self { planes: PlaneCache { scene, viewport, variants, kept }, varyings: Box::new(varyings) }
     }
 
     pub fn variant(&self, style: usize) -> Variant {
-        self.variants[style]
+        self.planes.variants[style]
+    }
+
+    /// At a block that one primitive fills.
+    #[inline(always)]
+    pub fn at_whole(&mut self, id: PrimitiveId, (tile, block): (Rect, usize), variant: Variant) -> &Varyings<S> {
+        let (planes, out) = (self.planes.of(id), &mut *self.varyings);
+        (out.x, out.y) = block_centers(out.x.simd, tile, block);
+        let block = block_place(tile, block);
+        (out.whole_block, out.flat_normal) = (Some(block), planes.flat_normal);
+        if variant.intersects(Variant::MAPS) {
+            out.uv_slopes = planes.uv_slopes((block * BLOCK + BLOCK / 2).as_ivec2().as_vec2(), out.orthographic);
+        }
+        out.write::<false>(planes, &Ints::splat(out.x.simd, 0), variant);
+        out.divide()
     }
 
     /// `variant` names the attributes to read, which every fragment's style must have.
@@ -189,43 +241,43 @@ impl<'a, S: Simd> Interpolator<'a, S> {
         let simd = fragments.ids.simd;
         vectorized!(simd, {
             let (out, first) = (&mut *self.varyings, fragments.lanes.trailing_zeros() as usize % LANES);
-            (out.x, out.y) = (fragments.x, fragments.y);
-            // Most blocks show only what the one before them did. As a branch, that is guessed, and nothing waits for it.
-            if fragments.lanes == u16::MAX && fragments.ids.simd_eq(self.planes[self.last].id).all_true() {
-                out.write::<false>(&self.planes[self.last], &fragments.ids, variant);
-            } else {
-                let used = Mask::from_bitmask(simd, fragments.lanes.into());
-                out.x = used.select(fragments.x, splat(simd, fragments.x[first]));
-                out.y = used.select(fragments.y, splat(simd, fragments.y[first]));
-                let mut rest = fragments.lanes;
-                while rest != 0 {
-                    let id = fragments.ids[rest.trailing_zeros() as usize % LANES];
-                    self.last = (id as u32).wrapping_mul(0x9e37_79b9) as usize >> (32 - CACHED.ilog2());
-                    let planes = &mut self.planes[self.last];
-                    if planes.id != id {
-                        planes.place(
-                            self.scene,
-                            self.viewport,
-                            id,
-                            self.variants[self.scene.item_of(id).style as usize],
-                        );
-                    }
-                    let mask = fragments.ids.simd_eq(id) & used;
-                    if rest == fragments.lanes {
-                        out.write::<false>(planes, &fragments.ids, variant);
-                    } else {
-                        // Seen as a mask, it would be compiled to masked stores, which are slow on AMD's processors.
-                        out.write::<true>(planes, std::hint::black_box(&mask.to_vector()), variant);
-                    }
-                    rest &= !bits(mask);
+            let used = Mask::from_bitmask(simd, fragments.lanes.into());
+            out.x = used.select(fragments.x, splat(simd, fragments.x[first]));
+            out.y = used.select(fragments.y, splat(simd, fragments.y[first]));
+            (out.whole_block, out.flat_normal) = (None, None);
+            let mut rest = fragments.lanes;
+            while rest != 0 {
+                let id = fragments.ids[rest.trailing_zeros() as usize % LANES];
+                let (planes, mask) = (self.planes.of(id), fragments.ids.simd_eq(id) & used);
+                if rest == fragments.lanes {
+                    out.write::<false>(planes, &fragments.ids, variant);
+                } else {
+                    // Seen as a mask, it would be compiled to masked stores, which are slow on AMD's processors.
+                    out.write::<true>(planes, std::hint::black_box(&mask.to_vector()), variant);
                 }
+                rest &= !bits(mask);
             }
-            if !out.orthographic {
-                // The centre of a pixel can lie outside its triangle, and past the horizon of the triangle's plane.
-                out.w = 1.0 / out.slots[DEPTH].at_least(1e-12);
-            }
-            out.depth = if out.orthographic { out.slots[DEPTH] } else { out.w };
-        });
-        &self.varyings
+            out.divide()
+        })
+    }
+}
+
+/// The planes of the primitives that were met last.
+struct PlaneCache<'a> {
+    scene: &'a Scene<'a>,
+    viewport: &'a Viewport,
+    /// By style, the attributes that the pass reads.
+    variants: &'a [Variant],
+    kept: Box<[Planes; CACHED]>,
+}
+
+impl PlaneCache<'_> {
+    #[inline(always)]
+    fn of(&mut self, id: PrimitiveId) -> &Planes {
+        let planes = &mut self.kept[(id as u32).wrapping_mul(0x9e37_79b9) as usize >> (32 - CACHED.ilog2())];
+        if planes.id != id {
+            planes.place(self.scene, self.viewport, id, self.variants[self.scene.item_of(id).style as usize]);
+        }
+        planes
     }
 }

@@ -3,7 +3,7 @@
 //! This is done only for what is seen. The planes come from homogeneous coordinates (Olano and Greer, 1997), so they
 //! need no clipping.
 
-use glam::{Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
+use glam::{Mat3A, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 use oriel_render::Variant;
 
 use crate::assets::MESHLET_SIZE;
@@ -25,14 +25,22 @@ pub(super) const SLOTS: usize = 16;
 pub(super) struct Planes {
     pub id: PrimitiveId,
     pub origin: Vec2,
+    /// The unit normal, if it is the same all over.
+    pub flat_normal: Option<Vec3>,
     pub across: [f32; SLOTS],
     pub down: [f32; SLOTS],
     pub at_origin: [f32; SLOTS],
 }
 
 impl Planes {
-    pub const NONE: Self =
-        Self { id: NOTHING, origin: Vec2::ZERO, across: [0.0; SLOTS], down: [0.0; SLOTS], at_origin: [0.0; SLOTS] };
+    pub const NONE: Self = Self {
+        id: NOTHING,
+        origin: Vec2::ZERO,
+        flat_normal: None,
+        across: [0.0; SLOTS],
+        down: [0.0; SLOTS],
+        at_origin: [0.0; SLOTS],
+    };
 
     /// Fits the attributes that `variant` reads. The normal and the tangent are those of the side that is seen.
     #[inline(never)]
@@ -71,6 +79,7 @@ impl Planes {
         } else {
             [flat_normal(); 3]
         };
+        self.flat_normal = (normals[0] == normals[1] && normals[0] == normals[2]).then(|| normals[0].into());
         let depth = |corner: usize| if viewport.orthographic { image[corner].z } else { 1.0 };
         self.fit(NORMAL, &weights, [0, 1, 2].map(|corner| normals[corner].extend(depth(corner))));
 
@@ -98,6 +107,20 @@ impl Planes {
             };
             self.fit(TANGENT, &weights, tangents.map(|tangent| tangent * side));
         }
+    }
+
+    /// How the four texture coordinates change across and down at a point of the picture.
+    #[inline(always)]
+    pub fn uv_slopes(&self, point: Vec2, orthographic: bool) -> [Vec4; 2] {
+        let [across, down, at_origin] =
+            [&self.across, &self.down, &self.at_origin].map(|plane| Vec4::from_slice(&plane[UVS..]));
+        if orthographic {
+            return [across, down];
+        }
+        let Vec2 { x, y } = point - self.origin;
+        let w = 1.0 / (x * self.across[DEPTH] + y * self.down[DEPTH] + self.at_origin[DEPTH]);
+        let uvs = (x * across + y * down + at_origin) * w;
+        [(across - uvs * self.across[DEPTH]) * w, (down - uvs * self.down[DEPTH]) * w]
     }
 
     #[inline(always)]

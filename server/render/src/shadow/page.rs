@@ -7,7 +7,7 @@ use oriel_scene::Geometry;
 
 use super::PAGE_SAMPLES;
 use super::address::Frustum;
-use super::layer::{DepthBuffer, Layer};
+use super::layer::{DepthBuffer, Layer, Owner};
 use super::ledge::ledges;
 use super::raster::Projected;
 use crate::{RenderError, Supervisor};
@@ -23,6 +23,8 @@ pub struct Page {
     pub origin: DVec3,
     /// A plane like a layer's. What is behind it is far behind every sample, and so is dark without a look at them.
     pub umbra: Vec4,
+    /// The shadow of one of its triangles, which may reach far beyond it. It lies on the positive side of these planes.
+    pub volume: Option<[Vec4; 4]>,
     pub opaque: Layer,
     pub glass: Option<Box<Glass>>,
 }
@@ -134,6 +136,7 @@ impl PageScratch {
         Ok(Page {
             origin: frustum.origin,
             umbra: self.opaque.umbra(&frustum),
+            volume: self.opaque.volume(&frustum),
             opaque: self.opaque.to_layer(&frustum),
             glass,
         })
@@ -171,8 +174,8 @@ impl PageScratch {
             }
         });
         if is_seen {
-            buffer.triangles.push(piece.corners);
-            buffer.are_curved.push(!is_flat(geometry, &piece.indices));
+            let is_curved = !is_flat(geometry, &piece.indices);
+            buffer.triangles.push(Owner { corners: piece.corners, is_curved, is_solid: is_even });
         }
     }
 
@@ -202,7 +205,11 @@ impl PageScratch {
                 }
             }
         });
-        self.glass.triangles.extend(is_seen.then_some(piece.corners));
+        self.glass.triangles.extend(is_seen.then_some(Owner {
+            corners: piece.corners,
+            is_curved: false,
+            is_solid: false,
+        }));
     }
 }
 

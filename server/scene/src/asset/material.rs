@@ -156,6 +156,7 @@ impl Material {
         Self::parse(&v1::Material { metallic_factor: 1.0, ..Default::default() }).expect("the defaults are valid")
     }
 
+    #[inline]
     pub fn map(&self, slot: MapSlot) -> Option<&TextureInfo> {
         self.maps[slot as usize].as_deref()
     }
