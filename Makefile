@@ -6,6 +6,8 @@ PEERS := $(abspath $(TARGET))/peers
 
 .PHONY: build setup demo test lint bench bench-gpu bench-peers dist wheel check-install
 
+# The compiler's allocator then asks for huge pages, which saves it a twentieth of its time on Linux.
+build: export MALLOC_CONF = thp:always,metadata_thp:always
 build: setup
 	cargo build --release --locked --bins
 

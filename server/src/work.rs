@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::error::Error;
 
@@ -17,9 +17,15 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, E
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
+    let (send, outcome) = oneshot::channel();
+    spawn(Box::new(move || drop(send.send(guarded(work)))));
+    outcome.await.unwrap_or(Err(Error::ShuttingDown))
+}
+
+/// It is not generic, since tokio compiles a whole kind of task for each type of closure.
+fn spawn(work: Box<dyn FnOnce() + Send>) {
     let span = tracing::Span::current();
-    let task = tokio::task::spawn_blocking(move || span.in_scope(|| guarded(work)));
-    task.await.unwrap_or(Err(Error::ShuttingDown))
+    tokio::task::spawn_blocking(move || span.in_scope(work));
 }
 
 /// Runs `work` on another thread, where it can ask between its steps whether anybody still waits.
@@ -84,8 +90,6 @@ impl Caller {
 
 #[cfg(test)]
 mod tests {
-    use tokio::sync::oneshot;
-
     use super::*;
 
     #[tokio::test]

@@ -12,7 +12,6 @@ mod golden;
 mod import;
 mod info;
 mod load;
-mod planes;
 mod query;
 mod render;
 mod terminal;

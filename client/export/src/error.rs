@@ -11,6 +11,9 @@ pub enum Error {
     /// [`Selection::write`](crate::Selection::write) was not given a blob that the selection names.
     #[error("the blob {0} is missing")]
     MissingBlob(String),
+    /// A frame's image could not be written in the format that was asked for.
+    #[error("{0}")]
+    Encoding(String),
     /// A `.glb` states its length in 32 bits.
     #[error("the export would take {bytes} bytes, and a .glb holds less than 4 GiB: export it entity by entity")]
     TooLarge {

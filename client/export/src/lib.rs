@@ -25,6 +25,7 @@ mod geometry;
 mod materials;
 mod meshes;
 mod nodes;
+pub mod planes;
 mod rigs;
 mod skins;
 

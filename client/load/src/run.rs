@@ -21,6 +21,8 @@ use crate::{
 /// What ends a run early.
 pub(crate) type StopSignal<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
 
+type Running<'a> = Pin<Box<dyn Future<Output = Result<Report, Error>> + Send + 'a>>;
+
 /// Worlds that are ready for a load.
 pub(crate) struct Site {
     server: ClientBuilder,
@@ -94,7 +96,12 @@ impl Site {
         Ok(())
     }
 
-    pub async fn load(&self, scenario: &Scenario, mut stop: StopSignal<'_>) -> Result<Report, Error> {
+    /// The future is boxed so that it is compiled here. Else its caller would be, which may not be optimised.
+    pub fn load<'a>(&'a self, scenario: &'a Scenario, stop: StopSignal<'a>) -> Running<'a> {
+        Box::pin(self.generate(scenario, stop))
+    }
+
+    async fn generate(&self, scenario: &Scenario, mut stop: StopSignal<'_>) -> Result<Report, Error> {
         let props = props(scenario);
         let mut connections =
             unless_stopped(stop.as_mut(), self.admit(scenario, &props)).await?.into_iter().enumerate();

@@ -63,19 +63,24 @@ impl Viewer {
 
     /// Serves until the future is dropped.
     pub async fn serve(self, subject: Arc<Subject>) -> io::Result<()> {
+        let router = self.router(subject);
+        // Cameras and acknowledgements are tiny, and must not wait to be sent with others.
+        let listener = axum::serve::ListenerExt::tap_io(self.listener, |socket| drop(socket.set_nodelay(true)));
+        axum::serve(listener, router).await
+    }
+
+    /// It is not `async`, so the handlers are compiled here, and not in a caller that may not be optimised.
+    fn router(&self, subject: Arc<Subject>) -> Router {
         let path = |rest: &str| format!("/{}/{rest}", self.secret);
-        let router = Router::new()
+        Router::new()
             .route(&path(""), get(page::index))
             .route(&path("{*file}"), get(page::file))
             .route(&path("socket"), get(upgrade))
             .route(&path("world.glb"), get(transfer::download))
             // The page holds a file to the server's own limit before it sends it.
             .route(&path("blob"), post(transfer::upload).layer(DefaultBodyLimit::disable()))
-            .layer(middleware::from_fn_with_state(self.secret, origin::guard))
-            .with_state(subject);
-        // Cameras and acknowledgements are tiny, and must not wait to be sent with others.
-        let listener = axum::serve::ListenerExt::tap_io(self.listener, |socket| drop(socket.set_nodelay(true)));
-        axum::serve(listener, router).await
+            .layer(middleware::from_fn_with_state(self.secret.clone(), origin::guard))
+            .with_state(subject)
     }
 }
 

@@ -3,11 +3,12 @@
 //! It takes about the logarithm of the triangles of each instance that is binned to it, and at worst all of them.
 
 use glam::{Mat3A, Vec3A};
+use oriel_geometry::BvhNode;
 
 use crate::BAND;
 use crate::dirty::Brick;
 use crate::lanes::{self, Lanes};
-use crate::proxy::{BvhNode, Proxy};
+use crate::proxy::Proxy;
 use crate::update::PlacedSource;
 
 const BRICK_CENTER: Vec3A = Vec3A::splat(1.5);
@@ -152,7 +153,7 @@ impl<'a> BrickSource<'a> {
             if !lanes::box_is_nearer(center, half_size, nearest) {
                 continue;
             }
-            let triangles = self.proxy.nodes[node as usize].triangles();
+            let triangles = self.proxy.nodes[node as usize].items();
             if triangles.is_empty() {
                 let (first, second) = (self.locate(node + 1), self.locate(self.proxy.nodes[node as usize + 1].skip));
                 let (near, far) =
@@ -184,7 +185,7 @@ impl<'a> BrickSource<'a> {
                 index = node.skip;
                 continue;
             }
-            for triangle in node.triangles() {
+            for triangle in node.items() {
                 lanes::cross_triangle(self.corners(triangle), &mut windings);
             }
             index += 1;

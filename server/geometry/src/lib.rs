@@ -2,6 +2,7 @@
 //!
 //! Internal to `oriel-server`; its API may change in any release.
 
+mod bvh;
 mod cache;
 mod clusters;
 mod rays;
@@ -9,6 +10,7 @@ mod rays;
 mod shapes;
 mod shell;
 
+pub use bvh::{BvhNode, build_bvh};
 pub use cache::{Cache, Slot};
 pub use clusters::{Cut, CutCamera, Hierarchy, Placement, SourceMesh, Tolerance};
 pub use rays::{BoxTree, Faces, Ray, TriangleHit, TriangleTree};

@@ -2,12 +2,11 @@
 //!
 //! A ray takes about the logarithm of the leaves, and at worst visits all that it passes through the boxes of.
 
-use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use glam::{DVec3, Vec3};
-use parry3d::bounding_volume::Aabb;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
+
+use crate::bvh::{BvhNode, build_bvh};
 
 /// How far boxes and triangles are grown, relative to their size, so that no ray slips between neighbours.
 const BOX_SLACK: f32 = 1e-6;
@@ -23,6 +22,7 @@ pub struct Ray {
 
 impl Ray {
     /// The `t` at which the ray enters a box.
+    #[inline]
     fn enters(&self, min: Vec3, max: Vec3) -> Option<f64> {
         let (mut enter, mut leave) = (*self.span.start(), *self.span.end());
         let (to_min, to_max) = (min.as_dvec3() - self.origin, max.as_dvec3() - self.origin);
@@ -40,32 +40,95 @@ impl Ray {
 }
 
 /// A bounding volume hierarchy over numbered boxes.
-pub struct BoxTree(Bvh);
+pub struct BoxTree {
+    nodes: Vec<BvhNode>,
+    boxes: Vec<NumberedBox>,
+}
+
+struct NumberedBox {
+    min: Vec3,
+    max: Vec3,
+    number: u32,
+}
+
+/// A box's number, the `t` at which its content is hit, and what else is known of that.
+type Nearest<T> = Option<(usize, f64, T)>;
 
 impl BoxTree {
     /// Each box is its least and its greatest corner.
     pub fn new(boxes: impl Iterator<Item = (Vec3, Vec3)>) -> Self {
-        let grown = boxes.map(|(min, max)| {
-            let slack = min.abs().max(max.abs()).max_element() * BOX_SLACK;
-            Aabb::new(min - slack, max + slack)
+        let numbered = boxes.zip(0..).map(|(corners, number)| {
+            let (min, max) = grown(corners);
+            NumberedBox { min, max, number }
         });
-        Self(Bvh::from_iter(BvhBuildStrategy::Binned, grown.enumerate()))
+        let mut boxes: Vec<_> = numbered.collect();
+        Self { nodes: build_bvh(&mut boxes, |item| (item.min, item.max)), boxes }
     }
 
     /// The box whose content the ray hits first, and what `hit` said of it. Ties go to the lowest number.
-    pub fn nearest<T: Copy>(&self, ray: &Ray, hit: impl Fn(usize) -> Option<(f64, T)>) -> Option<(usize, f64, T)> {
-        let best = Cell::new(None::<(usize, f64, T)>);
-        let box_cost = |node: &BvhNode, _| ray.enters(node.mins(), node.maxs()).map_or(f32::MAX, |t| t as f32);
-        self.0.find_best(f32::MAX, box_cost, |number, _| {
-            let (number, (t, found)) = (number as usize, hit(number as usize)?);
-            if best.get().is_none_or(|(best_number, best_t, _)| (t, number) < (best_t, best_number)) {
-                best.set(Some((number, t, found)));
-            }
-            // Rounded up, so that boxes which hold a tie are still opened.
-            Some((t as f32).next_up())
-        });
-        best.get()
+    pub fn nearest<T: Copy>(&self, ray: &Ray, hit: impl Fn(usize) -> Option<(f64, T)>) -> Nearest<T> {
+        let mut best = None;
+        if !self.nodes.is_empty() {
+            self.search(0, ray, &hit, &mut best);
+        }
+        best
     }
+
+    fn search<T: Copy>(&self, node: usize, ray: &Ray, hit: &impl Fn(usize) -> Option<(f64, T)>, best: &mut Nearest<T>) {
+        let may_win = |enter: f64, best: &Nearest<T>| best.is_none_or(|(_, t, _)| enter <= t);
+        if self.nodes[node].items().is_empty() {
+            let mut children = [node + 1, self.nodes[node + 1].skip as usize].map(|child| {
+                let (min, max) = self.corners_of(child);
+                (ray.enters(min, max), child)
+            });
+            if children[1].0 < children[0].0 {
+                children.swap(0, 1);
+            }
+            for (enter, child) in children {
+                if enter.is_some_and(|enter| may_win(enter, best)) {
+                    self.search(child, ray, hit, best);
+                }
+            }
+        }
+        for item in &self.boxes[self.nodes[node].items()] {
+            let number = item.number as usize;
+            if ray.enters(item.min, item.max).is_some_and(|enter| may_win(enter, best))
+                && let Some((t, found)) = hit(number)
+                && best.is_none_or(|(best_number, best_t, _)| (t, number) < (best_t, best_number))
+            {
+                *best = Some((number, t, found));
+            }
+        }
+    }
+
+    /// The numbers of the boxes that `meets` accepts.
+    fn within(&self, meets: impl Fn(Vec3, Vec3) -> bool) -> Vec<u32> {
+        let (mut numbers, mut next) = (Vec::new(), 0);
+        while let Some(node) = self.nodes.get(next) {
+            let (min, max) = self.corners_of(next);
+            if meets(min, max) {
+                let items = self.boxes[node.items()].iter().filter(|item| meets(item.min, item.max));
+                numbers.extend(items.map(|item| item.number));
+                next += 1;
+            } else {
+                next = node.skip as usize;
+            }
+        }
+        numbers
+    }
+
+    /// They are grown, since the node's centre and size are rounded.
+    #[inline]
+    fn corners_of(&self, node: usize) -> (Vec3, Vec3) {
+        let BvhNode { center, half_size, .. } = self.nodes[node];
+        grown((center - half_size, center + half_size))
+    }
+}
+
+#[inline]
+fn grown((min, max): (Vec3, Vec3)) -> (Vec3, Vec3) {
+    let slack = min.abs().max(max.abs()).max_element() * BOX_SLACK;
+    (min - slack, max + slack)
 }
 
 /// Which sides of a triangle stop a ray. The front is the side from which its corners run counter-clockwise.
@@ -97,7 +160,7 @@ impl TriangleTree {
 
     /// The triangles whose boxes `meets` accepts, in ascending order. It gets the least and the greatest corner.
     pub fn within(&self, meets: impl Fn(Vec3, Vec3) -> bool) -> Vec<u32> {
-        let mut triangles: Vec<u32> = self.0.0.leaves(|node: &BvhNode| meets(node.mins(), node.maxs())).collect();
+        let mut triangles = self.0.within(meets);
         triangles.sort_unstable();
         triangles
     }
@@ -189,6 +252,25 @@ mod tests {
         assert!(cast(&outward, Faces::Both).unwrap().normal.x < 0.0);
         assert!(cast(&Ray { span: 0.0..=0.9, ..outward.clone() }, Faces::Both).is_none());
         assert!(cast(&Ray { span: 1.1..=9.0, ..outward }, Faces::Both).is_none());
+    }
+
+    #[test]
+    fn the_tree_finds_what_a_look_at_every_box_does() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut point = || Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0;
+        for count in [1, 5, 700] {
+            let boxes: Vec<_> = (0..count).map(|_| (point() * 9.0, point().abs().powf(4.0) * 3.0)).collect();
+            let boxes: Vec<_> = boxes.into_iter().map(|(center, half)| (center - half, center + half)).collect();
+            let tree = BoxTree::new(boxes.iter().copied());
+            for _ in 0..200 {
+                let ray = ray(point().as_dvec3() * 9.0, point().as_dvec3());
+                let hit = |number: usize| ray.enters(boxes[number].0, boxes[number].1).map(|t| (t, ()));
+                let hits = || (0..count).filter_map(|number| Some((number, hit(number)?.0, ())));
+                assert_eq!(tree.nearest(&ray, hit), hits().min_by(|a, b| a.1.total_cmp(&b.1)));
+                let met = tree.within(|min, max| ray.enters(min, max).is_some());
+                assert!(hits().all(|(number, ..)| met.contains(&(number as u32))));
+            }
+        }
     }
 
     #[test]

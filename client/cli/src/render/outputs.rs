@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use oriel_client::v1::{Encoding, OutputKind};
 use oriel_client::{Frame, View};
+use oriel_export::planes;
 
-use crate::{planes, terminal};
+use crate::terminal;
 
 /// A frame's number has at least this many digits, unless the file's name says how many.
 const DIGITS: usize = 4;

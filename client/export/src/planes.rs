@@ -1,4 +1,4 @@
-//! The images other than colour as files: NumPy arrays and OpenEXR to compute with, and PNGs to look at.
+//! A frame's images other than colour as files: NumPy arrays and OpenEXR to compute with, and PNGs to look at.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -8,8 +8,10 @@ use image::{ExtendedColorType, ImageEncoder};
 use oriel_client::Frame;
 use oriel_client::v1::OutputKind;
 
+use crate::Error;
+
 /// The image exactly, in version 1.0 of NumPy's file format.
-pub fn to_npy(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
+pub fn to_npy(frame: &Frame, kind: OutputKind) -> Result<Vec<u8>, Error> {
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     const HEADER_BYTES: u16 = 118;
     let (element, channels) = match kind {
@@ -28,17 +30,17 @@ pub fn to_npy(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
 }
 
 /// The linear colour exactly. OpenEXR also takes colour to be multiplied by alpha.
-pub fn to_exr(frame: &Frame) -> anyhow::Result<Vec<u8>> {
+pub fn to_exr(frame: &Frame) -> Result<Vec<u8>, Error> {
     let (pixels, width) = (frame.linear_color()?, frame.width() as usize);
     let pixel = |at: Vec2<usize>| <(f32, f32, f32, f32)>::from(pixels[at.y() * width + at.x()]);
     let image = Image::from_channels((width, frame.height() as usize), SpecificChannels::rgba(pixel));
     let mut file = std::io::Cursor::new(Vec::new());
-    image.write().to_buffered(&mut file)?;
+    image.write().to_buffered(&mut file).map_err(encoding)?;
     Ok(file.into_inner())
 }
 
 /// The image in colours that a person can read. It is black where nothing is drawn.
-pub fn to_png(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
+pub fn to_png(frame: &Frame, kind: OutputKind) -> Result<Vec<u8>, Error> {
     let pixels: Vec<[u8; 3]> = match kind {
         OutputKind::Depth => shade_depth(&frame.depth()?),
         OutputKind::Id => {
@@ -51,13 +53,14 @@ pub fn to_png(frame: &Frame, kind: OutputKind) -> anyhow::Result<Vec<u8>> {
         _ => frame.occlusion()?.iter().map(|&[ambient, sun]| [ambient.min(sun), ambient.min(sun), ambient]).collect(),
     };
     let mut png = Vec::new();
-    PngEncoder::new(&mut png).write_image(
-        pixels.as_flattened(),
-        frame.width(),
-        frame.height(),
-        ExtendedColorType::Rgb8,
-    )?;
+    PngEncoder::new(&mut png)
+        .write_image(pixels.as_flattened(), frame.width(), frame.height(), ExtendedColorType::Rgb8)
+        .map_err(encoding)?;
     Ok(png)
+}
+
+fn encoding(cause: impl ToString) -> Error {
+    Error::Encoding(cause.to_string())
 }
 
 /// White at the nearest surface and dark grey at the farthest, by the logarithm of depth.
