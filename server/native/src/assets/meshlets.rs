@@ -96,10 +96,8 @@ impl Meshlet {
     /// Whether two of its triangles have a vertex in common.
     #[inline(always)]
     pub fn are_joined(&self, triangles: [usize; 2]) -> bool {
-        let [ours, theirs] = triangles.map(|n| self.corners[n / LANES].each_ref().map(|corner| corner[n % LANES]));
-        ours.iter().fold(false, |joined, &vertex| {
-            joined | (vertex == theirs[0]) | (vertex == theirs[1]) | (vertex == theirs[2])
-        })
+        let corner = |triangle: usize, corner: usize| self.corners[triangle / LANES][corner][triangle % LANES];
+        (0..9).fold(false, |joined, pair| joined | (corner(triangles[0], pair / 3) == corner(triangles[1], pair % 3)))
     }
 
     fn new(geometry: &Geometry, indices: &[u32], first_index: u32, cluster: u32) -> Self {

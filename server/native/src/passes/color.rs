@@ -74,7 +74,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     #[inline(never)]
     pub fn paint(
         &mut self,
-        buffer: &VisibilityBuffer<S, N>,
+        buffer: &mut VisibilityBuffer<S, N>,
         (tile, blended): (Rect, &[&BinnedMeshlet]),
         (format, words): (Format, &mut [TileWords]),
     ) -> Result<(), RenderError> {
@@ -118,7 +118,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     }
 
     #[inline(never)]
-    fn blend(&mut self, buffer: &VisibilityBuffer<S, N>, entries: &[&BinnedMeshlet]) -> Result<(), RenderError> {
+    fn blend(&mut self, buffer: &mut VisibilityBuffer<S, N>, entries: &[&BinnedMeshlet]) -> Result<(), RenderError> {
         let (simd, scene, tile) = (self.rasterizer.simd, self.rasterizer.pass.scene, self.tile);
         vectorized!(simd, {
             let mut scratch = Vec::new();
@@ -136,7 +136,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
                     let mut cover = Cover::<S, N>::new(simd, triangle, rect, style.traits.is_decal());
                     while let Some(block) = cover.next_block(simd) {
                         let ids = Ints::splat(simd, triangle.id);
-                        let (covered, lanes) = cover.visible(&block, &buffer.blocks[block.number], ids);
+                        let (covered, lanes) = cover.visible(&block, buffer.samples(block.number), ids);
                         if lanes == 0 {
                             continue;
                         }
@@ -170,8 +170,8 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
 
     /// Gives each primitive in each pixel of a block the shares of its samples.
     #[inline(always)]
-    fn resolve(&mut self, buffer: &VisibilityBuffer<S, N>, block: usize, background: &Background) {
-        let (simd, samples, shares) = (self.rasterizer.simd, &buffer.blocks[block], self.film.shares(block));
+    fn resolve(&mut self, buffer: &mut VisibilityBuffer<S, N>, block: usize, background: &Background) {
+        let (simd, samples, shares) = (self.rasterizer.simd, &*buffer.samples(block), self.film.shares(block));
         let (ids, mut weight, mut uncovered) = (samples[0].ids, shares[0], splat(simd, 0.0));
         let mut is_edge = Mask::splat(simd, false);
         for sample in 0..N {

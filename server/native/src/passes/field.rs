@@ -35,20 +35,20 @@ impl Tracer<'_> {
             buffer.clear(tile, self.pass.viewport.farthest);
             rasterizer.draw(&mut buffer, tile, &self.pass.bins.of_tile(tile).collect::<Vec<&BinnedMeshlet>>())?;
             for block in tile.blocks() {
-                let (ids, (x, y)) = (buffer.blocks[block][0].ids, block_centers(simd, tile, block));
-                let is_drawn = ids.simd_gt(NOTHING);
-                if !is_drawn.any_true() {
-                    for words in &mut tracer.words {
-                        words.set_block(block, Ints::splat(simd, 0));
-                    }
-                    continue;
-                }
                 self.pass.budget.proceed()?;
-                let at = match buffer.filling(block) {
-                    Some(id) => rasterizer.interpolator.at_whole(id, (tile, block), Variant::empty()),
-                    None => {
-                        rasterizer.interpolator.at(&Fragments { x, y, ids, lanes: bits(is_drawn) }, Variant::empty())
+                let (at, is_drawn) = if let Some(id) = buffer.filling(block) {
+                    (rasterizer.interpolator.at_whole(id, (tile, block), Variant::empty()), Mask::splat(simd, true))
+                } else {
+                    let (ids, (x, y)) = (buffer.samples(block)[0].ids, block_centers(simd, tile, block));
+                    let is_drawn = ids.simd_gt(NOTHING);
+                    if !is_drawn.any_true() {
+                        for words in &mut tracer.words {
+                            words.set_block(block, Ints::splat(simd, 0));
+                        }
+                        continue;
                     }
+                    let fragments = Fragments { x, y, ids, lanes: bits(is_drawn) };
+                    (rasterizer.interpolator.at(&fragments, Variant::empty()), is_drawn)
                 };
                 let surfaces = Surfaces { x: at.x, y: at.y, depth: at.depth, normal: at.normal() };
                 tracer.add(block, &surfaces, is_drawn);

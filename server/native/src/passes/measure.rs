@@ -31,7 +31,7 @@ impl Measurements<'_> {
     pub fn take<S: Simd>(
         &self,
         (rasterizer, frame, pages): (&mut Rasterizer<S>, &Uniforms, &mut Option<PageReader>),
-        (buffer, tile): (&VisibilityBuffer<S, 1>, Rect),
+        (buffer, tile): (&mut VisibilityBuffer<S, 1>, Rect),
         words: &mut [TileWords; 5],
     ) {
         let (simd, pass) = (rasterizer.simd, rasterizer.pass);
@@ -39,13 +39,13 @@ impl Measurements<'_> {
             let [first, second, third, ambient, sun] = words;
             if let Some(canvas) = &self.id {
                 for block in tile.blocks() {
-                    first.set_block(block, entities(pass.scene, buffer.blocks[block][0].ids));
+                    first.set_block(block, entities(pass.scene, buffer.samples(block)[0].ids));
                 }
                 canvas.write(tile, [first], |word| word);
             }
             if let Some(canvas) = &self.depth {
                 for block in tile.blocks() {
-                    let [samples] = buffer.blocks[block];
+                    let [samples] = *buffer.samples(block);
                     let depth = if pass.viewport.orthographic { -samples.nearness } else { 1.0 / samples.nearness };
                     first.set_block(
                         block,
@@ -59,7 +59,7 @@ impl Measurements<'_> {
             }
             for block in tile.blocks() {
                 let (normal, visibility) =
-                    Self::surfaces(rasterizer, (frame, pages), (tile, block), buffer.blocks[block][0].ids);
+                    Self::surfaces(rasterizer, (frame, pages), (tile, block), buffer.samples(block)[0].ids);
                 first.set_block::<S>(block, normal.x.bitcast());
                 second.set_block::<S>(block, normal.y.bitcast());
                 third.set_block::<S>(block, normal.z.bitcast());

@@ -46,7 +46,7 @@ impl<'a> Overlay<'a> {
     pub fn draw<S: Simd, const N: usize>(
         &self,
         simd: S,
-        buffer: &VisibilityBuffer<S, N>,
+        buffer: &mut VisibilityBuffer<S, N>,
         tile: Rect,
         film: &mut Film<S, N>,
     ) {
@@ -71,7 +71,7 @@ impl<'a> Overlay<'a> {
                         let mut masks = [Mask::splat(simd, false); N];
                         for (sample, mask) in masks.iter_mut().enumerate() {
                             let (line, held) =
-                                (cover.sample(&block, sample), buffer.blocks[block.number][sample].nearness);
+                                (cover.sample(&block, sample), buffer.samples(block.number)[sample].nearness);
                             *mask = if is_hidden { line.simd_lt(held) } else { line.simd_ge(held) };
                         }
                         film.veil(block.number, &masks, color, alpha);

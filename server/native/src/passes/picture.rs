@@ -85,7 +85,7 @@ impl Picture<'_, '_> {
             } else if let Some(painter) = &mut plain {
                 centers.clear(tile, farthest);
                 painter.rasterizer.draw(&mut centers, tile, solid)?;
-                painter.paint(&centers, (tile, blended), (format, &mut words))?;
+                painter.paint(&mut centers, (tile, blended), (format, &mut words))?;
             }
             if let Some(target) = &self.color {
                 target.write(tile, &words);
@@ -100,7 +100,7 @@ impl Picture<'_, '_> {
                 entries
                     .retain(|entry| !scene.parts(&scene.items[entry.item as usize]).0.traits.contains(Variant::GROUND));
                 measurer.draw(&mut centers, tile, &entries)?;
-                self.measurements.take((&mut measurer, self.frame, &mut pages), (&centers, tile), &mut words);
+                self.measurements.take((&mut measurer, self.frame, &mut pages), (&mut centers, tile), &mut words);
             }
         }
         self.frame.pages.map_or(Ok(()), |pages| pages.check())

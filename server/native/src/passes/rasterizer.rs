@@ -97,13 +97,13 @@ impl<'a, S: Simd> Rasterizer<'a, S> {
                 let (mut cover, ids) =
                     (Cover::<S, N>::new(simd, triangle, rect, is_decal), Ints::splat(simd, triangle.id));
                 while let Some(block) = cover.next_block(simd) {
-                    let (_, lanes) = cover.visible(&block, &buffer.blocks[block.number], ids);
+                    let (_, lanes) = cover.visible(&block, buffer.samples(block.number), ids);
                     if lanes == 0 {
                         continue;
                     }
                     let (x, y) = block_centers(simd, tile, block.number);
                     let kept = self.is_covered(&Fragments { x, y, ids, lanes });
-                    for (sample, samples) in buffer.blocks[block.number].iter_mut().enumerate() {
+                    for (sample, samples) in buffer.samples(block.number).iter_mut().enumerate() {
                         samples.draw(kept.select(cover.sample(&block, sample), splat(simd, f32::NAN)), ids);
                     }
                 }

@@ -1,16 +1,15 @@
 //! The samples of a tile that one triangle covers, a block at a time.
 
-use oriel_packet::{ANTIALIASING_SAMPLES, DECAL_BIAS};
+use oriel_packet::ANTIALIASING_SAMPLES;
 
-use super::{BLOCK, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number};
+use super::depth::DepthPlane;
+use super::{BLOCK, COLUMNS, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number};
 use crate::lanes::*;
 
 /// An edge's value is clamped to this. Across a tile it changes by less, so its sign is kept.
 const FAR_FROM_EDGE: i64 = 1 << 30;
 /// Up to this many blocks, testing each costs less than finding those that the triangle touches.
 const FEW_BLOCKS: usize = 4;
-
-const COLUMNS: [i32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// A triangle's edges and plane, measured from the first of its blocks in a tile, with `N` samples a pixel.
 pub(crate) struct Cover<S: Simd, const N: usize> {
@@ -23,9 +22,7 @@ pub(crate) struct Cover<S: Simd, const N: usize> {
     /// The most and the least that each edge reaches in the first block.
     peaks: [i32; 3],
     troughs: [i32; 3],
-    nearness: [Floats<S>; N],
-    slope: [f32; 2],
-    nearest: f32,
+    pub(super) plane: DepthPlane<S, N>,
     /// The next row, and the columns that are left of the row before it.
     row: i32,
     columns: u16,
@@ -43,7 +40,7 @@ impl<S: Simd, const N: usize> Cover<S, N> {
     /// `rect` is the part of the triangle's rectangle in one tile. A decal is drawn a little nearer than it is.
     #[inline(always)]
     pub fn new(simd: S, triangle: &Triangle, rect: Rect, is_decal: bool) -> Self {
-        let Triangle { x, y, nearness, .. } = triangle;
+        let Triangle { x, y, .. } = triangle;
         let blocks = rect.in_squares(BLOCK);
         let origin = [blocks.left, blocks.top].map(|block| i32::from(block) * BLOCK as i32 * SUBPIXELS + SUBPIXELS / 2);
         let (lane_x, lane_y) = (Ints::load_array(simd, LANE_X), Ints::load_array(simd, LANE_Y));
@@ -71,28 +68,9 @@ impl<S: Simd, const N: usize> Cover<S, N> {
             steps[from] = [across * BLOCK as i32, down * BLOCK as i32];
         }
 
-        // In doubles, since a floor that passes the eye is thousands of times nearer at one end than at the other.
-        let rise = [1, 2].map(|corner| f64::from(nearness[corner]) - f64::from(nearness[0]));
-        let scale = 1.0 / triangle.twice_area() as f64;
-        let across = (rise[0] * f64::from(y[2] - y[0]) - rise[1] * f64::from(y[1] - y[0])) * scale;
-        let down = (rise[1] * f64::from(x[1] - x[0]) - rise[0] * f64::from(x[2] - x[0])) * scale;
-        let at_origin =
-            f64::from(nearness[0]) + across * f64::from(origin[0] - x[0]) + down * f64::from(origin[1] - y[0]);
-        let slope = [across, down].map(|slope| (slope * f64::from(SUBPIXELS)) as f32);
-        let within_block = to_floats(lane_x) * slope[0] + to_floats(lane_y) * slope[1];
-        let (mut at_origin, mut nearest) = (at_origin, nearness[0].max(nearness[1]).max(nearness[2]));
-        if is_decal {
-            // Snapping moves each of two planes by up to half a subpixel.
-            at_origin += 2.0 * (across.abs() + down.abs()) + f64::from(DECAL_BIAS) * at_origin.abs();
-            nearest += DECAL_BIAS * nearest.abs();
-        }
-        let mut planes = [within_block; N];
-        for (sample, plane) in planes.iter_mut().enumerate() {
-            let [right, below] = sample_offset::<N>(sample);
-            *plane += (at_origin + across * f64::from(right) + down * f64::from(below)) as f32;
-        }
-        let slope = slope.map(|slope| slope * BLOCK as f32);
-        Self { blocks, edges, steps, peaks, troughs, nearness: planes, slope, nearest, row: 0, columns: 0 }
+        let first = block_number(blocks.left.into(), blocks.top.into());
+        let plane = DepthPlane::new(simd, triangle, (first, origin), is_decal);
+        Self { blocks, edges, steps, peaks, troughs, plane, row: 0, columns: 0 }
     }
 
     #[inline(always)]
@@ -127,25 +105,6 @@ impl<S: Simd, const N: usize> Cover<S, N> {
         signs.simd_ge(0)
     }
 
-    /// The least and the most that its plane's nearness is at a sample of the first block.
-    #[inline(always)]
-    pub fn first_range(&self) -> [f32; 2] {
-        let (mut least, mut most) = (self.nearness[0], self.nearness[0]);
-        for &nearness in &self.nearness[1..] {
-            (least, most) = (least.at_most(nearness), most.at_least(nearness));
-        }
-        let [across, down] = self.slope.map(|slope| usize::from(slope > 0.0) * (BLOCK as usize - 1));
-        let highest = down * BLOCK as usize + across;
-        [least[LANES - 1 - highest], most[highest]]
-    }
-
-    /// What a nearness in the first block comes to in each block of a row. It is rounded as a sample's is.
-    #[inline(always)]
-    pub fn along_row(&self, simd: S, nearness: f32, row: i32) -> Floats<S> {
-        let steps = to_floats(Ints::load_array(simd, COLUMNS)) * self.slope[0] + self.slope[1] * row as f32;
-        (steps + nearness).at_most(self.nearest)
-    }
-
     /// The next block in which the triangle may cover a sample.
     #[inline(always)]
     pub fn next_block(&mut self, simd: S) -> Option<Block<S>> {
@@ -174,23 +133,16 @@ impl<S: Simd, const N: usize> Cover<S, N> {
                 usize::from(self.blocks.top) + row as usize,
             ),
             edges: [Ints::splat(simd, a), Ints::splat(simd, b), Ints::splat(simd, c)],
-            nearness: splat(simd, self.slope[0] * column as f32 + self.slope[1] * row as f32),
+            nearness: self.plane.offset(simd, column, row),
         }
     }
 
-    /// Its plane's nearness at one sample of each pixel of a block.
-    #[inline(always)]
-    pub fn plane(&self, block: &Block<S>, sample: usize) -> Floats<S> {
-        // Rounding must not bring it nearer than its corners, or culling by their depth would change the picture.
-        (self.nearness[sample] + block.nearness).at_most(self.nearest)
-    }
-
-    /// The same where it covers the sample. Elsewhere it is a NaN, for which no comparison holds.
+    /// Its nearness at one sample of each pixel of a block, or a NaN where it does not cover the sample.
     #[inline(always)]
     pub fn sample(&self, block: &Block<S>, sample: usize) -> Floats<S> {
         let (edges, offsets) = (&self.edges[sample], &block.edges);
         let signs = (edges[0] + offsets[0]) | (edges[1] + offsets[1]) | (edges[2] + offsets[2]);
-        (self.plane(block, sample).bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
+        unless_negative(self.plane.at(block.nearness, sample), signs)
     }
 
     /// For each sample, where the triangle is in front of what a block holds. Then the pixels with any such sample.
@@ -205,9 +157,15 @@ impl<S: Simd, const N: usize> Cover<S, N> {
     }
 }
 
+/// Where `signs` is negative it gives a NaN, for which no comparison holds and which moves no bound.
+#[inline(always)]
+pub(super) fn unless_negative<S: Simd>(values: Floats<S>, signs: Ints<S>) -> Floats<S> {
+    (values.bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
+}
+
 /// From the centre of the pixel, in subpixels.
 #[inline(always)]
-fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
+pub(super) fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
     if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i32) }
 }
 

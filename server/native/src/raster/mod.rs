@@ -7,6 +7,7 @@ mod bins;
 mod buffer;
 mod clip;
 mod cover;
+mod depth;
 mod setup;
 mod triangle;
 mod viewport;
@@ -33,6 +34,8 @@ pub(crate) const BLOCKS: usize = BLOCKS_A_ROW * BLOCKS_A_ROW;
 const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 const SUBPIXEL_BITS: u32 = 8;
 
+/// Which block of a row each lane stands for.
+const COLUMNS: [i32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 /// Where each lane is within a block.
 const LANE_X: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
 pub(crate) const LANE_Y: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
