@@ -1,6 +1,6 @@
 //! Chooses between the two renderers, and hides which one draws.
 
-use oriel_field::{FieldJob, FieldSampler};
+use oriel_field::{FieldJob, FieldSampler, WithGlass};
 use oriel_gpu::{OpenError, Options};
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
@@ -19,8 +19,8 @@ pub(crate) enum AnyRenderer {
 /// of any world: only the cells that differ are computed.
 #[derive(Default)]
 pub(crate) struct FieldVolume {
-    native: FieldSampler,
-    gpu: oriel_gpu::FieldVolume,
+    native: WithGlass<FieldSampler>,
+    gpu: WithGlass<oriel_gpu::FieldVolume>,
 }
 
 /// A frame that is drawn, or that a GPU is drawing.
@@ -85,12 +85,14 @@ impl AnyRenderer {
     pub fn update_field(
         &self,
         volume: &mut FieldVolume,
-        job: &FieldJob,
+        jobs: &WithGlass<FieldJob>,
         supervisor: &dyn Supervisor,
     ) -> Result<v1::FieldStats, RenderError> {
         match self {
-            Self::Native(native) => native.update_field(&mut volume.native, job, supervisor),
-            Self::Gpu(gpu) => gpu.update_field(&mut volume.gpu, job, supervisor),
+            Self::Native(native) => {
+                volume.native.update(jobs, |cells, job| native.update_field(cells, job, supervisor))
+            }
+            Self::Gpu(gpu) => volume.gpu.update(jobs, |cells, job| gpu.update_field(cells, job, supervisor)),
         }
     }
 

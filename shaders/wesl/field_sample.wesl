@@ -24,6 +24,10 @@ struct Clipmap {
 @group(0) @binding(0) var<uniform> clipmap: Clipmap;
 @group(0) @binding(1) var clipmap_cells: texture_3d<f32>;
 @group(0) @binding(2) var clipmap_sampler: sampler;
+// The fields of the three grades of glass.
+@group(0) @binding(3) var clear_glass_cells: texture_3d<f32>;
+@group(0) @binding(4) var middle_glass_cells: texture_3d<f32>;
+@group(0) @binding(5) var dense_glass_cells: texture_3d<f32>;
 
 struct Level {
     // The number of levels, or more, outside all of them.
@@ -56,13 +60,17 @@ fn field_level(position: vec3f, margin: f32, margin_cells: f32) -> Level {
 
 // The signed distance at a position that `level` holds.
 fn field_distance(position: vec3f, level: u32) -> f32 {
+    return distance_in(clipmap_cells, position, level);
+}
+
+fn distance_in(cells: texture_3d<f32>, position: vec3f, level: u32) -> f32 {
     let cell_size = field_cell_size(level);
     let turns = (position + clipmap.phase) / (cell_size * clipmap.resolution);
     // The sampler wraps x and y. Levels are stacked along z, each followed by a copy of its first slice.
     let slices = clipmap.resolution + 1.0;
     let z = (fract(turns.z) * clipmap.resolution + 0.5 + f32(level) * slices) / (f32(clipmap.levels) * slices);
     let texel = vec3f(turns.xy + 0.5 / clipmap.resolution, z);
-    return textureSampleLevel(clipmap_cells, clipmap_sampler, texel, 0.0).x * cell_size;
+    return textureSampleLevel(cells, clipmap_sampler, texel, 0.0).x * cell_size;
 }
 
 // A corner of a regular tetrahedron: four of these are spread evenly, and need no tangent frame.

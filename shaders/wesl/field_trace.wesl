@@ -1,6 +1,7 @@
 // Traces visibility through the field for each texel of the surface texture. Instance n draws layer n.
 
 import package::field_ambient::ambient_occlusion;
+import package::field_sample::{clear_glass_cells, clipmap_cells, dense_glass_cells, middle_glass_cells};
 import package::field_shadow::{Receiver, receiver, shadow};
 import package::field_texel::{pack_shade, pack_surface};
 import package::field_view::{Fragment, cover, ray_through, view};
@@ -32,9 +33,27 @@ fn fragment_main(in: Fragment) -> @location(0) u32 {
 
 fn ambient_and_sun(position: vec3f, normal: vec3f, to_eye: vec3f) -> u32 {
     var visibility = vec2f(1.0);
-    @if(AMBIENT) { visibility.x -= ambient_occlusion(position, normal, view.ambient_radius); }
+    @if(AMBIENT) { visibility.x -= occlusion_with_glass(position, normal); }
     @if(SUN) { visibility.y = shadow(receiver(position, normal, to_eye), view.to_sun, ENDLESS); }
     return pack_shade(visibility.x, 0u) | pack_shade(visibility.y, 1u);
+}
+
+fn occlusion_with_glass(position: vec3f, normal: vec3f) -> f32 {
+    var occlusion = ambient_occlusion(clipmap_cells, position, normal, view.ambient_radius);
+    @if(GLASS) {
+        occlusion = veiled(occlusion, clear_glass_cells, view.glass_opacities.x, position, normal);
+        occlusion = veiled(occlusion, middle_glass_cells, view.glass_opacities.y, position, normal);
+        occlusion = veiled(occlusion, dense_glass_cells, view.glass_opacities.z, position, normal);
+    }
+    return occlusion;
+}
+
+// Glass takes its share only of what is not hidden already, so a sign on a wall darkens nothing.
+fn veiled(occlusion: f32, cells: texture_3d<f32>, opacity: f32, position: vec3f, normal: vec3f) -> f32 {
+    if opacity == 0.0 {
+        return occlusion;
+    }
+    return occlusion + opacity * max(ambient_occlusion(cells, position, normal, view.ambient_radius) - occlusion, 0.0);
 }
 
 fn four_lights(point: Receiver, first: u32) -> u32 {

@@ -6,6 +6,8 @@ struct TraceView {
     direction_from_texel: mat3x3f,
     to_sun: vec3f,
     ambient_radius: f32,
+    // Of the three grades of glass. One that the world lacks has 0.
+    glass_opacities: vec3f,
     // How many of `lights` are in use.
     light_count: u32,
     // The direction to a light and 0, or its position and its range.

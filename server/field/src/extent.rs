@@ -11,6 +11,8 @@ const HUMAN_RADIUS: f32 = 1.0;
 const RADII_ACROSS_A_MODEL: f32 = 12.0;
 /// A level that suggests a larger radius than this is taken to be in smaller units than metres.
 const LARGEST_HUMAN_RADIUS: f32 = 16.0;
+/// A level that is smaller than this is a model of one, or in larger units than metres.
+const SMALLEST_HUMAN_SIZE: f32 = 3.0;
 /// The centre stays at an eye that is within this many cells of the subject, so that edits seldom move it.
 const NEAR_CELLS: f32 = 32.0;
 const SMALLEST_RADIUS: f32 = 1e-5;
@@ -56,7 +58,8 @@ impl Extent {
             return HUMAN_RADIUS;
         }
         let suggested = ((subject.max.y - subject.min.y) / 4.0).min(16.0 * self.detail);
-        let within = if suggested > LARGEST_HUMAN_RADIUS { suggested } else { HUMAN_RADIUS.min(size / 3.0) };
+        let is_human = suggested <= LARGEST_HUMAN_RADIUS && size >= SMALLEST_HUMAN_SIZE;
+        let within = if is_human { HUMAN_RADIUS } else { suggested.max(size.min(SMALLEST_HUMAN_SIZE) / 100.0) };
         let remoteness = (2.0 * subject.distance(eye) / size).min(1.0);
         let radius = if remoteness < 1.0 {
             within.lerp(size / RADII_ACROSS_A_MODEL, remoteness)

@@ -15,6 +15,7 @@ mod composite;
 mod demand;
 mod dirty;
 mod extent;
+mod glass;
 mod lanes;
 mod layout;
 mod proxy;
@@ -34,12 +35,13 @@ pub use crate::cells::Cells;
 pub use crate::clipmap::{Clipmap, FieldJob};
 pub use crate::demand::Demand;
 pub use crate::extent::Extent;
+pub use crate::glass::{ByGrade, GLASS_OPACITIES, WithGlass, grade_of};
 pub use crate::layout::{Grid, Layout};
 pub use crate::proxy::Proxy;
 pub use crate::sampler::FieldSampler;
 pub use crate::shape::Shape;
 pub use crate::snapshot::{Source, SourceSnapshot};
-pub use crate::sources::{FieldSources, is_in_field};
+pub use crate::sources::{FieldShapes, FieldSources, is_in_field};
 pub use crate::update::Update;
 
 /// Distances are clamped to this many cells. The half cell lets a filtered sample prove a distance of four.

@@ -71,6 +71,7 @@ impl PartialEq for Source {
 #[derive(Clone, Default)]
 pub struct SourceSnapshot {
     chunks: Arc<Vec<Arc<Vec<Option<Source>>>>>,
+    filled: usize,
 }
 
 impl SourceSnapshot {
@@ -79,11 +80,16 @@ impl SourceSnapshot {
         if self.get(slot) == source.as_ref() {
             return;
         }
+        self.filled = self.filled + usize::from(source.is_some()) - usize::from(self.get(slot).is_some());
         let chunks = Arc::make_mut(&mut self.chunks);
         if chunks.len() <= slot / CHUNK {
             chunks.resize(slot / CHUNK + 1, Arc::new(vec![None; CHUNK]));
         }
         Arc::make_mut(&mut chunks[slot / CHUNK])[slot % CHUNK] = source;
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.filled == 0
     }
 
     pub(crate) fn get(&self, slot: usize) -> Option<&Source> {

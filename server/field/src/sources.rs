@@ -7,6 +7,7 @@ use oriel_scene::{Changed, Changes, EntityKey, PortalMode, Stages, World};
 
 use crate::clipmap::FieldJob;
 use crate::extent::Extent;
+use crate::glass::{ByGrade, WithGlass};
 use crate::layout::Layout;
 use crate::shape::Shape;
 use crate::snapshot::{CHUNK, Source, SourceSnapshot};
@@ -14,10 +15,18 @@ use crate::snapshot::{CHUNK, Source, SourceSnapshot};
 /// What can change whether an entity is in the field, or how.
 const RELEVANT: Changed = Changed::BOUNDS.union(Changed::INSTANCE).union(Changed::HIDDEN).union(Changed::CULL);
 
+/// What a model puts in the field.
+#[derive(Clone, Default)]
+pub struct FieldShapes {
+    pub solid: Option<Arc<Shape>>,
+    pub glass: ByGrade<Option<Arc<Shape>>>,
+}
+
 /// The instances of one world that are in the distance field. It costs nothing until the first job.
 #[derive(Default)]
 pub struct FieldSources {
     snapshot: SourceSnapshot,
+    glass: ByGrade<SourceSnapshot>,
     /// For each chunk of the snapshot, unless it has changed since the last refresh.
     extents: Vec<Option<Extent>>,
     /// The entities to look at before the next job, by slot. `None` means all of them.
@@ -32,7 +41,7 @@ impl FieldSources {
         for &(key, changed) in &changes.entities {
             // At once, so that a world whose field is never read again does not keep meshes that it has lost.
             if changed.intersects(Changed::REMOVED | Changed::MESH | Changed::INSTANCE) {
-                self.set(key, None);
+                self.set(world, key, FieldShapes::default());
             }
             if changed.intersects(RELEVANT) {
                 self.touch(key);
@@ -50,15 +59,14 @@ impl FieldSources {
         }
     }
 
-    /// Catches up with the settled `world`. `shape_of` gives none for an entity that is not ready or blocks no light.
-    pub fn refresh(&mut self, world: &World, shape_of: impl Fn(EntityKey) -> Option<Arc<Shape>>) {
+    /// Catches up with the settled `world`. `shapes_of` gives none for an entity that is not ready.
+    pub fn refresh(&mut self, world: &World, shapes_of: impl Fn(EntityKey) -> Option<FieldShapes>) {
         let stale: Vec<_> = match self.stale.replace(BTreeMap::new()) {
             Some(stale) => stale.into_values().collect(),
             None => world.keys().collect(),
         };
         for key in stale {
-            let shape = is_in_field(world, key).then(|| shape_of(key)).flatten();
-            self.set(key, shape.map(|shape| Source::exact(shape, world.world_from_mesh(key))));
+            self.set(world, key, is_in_field(world, key).then(|| shapes_of(key)).flatten().unwrap_or_default());
         }
         for (chunk, extent) in self.extents.iter_mut().enumerate().filter(|(_, extent)| extent.is_none()) {
             let sources = (chunk * CHUNK..(chunk + 1) * CHUNK).filter_map(|slot| self.snapshot.get(slot));
@@ -66,13 +74,15 @@ impl FieldSources {
         }
     }
 
-    fn set(&mut self, key: EntityKey, source: Option<Source>) {
-        self.snapshot.set(key.index(), source);
+    fn set(&mut self, world: &World, key: EntityKey, FieldShapes { solid, glass }: FieldShapes) {
+        for (snapshot, shape) in self.glass.iter_mut().zip(glass).chain([(&mut self.snapshot, solid)]) {
+            snapshot.set(key.index(), shape.map(|shape| Source::exact(shape, world.world_from_mesh(key))));
+        }
         self.extents.resize(self.extents.len().max(key.index() / CHUNK + 1), None);
         self.extents[key.index() / CHUNK] = None;
     }
 
-    /// Of all the sources, as of the last refresh.
+    /// Of all the solid sources, as of the last refresh.
     pub fn extent(&self) -> Extent {
         self.extents.iter().flatten().copied().fold(Extent::EMPTY, Extent::union)
     }
@@ -80,6 +90,13 @@ impl FieldSources {
     /// The field in this place, as of the last refresh.
     pub fn job(&self, layout: Layout) -> FieldJob {
         FieldJob { sources: self.snapshot.clone(), layout, demand: None }
+    }
+
+    /// The same, with those of the world's glass if ambient occlusion will read them.
+    pub fn jobs(&self, layout: Layout, is_ambient: bool) -> WithGlass<FieldJob> {
+        let job = |sources: &SourceSnapshot| FieldJob { sources: sources.clone(), layout, demand: None };
+        let glass = self.glass.each_ref().map(|sources| (is_ambient && !sources.is_empty()).then(|| job(sources)));
+        WithGlass { solid: job(&self.snapshot), glass }
     }
 }
 

@@ -26,7 +26,7 @@ mod upload;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use oriel_field::FieldJob;
+use oriel_field::{FieldJob, WithGlass};
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
 use oriel_render::{RenderError, Supervisor, Unsupervised};
@@ -95,7 +95,7 @@ impl Renderer {
     pub fn draw(
         &self,
         packet: &FramePacket,
-        field: Option<&FieldVolume>,
+        field: Option<&WithGlass<FieldVolume>>,
         supervisor: &dyn Supervisor,
     ) -> Result<Pending, RenderError> {
         let resident = self.resident()?;

@@ -16,7 +16,7 @@ mod tests;
 use std::time::Duration;
 
 use fearless_simd::Level;
-use oriel_field::{FieldJob, FieldSampler};
+use oriel_field::{FieldJob, FieldSampler, WithGlass};
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
 use oriel_render::shadow::ShadowCache;
@@ -91,7 +91,7 @@ impl Renderer {
     pub fn draw(
         &self,
         packet: &FramePacket,
-        field: Option<&FieldSampler>,
+        field: Option<&WithGlass<FieldSampler>>,
         supervisor: &dyn Supervisor,
     ) -> Result<Frame, RenderError> {
         self.threads()?.install(|| passes::draw(self, packet, field, &Budget::new(supervisor)))

@@ -1,27 +1,33 @@
 //! What of a model blocks light, and so belongs in the distance field.
 
-use std::sync::Arc;
-
-use oriel_field::{Blocker, Cutout, Shape};
+use oriel_field::{Blocker, Cutout, FieldShapes, Shape, grade_of};
 use oriel_packet::{FIELD_TRANSMITTANCE, SurfacePoint};
-use oriel_scene::Geometry;
+use oriel_scene::{ContentHash, Geometry};
 
 use crate::extraction::{Model, Part};
 
-/// `None` for a model that blocks no light.
-pub(crate) fn field_shape(model: &Model) -> Option<Arc<Shape>> {
-    model.field_shape.get_or_init(|| Shape::shared(model.levels[0].iter().filter_map(blocker).collect())).clone()
+pub(crate) fn field_shapes(model: &Model) -> FieldShapes {
+    let shape = |grade| Shape::shared(model.levels[0].iter().filter_map(|part| blocker(part, grade)).collect());
+    let shapes = || FieldShapes { solid: shape(None), glass: std::array::from_fn(|grade| shape(Some(grade))) };
+    model.field_shapes.get_or_init(shapes).clone()
 }
 
-fn blocker(part: &Part) -> Option<Blocker> {
+/// What of a part is glass of one grade, or else solid.
+fn blocker(part: &Part, grade: Option<usize>) -> Option<Blocker> {
     let (geometry, surface) = (part.shape.geometry.clone(), part.surface.clone());
-    if !part.stops_light() {
+    if !part.stops_light() || (grade.is_some() && !surface.is_translucent()) {
         return None;
     }
-    let (hash, is_even) = (surface.key(), surface.is_even(&geometry));
+    let hash = ContentHash::of([&surface.key().0[..], grade.map(|grade| grade as u8).as_slice()]);
+    let is_even = surface.is_even(&geometry);
     let blocks = Box::new(move |geometry: &Geometry, triangle: usize, weights| {
         let at = SurfacePoint { geometry, corners: geometry.triangles()[triangle], weights };
-        surface.transmittance(at).max_element() < FIELD_TRANSMITTANCE
+        let through = surface.transmittance(at).max_element();
+        if through < FIELD_TRANSMITTANCE {
+            grade.is_none()
+        } else {
+            grade.is_some() && grade == grade_of(1.0 - through)
+        }
     });
     match is_even {
         true => blocks(&geometry, 0, glam::Vec3::X).then_some(Blocker { geometry, cutout: None }),

@@ -1,6 +1,6 @@
 //! What planning a frame takes and gives.
 
-use oriel_field::FieldJob;
+use oriel_field::{FieldJob, WithGlass};
 use oriel_proto::v1;
 use oriel_scene::{Error, ErrorKind};
 use oriel_visibility::PresenceState;
@@ -44,7 +44,7 @@ pub struct PlannedFrame {
     /// `None` for a view without outputs.
     pub drawing: Option<Drawing>,
     /// The distance field, when the picture reads it.
-    pub field: Option<FieldJob>,
+    pub field: Option<WithGlass<FieldJob>>,
     /// Resolved to a transform and a projection.
     pub camera: v1::Camera,
     /// Extraction, culling, level of detail, and their timings.

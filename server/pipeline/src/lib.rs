@@ -24,7 +24,7 @@ mod viewpoint;
 
 pub use drawing::{Drawing, Finished};
 pub use frame::{History, IsCancelled, Need, PlannedFrame, Step};
-pub use oriel_field::FieldJob;
+pub use oriel_field::{FieldJob, WithGlass};
 pub use oriel_occlusion::Adapter;
 pub use pipeline::Pipeline;
 pub use prepare::{Caches, Job};

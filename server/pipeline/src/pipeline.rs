@@ -195,7 +195,9 @@ impl Pipeline {
     /// The sources of the distance field, brought up to date.
     pub(crate) fn field(&mut self) -> Result<&FieldSources, Error> {
         self.extraction.check_poses()?;
-        self.field.refresh(&self.world, |key| blockers::field_shape(self.extraction.model(&self.world, key)?));
+        self.field.refresh(&self.world, |key| {
+            self.extraction.model(&self.world, key).map(|model| blockers::field_shapes(model))
+        });
         Ok(&self.field)
     }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bytes::Bytes;
-use oriel_pipeline::{Drawing, FieldJob};
+use oriel_pipeline::{Drawing, FieldJob, WithGlass};
 use oriel_proto::v1;
 use oriel_render::RenderError;
 
@@ -19,7 +19,7 @@ pub(super) struct Planned {
     pub drawing: Drawing,
     /// For the draw list, until it is finished.
     pub reservation: Reservation,
-    pub field: Option<FieldJob>,
+    pub field: Option<WithGlass<FieldJob>>,
     pub revision: u64,
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Submitted {
 struct Work {
     slot: Slot,
     drawing: oriel_pipeline::Finished,
-    field: Option<FieldJob>,
+    field: Option<WithGlass<FieldJob>>,
     started: Instant,
     has_lost_device: bool,
     reservation: Reservation,

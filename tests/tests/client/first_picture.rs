@@ -104,6 +104,20 @@ async fn a_house_that_fills_little_of_its_world_is_entered_in_any_unit() {
 }
 
 #[tokio::test]
+async fn a_house_in_a_lit_sky_box_is_entered_in_any_unit() {
+    for scale in [0.02, 39.37, 1000.0] {
+        let house = [
+            part("outside", "block", [7.2, 2.9, 5.2], [0.0, -0.1, 0.0]),
+            part("walls", "hollow", [7.0, 2.7, 5.0], [0.0; 3]),
+        ];
+        let sky = part("sky", "hollow", [16.0, 14.0, 14.0], [0.0, -4.0, 0.0]);
+        let view = scene(scale, furniture().into_iter().chain(house).chain([sky])).await.viewpoint(1.5).await.unwrap();
+        let eye = view.eye / scale;
+        assert!(view.indoors && (eye.y - 1.6).abs() < 0.05 && eye.x.abs() < 3.5, "{view:?} at {scale}");
+    }
+}
+
+#[tokio::test]
 #[ignore = "needs ../shared/data"]
 async fn real_files_are_entered_or_not_whatever_their_unit() {
     let models = ["Mixer", "car", "japanese-bridge-garden"].map(|name| (format!("models/scenes/{name}"), false));

@@ -1,4 +1,4 @@
-//! What light passes through is not in the field.
+//! What lets light through takes only its share of it.
 
 use std::io::Cursor;
 
@@ -30,15 +30,27 @@ fn is_covered((ambient, sun): (f32, f32)) -> bool {
 }
 
 #[tokio::test]
-async fn a_roof_lets_its_share_of_the_sun_through_unless_it_stops_most_light() {
+async fn a_roof_lets_its_share_of_the_sun_and_the_sky_through_unless_it_stops_most_light() {
     let world = under(sheet("roof", 8.0, Vec3::Y * 0.7)).await;
-    for opacity in [0.1, 0.6] {
+    let [(under_solid, _), _] = light(&world, Material::new("cover")).await;
+    // Ambient occlusion rounds opacity to a quarter.
+    for (opacity, rounded) in [(0.1, 0.0), (0.25, 0.25), (0.6, 0.5), (0.75, 0.75)] {
         for (ambient, sun) in light(&world, Material::new("cover").opacity(opacity)).await {
-            assert!(ambient > 0.97 && (sun - (1.0 - opacity)).abs() < 0.01, "{opacity}: {ambient}, {sun}");
+            let errors = [ambient - (1.0 - rounded * (1.0 - under_solid)), sun - (1.0 - opacity)];
+            assert!(errors.iter().all(|error| error.abs() < 0.01), "{opacity}: {ambient}, {sun}");
         }
         assert!(light(&world, Material::new("cover").opacity(0.9)).await.into_iter().all(is_covered));
     }
     assert!(light(&world, Material::new("cover").unlit().double_sided()).await.into_iter().all(is_covered));
+}
+
+#[tokio::test]
+async fn a_film_on_a_solid_roof_takes_no_more_light() {
+    let world = under(sheet("film", 8.0, Vec3::Y * 0.7)).await;
+    put(&world, [sheet("roof", 8.0, Vec3::Y * 0.7)]).await;
+    let bare = light(&world, Material::new("cover").opacity(0.0)).await;
+    assert!(is_covered(bare[0]));
+    assert_eq!(light(&world, Material::new("cover").opacity(0.5)).await, bare);
 }
 
 #[tokio::test]

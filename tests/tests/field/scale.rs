@@ -53,6 +53,25 @@ async fn a_model_is_shaded_alike_at_any_size_and_through_a_long_lens() {
 }
 
 #[tokio::test]
+async fn a_level_is_shaded_alike_from_within_when_it_is_a_small_model() {
+    let mut shades = Vec::new();
+    for scale in [1.0, 0.01] {
+        let world = workshop().await;
+        unset(&world).await;
+        let wall = |id, at: f32| block(id, [40.0, 4.0, 0.2], [0.0, 2.0, at]);
+        let parts = [sheet("floor", 40.0, Vec3::ZERO), wall("north", -3.0), wall("south", 3.0)];
+        put(
+            &world,
+            parts.map(|part| part.parent("all")).into_iter().chain([Entity::new("all").scale(Vec3::splat(scale))]),
+        )
+        .await;
+        let camera = Camera::look_at(Vec3::Y * 1.6 * scale, Vec3::new(1.0, 1.0, -1.0) * scale);
+        shades.push(shade(&world.render(view(camera)).await.unwrap())[0]);
+    }
+    assert!(shades[0] > 0.01 && (shades[1] / shades[0] - 1.0).abs() < 0.2, "{shades:?}");
+}
+
+#[tokio::test]
 async fn a_level_of_human_scale_has_cells_of_25_cm_around_the_eye_and_a_radius_of_a_metre() {
     for side in [4.0, 300.0] {
         let world = workshop().await;

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
+use oriel_field::ByGrade;
 use oriel_render::{MOST_SHADOWS, Rays, TracePlan};
 use wgpu::{BindingResource, BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
 
@@ -15,8 +16,8 @@ pub(super) struct ViewUniform {
     rays: Rays,
     to_sun: Vec3,
     ambient_radius: f32,
+    glass_opacities: ByGrade<f32>,
     light_count: u32,
-    padding: [u32; 3],
     lights: [Vec4; MOST_SHADOWS],
 }
 
@@ -25,10 +26,11 @@ impl ViewUniform {
         Self { rays, ..Self::zeroed() }
     }
 
-    pub fn new(plan: &TracePlan) -> Self {
+    pub fn new(plan: &TracePlan, glass_opacities: ByGrade<f32>) -> Self {
         let mut view = Self {
             to_sun: plan.to_sun.unwrap_or_default(),
             ambient_radius: plan.ambient_radius.unwrap_or_default(),
+            glass_opacities,
             light_count: plan.lights.len() as u32,
             ..Self::unlit(plan.rays)
         };
@@ -70,7 +72,10 @@ impl Layouts {
         let surfaces = texture(TextureSampleType::Float { filterable: false }, TextureViewDimension::D2);
         let traced = texture(TextureSampleType::Uint, TextureViewDimension::D2Array);
         Self {
-            field: layout("field", &[uniform, cells, BindingType::Sampler(SamplerBindingType::Filtering)]),
+            field: layout(
+                "field",
+                &[uniform, cells, BindingType::Sampler(SamplerBindingType::Filtering), cells, cells, cells],
+            ),
             view: layout("field view", &[uniform]),
             view_and_surfaces: layout("field view and surfaces", &[uniform, surfaces]),
             lookup: layout("field lookup", &[uniform, traced, BindingType::Sampler(SamplerBindingType::NonFiltering)]),

@@ -147,8 +147,8 @@ fn only_new_meshes_are_uploaded_and_removed_ones_are_let_go() {
 #[test]
 fn every_shader_is_valid() {
     let gpu = Gpu::open(&Options::default()).unwrap();
-    let traces =
-        [&[][..], &["AMBIENT"], &["SUN"], &["AMBIENT", "SUN"], &["LIGHTS"]].map(|flags| ("field_trace", flags));
+    let traces = [&[][..], &["AMBIENT"], &["SUN"], &["AMBIENT", "GLASS", "SUN"], &["LIGHTS"]]
+        .map(|flags| ("field_trace", flags));
     for (root, flags) in traces.into_iter().chain([("field_composite", &[][..]), ("field_debug", &[])]) {
         gpu.guarded(|| shader::module(&gpu.device, root, flags)).unwrap();
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use oriel_field::{GLASS_OPACITIES, WithGlass};
 use oriel_render::{ClipmapUniform, Rays, TracePlan};
 use oriel_scene::Camera;
 use wgpu::{BindingResource, TextureFormat, TextureViewDimension};
@@ -23,7 +24,7 @@ const DEBUG_COST: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Program {
-    FirstLayer { ambient: bool, sun: bool },
+    FirstLayer { ambient: bool, glass: bool, sun: bool },
     Lights,
     Debug,
 }
@@ -59,20 +60,31 @@ impl Tracer {
     pub fn light(
         &self,
         slicer: &mut Slicer,
-        volume: &FieldVolume,
+        volume: &WithGlass<FieldVolume>,
         (camera, plan): (&Camera, &TracePlan),
         surface: &wgpu::TextureView,
     ) -> Result<wgpu::BindGroup, RenderError> {
         let device = &slicer.gpu.device;
         let surfaces = [BindingResource::TextureView(surface)];
-        let view_group = uniform_group(device, &self.layouts.view_and_surfaces, &ViewUniform::new(plan), &surfaces);
+        let opacities =
+            std::array::from_fn(|grade| volume.glass[grade].as_ref().map_or(0.0, |_| GLASS_OPACITIES[grade]));
+        let view = ViewUniform::new(plan, opacities);
+        let view_group = uniform_group(device, &self.layouts.view_and_surfaces, &view, &surfaces);
         let groups = [self.field_group(device, volume, camera)?, view_group];
 
         let traced = traced_texture(device, surface.texture().size(), plan.layers());
-        let first = Program::FirstLayer { ambient: plan.ambient_radius.is_some(), sun: plan.to_sun.is_some() };
+        let grades = volume.grades().count() as u64;
+        let first = Program::FirstLayer {
+            ambient: plan.ambient_radius.is_some(),
+            glass: grades > 0,
+            sun: plan.to_sun.is_some(),
+        };
         for layer in 0..plan.layers() {
-            let (program, cost) =
-                if layer == 0 { (first, AMBIENT_COST + SHADOW_COST) } else { (Program::Lights, 4 * SHADOW_COST) };
+            let (program, cost) = if layer == 0 {
+                (first, (1 + grades) * AMBIENT_COST + SHADOW_COST)
+            } else {
+                (Program::Lights, 4 * SHADOW_COST)
+            };
             let target = traced.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(TextureViewDimension::D2),
                 base_array_layer: layer,
@@ -104,7 +116,7 @@ impl Tracer {
     pub fn debug_view(
         &self,
         slicer: &mut Slicer,
-        volume: &FieldVolume,
+        volume: &WithGlass<FieldVolume>,
         camera: &Camera,
         target: &wgpu::TextureView,
     ) -> Result<(), RenderError> {
@@ -119,11 +131,15 @@ impl Tracer {
     fn field_group(
         &self,
         device: &wgpu::Device,
-        volume: &FieldVolume,
+        volume: &WithGlass<FieldVolume>,
         camera: &Camera,
     ) -> Result<wgpu::BindGroup, RenderError> {
-        let (cells, layout) = volume.on(device)?;
-        let resources = [BindingResource::TextureView(cells), BindingResource::Sampler(&self.field_sampler)];
+        let (cells, layout) = volume.solid.on(device)?;
+        let mut resources = vec![BindingResource::TextureView(cells), BindingResource::Sampler(&self.field_sampler)];
+        // A grade that the world lacks is bound to the solid cells, and not read.
+        for glass in &volume.glass {
+            resources.push(BindingResource::TextureView(glass.as_ref().unwrap_or(&volume.solid).on(device)?.0));
+        }
         Ok(uniform_group(device, &self.layouts.field, &ClipmapUniform::new(&layout, camera.eye), &resources))
     }
 
@@ -135,8 +151,9 @@ impl Tracer {
     ) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
         self.pipelines.get_or_build(program, Vec::new, || {
             let (root, flags): (_, Vec<_>) = match program {
-                Program::FirstLayer { ambient, sun } => {
-                    ("field_trace", ambient.then_some("AMBIENT").into_iter().chain(sun.then_some("SUN")).collect())
+                Program::FirstLayer { ambient, glass, sun } => {
+                    let flags = [ambient.then_some("AMBIENT"), glass.then_some("GLASS"), sun.then_some("SUN")];
+                    ("field_trace", flags.into_iter().flatten().collect())
                 }
                 Program::Lights => ("field_trace", vec!["LIGHTS"]),
                 Program::Debug => ("field_debug", Vec::new()),

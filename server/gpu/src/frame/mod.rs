@@ -8,6 +8,7 @@ mod recorder;
 
 use std::sync::Arc;
 
+use oriel_field::WithGlass;
 use oriel_packet::FramePacket;
 use oriel_render::{ColorPass, Finish, RenderError, Supervisor, TracePlan};
 use oriel_scene::{DebugView, OutputKind};
@@ -30,7 +31,7 @@ const TRACED_TEXELS: u32 = 1280 * 720;
 pub(crate) fn draw(
     resident: &Resident,
     packet: &FramePacket,
-    field: Option<&FieldVolume>,
+    field: Option<&WithGlass<FieldVolume>>,
     supervisor: &dyn Supervisor,
 ) -> Result<Pending, RenderError> {
     let gpu = &resident.gpu;
@@ -59,7 +60,7 @@ pub(crate) fn draw(
 fn submit(
     gpu: &Arc<Gpu>,
     mut passes: Passes,
-    field: Option<&FieldVolume>,
+    field: Option<&WithGlass<FieldVolume>>,
     pages: Option<&BoundPages>,
 ) -> Result<Pending, RenderError> {
     let packet = passes.packet;

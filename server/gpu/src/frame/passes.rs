@@ -1,6 +1,7 @@
 //! The passes of a frame. A plain frame has only the colour pass.
 
 use glam::{UVec2, Vec4};
+use oriel_field::WithGlass;
 use oriel_packet::{DebugLine, FramePacket};
 use oriel_render::{ColorPass, RenderError, TracePlan, Variant};
 use oriel_scene::{Background, OutputKind};
@@ -31,7 +32,7 @@ pub(super) struct Passes<'a> {
 
 impl<'a> Passes<'a> {
     /// Draws normals and depth at a reduced size, and traces ambient occlusion and shadows from them.
-    pub(super) fn trace(&mut self, volume: &FieldVolume, plan: &TracePlan) -> Result<(), RenderError> {
+    pub(super) fn trace(&mut self, volume: &WithGlass<FieldVolume>, plan: &TracePlan) -> Result<(), RenderError> {
         let size = self.size().map(|side| side.div_ceil(plan.divisor));
         let surface = self.target("surfaces", size, layouts::SURFACE_FORMAT, 1)?;
         let depth = self.target("depth", size, layouts::DEPTH_FORMAT, 1)?;
@@ -50,7 +51,7 @@ impl<'a> Passes<'a> {
         Ok(())
     }
 
-    pub(super) fn show_field(&mut self, volume: &FieldVolume) -> Result<(), RenderError> {
+    pub(super) fn show_field(&mut self, volume: &WithGlass<FieldVolume>) -> Result<(), RenderError> {
         let color = self.target("colour", self.size(), layouts::COLOR_FORMAT, 1)?;
         self.recorder.resident.pipelines.field_passes()?.tracer.debug_view(
             &mut self.slicer,

@@ -13,7 +13,7 @@ mod tiles;
 
 use fearless_simd::dispatch;
 use glam::UVec2;
-use oriel_field::FieldSampler;
+use oriel_field::{FieldSampler, WithGlass};
 use oriel_packet::FramePacket;
 use oriel_proto::v1;
 use oriel_render::{Budget, ColorPass, Finish, Frame, Image, Lease, Lights, Rays, RenderError, TracePlan, Variant};
@@ -52,7 +52,7 @@ struct Passes<'a> {
 pub(crate) fn draw(
     renderer: &Renderer,
     packet: &FramePacket,
-    field: Option<&FieldSampler>,
+    field: Option<&WithGlass<FieldSampler>>,
     budget: &Budget,
 ) -> Result<Frame, RenderError> {
     let (camera, options) = (&packet.main.camera, &packet.view.options);
@@ -61,7 +61,7 @@ pub(crate) fn draw(
     let scene = &Scene::new(&renderer.assets, packet, budget)?;
     let pages = renderer.shadows.for_frame(packet).map(|shadows| SharedPages::new(shadows, budget));
     let mut passes = Passes { renderer, scene, budget, traced: None, pages, behind_glass: None };
-    let field = field.and_then(|sampler| Field::new(sampler, camera.eye));
+    let field = field.and_then(|samplers| Field::with_glass(samplers, camera.eye));
     if let Some((field, plan)) = field.as_ref().zip(TracePlan::new(packet, TRACED_TEXELS)?) {
         passes.traced = Some(passes.trace(field, &plan)?);
     }

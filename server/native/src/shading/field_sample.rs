@@ -1,7 +1,7 @@
 //! The one way to read the distance field. Positions are relative to the eye, and distances are in metres.
 
 use glam::Vec3;
-use oriel_field::FieldSampler;
+use oriel_field::{FieldSampler, WithGlass};
 use oriel_render::ClipmapUniform;
 
 use crate::lanes::*;
@@ -22,6 +22,8 @@ pub(super) const TETRAHEDRON: [Vec3; 4] = [
 
 pub(crate) struct Field<'a> {
     pub clipmap: ClipmapUniform,
+    /// The field of each grade of glass, with its opacity.
+    pub glass: Vec<(f32, Field<'a>)>,
     /// The bits of the cells.
     cells: &'a [u32],
     /// Cells along an edge of a level.
@@ -47,10 +49,16 @@ fn row<S: Simd>([first, second]: [Ints<S>; 2], across: Floats<S>) -> Floats<S> {
 
 impl<'a> Field<'a> {
     /// Nothing, if the sampler was never updated.
-    pub fn new(sampler: &'a FieldSampler, eye: Vec3) -> Option<Self> {
+    pub fn with_glass(samplers: &'a WithGlass<FieldSampler>, eye: Vec3) -> Option<Self> {
+        let glass = samplers.grades().filter_map(|(opacity, sampler)| Some((opacity, Self::new(sampler, eye)?)));
+        Some(Self { glass: glass.collect(), ..Self::new(&samplers.solid, eye)? })
+    }
+
+    fn new(sampler: &'a FieldSampler, eye: Vec3) -> Option<Self> {
         let clipmap = ClipmapUniform::new(&sampler.layout()?, eye);
         Some(Self {
             clipmap,
+            glass: Vec::new(),
             cells: bytemuck::cast_slice(sampler.cells().texels()),
             side: clipmap.resolution as i32,
             cells_a_metre: 1.0 / clipmap.cell_size,

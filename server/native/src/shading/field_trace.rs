@@ -30,7 +30,14 @@ impl Field<'_> {
             let (ray, normal) = (ray_through(&plan.rays, at.x, at.y), at.normal);
             let (position, to_eye) = (ray.origin + ray.direction * at.depth, -ray.direction.unit());
             if let Some(radius) = plan.ambient_radius {
-                visibilities[0] = 1.0 - self.ambient_occlusion(position, normal, radius);
+                let mut occlusion = splat(simd, 0.0);
+                for (opacity, field) in
+                    std::iter::once((1.0, self)).chain(self.glass.iter().map(|(opacity, field)| (*opacity, field)))
+                {
+                    occlusion +=
+                        opacity * (field.ambient_occlusion(position, normal, radius) - occlusion).at_least(0.0);
+                }
+                visibilities[0] = 1.0 - occlusion;
             }
             // It takes five samples, so it is found only once some light needs it.
             let mut point: Option<Receiver<S>> = None;

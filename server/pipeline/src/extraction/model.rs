@@ -81,7 +81,7 @@ pub(crate) struct Model {
     pub objects: u32,
     pub is_virtualized: bool,
     /// What of it blocks light, found on first use.
-    pub field_shape: OnceLock<Option<Arc<oriel_field::Shape>>>,
+    pub field_shapes: OnceLock<oriel_field::FieldShapes>,
     /// What of it casts sharp shadows, found once its hierarchies are there.
     pub caster_shape: OnceLock<Option<Arc<CasterShape>>>,
 }
@@ -120,7 +120,7 @@ impl Model {
             stages,
             objects: levels.iter().map(|parts| parts.len() as u32).sum(),
             is_virtualized: levels[0].iter().any(|part| part.shape.is_virtualized()),
-            field_shape: OnceLock::new(),
+            field_shapes: OnceLock::new(),
             caster_shape: OnceLock::new(),
             levels,
         }

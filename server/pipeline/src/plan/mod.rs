@@ -59,7 +59,8 @@ impl Pipeline {
         let culled = self.pose_and_cull(roots, view, &culling_camera);
         self.deform(view, &culled, reserve, is_cancelled)?;
 
-        let field = layout.map(|layout| self.field().map(|field| field.job(layout))).transpose()?;
+        let is_ambient = view.options.ambient_occlusion;
+        let field = layout.map(|layout| self.field().map(|field| field.jobs(layout, is_ambient))).transpose()?;
         let (casters, mut pending) = match reads_casters(view) {
             true => self.casters.refresh(&self.world, &self.extraction),
             false => Default::default(),
@@ -71,7 +72,8 @@ impl Pipeline {
         if need != Need::Now && !pending.is_empty() {
             return Ok(Step::Prepare(pending));
         }
-        let field = field.map(|job| FieldJob { demand: collector.as_ref().and_then(Collector::field_demand), ..job });
+        let demand = collector.as_ref().and_then(Collector::field_demand);
+        let field = field.map(|jobs| jobs.map(|job| FieldJob { demand, ..job }));
         let drawing = collector.map(|collector| collector.finish(&culled, casters, ground));
 
         let mut events = Vec::new();

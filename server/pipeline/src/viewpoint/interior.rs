@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::f32::consts::TAU;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use oriel_proto::v1;
 use oriel_scene::{Aabb, Projection};
 
@@ -47,9 +47,10 @@ pub(super) fn find(
     insists: bool,
 ) -> Option<v1::GetViewpointResponse> {
     let is_known = insists || !rooms.is_empty();
-    let mut probes: Vec<Probe> =
-        probe_points(subject, rooms).map(|at| AXES.map(|axis| survey.cast(at, axis))).collect();
-    probes.retain(|probe| probe[0].is_some_and(|floor| floor.normal.y > 0.7));
+    let mut probes = probes_over_floors(survey, probe_points(subject, rooms));
+    if !usual_headroom(&probes).is_some_and(|height| (LEAST_HEADROOM..=MOST_HEADROOM).contains(&height)) {
+        probes = within_sky_box(survey, subject).unwrap_or(probes);
+    }
     keep_if_any(&mut probes, is_known, |probe| probe.iter().flatten().count() >= 5);
     // The inside of a thick floor is enclosed too, so it comes last.
     if probes.iter().filter(|probe| !is_within_a_solid(*probe)).count() >= FEWEST_SPOTS {
@@ -91,6 +92,28 @@ pub(super) fn find(
     })
 }
 
+fn probes_over_floors(survey: &Survey, points: impl Iterator<Item = Vec3>) -> Vec<Probe> {
+    let probes = points.map(|at| AXES.map(|axis| survey.cast(at, axis)));
+    probes.filter(|probe| probe[0].is_some_and(|floor| floor.normal.y > 0.7)).collect()
+}
+
+/// Probes in the rooms of what stands clear of the outer walls, if it has rooms. Those walls are then a sky.
+fn within_sky_box(survey: &Survey, subject: &Aabb) -> Option<Vec<Probe>> {
+    let is_within =
+        |share: f32, at: Vec3| (at - subject.center()).xz().abs().cmple(subject.half_extent().xz() * share).all();
+    let probes = probes_over_floors(survey, probe_points(subject, Vec::new()));
+    let walls = probes.iter().flat_map(|probe| probe[2..].iter().flatten()).map(|wall| wall.position);
+    let building = Aabb::from_points(walls.filter(|&at| is_within(0.9, at)));
+    if building.is_empty() || !is_within(0.8, building.min) || !is_within(0.8, building.max) {
+        return None;
+    }
+    let points = (0..2 * PROBES).map(|n| building.min + (building.max - building.min) * scatter(n));
+    let mut inner = probes_over_floors(survey, points);
+    let is_own = |hit: &Option<Hit>| hit.is_some_and(|hit| !hit.is_back && building.contains(hit.position));
+    inner.retain(|probe| probe[..2].iter().all(is_own) && probe[2..].iter().filter(|wall| is_own(wall)).count() >= 2);
+    (inner.len() >= FEWEST_SPOTS).then_some(inner)
+}
+
 /// Keeps the probes that pass. If none does and `spares` is set, it keeps them all.
 fn keep_if_any(probes: &mut Vec<Probe>, spares: bool, passes: impl Fn(&Probe) -> bool) {
     if !spares || probes.iter().any(&passes) {
@@ -114,6 +137,12 @@ fn headroom(probe: &Probe) -> Option<f32> {
     Some(probe[0]?.distance + probe[1]?.distance)
 }
 
+fn usual_headroom(probes: &[Probe]) -> Option<f32> {
+    let mut heights: Vec<f32> = probes.iter().filter_map(headroom).filter(|height| *height > 0.0).collect();
+    heights.sort_by(f32::total_cmp);
+    heights.get(heights.len() / 2).copied()
+}
+
 /// Whether enough of the subject is hollow. No length is looked at, so the answer is the same in any unit.
 fn has_interior(probes: &[Probe]) -> bool {
     let is_built = |probe: &&Probe| !is_within_a_solid(*probe) && !probe.iter().flatten().any(is_slanting);
@@ -122,11 +151,10 @@ fn has_interior(probes: &[Probe]) -> bool {
 
 /// The length of a metre in the world's unit, judged by its ceilings. Most of them may be a level's sky.
 fn metre(probes: &[Probe]) -> f32 {
-    let mut heights: Vec<f32> = probes.iter().filter_map(headroom).filter(|height| *height > 0.0).collect();
-    heights.sort_by(f32::total_cmp);
-    let Some(&median) = heights.get(heights.len() / 2) else { return 1.0 };
+    let Some(median) = usual_headroom(probes) else { return 1.0 };
     // In inches the gaps under furniture are as high as a hall, but seldom as low as a room.
-    let rooms = heights.iter().filter(|height| (LEAST_HEADROOM..=MOST_ROOM_HEADROOM).contains(*height)).count();
+    let heights = probes.iter().filter_map(headroom);
+    let rooms = heights.filter(|height| (LEAST_HEADROOM..=MOST_ROOM_HEADROOM).contains(height)).count();
     if (LEAST_HEADROOM..=MOST_HEADROOM).contains(&median) || rooms >= FEWEST_SPOTS {
         1.0
     } else {

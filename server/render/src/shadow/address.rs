@@ -8,7 +8,7 @@ use oriel_scene::{Camera, ContentHash};
 use super::PAGE_TEXELS;
 
 /// The lights that reach one place share at least this many texels for each pixel, and at most four times that.
-pub(super) const TEXELS_A_PIXEL: u32 = 4;
+const TEXELS_A_PIXEL: u32 = 4;
 /// How far a ledge reaches to each side. It is as far as the filter does.
 pub(super) const LEDGE_TEXELS: f64 = 1.5;
 

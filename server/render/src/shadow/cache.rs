@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use oriel_packet::{Caster, DAabb, FramePacket, PlacedLight, ShadowScene, Switch, ordered_bits};
+use oriel_packet::{Caster, DAabb, FramePacket, ShadowScene, Switch, ordered_bits};
 use oriel_scene::{ContentHash, LodSwitch, Shadows};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::address::{Address, Projector, ShadowSource, TEXELS_A_PIXEL};
+use super::address::{Address, Projector, ShadowSource};
 use super::page::{Detail, Page, PageScratch};
 use crate::lights::placed_lights;
 use crate::{RenderError, Supervisor};
@@ -57,14 +57,7 @@ impl ShadowCache {
         let detail = Detail { error: options.pixel_error.min(1.0), is_beside_field: options.shadows == Shadows::Soft };
         let salt = [&detail.error.to_le_bytes()[..], &[detail.is_beside_field.into()]].concat();
         let casting = placed_lights(packet).filter(|placed| placed.light.casts_shadow);
-        let projector = |mut placed: PlacedLight| {
-            // A sun's crowding leaves lamps out, since they are not everywhere. It makes room for them all the same.
-            if placed.is_directional() && packet.lighting.world_has_local_lights {
-                placed.crowding = placed.crowding.max(TEXELS_A_PIXEL);
-            }
-            Projector::new(&placed, &packet.main.camera, scene.eye, &salt)
-        };
-        let projectors = casting.map(projector).collect();
+        let projectors = casting.map(|placed| Projector::new(&placed, &packet.main.camera, scene.eye, &salt)).collect();
         Some(FrameShadows { cache: self, scene, projectors, detail, started: Instant::now() })
     }
 
