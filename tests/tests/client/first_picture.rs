@@ -64,6 +64,19 @@ async fn the_gap_under_a_table_is_not_taken_for_a_hall() {
 }
 
 #[tokio::test]
+async fn a_room_is_not_taken_for_the_sky_over_a_desk() {
+    let desk = [
+        part("top", "block", [3.0, 0.05, 2.0], [0.0, 0.75, 0.0]),
+        part("back", "block", [3.0, 0.75, 0.05], [0.0, 0.0, -1.0]),
+        part("left", "block", [0.05, 0.75, 2.0], [-1.5, 0.0, 0.0]),
+        part("right", "block", [0.05, 0.75, 2.0], [1.5, 0.0, 0.0]),
+    ];
+    let world = scene(100.0, desk.into_iter().chain([part("walls", "hollow", [7.0, 2.7, 5.0], [0.0; 3])])).await;
+    let view = world.viewpoint_from(Vantage::Inside, 1.5).await.unwrap();
+    assert!((110.0..250.0).contains(&view.eye.y), "{view:?}");
+}
+
+#[tokio::test]
 async fn a_prop_in_a_room_without_walls_is_seen_from_outside() {
     let hall = Entity::new("hall").box_room([-2.0, 0.0, -2.0], [2.0, 6.0, 2.0]);
     let world = scene(1.0, [hall, part("plinth", "block", [3.0, 1.0, 3.0], [0.0; 3])]).await;
@@ -110,7 +123,7 @@ async fn a_house_in_a_lit_sky_box_is_entered_in_any_unit() {
             part("outside", "block", [7.2, 2.9, 5.2], [0.0, -0.1, 0.0]),
             part("walls", "hollow", [7.0, 2.7, 5.0], [0.0; 3]),
         ];
-        let sky = part("sky", "hollow", [16.0, 14.0, 14.0], [0.0, -4.0, 0.0]);
+        let sky = part("sky", "hollow", [16.0, 18.0, 14.0], [0.0, -4.0, 0.0]);
         let view = scene(scale, furniture().into_iter().chain(house).chain([sky])).await.viewpoint(1.5).await.unwrap();
         let eye = view.eye / scale;
         assert!(view.indoors && (eye.y - 1.6).abs() < 0.05 && eye.x.abs() < 3.5, "{view:?} at {scale}");
@@ -121,7 +134,8 @@ async fn a_house_in_a_lit_sky_box_is_entered_in_any_unit() {
 #[ignore = "needs ../shared/data"]
 async fn real_files_are_entered_or_not_whatever_their_unit() {
     let models = ["Mixer", "car", "japanese-bridge-garden"].map(|name| (format!("models/scenes/{name}"), false));
-    let interiors = ["models/scenes/living_room", "levels/quake-start.plain"].map(|path| (path.to_owned(), true));
+    let interiors = ["models/scenes/living_room", "levels/quake-start.plain", "levels/quake-dm13.plain"]
+        .map(|path| (path.to_owned(), true));
     for (path, indoors) in models.into_iter().chain(interiors) {
         let world = oriel_tests::world().await;
         world.import(Import::file(oriel_tests::shared(&format!("data/{path}.glb"))).root("all")).await.unwrap();

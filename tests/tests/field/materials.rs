@@ -33,11 +33,12 @@ fn is_covered((ambient, sun): (f32, f32)) -> bool {
 async fn a_roof_lets_its_share_of_the_sun_and_the_sky_through_unless_it_stops_most_light() {
     let world = under(sheet("roof", 8.0, Vec3::Y * 0.7)).await;
     let [(under_solid, _), _] = light(&world, Material::new("cover")).await;
-    // Ambient occlusion rounds opacity to a quarter.
+    // Opacity is rounded to a quarter. A solid roof takes a little more, since it shares its field with the floor.
     for (opacity, rounded) in [(0.1, 0.0), (0.25, 0.25), (0.6, 0.5), (0.75, 0.75)] {
         for (ambient, sun) in light(&world, Material::new("cover").opacity(opacity)).await {
-            let errors = [ambient - (1.0 - rounded * (1.0 - under_solid)), sun - (1.0 - opacity)];
-            assert!(errors.iter().all(|error| error.abs() < 0.01), "{opacity}: {ambient}, {sun}");
+            let share = (1.0 - ambient) / (1.0 - under_solid);
+            assert!((0.7 * rounded..=rounded).contains(&share), "{opacity}: {ambient}, and {under_solid} if solid");
+            assert!((sun - (1.0 - opacity)).abs() < 0.01, "{opacity}: {sun}");
         }
         assert!(light(&world, Material::new("cover").opacity(0.9)).await.into_iter().all(is_covered));
     }

@@ -12,11 +12,11 @@ use crate::gallery::{gallery, views};
 /// For each of the gallery's views, the start of the SHA-256 of its images. A change of the look changes these.
 const PINNED: [&str; 8] = [
     "829086a4935f",
-    "21a713ecf044",
-    "30b4bdfadbe8",
-    "92348d9af107",
-    "65ef5078bf26",
-    "5553193a4ddc",
+    "dfce492a5145",
+    "4129db835cbd",
+    "18e4222afdd3",
+    "4f573278cd26",
+    "82a0b7b85bc0",
     "a7182e21ddd1",
     "28cdae2ddf5f",
 ];

@@ -20,6 +20,8 @@ const LEAST_HEADROOM: f32 = 2.0;
 const MOST_ROOM_HEADROOM: f32 = 12.0;
 /// A world whose ceilings are mostly higher than this, or lower than the least, is not in metres unless it has rooms.
 const MOST_HEADROOM: f32 = 80.0;
+/// A sky is this many times as high as the rooms under it. A ceiling is less high over a desk.
+const LOWEST_SKY: f32 = 5.0;
 const AXES: [Vec3; 6] = [Vec3::NEG_Y, Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
 const PROBES: usize = 192;
 /// Fewer enclosed probes than this are a nook of a model, not a level.
@@ -47,16 +49,16 @@ pub(super) fn find(
     insists: bool,
 ) -> Option<v1::GetViewpointResponse> {
     let is_known = insists || !rooms.is_empty();
-    let mut probes = probes_over_floors(survey, probe_points(subject, rooms));
-    if !usual_headroom(&probes).is_some_and(|height| (LEAST_HEADROOM..=MOST_HEADROOM).contains(&height)) {
-        probes = within_sky_box(survey, subject).unwrap_or(probes);
-    }
+    let probes = probes_over_floors(survey, probe_points(subject, rooms));
+    let is_usual = usual_headroom(&probes).is_some_and(|height| (LEAST_HEADROOM..=MOST_HEADROOM).contains(&height));
+    let under_sky = if is_usual { None } else { within_sky_box(survey, subject) };
+    let (is_hollow, mut probes) = (is_known || under_sky.is_some(), under_sky.unwrap_or(probes));
     keep_if_any(&mut probes, is_known, |probe| probe.iter().flatten().count() >= 5);
     // The inside of a thick floor is enclosed too, so it comes last.
     if probes.iter().filter(|probe| !is_within_a_solid(*probe)).count() >= FEWEST_SPOTS {
         probes.retain(|probe| !is_within_a_solid(probe));
     }
-    if !is_known && !has_interior(&probes) {
+    if !is_hollow && !has_interior(&probes) {
         return None;
     }
     let metre = metre(&probes);
@@ -109,9 +111,13 @@ fn within_sky_box(survey: &Survey, subject: &Aabb) -> Option<Vec<Probe>> {
     }
     let points = (0..2 * PROBES).map(|n| building.min + (building.max - building.min) * scatter(n));
     let mut inner = probes_over_floors(survey, points);
-    let is_own = |hit: &Option<Hit>| hit.is_some_and(|hit| !hit.is_back && building.contains(hit.position));
-    inner.retain(|probe| probe[..2].iter().all(is_own) && probe[2..].iter().filter(|wall| is_own(wall)).count() >= 2);
-    (inner.len() >= FEWEST_SPOTS).then_some(inner)
+    // The rays have met its walls only here and there.
+    let reach = building.half_extent() * 1.2;
+    let is_own = |hit: &Option<Hit>| {
+        hit.is_some_and(|hit| !hit.is_back && (hit.position - building.center()).abs().cmple(reach).all())
+    };
+    inner.retain(|probe| probe[..2].iter().all(is_own) && probe[2..].iter().filter(|wall| is_own(wall)).count() >= 3);
+    (inner.len() >= FEWEST_SPOTS && LOWEST_SKY * usual_headroom(&inner)? < usual_headroom(&probes)?).then_some(inner)
 }
 
 /// Keeps the probes that pass. If none does and `spares` is set, it keeps them all.
