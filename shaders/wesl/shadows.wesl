@@ -22,8 +22,6 @@ const GRAZING = 1.0 / 16.0;
 // As in `oriel_render::shadow`.
 const TEXELS = 64.0;
 const SAMPLES = 65u;
-const ROW_WORDS = 33u;
-const PLACE_MASK = 0x7fffu;
 const FINEST_LAMP_LEVEL = 12;
 const METRE_LEVEL = 64;
 const EYE_PAGE = 2048;
@@ -243,9 +241,8 @@ fn hidden(receiver: Receiver, location: Location, position: vec3f, layer: vec2u)
     if layer.y != 0u {
         let corner = vec2u(location.at);
         for (var n = 0u; n < 4u; n++) {
-            let column = corner.x + (n & 1u);
-            let word = page_words[layer.y + (corner.y + (n >> 1u)) * ROW_WORDS + (column >> 1u)];
-            places[n] = (word >> (16u * (column & 1u))) & PLACE_MASK;
+            let index = (corner.y + (n >> 1u)) * SAMPLES + corner.x + (n & 1u);
+            places[n] = (page_words[layer.y + (index >> 1u)] >> (16u * (index & 1u))) & 0xffffu;
         }
     }
     var normal = receiver.normal;

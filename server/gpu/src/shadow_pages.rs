@@ -178,8 +178,9 @@ impl PagePool {
         };
         let mut entry = |page: &Page| {
             let tints = page.glass.as_ref().map_or(0, |glass| push(&glass.tints));
-            let mut layer =
-                |layer: &Layer| [push(bytemuck::cast_slice(&layer.planes)) / PLANE_WORDS as u32, push(&layer.words)];
+            let mut layer = |layer: &Layer| {
+                [push(bytemuck::cast_slice(&layer.planes)) / PLANE_WORDS as u32, push(&layer.samples.to_words())]
+            };
             let glass = page.glass.as_ref().map_or([0; 2], |glass| layer(&glass.nearest));
             PageEntry { opaque: layer(&page.opaque), glass, tints, umbra: page.umbra, ..Zeroable::zeroed() }
         };

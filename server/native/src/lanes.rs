@@ -10,7 +10,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 pub(crate) use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16, u16x16, u32x16, u64x8};
+use fearless_simd::{f32x16, i32x16, mask32x16, u32x16, u64x8};
 use glam::Vec3;
 
 pub(crate) const LANES: usize = 16;
@@ -229,16 +229,15 @@ pub(crate) fn gather_pairs<S: Simd, const N: usize>(
 /// An index out of range reads the last value.
 #[inline(always)]
 #[allow(unsafe_code)]
-pub(crate) fn gather_halves<S: Simd>(halves: &[u16], index: Ints<S>) -> Ints<S> {
-    let last = halves.len().checked_sub(1).expect("there is a value to read").min(i32::MAX as usize) as u32;
+pub(crate) fn gather<T: Copy + Default, S: Simd>(values: &[T], index: Ints<S>) -> [T; LANES] {
+    let last = values.len().checked_sub(1).expect("there is a value to read").min(i32::MAX as usize) as u32;
     let lanes = index.bitcast::<u32x16<S>>().min(last).to_array();
-    let mut gathered = [0; LANES];
+    let mut gathered = [T::default(); LANES];
     for (value, &index) in gathered.iter_mut().zip(std::hint::black_box(&lanes)) {
         // SAFETY: the index is at most `last`.
-        *value = unsafe { *halves.get_unchecked(index as usize) };
+        *value = unsafe { *values.get_unchecked(index as usize) };
     }
-    let (low, high) = u16x16::load_array(index.simd, gathered).widen();
-    low.combine(high).bitcast()
+    gathered
 }
 
 /// A vector or a colour in each lane.

@@ -103,8 +103,8 @@ impl Setup {
         clipper: &mut Clipper,
     ) {
         let [a, b, c] = corners;
-        let x = [gather(simd, &self.x, a), gather(simd, &self.x, b), gather(simd, &self.x, c)];
-        let y = [gather(simd, &self.y, a), gather(simd, &self.y, b), gather(simd, &self.y, c)];
+        let x = [of_vertices(simd, &self.x, a), of_vertices(simd, &self.x, b), of_vertices(simd, &self.x, c)];
+        let y = [of_vertices(simd, &self.y, a), of_vertices(simd, &self.y, b), of_vertices(simd, &self.y, c)];
         let Rect { left, top, right, bottom } = clipper.scissor;
         let (left, right) = span(&x, clipper.viewport.sample_reach, left, right);
         let (top, bottom) = span(&y, clipper.viewport.sample_reach, top, bottom);
@@ -163,7 +163,7 @@ fn snap<S: Simd>(pixels: Floats<S>) -> Ints<S> {
 }
 
 #[inline(always)]
-fn gather<S: Simd>(simd: S, values: &[i32; VERTICES], vertices: &[u8; LANES]) -> Ints<S> {
+fn of_vertices<S: Simd>(simd: S, values: &[i32; VERTICES], vertices: &[u8; LANES]) -> Ints<S> {
     let mut lanes = [0; LANES];
     for (lane, &vertex) in lanes.iter_mut().zip(vertices) {
         *lane = values[usize::from(vertex)];

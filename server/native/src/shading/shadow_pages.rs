@@ -10,7 +10,7 @@ use crate::lanes::*;
 
 /// How many pages a thread finds again without a lock. It is several times what a row of tiles reads.
 const RECENT: usize = 4096;
-const WORDS_A_LINE: usize = 16;
+const CACHE_LINE: usize = 64;
 
 /// What the threads of a frame share.
 pub(crate) struct SharedPages<'a> {
@@ -62,9 +62,9 @@ impl FetchedPage {
     #[cold]
     #[inline(never)]
     fn warm(&mut self) {
-        let Layer { words, planes, .. } = &self.page.opaque;
-        for words in [words, bytemuck::cast_slice(planes)] {
-            std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |bits, word| bits | word));
+        let Layer { samples, planes } = &self.page.opaque;
+        for bytes in [samples.bytes(), bytemuck::cast_slice(planes)] {
+            std::hint::black_box(bytes.iter().step_by(CACHE_LINE).fold(0, |bits, byte| bits | byte));
         }
         self.is_warm = true;
     }

@@ -1,8 +1,9 @@
 //! Looks a pixel up in the pages of a light's sharp shadows. `shadows.wesl` explains the tests.
 
+use fearless_simd::{i8x16, i16x16};
 use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
 use oriel_render::Variant;
-use oriel_render::shadow::{Glass, Layer, PAGE_SAMPLES, PAGE_TEXELS, ShadowSource, key};
+use oriel_render::shadow::{Glass, Layer, PAGE_SAMPLES, PAGE_TEXELS, PageSamples, ShadowSource, key};
 
 use super::frame::{Uniforms, ray_through};
 use super::shadow_pages::PageReader;
@@ -16,8 +17,6 @@ const CONTACT: f32 = 1.5;
 const FORESHORTENED: f32 = 1.0 / 4.0;
 const GRAZING: f32 = 1.0 / 16.0;
 const TEXELS: f32 = PAGE_TEXELS as f32;
-const PLACE: i32 = Layer::MIXED as i32 - 1;
-const ROW: usize = 2 * Layer::ROW_WORDS;
 
 /// A point that shadows fall on.
 pub(crate) struct Receiver<'a, S: Simd> {
@@ -170,13 +169,11 @@ impl<'a, S: Simd> Receiver<'a, S> {
     fn hidden(&mut self, layer: &Layer, lookup: &Lookup<S>) -> Option<Floats<S>> {
         let Location { x, y, .. } = *lookup.location;
         let mut place = 0;
-        if !layer.words.is_empty() {
+        if !matches!(layer.samples, PageSamples::Uniform) {
             // The lanes of other pages would miss the cache for nothing.
-            let index = (y.to_ints() * ROW as i32 + x.to_ints()) & lookup.lanes.to_vector();
-            let halves: &[u16] = bytemuck::cast_slice(&layer.words);
-            let samples = gather_halves(halves, index);
-            let first = index[bits(lookup.lanes).trailing_zeros() as usize % LANES];
-            place = usize::from(halves[first as usize] & !Layer::MIXED);
+            let index = (y.to_ints() * PAGE_SAMPLES as i32 + x.to_ints()) & lookup.lanes.to_vector();
+            let samples = samples_at(&layer.samples, index);
+            place = layer.samples.place(index[bits(lookup.lanes).trailing_zeros() as usize % LANES] as usize);
             if (!samples.simd_eq(place as i32) & lookup.lanes).any_true() {
                 return Some(self.filtered(layer, lookup, &index, &samples));
             }
@@ -204,9 +201,9 @@ impl<'a, S: Simd> Receiver<'a, S> {
         let simd = x.simd;
         vectorized!(simd, {
             let (column, row) = (x.to_ints(), y.to_ints());
-            let mixed = bits(lookup.lanes & samples.simd_gt(PLACE));
+            let mixed = bits(lookup.lanes & samples.simd_lt(0));
             let [[nx, ny], [nz, offset]] =
-                gather_pairs(bytemuck::cast_slice(&layer.planes), (*samples & PLACE) << 2, [0, 2]);
+                gather_pairs(bytemuck::cast_slice(&layer.planes), samples.max(!*samples) << 2, [0, 2]);
             let facing = Vectors::new(nx.bitcast(), ny.bitcast(), nz.bitcast());
             let position = self.position + lookup.shift;
             let behind = offset.bitcast::<Floats<S>>() - position.dot(facing);
@@ -221,9 +218,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
             let (across, down) = (x - to_floats(column), y - to_floats(row));
             let (lift, axes) = (PULL * self.pixel * normal.dot(self.to_eye), axes(lookup.source, lookup.key));
             for lane in each_lane(mixed) {
-                let corners: &[u16] = &bytemuck::cast_slice(&layer.words)[index[lane] as usize..][..ROW + 2];
-                let planes =
-                    [0, 1, ROW, ROW + 1].map(|corner| layer.planes[usize::from(corners[corner] & !Layer::MIXED)]);
+                let plane = |corner: usize| layer.planes[layer.samples.place(index[lane] as usize + corner)];
+                let planes = [plane(0), plane(1), plane(PAGE_SAMPLES), plane(PAGE_SAMPLES + 1)];
                 let point = Shadowed {
                     position: position.lane(lane),
                     normal: normal.lane(lane),
@@ -285,6 +281,19 @@ impl<'a, S: Simd> Receiver<'a, S> {
         }
         (normal, to_light)
     }
+}
+
+#[inline(always)]
+fn samples_at<S: Simd>(samples: &PageSamples, index: Ints<S>) -> Ints<S> {
+    let (low, high) = match samples {
+        PageSamples::Uniform => return Ints::splat(index.simd, 0),
+        PageSamples::Narrow(samples) => {
+            let (low, high) = i8x16::load_array(index.simd, gather(samples, index)).widen();
+            low.combine(high).widen()
+        }
+        PageSamples::Wide(samples) => i16x16::load_array(index.simd, gather(samples, index)).widen(),
+    };
+    low.combine(high)
 }
 
 /// One where a point is behind a plane that is not its own. The cosines are its normal's with the plane's and the light.

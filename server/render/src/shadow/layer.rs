@@ -3,7 +3,7 @@
 use glam::{DVec3, DVec4, Vec4};
 
 use super::address::Frustum;
-use super::{PAGE_SAMPLES, PAGE_TEXELS};
+use super::{PAGE_SAMPLES, PageSamples};
 
 /// Triangles that are within this share of a texel of each other's planes have the same plane.
 const COPLANAR: f64 = 0.02;
@@ -11,30 +11,25 @@ const COPLANAR: f64 = 0.02;
 /// the light falls on it at under three degrees.
 const UMBRA_TEXELS: f64 = 32.0;
 const NO_TRIANGLE: u32 = u32::MAX;
-const UNPLACED: u16 = u16::MAX;
+const UNPLACED: i16 = -1;
 const SAMPLES: usize = PAGE_SAMPLES * PAGE_SAMPLES;
 
 pub struct Layer {
     /// Each has its unit normal, which faces the light, and that normal's product with its points.
     pub planes: Vec<Vec4>,
-    /// The samples, two to a word, in rows of [`Self::ROW_WORDS`]. Empty if there is one plane. Each has its place in
-    /// `planes`, and may have [`Self::MIXED`] set.
-    pub words: Vec<u32>,
+    pub samples: PageSamples,
 }
 
 impl Layer {
     /// Nothing lies behind it.
     pub const NO_PLANE: Vec4 = Vec4::new(0.0, 0.0, 0.0, -1.0);
-    pub const ROW_WORDS: usize = PAGE_SAMPLES.div_ceil(2);
-    /// Marks the first corner of a texel whose four corners do not all have the same plane.
-    pub const MIXED: u16 = 1 << 15;
 
     pub(super) fn uniform(plane: Vec4) -> Self {
-        Self { planes: vec![plane], words: Vec::new() }
+        Self { planes: vec![plane], samples: PageSamples::Uniform }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.planes[..]) + size_of_val(&self.words[..])
+        size_of_val(&self.planes[..]) + self.samples.bytes().len()
     }
 }
 
@@ -80,7 +75,8 @@ impl DepthBuffer {
     pub fn umbra(&self, frustum: &Frustum) -> Vec4 {
         let farthest = f64::from(self.farthest());
         // A curved surface is lit a little past its own outline, however deep that lies.
-        if farthest == f64::NEG_INFINITY || self.owners.iter().any(|&owner| self.triangles[owner as usize].is_curved) {
+        let shows_a_curve = || self.owners.iter().any(|&owner| self.triangles[owner as usize].is_curved);
+        if farthest == f64::NEG_INFINITY || (self.triangles.iter().any(|owner| owner.is_curved) && shows_a_curve()) {
             return Layer::NO_PLANE;
         }
         let depth = match frustum.lamp_range {
@@ -110,7 +106,7 @@ impl DepthBuffer {
         let mut planes: Vec<DVec4> = Vec::new();
         // One more than there are triangles, for the samples that have none.
         let mut places = vec![UNPLACED; self.triangles.len() + 1];
-        let mut samples = [[0; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES];
+        let mut samples = [[0; PAGE_SAMPLES]; PAGE_SAMPLES];
         for (row, owners) in self.owners.chunks_exact(PAGE_SAMPLES).enumerate() {
             let mut column = 0usize;
             for run in owners.chunk_by(|a, b| a == b) {
@@ -124,17 +120,12 @@ impl DepthBuffer {
                 column += run.len();
             }
         }
-        if let [only] = planes[..] {
-            return Layer::uniform(only.as_vec4());
-        }
-        mark_mixed(&mut samples);
-        let pairs = samples.as_flattened().as_chunks().0.iter();
-        let words = pairs.map(|&[left, right]| u32::from(left) | u32::from(right) << 16).chain([0]).collect();
-        Layer { planes: planes.iter().map(|plane| plane.as_vec4()).collect(), words }
+        let samples = PageSamples::new(samples, planes.len());
+        Layer { planes: planes.iter().map(|plane| plane.as_vec4()).collect(), samples }
     }
 
     /// The place of the plane at a sample: a neighbour's if its triangle lies in that, and else a new one.
-    fn place_of(&self, frustum: &Frustum, sample: usize, neighbours: [Option<u16>; 2], planes: &mut Vec<DVec4>) -> u16 {
+    fn place_of(&self, frustum: &Frustum, sample: usize, neighbours: [Option<i16>; 2], planes: &mut Vec<DVec4>) -> i16 {
         let mut plane = Layer::NO_PLANE.as_dvec4();
         if let Some(&Owner { corners: corners @ [a, b, c], .. }) = self.triangles.get(self.owners[sample] as usize) {
             let normal = (b - a).cross(c - a).normalize_or_zero();
@@ -143,8 +134,8 @@ impl DepthBuffer {
                 None => (frustum.forward, 1.0),
             };
             let normal = normal * -normal.dot(from_light).signum();
-            let holds_it = |&place: &u16| {
-                let other = planes[usize::from(place)];
+            let holds_it = |&place: &i16| {
+                let other = planes[place as usize];
                 let is_in = |corner: &DVec3| other.dot(corner.extend(-1.0)).abs() <= COPLANAR * frustum.texel * w;
                 other.truncate().dot(normal) > 0.9999 && corners.iter().all(is_in)
             };
@@ -154,18 +145,6 @@ impl DepthBuffer {
             plane = normal.extend(normal.dot(a));
         }
         planes.push(plane);
-        planes.len() as u16 - 1
-    }
-}
-
-/// Lets shading see from one sample that a texel has one plane.
-fn mark_mixed(samples: &mut [[u16; 2 * Layer::ROW_WORDS]; PAGE_SAMPLES]) {
-    const { assert!(SAMPLES <= Layer::MIXED as usize) };
-    for row in 0..PAGE_TEXELS {
-        let (upper, lower) = (samples[row], samples[row + 1]);
-        for (x, sample) in samples[row][..PAGE_TEXELS].iter_mut().enumerate() {
-            let differs = (upper[x] ^ upper[x + 1]) | (upper[x] ^ lower[x]) | (lower[x] ^ lower[x + 1]) != 0;
-            *sample |= u16::from(differs) * Layer::MIXED;
-        }
+        planes.len() as i16 - 1
     }
 }

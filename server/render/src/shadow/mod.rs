@@ -13,11 +13,13 @@ mod layer;
 mod ledge;
 mod page;
 mod raster;
+mod samples;
 
 pub use self::address::{ShadowSource, key};
 pub use self::cache::{FrameShadows, PageName, ShadowCache};
 pub use self::layer::Layer;
 pub use self::page::{Glass, Page, PageScratch};
+pub use self::samples::PageSamples;
 
 /// Texels along the side of a page. They lie between its samples, so that a filter never needs a second page.
 pub const PAGE_TEXELS: usize = 64;

@@ -100,6 +100,7 @@ impl PageScratch {
                 .flat_map(|&(caster, level)| caster.shape.levels[level].iter().map(move |part| (caster, part)))
         };
         self.opaque.clear();
+        // No sample is farther from the light than this.
         let mut farthest = f32::NEG_INFINITY;
         for &(caster, level) in casters.iter().filter(|_| !detail.is_beside_field) {
             supervisor.proceed()?;
@@ -108,7 +109,7 @@ impl PageScratch {
                 continue;
             }
             for part in &caster.shape.levels[level] {
-                for_each_piece(&frustum, (caster, part), detail, |piece| self.draw_opaque(piece));
+                for_each_piece(&frustum, (caster, part), detail, |piece| self.draw_opaque(piece, &mut farthest));
             }
             // Looking takes a pass over the page, which a crowd of small casters would repeat for nothing.
             if self.opaque.triangles.len() > drawn
@@ -143,7 +144,11 @@ impl PageScratch {
     }
 
     #[inline]
-    fn draw_opaque(&mut self, piece: &Piece) {
+    fn draw_opaque(&mut self, piece: &Piece, farthest: &mut f32) {
+        let [least, most] = piece.projected.nearness_range();
+        if most < *farthest {
+            return;
+        }
         let (buffer, CasterPart { surface, geometry, .. }) = (&mut self.opaque, piece.part);
         let (number, mut is_seen) = (buffer.triangles.len() as u32, false);
         let transmittance = piece.transmittance();
@@ -151,6 +156,9 @@ impl PageScratch {
         let is_even = surface.is_even(geometry);
         if is_even && !is_opaque(0, 0) {
             return;
+        }
+        if is_even && piece.projected.fills_page() {
+            *farthest = farthest.max(least);
         }
         piece.projected.for_each_span(|row, columns, [first, step]| {
             let samples = row * PAGE_SAMPLES + columns.start..row * PAGE_SAMPLES + columns.end;

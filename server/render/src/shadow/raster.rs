@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec2, DVec3, Vec3};
 
 use super::address::Frustum;
 use super::{PAGE_SAMPLES, PAGE_TEXELS};
@@ -53,16 +53,31 @@ impl Projected {
             corners.map(|corner| if frustum.lamp_range.is_some() { 1.0 } else { -corner.dot(frustum.forward) });
         let nearness = (edges[0] * heights[0] + edges[1] * heights[1] + edges[2] * heights[2]) / determinant;
         let edges = edges.map(|edge| edge * determinant.signum());
-        (nearness.is_finite() && facing != 0.0).then_some(Self { edges, nearness, rows, is_front: facing > 0.0 })
+        let is_met = nearness.is_finite() && facing != 0.0 && edges.iter().all(|&edge| range_of(edge)[1] >= 0.0);
+        is_met.then_some(Self { edges, nearness, rows, is_front: facing > 0.0 })
+    }
+
+    /// The least and the most nearness that its plane has in the page.
+    #[inline]
+    pub fn nearness_range(&self) -> [f32; 2] {
+        range_of(self.nearness).map(|nearness| nearness as f32)
+    }
+
+    #[inline]
+    pub fn fills_page(&self) -> bool {
+        self.edges.iter().all(|&edge| range_of(edge)[0] > 0.0)
     }
 
     /// Visits each row's run of samples, with the nearness at its first and the step from one to the next.
     #[inline]
     pub fn for_each_span(&self, mut visit: impl FnMut(usize, Range<usize>, [f32; 2])) {
-        let scales = self.edges.map(|edge| -1.0 / edge.x);
+        let (mut crossing, mut count) = ([(DVec3::ZERO, 0.0); 3], 0);
+        for &edge in self.edges.iter().filter(|&&edge| range_of(edge)[0] <= 0.0) {
+            (crossing[count], count) = ((edge, -1.0 / edge.x), count + 1);
+        }
         for row in self.rows.clone() {
             let (y, mut span) = (row as f64, 0..PAGE_SAMPLES);
-            for (edge, scale) in self.edges.iter().zip(scales) {
+            for &(edge, scale) in &crossing[..count] {
                 let rest = edge.y * y + edge.z;
                 if edge.x > 0.0 {
                     span.start = span.start.max(samples_below(rest * scale));
@@ -85,6 +100,13 @@ impl Projected {
         let weights = DVec3::from(self.edges.map(|edge| edge.dot(DVec3::new(column as f64, row as f64, 1.0))));
         (weights / weights.element_sum()).as_vec3()
     }
+}
+
+/// The least and the most of something linear over a page's samples.
+#[inline]
+fn range_of(linear: DVec3) -> [f64; 2] {
+    let steps = linear.truncate() * PAGE_TEXELS as f64;
+    [linear.z + steps.min(DVec2::ZERO).element_sum(), linear.z + steps.max(DVec2::ZERO).element_sum()]
 }
 
 /// How many samples of a row or a column lie before a place.
