@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use oriel_packet::{Caster, DAabb, FramePacket, ShadowScene, Switch, ordered_bits};
+use oriel_packet::{Caster, DAabb, FramePacket, PlacedLight, ShadowScene, Switch, ordered_bits};
 use oriel_scene::{ContentHash, LodSwitch, Shadows};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -57,7 +57,12 @@ impl ShadowCache {
         let detail = Detail { error: options.pixel_error.min(1.0), is_beside_field: options.shadows == Shadows::Soft };
         let salt = [&detail.error.to_le_bytes()[..], &[detail.is_beside_field.into()]].concat();
         let casting = placed_lights(packet).filter(|placed| placed.light.casts_shadow);
-        let projectors = casting.map(|placed| Projector::new(&placed, &packet.main.camera, scene.eye, &salt)).collect();
+        let projector = |mut placed: PlacedLight| {
+            // A sun's crowding leaves lamps out, since they are not everywhere. Together they count as one more.
+            placed.crowding += u32::from(placed.is_directional() && packet.lighting.world_has_local_lights);
+            Projector::new(&placed, &packet.main.camera, scene.eye, &salt)
+        };
+        let projectors = casting.map(projector).collect();
         Some(FrameShadows { cache: self, scene, projectors, detail, started: Instant::now() })
     }
 
