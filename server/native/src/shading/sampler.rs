@@ -57,7 +57,14 @@ impl<S: Simd> Taps<S> {
 /// In linear light, or from 0 to 1.
 #[inline(always)]
 pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinates<S>) -> Vectors<S> {
-    let (simd, lod) = (at.u.simd, at.footprint.at_least(1.0).log2() * 0.5);
+    let (simd, wrapped) = (at.u.simd, [wrapped(at.u, sampler.wrap_s), wrapped(at.v, sampler.wrap_t)]);
+    let fields = Vec3::new(1.0, 1.0 / 1024.0, 1.0 / (1024.0 * 1024.0)) / Mipmap::WHITE;
+    let scale = if mipmap.channels == Channels::Srgb { fields * fields } else { fields };
+    // Near surfaces fill most of a picture, and their images are magnified.
+    if sampler.mag_filter == Filter::Linear && at.footprint.simd_le(1.0).all_true() {
+        return filtered(mipmap, 0, wrapped, None, splat(simd, 1.0)) * scale;
+    }
+    let lod = at.footprint.at_least(1.0).log2() * 0.5;
     let nearest = match (sampler.mag_filter, sampler.min_filter) {
         (Filter::Linear, Filter::Linear) => None,
         (Filter::Nearest, Filter::Nearest) => Some(Mask::splat(simd, true)),
@@ -70,25 +77,35 @@ pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinat
         Some(Filter::Linear) => lod,
     };
     let lod = lod.at_most((mipmap.levels.len() - 1) as f32);
-    let (u, v) = (wrapped(at.u, sampler.wrap_s), wrapped(at.v, sampler.wrap_t));
 
     let mut sum = Vectors::grey(splat(simd, 0.0));
     let mut levels = Levels::new(lod);
     while let Some((number, share)) = levels.next_level() {
-        let level = &mipmap.levels[number];
-        let (mut x, mut y) = (u * level.size.x as f32 + 0.5, v * level.size.y as f32 + 0.5);
-        if let Some(nearest) = nearest {
-            (x, y) = (nearest.select((x + 0.5).floor(), x), nearest.select((y + 0.5).floor(), y));
-        }
-        let taps = Taps::new(level, x, y, share);
-        match mipmap.channels {
-            Channels::Srgb => sum = sum + taps.sums::<true>(),
-            Channels::Linear => sum = sum + taps.sums::<false>(),
-            Channels::Alpha => sum.x += taps.sum::<false>(0x3ff),
-        }
+        sum = sum + filtered(mipmap, number, wrapped, nearest, share);
     }
-    let fields = Vec3::new(1.0, 1.0 / 1024.0, 1.0 / (1024.0 * 1024.0)) / Mipmap::WHITE;
-    sum * if mipmap.channels == Channels::Srgb { fields * fields } else { fields }
+    sum * scale
+}
+
+/// One level's share of the sums of the fields. The lanes of `nearest` take a single texel.
+#[inline(always)]
+fn filtered<S: Simd>(
+    mipmap: &Mipmap,
+    level: usize,
+    [u, v]: [Floats<S>; 2],
+    nearest: Option<Mask<S>>,
+    share: Floats<S>,
+) -> Vectors<S> {
+    let level = &mipmap.levels[level];
+    let (mut x, mut y) = (u * level.size.x as f32 + 0.5, v * level.size.y as f32 + 0.5);
+    if let Some(nearest) = nearest {
+        (x, y) = (nearest.select((x + 0.5).floor(), x), nearest.select((y + 0.5).floor(), y));
+    }
+    let taps = Taps::new(level, x, y, share);
+    match mipmap.channels {
+        Channels::Srgb => taps.sums::<true>(),
+        Channels::Linear => taps.sums::<false>(),
+        Channels::Alpha => Vectors::grey(taps.sum::<false>(0x3ff)),
+    }
 }
 
 /// Of texels that hold radiance as an [`EnvironmentMap`] does.
