@@ -12,9 +12,9 @@ use crate::gallery::{gallery, views};
 /// For each of the gallery's views, the start of the SHA-256 of its images. A change of the look changes these.
 const PINNED: [&str; 8] = [
     "829086a4935f",
-    "dfce492a5145",
-    "4129db835cbd",
-    "18e4222afdd3",
+    "4efdda2bb686",
+    "e0fe2b1f7382",
+    "8126da211089",
     "4f573278cd26",
     "82a0b7b85bc0",
     "a7182e21ddd1",
