@@ -33,7 +33,8 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
-/// The compiler aligns a stack frame for its variables, but not for the vectors that it spills, which then cross cache lines.
+/// The compiler aligns a stack frame for its variables, but not for the vectors that it spills. Those would then cross
+/// cache lines.
 #[inline(always)]
 pub(crate) fn align_stack() {
     #[repr(align(64))]

@@ -130,7 +130,7 @@ impl<S: Simd, const N: usize> VisibilityBuffer<S, N> {
             let (least, most) = (plane.along_row(simd, least, row), plane.along_row(simd, most, row));
             let is_filled = cover.filled(simd, row);
             let is_taken = is_filled & least.simd_gt(ceiling);
-            // All three only grow. Plain selections would be compiled to masked stores, which are slow on AMD's processors.
+            // All three only grow. Plain selections would become masked stores, which are slow on AMD's processors.
             is_filled.select(least, floor).at_least(floor).store_slice(floors);
             is_taken.select(most, ceiling).at_least(ceiling).store_slice(ceilings);
             ((is_taken.to_vector() & (owner + 1)) - 1).max(Ints::from_slice(simd, owners)).store_slice(owners);
