@@ -96,7 +96,7 @@ impl Site {
         Ok(())
     }
 
-    /// The future is boxed so that it is compiled here. Else its caller would be, which may not be optimised.
+    /// The future is boxed so that it is compiled here, and not in a caller that may not be optimised.
     pub fn load<'a>(&'a self, scenario: &'a Scenario, stop: StopSignal<'a>) -> Running<'a> {
         Box::pin(self.generate(scenario, stop))
     }
