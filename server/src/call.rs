@@ -1,8 +1,10 @@
 //! What every handler has in common: who calls, until when, and how an answer or a stream of them gets back.
 
 use std::panic::AssertUnwindSafe;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
@@ -28,7 +30,7 @@ const UNREAD_BYTES: u64 = 4 << 20;
 /// The metadata by which tests ask for a fault, where the configuration allows it.
 const FAULT_METADATA: &str = "oriel-fault";
 
-pub(crate) type Answer<T> = Result<Response<T>, Status>;
+pub(crate) type Answer<'a, T> = BoxFuture<'a, Result<Response<T>, Status>>;
 pub(crate) type Messages<T> = BoxStream<'static, Result<T, Status>>;
 /// Memory for a stream, or else one of the few places that need none.
 pub(crate) type ReaderRoom = (Option<Reservation>, Option<OwnedSemaphorePermit>);
@@ -44,27 +46,33 @@ pub(crate) struct Call {
 
 impl Call {
     /// Answers a request with `handler`, which is dropped at the deadline or when the client goes.
-    pub async fn answer<In, Out, Handling: Future<Output = Result<Out, Error>>>(
-        node: &Arc<Node>,
+    pub async fn answer<In: Send, Out: Send, Handling: Future<Output = Result<Out, Error>> + Send>(
+        node: Arc<Node>,
         request: Request<In>,
-        handler: impl FnOnce(Self, In) -> Handling,
-    ) -> Answer<Out> {
+        handler: impl FnOnce(Self, In) -> Handling + Send,
+    ) -> Result<Response<Out>, Status> {
+        let (metadata, extensions, message) = request.into_parts();
+        let call = Self::accept(&node, Request::from_parts(metadata, extensions, ())).await?;
+        let mut answer = None;
+        call.supervise(pin!(async { handler(call.clone(), message).await.map(|out| answer = Some(out)) })).await?;
+        Ok(Response::new(answer.expect("work that succeeds has answered")))
+    }
+
+    /// Checks what comes before a request's message.
+    async fn accept(node: &Arc<Node>, request: Request<()>) -> Result<Self, Status> {
         let call = Self {
             node: node.clone(),
             grant: Grant::of(&request)?,
             peer: request.remote_addr(),
             deadline: request.extensions().get().copied(),
         };
-        let (metadata, _, message) = request.into_parts();
-        let text = |key| metadata.get(key).and_then(|value| value.to_str().ok());
-        let handling = async {
-            node.worlds.name_in(text(oriel_proto::WORLD_METADATA).unwrap_or_default())?;
-            if node.config.fault_injection {
-                call.inject(text(FAULT_METADATA), text(oriel_proto::WORLD_METADATA)).await?;
-            }
-            handler(call.clone(), message).await
-        };
-        call.supervise(handling).await.map(Response::new)
+        let text = |key| request.metadata().get(key).and_then(|value| value.to_str().ok());
+        let world = text(oriel_proto::WORLD_METADATA);
+        node.worlds.name_in(world.unwrap_or_default()).map_err(|error| node.noted(error))?;
+        if node.config.fault_injection {
+            call.supervise(pin!(call.inject(text(FAULT_METADATA), world))).await?;
+        }
+        Ok(call)
     }
 
     /// The world with this id for a write, if the caller may use it. A `uid` that is not empty must be its own.
@@ -106,27 +114,42 @@ impl Call {
     /// It never waits for the client to read its status, so a stalled client holds no more than a few messages.
     pub fn stream<T: Send + 'static, Feeding: Future<Output = Result<(), Error>> + Send + 'static>(
         &self,
-        feed: impl FnOnce(Outlet<T>) -> Feeding,
+        feed: impl FnOnce(MessageSender<T>) -> Feeding,
     ) -> Result<Messages<T>, Error> {
         let open = OpenStream::new(&self.node)?;
         let (sender, mut receiver) = mpsc::channel(MESSAGES_AHEAD);
-        let (call, feeding) = (self.clone(), feed(Outlet(sender.clone())));
+        let feeding = feed(MessageSender(sender.clone()));
+        let final_status = self.spawn(
+            open,
+            Box::pin(async move {
+                tokio::select! {
+                    biased;
+                    outcome = feeding => outcome,
+                    () = sender.closed() => Err(Error::Cancelled),
+                }
+            }),
+        );
+        let messages = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
+        Ok(messages.chain(final_status.map(Err)).boxed())
+    }
+
+    /// Runs a stream's task until the server stops. What it returns yields the task's failure, if there is one.
+    fn spawn(&self, open: OpenStream, feeding: BoxFuture<'static, Result<(), Error>>) -> BoxStream<'static, Status> {
+        let call = self.clone();
         let task = async move {
             let _open = open;
             let until_stopped = async {
                 tokio::select! {
                     biased;
                     outcome = feeding => outcome,
-                    () = sender.closed() => Err(Error::Cancelled),
                     () = call.node.stopping.cancelled() => Err(Error::ShuttingDown),
                 }
             };
-            call.supervise(until_stopped).await
+            call.supervise(pin!(until_stopped)).await
         };
         let task = tokio::spawn(offload::reading(task).in_current_span());
-        let final_status = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err().map(Err) };
-        let messages = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
-        Ok(messages.chain(final_status.into_stream().filter_map(std::future::ready)).boxed())
+        let failure = async move { task.await.unwrap_or_else(|_| Err(Error::ShuttingDown.into())).err() };
+        failure.into_stream().filter_map(std::future::ready).boxed()
     }
 
     /// Makes room for a stream that holds `bytes` beside its unread messages.
@@ -137,7 +160,11 @@ impl Call {
         }
     }
 
-    async fn supervise<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Status> {
+    /// It is not generic, so that it is compiled once and not for each method.
+    async fn supervise(
+        &self,
+        work: Pin<&mut (dyn Future<Output = Result<(), Error>> + Send + '_)>,
+    ) -> Result<(), Status> {
         let work = AssertUnwindSafe(work).catch_unwind();
         let work = work.map(|outcome| outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))));
         let outcome = match self.deadline {
@@ -163,9 +190,9 @@ impl Call {
 }
 
 /// Where a stream's messages go.
-pub(crate) struct Outlet<T>(mpsc::Sender<T>);
+pub(crate) struct MessageSender<T>(mpsc::Sender<T>);
 
-impl<T> Outlet<T> {
+impl<T> MessageSender<T> {
     pub async fn send(&self, message: T) -> Result<(), Error> {
         self.reserve().await.map(|room| room.send(message))
     }

@@ -12,7 +12,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use cli::logs::{self, LogFormat};
-use cli::{Cli, Resolved};
+use cli::{Cli, ResolvedSettings};
 
 fn main() -> ExitCode {
     skip_device_select_layer();
@@ -26,10 +26,10 @@ fn main() -> ExitCode {
     let (check, exit_with_stdin) = (cli.check, cli.exit_with_stdin);
     match cli.resolve() {
         Err(error) => report(Err(error), LogFormat::Text),
-        Ok(Resolved { config, .. }) if check => {
+        Ok(ResolvedSettings { config, .. }) if check => {
             report(writeln!(io::stdout(), "{config:#?}").map_err(Into::into), LogFormat::Text)
         }
-        Ok(Resolved { config, log_format, secret }) => {
+        Ok(ResolvedSettings { config, log_format, secret }) => {
             logs::start(log_format);
             report(run(config, secret, exit_with_stdin), log_format)
         }

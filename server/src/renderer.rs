@@ -71,8 +71,8 @@ impl AnyRenderer {
     }
 
     /// What the occlusion culler must know. The native renderer skips what is hidden by itself, for less.
-    pub fn culled_for(&self) -> Option<oriel_pipeline::Adapter> {
-        self.gpu().map(|gpu| oriel_pipeline::Adapter {
+    pub fn culled_for(&self) -> Option<oriel_pipeline::AdapterProfile> {
+        self.gpu().map(|gpu| oriel_pipeline::AdapterProfile {
             subpixel_bits: gpu.subpixel_bits(),
             nanoseconds_a_triangle: if gpu.adapter().software {
                 SOFTWARE_NANOSECONDS_A_TRIANGLE

@@ -1,10 +1,11 @@
 //! Runs slow work off tokio's workers, and turns a panic into the failure of one request.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::Semaphore;
 
 use crate::error::Error;
 
@@ -17,15 +18,16 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, E
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
-    let (send, outcome) = oneshot::channel();
-    spawn(Box::new(move || drop(send.send(guarded(work)))));
-    outcome.await.unwrap_or(Err(Error::ShuttingDown))
+    let value = spawn(Box::new(move || Ok(Box::new(work()?)))).await?;
+    Ok(*value.downcast().expect("the value is the work's own"))
 }
 
+type AnyOutcome = Result<Box<dyn Any + Send>, Error>;
+
 /// It is not generic, since tokio compiles a whole kind of task for each type of closure.
-fn spawn(work: Box<dyn FnOnce() + Send>) {
+async fn spawn(work: Box<dyn FnOnce() -> AnyOutcome + Send>) -> AnyOutcome {
     let span = tracing::Span::current();
-    tokio::task::spawn_blocking(move || span.in_scope(work));
+    tokio::task::spawn_blocking(move || span.in_scope(|| guarded(work))).await.unwrap_or(Err(Error::ShuttingDown))
 }
 
 /// Runs `work` on another thread, where it can ask between its steps whether anybody still waits.
@@ -90,6 +92,8 @@ impl Caller {
 
 #[cfg(test)]
 mod tests {
+    use tokio::sync::oneshot;
+
     use super::*;
 
     #[tokio::test]

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use oriel_client::{Code, json, v1};
 
-use crate::args::{Opened, Source, ViewArgs};
+use crate::args::{Source, SourceWorld, ViewArgs};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn ask(args: &Args, opened: &Opened) -> anyhow::Result<v1::ExplainResponse> {
+async fn ask(args: &Args, opened: &SourceWorld) -> anyhow::Result<v1::ExplainResponse> {
     let view = args.view.view(opened).await?;
     let by_id = opened.world.explain(&view, &args.entity).await;
     match (&by_id, &opened.root) {

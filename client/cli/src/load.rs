@@ -62,7 +62,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    users: Option<Users>,
+    users: Option<UserArgs>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -90,7 +90,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Users, without a scenario file")]
-struct Users {
+struct UserArgs {
     /// Viewers that each keep a stream open [default: 1, unless there are other users]
     #[arg(long, value_name = "COUNT")]
     viewers: Option<u32>,
@@ -121,7 +121,7 @@ fn images(name: &str) -> serde_json::Result<Images> {
     serde_json::from_value(name.into())
 }
 
-impl Users {
+impl UserArgs {
     fn join(&self, scenario: Scenario) -> anyhow::Result<Scenario> {
         let tour = self.tour.as_ref().map(CameraPath::tour).transpose()?;
         let group = |count| {
@@ -141,7 +141,7 @@ impl Args {
         let is_model = |file: &Path| {
             file.extension().is_some_and(|end| ["glb", "gltf"].iter().any(|e| end.eq_ignore_ascii_case(e)))
         };
-        let users = |scenario| self.users.as_ref().unwrap_or(&Users::default()).join(scenario);
+        let users = |scenario| self.users.as_ref().unwrap_or(&UserArgs::default()).join(scenario);
         let mut scenario = match &self.file {
             None => users(Scenario::in_world(self.world.clone().unwrap_or_default()))?,
             Some(file) if is_model(file) => users(Scenario::in_scene(file))?,

@@ -6,7 +6,7 @@ use oriel_client::{Query, json, v1};
 use serde_json::Value;
 
 use crate::args::value::numbers;
-use crate::args::{AssetArgs, Opened, Source, ViewArgs};
+use crate::args::{AssetArgs, Source, SourceWorld, ViewArgs};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn find(args: Args, opened: &Opened) -> anyhow::Result<Vec<v1::Entity>> {
+async fn find(args: Args, opened: &SourceWorld) -> anyhow::Result<Vec<v1::Entity>> {
     let mut query = args.parent.into_iter().fold(Query::new(), Query::children_of);
     query = args.name.into_iter().fold(query, Query::named);
     query = args.has.into_iter().fold(query, Query::having);

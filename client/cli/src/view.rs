@@ -11,7 +11,7 @@ use oriel_client::glam::DVec3;
 use oriel_client::{Camera, View, World};
 use oriel_viewer::{SaveFile, Start, Subject, Viewer};
 
-use crate::args::{Author, Look, Opened, Source, Vantage, expose, value};
+use crate::args::{Author, ShadingArgs, Source, SourceWorld, Vantage, expose, value};
 use crate::terminal;
 
 /// The usual shape of the picture between the page's panels.
@@ -47,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    look: Look,
+    look: ShadingArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -63,7 +63,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     served.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(args: &Args, viewer: Viewer, opened: &Opened) -> anyhow::Result<()> {
+async fn serve(args: &Args, viewer: Viewer, opened: &SourceWorld) -> anyhow::Result<()> {
     let world = &opened.world;
     let start = start(args, world).await?;
     let camera =

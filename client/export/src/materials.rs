@@ -22,7 +22,7 @@ impl Missing {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Written {
+pub(crate) struct WrittenMaterial {
     pub index: usize,
     /// How many sets of texture coordinates it reads.
     pub uv_sets: usize,
@@ -30,7 +30,7 @@ pub(crate) struct Written {
 
 pub(crate) struct Materials<'a> {
     contents: &'a Contents,
-    materials: HashMap<&'a str, Written>,
+    materials: HashMap<&'a str, WrittenMaterial>,
     /// The members of a glTF texture that do not depend on its sampler.
     images: HashMap<&'a str, Value>,
     textures: HashMap<(&'a str, Option<v1::Sampler>), usize>,
@@ -46,7 +46,7 @@ impl<'a> Materials<'a> {
         Some(self.materials.get(id)?.index)
     }
 
-    pub fn material(&mut self, document: &mut Document, id: &'a str) -> Result<Written, Missing> {
+    pub fn material(&mut self, document: &mut Document, id: &'a str) -> Result<WrittenMaterial, Missing> {
         if let Some(&written) = self.materials.get(id) {
             return Ok(written);
         }
@@ -91,7 +91,7 @@ impl<'a> Materials<'a> {
             *place_of(document, &mut written, "/extensions/KHR_materials_emissive_strength/emissiveStrength") =
                 strength.into();
         }
-        let written = Written { index: document.push("materials", written), uv_sets };
+        let written = WrittenMaterial { index: document.push("materials", written), uv_sets };
         self.materials.insert(id, written);
         Ok(written)
     }

@@ -2,12 +2,10 @@
 
 use glam::Vec3;
 use image::RgbaImage;
+use oriel_flip::flip;
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use crate::{
-    flip::flip,
-    picture::{DEPTH_STEPS_PER_DOUBLING, Output, depth_steps},
-};
+use crate::picture::{DEPTH_STEPS_PER_DOUBLING, Output, depth_steps};
 
 /// The side of a region, in pixels: small enough that one small object fills it, large enough that one edge does not.
 const REGION: usize = 12;

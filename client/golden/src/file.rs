@@ -28,7 +28,7 @@ pub(crate) fn names_in(folder: &Path) -> BTreeSet<String> {
     suites.filter_map(|path| read(&path).ok()).flatten().map(|case| case.name).collect()
 }
 
-struct Listed {
+struct ListedCase {
     case: Case,
     line: usize,
     from_pattern: bool,
@@ -51,13 +51,13 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Case>, Error> {
         listed.extend(found.map_err(|fault| fault_in(table.name.as_deref(), line, fault))?);
     }
     // A file's own case stands in for the one of the same name that a pattern makes.
-    let key = |listed: &Listed| (listed.case.name.clone(), listed.case.scene.clone());
+    let key = |listed: &ListedCase| (listed.case.name.clone(), listed.case.scene.clone());
     let own: BTreeSet<_> = listed.iter().filter(|listed| !listed.from_pattern).map(key).collect();
     listed.retain(|listed| !listed.from_pattern || !own.contains(&key(listed)));
 
     // Some file systems ignore letter case, so such names would share a reference.
     let mut scenes = BTreeMap::new();
-    for Listed { case, line, .. } in &listed {
+    for ListedCase { case, line, .. } in &listed {
         if let Some(earlier) = scenes.insert(case.name.to_lowercase(), &case.scene) {
             let of = earlier.as_ref().map_or(String::new(), |scene| format!(", of {},", scene.display()));
             let fault = format_args!("an earlier case{of} has this name, letter case aside");
@@ -76,11 +76,11 @@ fn is_pattern(path: impl AsRef<Path>) -> bool {
     path.as_ref().to_string_lossy().contains(['*', '?'])
 }
 
-fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<Listed>, Error> {
+fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<ListedCase>, Error> {
     let Some(pattern) = table.scene.as_ref().filter(|scene| is_pattern(scene) && !folder.join(scene).exists()) else {
         let stem = table.scene.as_ref().and_then(|scene| scene.file_stem()).unwrap_or_default().to_string_lossy();
         let case = table.to_case(table.name.clone().unwrap_or(stem.into_owned()), table.scene.clone());
-        return Ok(vec![Listed { case, line, from_pattern: false }]);
+        return Ok(vec![ListedCase { case, line, from_pattern: false }]);
     };
     let fixed: PathBuf = pattern.components().take_while(|part| !is_pattern(part)).collect();
     let wild: PathBuf = pattern.components().skip_while(|part| !is_pattern(part)).collect();
@@ -98,7 +98,7 @@ fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<Listed>, Erro
         let parts: Vec<_> = stem.iter().map(|part| part.to_string_lossy()).collect();
         let prefix = table.name.as_ref().map_or(String::new(), |name| format!("{name}-"));
         let case = table.to_case(prefix + &parts.join("/"), Some(fixed.join(below)));
-        listed.push(Listed { case, line, from_pattern: true });
+        listed.push(ListedCase { case, line, from_pattern: true });
     }
     if listed.is_empty() {
         return Err(Error::new(format_args!("no file matches {}", pattern.display())));

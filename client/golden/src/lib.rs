@@ -16,7 +16,6 @@ mod difference;
 mod error;
 mod expect;
 mod file;
-mod flip;
 mod inventory;
 mod judge;
 mod picture;

@@ -7,7 +7,7 @@ use std::{
 
 use glam::Vec3;
 use image::{
-    ImageFormat, RgbaImage,
+    RgbaImage,
     codecs::png::{CompressionType, FilterType, PngEncoder},
 };
 use oriel_client::{Camera, Viewpoint};
@@ -124,7 +124,7 @@ impl Reference {
 
     pub fn picture(&self, output: Output) -> Result<Option<RgbaImage>, Error> {
         let path = self.picture_path(output);
-        let decode = |file: Vec<u8>| image::load_from_memory_with_format(&file, ImageFormat::Png);
+        let decode = |file: Vec<u8>| image::load_from_memory(&file);
         let picture = read(&path)?.map(decode).transpose().map_err(|error| Error::in_file(&path, error))?;
         Ok(picture.map(image::DynamicImage::into_rgba8))
     }

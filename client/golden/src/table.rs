@@ -24,14 +24,14 @@ pub(crate) struct Table {
     animation: Option<ClipName>,
     time: Option<f64>,
     variant: Option<String>,
-    eye: Option<Exactly<f64, 3>>,
-    target: Option<Exactly<f64, 3>>,
-    up: Option<Exactly<f32, 3>>,
+    eye: Option<ExactArray<f64, 3>>,
+    target: Option<ExactArray<f64, 3>>,
+    up: Option<ExactArray<f32, 3>>,
     camera: Option<String>,
     fov_y_degrees: Option<f32>,
     orthographic_height: Option<f32>,
     path: Option<Vec<PathPoint>>,
-    size: Option<Exactly<NonZeroU32, 2>>,
+    size: Option<ExactArray<NonZeroU32, 2>>,
     outputs: Option<Vec<Output>>,
     options: CaseOptions,
     tolerance: Tolerance,
@@ -42,9 +42,9 @@ pub(crate) struct Table {
 
 /// An array of just this length. TOML would fill a plain array from a longer one, and drop the rest.
 #[derive(Clone, Copy)]
-struct Exactly<T, const N: usize>([T; N]);
+struct ExactArray<T, const N: usize>([T; N]);
 
-impl<'de, T: Deserialize<'de>, const N: usize> Deserialize<'de> for Exactly<T, N> {
+impl<'de, T: Deserialize<'de>, const N: usize> Deserialize<'de> for ExactArray<T, N> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let refusal = |given: Vec<T>| D::Error::custom(format_args!("expected {N} numbers, not {}", given.len()));
         Vec::deserialize(deserializer)?.try_into().map(Self).map_err(refusal)
@@ -64,8 +64,8 @@ impl<'de> Deserialize<'de> for TomlOp {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PathPoint {
-    eye: Exactly<f64, 3>,
-    target: Exactly<f64, 3>,
+    eye: ExactArray<f64, 3>,
+    target: ExactArray<f64, 3>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -81,12 +81,12 @@ struct CaseOptions {
     ambient_occlusion: Option<bool>,
     shadows: Option<bool>,
     soft_shadows: Option<bool>,
-    sun: Option<Exactly<f32, 3>>,
+    sun: Option<ExactArray<f32, 3>>,
     ground: Option<bool>,
     antialias: Option<bool>,
     pixel_error: Option<f32>,
     exposure: Option<f32>,
-    background: Option<Exactly<f32, 4>>,
+    background: Option<ExactArray<f32, 4>>,
     show_environment: Option<bool>,
     #[serde(deserialize_with = "culling")]
     culling: Option<v1::Culling>,

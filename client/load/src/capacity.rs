@@ -6,7 +6,7 @@ use oriel_client::ClientBuilder;
 
 use crate::{
     Bottleneck, Capacity, Error, Report, Scenario, Step, Threshold,
-    run::{Site, StopSignal, unless_stopped},
+    run::{StopSignal, Testbed, unless_stopped},
     scenario::MAX_USERS,
     worlds::Worlds,
 };
@@ -37,11 +37,11 @@ impl Scenario {
     ) -> Result<Report, Error> {
         let (mut worlds, mut stop) = (Worlds::default(), pin!(stop));
         let prepare = async {
-            let site = Site::prepare(self, server, &mut worlds).await?;
-            site.prime(self).await.map(|()| site)
+            let testbed = Testbed::prepare(self, server, &mut worlds).await?;
+            testbed.prime(self).await.map(|()| testbed)
         };
         let report = match unless_stopped(stop.as_mut(), prepare).await {
-            Ok(site) => self.clone().with_time_bounds().search(&site, max_users, stop).await,
+            Ok(testbed) => self.clone().with_time_bounds().search(&testbed, max_users, stop).await,
             Err(error) => Err(error),
         };
         worlds.free().await;
@@ -81,7 +81,7 @@ impl Scenario {
         self.counts().into_iter().sum()
     }
 
-    async fn search(&self, site: &Site, max_users: u32, mut stop: StopSignal<'_>) -> Result<Report, Error> {
+    async fn search(&self, testbed: &Testbed, max_users: u32, mut stop: StopSignal<'_>) -> Result<Report, Error> {
         let max_users = max_users.min(MAX_USERS as u32);
         let most =
             Vec::from_iter(1..=max_users).partition_point(|&size| self.resized(size).users() <= max_users) as u32;
@@ -100,7 +100,7 @@ impl Scenario {
                 stop.as_mut().await;
                 stopped = true;
             };
-            let loaded = site.load(&scenario, pin!(watched)).await;
+            let loaded = testbed.load(&scenario, pin!(watched)).await;
             let report = match loaded {
                 Ok(report) if !stopped => report,
                 ended if capacity.steps.is_empty() => return ended,
@@ -117,7 +117,7 @@ impl Scenario {
             let [fits, fails] = [&best, &broken].map(|found| found.as_ref().map(|(size, _)| *size));
             next = next_size(fits.unwrap_or(0), fails, most);
             if next.is_some()
-                && let Err(error) = site.clear(&scenario).await
+                && let Err(error) = testbed.clear(&scenario).await
             {
                 capacity.cut_short = Some(error.to_string());
                 break;

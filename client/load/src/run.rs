@@ -24,7 +24,7 @@ pub(crate) type StopSignal<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Report, Error>> + Send + 'a>>;
 
 /// Worlds that are ready for a load.
-pub(crate) struct Site {
+pub(crate) struct Testbed {
     server: ClientBuilder,
     info: oriel_client::v1::GetServerInfoResponse,
     worlds: Vec<World>,
@@ -43,7 +43,7 @@ pub(crate) async fn unless_stopped<T>(
     }
 }
 
-impl Site {
+impl Testbed {
     pub async fn prepare(scenario: &Scenario, server: ClientBuilder, worlds: &mut Worlds) -> Result<Self, Error> {
         scenario.validate()?;
         let client = server.clone().connect().await?;
@@ -175,8 +175,8 @@ impl Scenario {
         stop: impl Future<Output = ()> + Send,
     ) -> Result<Report, Error> {
         let (mut worlds, mut stop) = (Worlds::default(), pin!(stop));
-        let report = match unless_stopped(stop.as_mut(), Site::prepare(self, server, &mut worlds)).await {
-            Ok(site) => site.load(self, stop).await,
+        let report = match unless_stopped(stop.as_mut(), Testbed::prepare(self, server, &mut worlds)).await {
+            Ok(testbed) => testbed.load(self, stop).await,
             Err(error) => Err(error),
         };
         worlds.free().await;

@@ -9,11 +9,11 @@ use crate::{Error, Result};
 /// Collects parts until a frame is whole.
 #[derive(Debug, Default)]
 pub(crate) struct Assembler {
-    partial: Option<Partial>,
+    partial: Option<PartialFrame>,
 }
 
 #[derive(Debug)]
-struct Partial {
+struct PartialFrame {
     frame: Frame,
     /// The images that come in several chunks, by their place in the header.
     joined: Vec<Vec<u8>>,
@@ -24,7 +24,7 @@ impl Assembler {
     pub(crate) fn push(&mut self, part: v1::FramePart) -> Result<Option<Frame>> {
         let mut partial = match (self.partial.take(), part.header) {
             (None, Some(header)) => {
-                Partial { joined: vec![Vec::new(); header.images.len()], frame: Frame::new(header) }
+                PartialFrame { joined: vec![Vec::new(); header.images.len()], frame: Frame::new(header) }
             }
             (Some(partial), None) => partial,
             (None, None) => return Err(Error::protocol("a frame begins without a header")),
@@ -44,7 +44,7 @@ impl Assembler {
     }
 }
 
-impl Partial {
+impl PartialFrame {
     fn add(&mut self, chunk: v1::ImageChunk) -> Result<()> {
         let images = &self.frame.header.images;
         let index = images.iter().position(|image| image.kind == chunk.kind);

@@ -10,7 +10,7 @@ use std::path::Path;
 use bytes::Bytes;
 use glam::Vec3;
 use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder, ImageFormat};
+use image::{ExtendedColorType, ImageEncoder};
 use oriel_proto::v1::{self, Encoding, OutputKind};
 use tonic::Code;
 
@@ -163,13 +163,11 @@ impl Frame {
     /// sRGB RGBA with straight alpha, decoded if it came as a PNG or a JPEG.
     pub fn color(&self) -> Result<Plane<'_, [u8; 4]>> {
         let (info, bytes) = self.image(OutputKind::Color)?;
-        let format = match info.encoding() {
+        let decoded = match info.encoding() {
             Encoding::Unspecified | Encoding::Raw => return self.plane(OutputKind::Color),
-            Encoding::Png => ImageFormat::Png,
-            Encoding::Jpeg => ImageFormat::Jpeg,
+            Encoding::Png | Encoding::Jpeg => image::load_from_memory(bytes).map_err(Error::protocol)?,
             Encoding::H264 => return Err(Error::local(Code::Unimplemented, "H.264 frames need a video decoder")),
         };
-        let decoded = image::load_from_memory_with_format(bytes, format).map_err(Error::protocol)?;
         Plane::new(self.width(), self.height(), Cow::Owned(decoded.into_rgba8().into_raw()))
     }
 

@@ -20,8 +20,8 @@ impl World {
             world: self.clone(),
             options,
             link: Link::new(halves, self.client.backoff()),
-            shown: Asked { sequence: 0, view: view.clone() },
-            unanswered: VecDeque::from([Asked { sequence: 1, view }]),
+            shown: SentView { sequence: 0, view: view.clone() },
+            unanswered: VecDeque::from([SentView { sequence: 1, view }]),
             sequence: 1,
             frames: 0,
             present: BTreeSet::new(),
@@ -39,8 +39,8 @@ pub struct ViewStream {
     options: StreamOptions,
     link: Link<(ViewSender, ViewReceiver)>,
     /// The last view that a frame showed.
-    shown: Asked,
-    unanswered: VecDeque<Asked>,
+    shown: SentView,
+    unanswered: VecDeque<SentView>,
     sequence: u64,
     frames: u64,
     /// What the events so far add up to.
@@ -50,7 +50,7 @@ pub struct ViewStream {
 }
 
 #[derive(Clone)]
-struct Asked {
+struct SentView {
     sequence: u64,
     view: v1::View,
 }
@@ -143,7 +143,7 @@ impl ViewStream {
             let _ = sender.send_at(sequence, request).await;
         }
         self.sequence = sequence;
-        self.unanswered.push_back(Asked { sequence, view });
+        self.unanswered.push_back(SentView { sequence, view });
         Ok(sequence)
     }
 
@@ -157,14 +157,14 @@ impl ViewStream {
                 (false, _) => self.unanswered.back().unwrap_or(&self.shown),
             };
             let open = || {
-                let (world, options, Asked { sequence, view }) = (self.world.clone(), self.options, first.clone());
+                let (world, options, SentView { sequence, view }) = (self.world.clone(), self.options, first.clone());
                 async move { world.open_view_at(view, sequence, options).await }.boxed()
             };
             self.link.restore(open).await?;
         }
         if let Some((sender, _)) = self.link.up() {
             let sent = sender.sequence();
-            for Asked { sequence, view } in self.unanswered.iter().filter(|asked| asked.sequence > sent) {
+            for SentView { sequence, view } in self.unanswered.iter().filter(|asked| asked.sequence > sent) {
                 let _ = sender
                     .send_at(*sequence, StreamViewRequest { view: Some(view.clone()), ..Default::default() })
                     .await;

@@ -49,7 +49,7 @@ interface FieldSchema {
   comment: string;
 }
 
-interface News {
+interface ChangeDigest {
   revision: number;
   entities: number;
   saved: number | null;

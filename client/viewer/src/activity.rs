@@ -15,7 +15,7 @@ const OPS_NAMED: usize = 3;
 
 /// What has happened since the page was last told.
 #[derive(Default, Serialize)]
-pub(crate) struct News {
+pub(crate) struct ChangeDigest {
     edits: VecDeque<EditSummary>,
     /// Whether the tree's rows may differ. A drag leaves them alone, so a large tree is not walked for each step of it.
     rows_changed: bool,
@@ -42,14 +42,14 @@ struct OpSummary {
     fields: Vec<String>,
 }
 
-impl News {
-    /// The news for a page that knows nothing yet.
+impl ChangeDigest {
+    /// The digest for a page that knows nothing yet.
     pub(crate) fn of_everything() -> Self {
         Self { edits: VecDeque::new(), rows_changed: true, assets_changed: true }
     }
 }
 
-/// Turns a mirror's events into news. A watch gives a changed entity whole, so this keeps what each entity was before.
+/// Turns a mirror's events into digests. A watch gives a changed entity whole, so this keeps what each entity was before.
 pub(crate) struct Differ {
     /// The entities are kept encoded, which takes far less memory.
     before: BTreeMap<String, Vec<u8>>,
@@ -61,9 +61,9 @@ impl Differ {
     }
 
     /// Adds an event that `content` has just been through. It takes time in proportion to the event's ops.
-    pub(crate) fn add(&mut self, news: &mut News, event: &MirrorEvent, content: &Content) {
+    pub(crate) fn add(&mut self, digest: &mut ChangeDigest, event: &MirrorEvent, content: &Content) {
         let MirrorEvent::Edited(change) = event else {
-            (*self, news.rows_changed, news.assets_changed) = (Self::new(content), true, true);
+            (*self, digest.rows_changed, digest.assets_changed) = (Self::new(content), true, true);
             return;
         };
         let mut ops = Vec::new();
@@ -75,8 +75,8 @@ impl Differ {
             };
             let unplaced = |entity: &v1::Entity| v1::Entity { transform: None, ..entity.clone() };
             let only_moved = old.as_ref().zip(new).is_some_and(|(old, new)| unplaced(old) == unplaced(new));
-            news.rows_changed |= summary.kind == "entity" && !only_moved;
-            news.assets_changed |= !matches!(summary.kind, "entity" | "settings");
+            digest.rows_changed |= summary.kind == "entity" && !only_moved;
+            digest.assets_changed |= !matches!(summary.kind, "entity" | "settings");
             if ops.len() == OPS_NAMED {
                 continue;
             }
@@ -96,11 +96,11 @@ impl Differ {
         if self.before.len() > 2 * content.entities().len() {
             self.before.retain(|id, _| content.entities().contains_key(id));
         }
-        if news.edits.len() == EDITS_KEPT {
-            news.edits.pop_front();
+        if digest.edits.len() == EDITS_KEPT {
+            digest.edits.pop_front();
         }
         let (revision, author, op_count) = (change.revision, change.author.clone(), change.ops.len());
-        news.edits.push_back(EditSummary { revision, author, ops, op_count });
+        digest.edits.push_back(EditSummary { revision, author, ops, op_count });
     }
 
     /// Remembers an entity as it is now, and gives it as it was and as it is.

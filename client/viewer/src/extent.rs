@@ -19,13 +19,13 @@ pub(crate) type BoxCache = Mutex<BTreeMap<String, Corners>>;
 
 /// What is to be measured, copied out of the mirror.
 #[derive(Default)]
-pub(crate) struct Measurable {
+pub(crate) struct ExtentInput {
     points: Vec<DVec3>,
     /// Vertex positions, each with its `world_from_local`.
     placed: Vec<(v1::Buffer, DAffine3)>,
 }
 
-impl Measurable {
+impl ExtentInput {
     /// It takes time in proportion to the entities times their depth.
     pub(crate) fn of_entities(content: &Content, ids: &[String]) -> Self {
         let mut measurable = Self::default();
@@ -59,8 +59,8 @@ impl Measurable {
 }
 
 /// The lowest and the highest corner, unless there is nothing to measure.
-pub(crate) async fn measure(measurable: Measurable, world: &World, cache: &BoxCache) -> Result<Option<[[f64; 3]; 2]>> {
-    let Measurable { mut points, placed } = measurable;
+pub(crate) async fn measure(measurable: ExtentInput, world: &World, cache: &BoxCache) -> Result<Option<[[f64; 3]; 2]>> {
+    let ExtentInput { mut points, placed } = measurable;
     // The instances of a mesh share its bytes, which are measured once.
     let mut inline = BTreeMap::new();
     for (buffer, world_from_local) in &placed {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::activity::News;
+use crate::activity::ChangeDigest;
 use crate::tree::RowRange;
 
 /// Any failure, on its way to being shown as text.
@@ -139,7 +139,7 @@ pub(crate) enum ToPage<'a> {
         /// The revision that is saved, if the world was made for a file.
         saved: Option<u64>,
         #[serde(flatten)]
-        news: &'a News,
+        digest: &'a ChangeDigest,
     },
     Answer {
         call: u64,

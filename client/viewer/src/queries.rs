@@ -13,15 +13,15 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
 
-use crate::activity::{Differ, News};
-use crate::extent::{self, BoxCache, Measurable};
+use crate::activity::{ChangeDigest, Differ};
+use crate::extent::{self, BoxCache, ExtentInput};
 use crate::message::{Failure, Outbox, QueryCall, Question, ToPage};
 use crate::save::SaveFile;
 use crate::{explanation, marquee, playback, space, tree};
 
 const AT_ONCE: usize = 16;
 /// However fast the world changes, the page hears of it no more often than this.
-const NEWS_INTERVAL: Duration = Duration::from_millis(50);
+const DIGEST_INTERVAL: Duration = Duration::from_millis(50);
 const MOST_MARKERS: usize = 10_000;
 
 /// What answers come from, besides the mirror.
@@ -49,20 +49,20 @@ pub(crate) async fn serve(
     let mut saved = sources.save_file.map(SaveFile::saved_revision);
     let mut pending = FuturesUnordered::new();
     let mut waiting: Option<QueryCall> = None;
-    let (mut news, mut next_news) = (Some(News::of_everything()), Instant::now());
+    let (mut digest, mut next_digest) = (Some(ChangeDigest::of_everything()), Instant::now());
     loop {
         if let Some(QueryCall { call, query, .. }) = waiting.take_if(|query| query.after <= mirror.revision()) {
             pending.push(answer(query, sources, &mirror).map(move |result| ToPage::answer(call, result)));
         }
         tokio::select! {
-            event = mirror.next() => differ.add(news.get_or_insert_default(), &event?, &mirror),
-            Some(()) = next_save(&mut saved) => drop(news.get_or_insert_default()),
-            () = sleep_until(next_news), if news.is_some() => {
-                next_news = Instant::now() + NEWS_INTERVAL;
+            event = mirror.next() => differ.add(digest.get_or_insert_default(), &event?, &mirror),
+            Some(()) = next_save(&mut saved) => drop(digest.get_or_insert_default()),
+            () = sleep_until(next_digest), if digest.is_some() => {
+                next_digest = Instant::now() + DIGEST_INTERVAL;
                 let (revision, entities) = (mirror.revision(), mirror.entities().len());
                 let saved = saved.as_ref().map(|saved| *saved.borrow());
-                let news = &news.take().unwrap_or_default();
-                outbox.send(ToPage::Changed { revision, entities, saved, news }.into()).await?;
+                let digest = &digest.take().unwrap_or_default();
+                outbox.send(ToPage::Changed { revision, entities, saved, digest }.into()).await?;
             }
             query = queries.recv(), if waiting.is_none() && pending.len() < AT_ONCE => match query {
                 None => return Ok(()),
@@ -89,8 +89,8 @@ fn answer<'a>(
     match question {
         Question::Rows(range) => now(json!(tree::rows(content, &range))),
         Question::Entities { ids } => now(ids.iter().filter_map(|id| describe(content, id)).collect()),
-        Question::Extent { ids } => measure(Measurable::of_entities(content, &ids)),
-        Question::MeshExtent { id } => measure(Measurable::of_mesh(content, &id)),
+        Question::Extent { ids } => measure(ExtentInput::of_entities(content, &ids)),
+        Question::MeshExtent { id } => measure(ExtentInput::of_mesh(content, &id)),
         Question::Markers => now(markers(content)),
         Question::FreeIds { wishes } => now(json!(free_ids(content, &wishes))),
         Question::Assets => now(assets(content)),

@@ -29,7 +29,7 @@ pub struct Clipmap {
     held: Option<FieldJob>,
     /// By level, the stale cells that no job has needed yet.
     deferred: Vec<Vec<Brick>>,
-    nearby: Nearby,
+    nearby: NearbySources,
     composites: u32,
 }
 
@@ -41,7 +41,7 @@ impl Clipmap {
         let held = self.held.take().filter(|held| held.layout.grid == grid);
         let changed = held.as_ref().map_or_else(Vec::new, |held| held.sources.differences(&job.sources));
         if held.is_none() {
-            (self.nearby, self.deferred) = (Nearby::default(), vec![Vec::new(); grid.levels as usize]);
+            (self.nearby, self.deferred) = (NearbySources::default(), vec![Vec::new(); grid.levels as usize]);
         }
         self.nearby.follow(job, &changed);
         let mut dirty: Vec<_> =
@@ -98,13 +98,13 @@ fn stale_cells(held: Option<&FieldJob>, job: &FieldJob, changed: &[usize], level
 /// The sources that reach the coarsest level or a margin around it, so that the rest of the world is looked at only
 /// when the centre has moved by that margin.
 #[derive(Default)]
-struct Nearby {
+struct NearbySources {
     /// In cells of the coarsest level.
     region: Option<CellBox>,
     slots: BTreeSet<usize>,
 }
 
-impl Nearby {
+impl NearbySources {
     fn follow(&mut self, job: &FieldJob, changed: &[usize]) {
         let grid = job.layout.grid;
         let (window, cell_size) = (job.layout.window(grid.levels - 1), grid.cell_size_at(grid.levels - 1));

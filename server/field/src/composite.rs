@@ -17,7 +17,7 @@ const BRICK_CENTER: Vec3A = Vec3A::splat(1.5);
 #[derive(Default)]
 pub(crate) struct Compositor {
     nearest_first: Vec<(f32, u32)>,
-    stack: Vec<Located>,
+    stack: Vec<NodeBounds>,
 }
 
 impl Compositor {
@@ -84,13 +84,13 @@ pub(crate) fn cells_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// A node's box, in the cells of a brick.
 #[derive(Clone, Copy)]
-struct Located {
+struct NodeBounds {
     center: Vec3A,
     half_size: Vec3A,
     node: u32,
 }
 
-impl Located {
+impl NodeBounds {
     /// Ranks boxes, so that the search starts with those likeliest to rule out the rest.
     #[inline(always)]
     fn remoteness(&self) -> f32 {
@@ -129,9 +129,9 @@ impl<'a> BrickSource<'a> {
     }
 
     #[inline(always)]
-    fn locate(&self, node: u32) -> Located {
+    fn locate(&self, node: u32) -> NodeBounds {
         let BvhNode { center, half_size, .. } = self.proxy.nodes[node as usize];
-        Located { center: self.point(center), half_size: self.spread * Vec3A::from(half_size) + self.slack, node }
+        NodeBounds { center: self.point(center), half_size: self.spread * Vec3A::from(half_size) + self.slack, node }
     }
 
     #[inline(always)]
@@ -147,9 +147,9 @@ impl<'a> BrickSource<'a> {
 
     /// Lowers each of `nearest` to the squared distance to this instance.
     #[inline(always)]
-    fn approach(&self, nearest: &mut Lanes, stack: &mut Vec<Located>) {
+    fn approach(&self, nearest: &mut Lanes, stack: &mut Vec<NodeBounds>) {
         stack.push(self.locate(0));
-        while let Some(Located { center, half_size, node }) = stack.pop() {
+        while let Some(NodeBounds { center, half_size, node }) = stack.pop() {
             if !lanes::box_is_nearer(center, half_size, nearest) {
                 continue;
             }

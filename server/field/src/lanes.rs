@@ -44,7 +44,7 @@ pub(crate) fn box_is_nearer(center: Vec3A, half_size: Vec3A, nearest: &Lanes) ->
 /// Lowers each of `nearest` to the squared distance to a triangle, which may be a line or a point.
 #[inline(always)]
 pub(crate) fn approach_triangle(corners: [Vec3A; 3], nearest: &mut Lanes) {
-    let Flat { origin, axes, length, apex } = Flat::new(corners);
+    let PlanarTriangle { origin, axes, length, apex } = PlanarTriangle::new(corners);
     let (left, right) = (apex, apex - Vec2::new(length, 0.0));
     let [left_step, right_step] = [left, right].map(|edge| edge / max(edge.length_squared(), TINY));
     let mut in_slice = [[0.0; 16]; 3];
@@ -82,14 +82,14 @@ fn to_edge(u: f32, v: f32, edge: Vec2, step: Vec2) -> f32 {
 
 /// A triangle in a frame of its own, where its corners are (0, 0), (length, 0) and `apex`. The frame is orthonormal
 /// however thin the triangle is, so slivers need no case of their own.
-struct Flat {
+struct PlanarTriangle {
     origin: Vec3A,
     axes: [Vec3A; 3],
     length: f32,
     apex: Vec2,
 }
 
-impl Flat {
+impl PlanarTriangle {
     #[inline(always)]
     fn new([a, b, c]: [Vec3A; 3]) -> Self {
         let (ab, bc, ca) = (a.distance_squared(b), b.distance_squared(c), c.distance_squared(a));

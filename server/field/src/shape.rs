@@ -7,7 +7,7 @@ use glam::Vec3;
 use parking_lot::Mutex;
 
 use crate::proxy::{self, Proxy};
-use crate::weld::Welded;
+use crate::weld::WeldedMesh;
 
 /// How far simplifying may move a surface, in cells. Filtering can be wrong by half a cell's diagonal, 0.87 cells,
 /// and the two together must stay under one.
@@ -30,7 +30,7 @@ pub struct Shape {
     pub(crate) max: Vec3,
     pub(crate) triangle_count: usize,
     triangles: Box<dyn Triangles>,
-    welded: OnceLock<Welded>,
+    welded: OnceLock<WeldedMesh>,
     /// By the power of two of the cell size that they suit.
     proxies: Mutex<BTreeMap<i32, Arc<OnceLock<Arc<Proxy>>>>>,
 }
@@ -54,7 +54,7 @@ impl Shape {
         let exponent = libm::ilogb((cell_size * 1.001).clamp(size * 1e-6, size * 32.0));
         let slot = Arc::clone(self.proxies.lock().entry(exponent).or_default());
         Arc::clone(slot.get_or_init(|| {
-            let welded = self.welded.get_or_init(|| Welded::new(self.triangles.corners()));
+            let welded = self.welded.get_or_init(|| WeldedMesh::new(self.triangles.corners()));
             Arc::new(Proxy::new(welded.simplified(libm::ldexp(TOLERANCE, exponent) as f32), welded.solid))
         }))
     }

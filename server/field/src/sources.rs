@@ -87,12 +87,7 @@ impl FieldSources {
         self.extents.iter().flatten().copied().fold(Extent::EMPTY, Extent::union)
     }
 
-    /// The field in this place, as of the last refresh.
-    pub fn job(&self, layout: Layout) -> FieldJob {
-        FieldJob { sources: self.snapshot.clone(), layout, demand: None }
-    }
-
-    /// The same, with those of the world's glass if ambient occlusion will read them.
+    /// The field in this place, as of the last refresh, with those of the world's glass if ambient occlusion reads them.
     pub fn jobs(&self, layout: Layout, is_ambient: bool) -> WithGlass<FieldJob> {
         let job = |sources: &SourceSnapshot| FieldJob { sources: sources.clone(), layout, demand: None };
         let glass = self.glass.each_ref().map(|sources| (is_ambient && !sources.is_empty()).then(|| job(sources)));

@@ -9,7 +9,7 @@ use crate::cluster;
 const SEAM_WIDTH: f32 = 1e-5;
 
 /// A surface in which equal positions are one vertex.
-pub(crate) struct Welded {
+pub(crate) struct WeldedMesh {
     positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     /// The vertices, those of large faces first: they are the ones to keep, so that walls and floors stay in place.
@@ -18,7 +18,7 @@ pub(crate) struct Welded {
     pub solid: bool,
 }
 
-impl Welded {
+impl WeldedMesh {
     pub fn new(corners: impl Iterator<Item = [Vec3; 3]>) -> Self {
         let mut positions = Vec::new();
         let mut vertex_at = HashMap::<[u32; 3], u32>::default();
@@ -105,7 +105,7 @@ mod tests {
     use crate::samples::{cuboid, quad, sphere};
 
     fn is_solid(triangles: Vec<[Vec3; 3]>) -> bool {
-        Welded::new(triangles.into_iter()).solid
+        WeldedMesh::new(triangles.into_iter()).solid
     }
 
     #[test]
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn detail_below_the_tolerance_goes() {
-        let welded = Welded::new(sphere(1.0, 64).into_iter());
+        let welded = WeldedMesh::new(sphere(1.0, 64).into_iter());
         assert!(welded.simplified(0.25).len() < 600);
         assert_eq!(welded.simplified(3.0).len(), 1);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use oriel_render::{Cache, Owner, RenderError, Variant};
+use oriel_render::{Cache, RenderError, Variant, WeakAsset};
 use wgpu::{ColorTargetState, CompareFunction, VertexBufferLayout, VertexStepMode};
 
 use crate::cover::cover_pipeline;
@@ -16,7 +16,7 @@ use crate::shader;
 const GRACE: Duration = Duration::from_secs(30);
 
 /// A shader, and for those that draw geometry, the maps in the bind group of the material.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Program {
     Shade { maps: Variant },
     Measure { maps: Variant },
@@ -60,7 +60,7 @@ impl Pipelines {
         &self,
         program: Program,
         variant: Variant,
-        user: Option<&Owner>,
+        user: Option<&WeakAsset>,
     ) -> Result<Arc<wgpu::RenderPipeline>, RenderError> {
         let build = || {
             let field = variant.contains(Variant::FIELD).then(|| self.field_passes()).transpose()?;

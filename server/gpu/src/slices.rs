@@ -83,7 +83,7 @@ impl<'a> Slicer<'a> {
     ) -> Result<(), RenderError> {
         let (height, mut next) = (targets.size.y, (0, 0));
         loop {
-            let budget = self.gpu.pace.slice();
+            let budget = self.gpu.throughput.slice();
             let Slice { steps, rows, work } = Slice::at(next, costs, height, budget);
             if self.recorded > 0 && self.recorded + work > budget {
                 self.flush()?;
@@ -110,7 +110,7 @@ impl<'a> Slicer<'a> {
     fn flush(&mut self) -> Result<(), RenderError> {
         let started = Instant::now();
         self.gpu.wait_for(self.submit()?)?;
-        self.gpu.pace.learn(std::mem::take(&mut self.recorded), started.elapsed());
+        self.gpu.throughput.learn(std::mem::take(&mut self.recorded), started.elapsed());
         self.supervisor.proceed()
     }
 

@@ -20,7 +20,7 @@ const MOST_CHANNEL_BYTES: usize = Limits::OP_BYTES as usize * 5 / 8;
 
 /// Appends an op for each animation, and returns the clips' ids. The clips that the nodes of an export name get theirs.
 pub fn import(context: &Context, targets: &mut Targets, ops: &mut Vec<v1::Op>) -> Result<Vec<String>> {
-    let (animations, users) = (&context.document().animations, Users::new(context));
+    let (animations, users) = (&context.document().animations, NodesByObject::new(context));
     let (mut ids, mut new_ids) = (Vec::new(), BTreeMap::new());
     for (index, animation) in animations.iter().enumerate() {
         let id = context.root.asset(index);
@@ -46,9 +46,9 @@ pub fn import(context: &Context, targets: &mut Targets, ops: &mut Vec<v1::Op>) -
 }
 
 /// The nodes of the scene that each object of the file stands for.
-struct Users(BTreeMap<(Owner, usize), Vec<usize>>);
+struct NodesByObject(BTreeMap<(Owner, usize), Vec<usize>>);
 
-impl Users {
+impl NodesByObject {
     fn new(context: &Context) -> Self {
         let (document, mut users) = (context.document(), BTreeMap::<_, Vec<_>>::new());
         for &index in context.tree.order.iter().take_while(|_| !document.animations.is_empty()) {
@@ -64,7 +64,7 @@ impl Users {
 fn channels(
     context: &Context,
     animation: &Animation,
-    users: &Users,
+    users: &NodesByObject,
     targets: &mut Targets,
 ) -> Result<Vec<v1::Channel>> {
     let (file, mut channels, mut seen) = (&context.file, Vec::new(), BTreeSet::new());

@@ -98,7 +98,7 @@ pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
 /// Of the document. An export writes it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Directions {
+pub struct ImportHints {
     /// The file says all that it means: no rooms come from names, no switches from `MSFT_lod`, and no tangents.
     pub explicit: bool,
     /// The file is an export: its nodes are named by their ids, and its [`AssetNotes`] hold.
@@ -106,7 +106,7 @@ pub struct Directions {
     settings: Option<Value>,
 }
 
-impl Directions {
+impl ImportHints {
     pub fn read(extras: &Extras) -> Result<Self> {
         Ok(oriel(extras, |value| Self::deserialize(value))?.unwrap_or_default())
     }

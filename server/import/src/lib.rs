@@ -29,7 +29,7 @@ use oriel_scene::{At, BlobSource, Expansion, Limits};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Error, Result, invalid, shortened};
-use crate::extras::Directions;
+use crate::extras::ImportHints;
 use crate::file::File;
 
 use crate::hierarchy::Tree;
@@ -54,7 +54,7 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
     let (root, warnings) = (Root(&request.root), Warnings::default());
     let file = File::open(&blobs.read(&request.blob)?, &read_uri, Budget::new(limits), &warnings)?;
     let tree = Tree::new(&file.document, request.scene)?;
-    let directions = Directions::read(&file.document.extras)?;
+    let directions = ImportHints::read(&file.document.extras)?;
     let overridden = if directions.ids { exported::overridden_meshes(&file.document, root)? } else { BTreeMap::new() };
     let variant_names = materials::variant_names(&file.document);
     let context = Context {

@@ -15,14 +15,14 @@ use crate::{extras, labels};
 
 /// What a material needs of the primitives that it covers.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct VertexRequirements {
     /// The glTF texture coordinate sets that become the protocol's two.
     pub uv_sets: [usize; 2],
     /// Which of those two its tangents follow, if it needs any.
     pub tangents_from: Option<usize>,
 }
 
-impl Default for Needs {
+impl Default for VertexRequirements {
     fn default() -> Self {
         Self { uv_sets: [0, 1], tangents_from: None }
     }
@@ -36,7 +36,7 @@ pub fn import(
     environment: Option<&mut String>,
     ops: &mut Vec<v1::Op>,
     imported: &mut Vec<ImportedImage>,
-) -> Result<Vec<Needs>> {
+) -> Result<Vec<VertexRequirements>> {
     let textures = file.document.textures.iter().enumerate();
     let images =
         textures.map(|(index, texture)| ImageSource::of(texture).at_item("textures", index)).collect::<Result<_>>()?;
@@ -85,7 +85,7 @@ impl ImageSource {
 }
 
 impl Converter<'_> {
-    fn material(&mut self, index: usize, material: &Material) -> Result<Needs> {
+    fn material(&mut self, index: usize, material: &Material) -> Result<VertexRequirements> {
         let id = self.root.asset(index);
         let pbr = &material.pbr_metallic_roughness;
         // Where maps want more sets of coordinates than there are, those that show most choose first.
@@ -127,7 +127,7 @@ impl Converter<'_> {
             ..mapped
         };
         self.ops.push(Kind::PutMaterial(converted).into());
-        Ok(Needs { uv_sets, tangents_from })
+        Ok(VertexRequirements { uv_sets, tangents_from })
     }
 
     fn alpha_mode(&self, material: &Material, id: &str) -> AlphaMode {

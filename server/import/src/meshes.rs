@@ -12,7 +12,7 @@ use crate::error::{Locate, Result, item};
 use crate::extras;
 use crate::file::schema::Primitive;
 use crate::geometry::{Deformers, Geometry};
-use crate::materials::Needs;
+use crate::materials::VertexRequirements;
 use crate::skins::Skins;
 
 /// A glTF mesh, and what is baked into it.
@@ -30,7 +30,7 @@ pub struct Part {
 /// The parts of each level, finest first.
 pub type Recipe = Vec<Vec<Part>>;
 
-pub struct Built {
+pub struct BuiltMesh {
     pub id: String,
     /// Half the diagonal of the box around all levels, if there are several.
     pub radius: f32,
@@ -44,11 +44,11 @@ fn plain(mesh: usize) -> Recipe {
 /// they are `markers`: the shapes of rooms and portals.
 pub fn import<'a>(
     context: &Context,
-    (needs, skins): (&[Needs], &Skins),
+    (needs, skins): (&[VertexRequirements], &Skins),
     recipes: impl Iterator<Item = &'a Recipe> + Clone,
     markers: impl Iterator<Item = usize>,
     ops: &mut Vec<v1::Op>,
-) -> Result<BTreeMap<Recipe, Built>> {
+) -> Result<BTreeMap<Recipe, BuiltMesh>> {
     let meshes = context.document().meshes.iter().enumerate();
     let notes = meshes.map(|(index, mesh)| extras::mesh(&mesh.extras).at_item("meshes", index));
     let notes: Vec<_> = notes.collect::<Result<_>>()?;
@@ -90,7 +90,7 @@ pub fn import<'a>(
         context.file.budget.emit(size_of_val(&weights[..]))?;
         let mesh = v1::Mesh { id: id.clone(), levels, detail, name, user_data, gltf_default_material, joints, weights };
         ops.push(Kind::PutMesh(mesh).into());
-        built.insert(recipe.clone(), Built { id, radius });
+        built.insert(recipe.clone(), BuiltMesh { id, radius });
     }
     Ok(built)
 }
@@ -117,12 +117,12 @@ fn joints(context: &Context, skins: &Skins, recipe: &Recipe) -> Result<(Vec<v1::
 struct LevelBuilder<'a> {
     context: &'a Context<'a>,
     joint_places: JointPlaces,
-    needs: &'a [Needs],
+    needs: &'a [VertexRequirements],
     id: &'a str,
 }
 
 impl LevelBuilder<'_> {
-    /// Also gives [`Built::radius`].
+    /// Also gives [`BuiltMesh::radius`].
     fn levels(&self, recipe: &Recipe) -> Result<(Vec<v1::MeshLevel>, f32)> {
         let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
         let mut levels = Vec::new();

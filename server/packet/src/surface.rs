@@ -7,10 +7,10 @@ use oriel_scene::{ContentHash, MapSlot, Material, Texture, TextureInfo};
 #[derive(Clone)]
 pub struct Surface {
     pub material: Arc<Material>,
-    resolved: Arc<Resolved>,
+    resolved: Arc<ResolvedTextures>,
 }
 
-struct Resolved {
+struct ResolvedTextures {
     /// By [`MapSlot`], as far as the last that is filled.
     textures: Vec<Option<Arc<Texture>>>,
     texture_hashes: Vec<Option<ContentHash>>,
@@ -26,7 +26,7 @@ impl Surface {
         let texture_hashes: Vec<_> = textures.iter().map(|texture| Some(texture.as_ref()?.hash)).collect();
         let images = texture_hashes.iter().map(|hash| hash.as_ref().map_or(&[][..], |hash| &hash.0));
         let key = ContentHash::of(images.chain([&material.hash.0[..]]));
-        Self { material, resolved: Arc::new(Resolved { textures, texture_hashes, key }) }
+        Self { material, resolved: Arc::new(ResolvedTextures { textures, texture_hashes, key }) }
     }
 
     /// Of a material whose images are left out.

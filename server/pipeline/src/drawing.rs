@@ -1,8 +1,9 @@
 //! Puts a frame's instances in order, off the world's thread.
 
-use oriel_occlusion::{Adapter, remove_hidden, remove_hidden_after_portals};
 use oriel_packet::{Draw, DrawList, FramePacket};
 use oriel_scene::DebugView;
+
+use crate::occlusion::{AdapterProfile, remove_hidden, remove_hidden_after_portals};
 
 /// A frame's instances, not yet in order.
 pub struct Drawing {
@@ -22,7 +23,7 @@ pub struct Finished {
 impl Drawing {
     /// Sorts and batches, and culls what is hidden for an adapter that needs that. Takes time in proportion to what
     /// is drawn.
-    pub fn finish_for(self, adapter: Option<Adapter>) -> Finished {
+    pub fn finish_for(self, adapter: Option<AdapterProfile>) -> Finished {
         let mut packet = self.packet;
         (packet.main.draws, packet.entities) = self.list.finish();
         let remove = if self.through_portals { remove_hidden_after_portals } else { remove_hidden };

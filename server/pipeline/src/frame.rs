@@ -22,7 +22,7 @@ pub(crate) fn cancellation() -> Error {
 
 /// How much of a world must be there for a frame to be planned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Completeness {
     /// Waits for preparation, and refuses a world with missing assets or dropped meshes.
     Complete,
     /// Waits for preparation, and leaves out what is missing or dropped.
@@ -56,7 +56,7 @@ pub struct PlannedFrame {
     pub complete: bool,
     /// Whether any entity plays a clip, so that the picture may depend on the time.
     pub is_playing: bool,
-    /// Under [`Need::Now`], preparation that this frame went without. Once it has run, the frame is stale.
+    /// Under [`Completeness::Now`], preparation that this frame went without. Once it has run, the frame is stale.
     pub pending: Vec<Job>,
 }
 

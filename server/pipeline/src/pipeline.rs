@@ -225,7 +225,7 @@ mod tests {
     use oriel_scene::Limits;
 
     use super::*;
-    use crate::{History, IsCancelled, Need, Step};
+    use crate::{Completeness, History, IsCancelled, Step};
 
     fn edit(pipeline: &mut Pipeline, ops: &str) {
         pipeline.world_mut().apply_inline(json::OpsFile::new(ops).unwrap().read().unwrap().ops).unwrap();
@@ -257,7 +257,9 @@ mod tests {
         let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}}"#).unwrap();
         let view = View::parse(&view, &Limits::default()).unwrap();
         let plan = |is_cancelled: IsCancelled| {
-            let Step::Done(frame) = pipeline.plan(&view, None, Need::Now, |_| Ok(()), is_cancelled)? else { panic!() };
+            let Step::Done(frame) = pipeline.plan(&view, None, Completeness::Now, |_| Ok(()), is_cancelled)? else {
+                panic!()
+            };
             assert_eq!(frame.stats.cull.unwrap().visible, 1);
             Ok(())
         };
@@ -279,7 +281,8 @@ mod tests {
         let view = json::from_str(r#"{"camera": {"lookAt": {"eye": {"z": 5}}}, "listDrawn": true}"#).unwrap();
         let view = View::parse(&view, &Limits::default()).unwrap();
         let mut drawn = |pipeline: &mut Pipeline| {
-            let Ok(Step::Done(frame)) = pipeline.plan(&view, Some(&mut history), Need::Now, |_| Ok(()), &|| false)
+            let Ok(Step::Done(frame)) =
+                pipeline.plan(&view, Some(&mut history), Completeness::Now, |_| Ok(()), &|| false)
             else {
                 panic!("no frame")
             };

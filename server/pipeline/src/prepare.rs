@@ -15,12 +15,12 @@ const DENSE_PRIMITIVE: usize = 256;
 
 /// Whether a hierarchy must keep texture coordinates true. One that need not gets much coarser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Finish {
+pub(crate) enum UvFidelity {
     Plain,
     Textured,
 }
 
-type HierarchyKey = (ContentHash, Finish);
+type HierarchyKey = (ContentHash, UvFidelity);
 
 /// Prepared geometry, shared by content between the worlds of a server. Clones are handles to the same caches.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ pub struct Caches {
 /// A primitive's geometry, with the places where what is made from it is kept.
 pub(crate) struct PreparedGeometry {
     pub geometry: Arc<Geometry>,
-    /// By [`Finish`], if it is virtualized.
+    /// By [`UvFidelity`], if it is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
     /// Ray casts and shadows share it.
     pub tree: Arc<OnceLock<TriangleTree>>,
@@ -55,7 +55,8 @@ impl PreparedGeometry {
         let shape = |geometry: &Arc<Geometry>| {
             let slot = |finish| caches.hierarchies.slot((geometry.hash, finish));
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
-            let slots = || [Finish::Plain, if has_uvs { Finish::Textured } else { Finish::Plain }].map(slot);
+            let slots =
+                || [UvFidelity::Plain, if has_uvs { UvFidelity::Textured } else { UvFidelity::Plain }].map(slot);
             let hierarchies = (geometry.triangles().len() >= least_triangles).then(slots);
             Arc::new(Self { hierarchies, ..Self::as_given(geometry.clone()) })
         };
@@ -72,7 +73,7 @@ impl PreparedGeometry {
     }
 
     /// `None` until its job has run.
-    pub fn hierarchy(&self, finish: Finish) -> Option<&Arc<Hierarchy>> {
+    pub fn hierarchy(&self, finish: UvFidelity) -> Option<&Arc<Hierarchy>> {
         self.hierarchies.as_ref()?[finish as usize].get()
     }
 
@@ -87,10 +88,10 @@ impl PreparedGeometry {
         *self.shell.get_or_init(|| Shell::around(geometry.bounds.center(), &geometry.positions, geometry.triangles()))
     }
 
-    fn build_hierarchy(&self, finish: Finish) {
+    fn build_hierarchy(&self, finish: UvFidelity) {
         let Some(slots) = &self.hierarchies else { return };
         let Geometry { positions, indices, normals, colors, uvs, .. } = &*self.geometry;
-        let uv_sets = if finish == Finish::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
+        let uv_sets = if finish == UvFidelity::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
         let surface = SourceMesh { positions, indices, normals, uv_sets, colors };
         slots[finish as usize].get_or_make(|| Hierarchy::build(&surface));
     }
@@ -100,11 +101,11 @@ impl PreparedGeometry {
 #[derive(Clone)]
 pub struct Job {
     shape: Weak<PreparedGeometry>,
-    finish: Finish,
+    finish: UvFidelity,
 }
 
 impl Job {
-    pub(crate) fn new(shape: &Arc<PreparedGeometry>, finish: Finish) -> Self {
+    pub(crate) fn new(shape: &Arc<PreparedGeometry>, finish: UvFidelity) -> Self {
         Self { shape: Arc::downgrade(shape), finish }
     }
 

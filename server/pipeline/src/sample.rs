@@ -33,7 +33,7 @@ impl Pipeline {
         let region = Aabb::new(center, center).grown(grid.period() as f32 / 2.0 + grid.reach());
         self.pose_unbounded(time);
         self.pose(&self.visibility.rigs_in_box(&region).into_iter().collect(), time);
-        let job = self.field()?.job(Layout { grid, center, anchor: DVec3::ZERO });
+        let job = self.field()?.jobs(Layout { grid, center, anchor: DVec3::ZERO }, false).solid;
         Ok(SampleTask { sampler: self.sampler.clone(), job, points })
     }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use glam::Vec3;
-use oriel_pipeline::{Caches, History, Job, Need, Pipeline, PlannedFrame, Step};
+use oriel_pipeline::{Caches, Completeness, History, Job, Pipeline, PlannedFrame, Step};
 use oriel_proto::v1::{self, op::Kind};
 use oriel_scene::{Limits, View, World};
 
@@ -71,7 +71,7 @@ fn plan(pipeline: &mut Pipeline, mut history: Option<&mut History>) -> PlannedFr
     let camera = Some(v1::Camera { pose: Some(v1::camera::Pose::LookAt(look_at)), projection: None });
     let view = View::parse(&v1::View { camera, list_drawn: true, ..Default::default() }, &Limits::NONE).unwrap();
     loop {
-        match pipeline.plan(&view, history.as_deref_mut(), Need::Prepared, |_| Ok(()), &|| false).unwrap() {
+        match pipeline.plan(&view, history.as_deref_mut(), Completeness::Prepared, |_| Ok(()), &|| false).unwrap() {
             Step::Done(frame) => return frame,
             Step::Prepare(jobs) => Job::run_all(&jobs),
         }

@@ -1,11 +1,12 @@
 //! Keeps what was built from an asset for as long as something holds the asset.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use oriel_packet::Surface;
 use parking_lot::Mutex;
 
@@ -18,26 +19,26 @@ pub const ASSET_IDLE: Duration = Duration::from_secs(600);
 const FEWEST_TO_SWEEP: usize = 256;
 
 /// An asset that a cached value was built from.
-pub type Owner = Weak<dyn Any + Send + Sync>;
+pub type WeakAsset = Weak<dyn Any + Send + Sync>;
 
-pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> Owner {
-    Arc::downgrade(asset) as Owner
+pub fn source<T: Any + Send + Sync>(asset: &Arc<T>) -> WeakAsset {
+    Arc::downgrade(asset) as WeakAsset
 }
 
-pub fn sources(surface: &Surface) -> Vec<Owner> {
+pub fn sources(surface: &Surface) -> Vec<WeakAsset> {
     surface.textures().map(source).chain([source(&surface.material)]).collect()
 }
 
 /// Values by content. A slow build holds up only those who want the same key.
 pub struct Cache<K, V> {
-    entries: Mutex<BTreeMap<K, Entry<V>>>,
+    entries: Mutex<HashMap<K, Entry<V>>>,
     /// The size at which orphans are next dropped. It keeps their number in proportion however fast assets come and go.
     sweep_at: AtomicUsize,
 }
 
 struct Entry<V> {
     slot: Arc<Mutex<Option<Arc<V>>>>,
-    sources: Vec<Owner>,
+    sources: Vec<WeakAsset>,
     used: Instant,
 }
 
@@ -57,12 +58,12 @@ impl<K, V> Default for Cache<K, V> {
     }
 }
 
-impl<K: Ord, V> Cache<K, V> {
+impl<K: Eq + Hash, V> Cache<K, V> {
     /// The value for `key`, built now if there is none. A failure is not kept.
     pub fn get_or_build(
         &self,
         key: K,
-        sources: impl FnOnce() -> Vec<Owner>,
+        sources: impl FnOnce() -> Vec<WeakAsset>,
         build: impl FnOnce() -> Result<V, RenderError>,
     ) -> Result<Arc<V>, RenderError> {
         let slot = {

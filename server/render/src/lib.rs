@@ -22,7 +22,7 @@ mod trace;
 mod trial;
 mod variant;
 
-pub use crate::cache::{ASSET_IDLE, Cache, Owner, source, sources};
+pub use crate::cache::{ASSET_IDLE, Cache, WeakAsset, source, sources};
 pub use crate::error::RenderError;
 pub use crate::frame::{Finish, Frame, Image, ImagePool};
 pub use crate::instance::{alpha_cutoff, dither_range, tint};

@@ -10,13 +10,13 @@ use crate::cutout::Cutout;
 use crate::{ColorSpace, RenderError, SRGB};
 
 /// How an image's mip levels are made, which depends on what it is used for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MipRule {
     pub space: ColorSpace,
     alpha: AlphaUse,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum AlphaUse {
     Ignored,
     Averaged,

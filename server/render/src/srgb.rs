@@ -32,7 +32,7 @@ impl Srgb {
 }
 
 /// What a texture's bytes mean, which depends on the slot that it is in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ColorSpace {
     Srgb,
     Linear,

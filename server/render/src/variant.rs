@@ -14,7 +14,7 @@ pub const MATTE: f32 = 0.85;
 
 bitflags::bitflags! {
     /// Each name is also a flag in the shaders. So is each map's field, in capitals: see [`Variant::map`].
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub struct Variant: u128 {
         // The material.
         /// It has a normal map or is anisotropic.

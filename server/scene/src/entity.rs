@@ -20,20 +20,20 @@ pub struct Entity {
     pub(crate) instance: Option<Arc<Instance>>,
     lod_switch: Option<Arc<LodSwitch>>,
     cull: Option<v1::CullInstance>,
-    uncommon: Option<Box<Uncommon>>,
-    rare: Option<Box<Rare>>,
+    animated: Option<Box<AnimationComponents>>,
+    rare: Option<Box<RareComponents>>,
 }
 
 /// What most worlds have none of, and others have on most entities.
 #[derive(Debug, Default, PartialEq)]
-struct Uncommon {
+struct AnimationComponents {
     translation_offset: Option<v1::Offset>,
     animation_target: Option<Box<str>>,
 }
 
 /// The components that few entities have.
 #[derive(Debug)]
-struct Rare {
+struct RareComponents {
     source: v1::Entity,
     room: Option<Room>,
     portal: Option<Portal>,
@@ -45,7 +45,7 @@ struct Rare {
     variant: Option<Arc<str>>,
 }
 
-impl Rare {
+impl RareComponents {
     fn parse(source: v1::Entity) -> Result<Self, Error> {
         check::user_data(source.user_data.as_ref()).at("user_data")?;
         for extras in source.file.iter().flat_map(|file| {
@@ -108,7 +108,7 @@ impl Entity {
         source.transform.as_ref().map(check::transform).transpose().at("transform")?;
         source.cull.map(|cull| check::known::<v1::PortalMode>(cull.portal_mode)).transpose().at("cull.portal_mode")?;
         check::reference(source.animation_target()).at("animation_target")?;
-        let uncommon = Uncommon {
+        let animated = AnimationComponents {
             translation_offset: source.transform.and_then(|transform| transform.translation_offset),
             animation_target: source.animation_target.take().map(Into::into),
         };
@@ -119,13 +119,13 @@ impl Entity {
             parent,
             name: source.name.take().map(Into::into),
             transform: source.transform.take().map(|own| (own.translation, own.rotation, own.scale)),
-            uncommon: (uncommon != Uncommon::default()).then(|| Box::new(uncommon)),
+            animated: (animated != AnimationComponents::default()).then(|| Box::new(animated)),
             hidden: source.hidden.take(),
             instance: shared(source.instance.take(), instance, Instance::source, Instance::parse).at("instance")?,
             lod_switch: shared(source.lod_switch.take(), lod_switch, LodSwitch::source, LodSwitch::parse)
                 .at("lod_switch")?,
             cull: source.cull.take(),
-            rare: if source == v1::Entity::default() { None } else { Some(Box::new(Rare::parse(source)?)) },
+            rare: if source == v1::Entity::default() { None } else { Some(Box::new(RareComponents::parse(source)?)) },
         })
     }
 
@@ -136,7 +136,7 @@ impl Entity {
             parent: self.parent.as_deref().map(str::to_owned),
             name: self.name.as_deref().map(str::to_owned),
             transform: self.transform(),
-            animation_target: self.uncommon.as_ref().and_then(|own| own.animation_target.as_deref()).map(Into::into),
+            animation_target: self.animated.as_ref().and_then(|own| own.animation_target.as_deref()).map(Into::into),
             hidden: self.hidden,
             instance: self.instance().map(|instance| instance.source().clone()),
             lod_switch: self.lod_switch().map(|switch| switch.source().clone()),
@@ -211,7 +211,7 @@ impl Entity {
 
     #[inline]
     pub(crate) fn transform(&self) -> Option<v1::Transform> {
-        let translation_offset = self.uncommon.as_ref().and_then(|own| own.translation_offset);
+        let translation_offset = self.animated.as_ref().and_then(|own| own.translation_offset);
         self.transform.map(|(translation, rotation, scale)| v1::Transform {
             translation,
             rotation,
@@ -231,7 +231,7 @@ impl Entity {
     }
 
     pub(crate) fn animation_target(&self) -> Option<&str> {
-        self.uncommon.as_ref()?.animation_target.as_deref().filter(|name| !name.is_empty())
+        self.animated.as_ref()?.animation_target.as_deref().filter(|name| !name.is_empty())
     }
 
     /// Of its mesh's morph targets.

@@ -62,7 +62,7 @@ struct SettingsSource {
 }
 
 /// What all the layers of settings come to.
-pub struct Resolved {
+pub struct ResolvedSettings {
     pub config: Config,
     pub log_format: LogFormat,
     /// The token that `--private` made up.
@@ -76,7 +76,7 @@ impl Cli {
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
-    pub fn resolve(self) -> anyhow::Result<Resolved> {
+    pub fn resolve(self) -> anyhow::Result<ResolvedSettings> {
         let variables = SettingsSource::from_variables(self.no_env)?;
         let mut settings = self.source.settings.over(variables.settings);
         let mut tokens = Vec::new();
@@ -94,7 +94,7 @@ impl Cli {
         let needs_secret = self.private && !config.authenticates() && !config.allow_unauthenticated;
         let secret = needs_secret.then(|| uuid::Uuid::new_v4().simple().to_string());
         config.tokens.extend(secret.iter().map(|secret| Token::new(secret, Access::ReadWrite)));
-        Ok(Resolved { config, log_format, secret })
+        Ok(ResolvedSettings { config, log_format, secret })
     }
 }
 

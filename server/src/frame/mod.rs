@@ -11,7 +11,7 @@ mod spec;
 use std::sync::Arc;
 use std::time::Instant;
 
-use oriel_pipeline::{History, Job, Need, Step};
+use oriel_pipeline::{Completeness, History, Job, Step};
 use oriel_proto::v1;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -37,7 +37,7 @@ const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
     world: Arc<HostedWorld>,
-    need: Need,
+    need: Completeness,
     /// `None` for `Render`, which has no past.
     memory: Option<Memory>,
     video: Mutex<Video>,
@@ -50,7 +50,7 @@ struct Memory {
 }
 
 /// A frame that no longer needs the world.
-pub(crate) struct Begun {
+pub(crate) struct DetachedFrame {
     spec: Arc<Spec>,
     span: Span,
     /// All but the images, their ids, and the header's figures about them.
@@ -70,11 +70,11 @@ pub(crate) struct Finished {
 }
 
 impl FrameProducer {
-    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Need) -> Arc<Self> {
+    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Completeness) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
     }
 
-    pub fn streaming(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Need) -> Arc<Self> {
+    pub fn streaming(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Completeness) -> Arc<Self> {
         Arc::new(Self { adapter, world, need, memory: Some(Memory::default()), video: Mutex::default() })
     }
 
@@ -89,7 +89,7 @@ impl FrameProducer {
         slot: Option<Slot>,
         asked: Instant,
         revision: Option<u64>,
-    ) -> Result<Begun, Error> {
+    ) -> Result<DetachedFrame, Error> {
         let span = tracing::debug_span!("frame", world = self.world.id);
         let (plan, slot, reservation) = self.plan(&spec, slot, asked, revision).instrument(span.clone()).await?;
         let header = v1::FrameHeader {
@@ -112,7 +112,7 @@ impl FrameProducer {
             None => Ok(None),
         };
         let frame = EncodedFrame { header, drawn: plan.drawn, events: plan.events, ..Default::default() };
-        Ok(Begun { spec, span, frame, pending: plan.pending, is_playing: plan.is_playing, pixels })
+        Ok(DetachedFrame { spec, span, frame, pending: plan.pending, is_playing: plan.is_playing, pixels })
     }
 
     /// The slot comes first, so that the plan is fresh when it is drawn. It is given up while meshes are prepared.
@@ -163,8 +163,8 @@ impl FrameProducer {
     }
 
     /// Reads the images back and encodes them. Frames must be finished one at a time, in the order of their beginning.
-    pub async fn finish(self: Arc<Self>, begun: Begun, key_frame: bool) -> Result<Finished, Error> {
-        let Begun { spec, span, mut frame, pixels, .. } = begun;
+    pub async fn finish(self: Arc<Self>, detached: DetachedFrame, key_frame: bool) -> Result<Finished, Error> {
+        let DetachedFrame { spec, span, mut frame, pixels, .. } = detached;
         let Some(pixels) = pixels? else { return Ok(Finished { encoded: frame, raw: None }) };
         let finish = async {
             let mut drawn = match pixels {

@@ -3,29 +3,22 @@
 use oriel_proto::v1::blob_service_server::BlobService;
 use oriel_proto::{BlobId, v1};
 use prost::Message;
-use tonic::{Request, Streaming};
+use tonic::Streaming;
 
-use super::Services;
-use crate::call::{Answer, Call, Messages};
+use super::{Services, handlers};
+use crate::call::{Call, Messages};
 use crate::config::Limit;
 use crate::error::Error;
 use crate::message::{self, PART_BYTES};
 use crate::work::cancellable;
 
-#[tonic::async_trait]
 impl BlobService for Services {
     type DownloadStream = Messages<v1::DownloadResponse>;
 
-    async fn upload(&self, request: Request<Streaming<v1::UploadRequest>>) -> Answer<v1::UploadResponse> {
-        Call::answer(&self.0, request, upload).await
-    }
-
-    async fn download(&self, request: Request<v1::DownloadRequest>) -> Answer<Self::DownloadStream> {
-        Call::answer(&self.0, request, download).await
-    }
-
-    async fn find_missing(&self, request: Request<v1::FindMissingRequest>) -> Answer<v1::FindMissingResponse> {
-        Call::answer(&self.0, request, find_missing).await
+    handlers! {
+        upload(Streaming<v1::UploadRequest>) -> v1::UploadResponse = upload;
+        download(v1::DownloadRequest) -> Messages<v1::DownloadResponse> = download;
+        find_missing(v1::FindMissingRequest) -> v1::FindMissingResponse = find_missing;
     }
 }
 
@@ -61,10 +54,10 @@ async fn download(call: Call, request: v1::DownloadRequest) -> Result<Messages<v
         cancellable(move |_| blobs.chunk(&scope, id, index)?.ok_or(Error::NoBlob(id)))
     };
     let (mut data, mut index) = (read(0).await?, 0);
-    call.stream(|outlet| async move {
+    call.stream(|outgoing| async move {
         let _held = (world, room);
         while !data.is_empty() {
-            outlet.send(v1::DownloadResponse { data: data.split_to(data.len().min(PART_BYTES)) }).await?;
+            outgoing.send(v1::DownloadResponse { data: data.split_to(data.len().min(PART_BYTES)) }).await?;
             if data.is_empty() {
                 index += 1;
                 data = read(index).await?;

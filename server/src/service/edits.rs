@@ -4,7 +4,7 @@ use oriel_proto::v1::{self, stream_edits_response::Kind};
 use tokio::sync::mpsc;
 use tonic::{Code, Streaming};
 
-use crate::call::{Call, Messages, Outlet};
+use crate::call::{Call, MessageSender, Messages};
 use crate::error::Error;
 use crate::world::{EditSequence, Lease, Receipt};
 
@@ -20,11 +20,11 @@ pub(super) async fn stream_edits(
     call: Call,
     input: Streaming<v1::StreamEditsRequest>,
 ) -> Result<Messages<v1::StreamEditsResponse>, Error> {
-    call.clone().stream(|outlet| async move {
+    call.clone().stream(|outgoing| async move {
         let (receipts, in_order) = mpsc::channel(EDITS_AHEAD);
         // Whatever ends the input comes after the answers that are owed.
         let submit = async { Ok(submit_all(&call, input, receipts).await) };
-        tokio::try_join!(submit, answer_all(&call, in_order, outlet))?.0
+        tokio::try_join!(submit, answer_all(&call, in_order, outgoing))?.0
     })
 }
 
@@ -61,7 +61,7 @@ async fn submit_all(
 async fn answer_all(
     call: &Call,
     mut receipts: mpsc::Receiver<Result<Receipt, Error>>,
-    outlet: Outlet<v1::StreamEditsResponse>,
+    outgoing: MessageSender<v1::StreamEditsResponse>,
 ) -> Result<(), Error> {
     while let Some(receipt) = receipts.recv().await {
         let kind = match async { receipt?.answer().await }.await {
@@ -70,7 +70,7 @@ async fn answer_all(
             Err(error) if error.code() == Code::Unavailable => return Err(error),
             Err(error) => Kind::Failure(call.node.noted(error).into()),
         };
-        outlet.send(v1::StreamEditsResponse { kind: Some(kind) }).await?;
+        outgoing.send(v1::StreamEditsResponse { kind: Some(kind) }).await?;
     }
     Ok(())
 }
@@ -80,12 +80,12 @@ pub(super) async fn watch(call: Call, request: v1::WatchRequest) -> Result<Messa
         (call.world_or_version(&request.world, &request.world_uid).await?, request.after_revision);
     let mut revisions = world.revisions();
     world.edit_after(revision)?;
-    call.stream(|outlet| async move {
+    call.stream(|outgoing| async move {
         let follow = async {
             while revisions.wait_for(|&newest| newest > revision).await.is_ok() {
                 while let Some(edit) = world.edit_after(revision)? {
                     for message in edit.messages() {
-                        outlet.send(message?).await?;
+                        outgoing.send(message?).await?;
                     }
                     revision += 1;
                 }

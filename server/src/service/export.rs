@@ -27,13 +27,13 @@ pub(super) async fn export(call: Call, request: v1::ExportRequest) -> Result<Mes
     let reservation = Reservation::new(entities as u64 * BYTES_PER_ENTITY, &call.node.config.limits)?;
     let writing = call.clone();
     let glb = world.slow_job(move |caller| write(&writing, snapshot, &request.entity, &reservation, caller)).await?;
-    call.stream(|outlet| async move {
+    call.stream(|outgoing| async move {
         let (_world, mut data) = (world, Bytes::from(glb.bytes));
         for warnings in glb.warnings.chunks(WARNINGS_PER_MESSAGE) {
-            outlet.send(v1::ExportResponse { warnings: warnings.to_vec(), data: Bytes::new() }).await?;
+            outgoing.send(v1::ExportResponse { warnings: warnings.to_vec(), data: Bytes::new() }).await?;
         }
         while !data.is_empty() {
-            outlet
+            outgoing
                 .send(v1::ExportResponse { warnings: Vec::new(), data: data.split_to(data.len().min(PART_BYTES)) })
                 .await?;
         }

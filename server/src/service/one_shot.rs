@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::StreamExt;
-use oriel_pipeline::Need;
+use oriel_pipeline::Completeness;
 use oriel_proto::v1;
 
 use crate::call::{Call, Messages};
@@ -24,14 +24,14 @@ pub(super) async fn render_in(
 ) -> Result<Messages<v1::RenderResponse>, Error> {
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
     let spec = Arc::new(Spec::parse(request.view, limits)?);
-    let need = if request.allow_incomplete { Need::Prepared } else { Need::Complete };
+    let need = if request.allow_incomplete { Completeness::Prepared } else { Completeness::Complete };
     let producer = FrameProducer::one_shot(node.adapter.clone(), world.clone(), need);
     let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };
-        let begun = producer.clone().begin(spec, None, asked, request.expected_revision).await?;
+        let detached = producer.clone().begin(spec, None, asked, request.expected_revision).await?;
         drop(admission);
-        producer.finish(begun, true).await
+        producer.finish(detached, true).await
     };
     let mut frame = world.while_alive(make).await?.encoded;
     frame.header.frame = 1;

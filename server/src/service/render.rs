@@ -3,53 +3,37 @@
 use oriel_proto::v1;
 use oriel_proto::v1::render_service_server::RenderService;
 use prost::Message;
-use tonic::{Request, Streaming};
+use tonic::Streaming;
 
-use super::{Services, one_shot, thumbnail, viewpoint};
-use crate::call::{Answer, Call, Messages};
+use super::{Services, handlers, one_shot, thumbnail, viewpoint};
+use crate::call::{Call, Messages};
 use crate::error::Error;
 use crate::frame::parse_view;
 use crate::work::Caller;
 use crate::{message, stream};
 
-#[tonic::async_trait]
 impl RenderService for Services {
     type RenderStream = Messages<v1::RenderResponse>;
     type StreamViewStream = Messages<v1::StreamViewResponse>;
 
-    async fn render(&self, request: Request<v1::RenderRequest>) -> Answer<Self::RenderStream> {
-        Call::answer(&self.0, request, one_shot::render).await
+    handlers! {
+        render(v1::RenderRequest) -> Messages<v1::RenderResponse> = one_shot::render;
+        stream_view(Streaming<v1::StreamViewRequest>) -> Messages<v1::StreamViewResponse> = stream_view;
+        explain(v1::ExplainRequest) -> v1::ExplainResponse = explain;
+        raycast(v1::RaycastRequest) -> v1::RaycastResponse = raycast;
+        sample_field(v1::SampleFieldRequest) -> v1::SampleFieldResponse = sample_field;
+        get_viewpoint(v1::GetViewpointRequest) -> v1::GetViewpointResponse = viewpoint::get_viewpoint;
+        get_thumbnail(v1::GetThumbnailRequest) -> v1::GetThumbnailResponse = thumbnail::get_thumbnail;
+        get_server_info(v1::GetServerInfoRequest) -> v1::GetServerInfoResponse = get_server_info;
     }
+}
 
-    async fn stream_view(&self, request: Request<Streaming<v1::StreamViewRequest>>) -> Answer<Self::StreamViewStream> {
-        // The stream is returned before its first message is read, since a client may wait for that to send it.
-        let open = async |call: Call, input| call.stream(|outlet| stream::serve(call.clone(), input, outlet));
-        Call::answer(&self.0, request, open).await
-    }
-
-    async fn explain(&self, request: Request<v1::ExplainRequest>) -> Answer<v1::ExplainResponse> {
-        Call::answer(&self.0, request, explain).await
-    }
-
-    async fn raycast(&self, request: Request<v1::RaycastRequest>) -> Answer<v1::RaycastResponse> {
-        Call::answer(&self.0, request, raycast).await
-    }
-
-    async fn sample_field(&self, request: Request<v1::SampleFieldRequest>) -> Answer<v1::SampleFieldResponse> {
-        Call::answer(&self.0, request, sample_field).await
-    }
-
-    async fn get_viewpoint(&self, request: Request<v1::GetViewpointRequest>) -> Answer<v1::GetViewpointResponse> {
-        Call::answer(&self.0, request, viewpoint::get_viewpoint).await
-    }
-
-    async fn get_thumbnail(&self, request: Request<v1::GetThumbnailRequest>) -> Answer<v1::GetThumbnailResponse> {
-        Call::answer(&self.0, request, thumbnail::get_thumbnail).await
-    }
-
-    async fn get_server_info(&self, request: Request<v1::GetServerInfoRequest>) -> Answer<v1::GetServerInfoResponse> {
-        Call::answer(&self.0, request, get_server_info).await
-    }
+/// The stream is returned before its first message is read, since a client may wait for that to send it.
+async fn stream_view(
+    call: Call,
+    input: Streaming<v1::StreamViewRequest>,
+) -> Result<Messages<v1::StreamViewResponse>, Error> {
+    call.stream(|outgoing| stream::serve(call.clone(), input, outgoing))
 }
 
 async fn explain(call: Call, request: v1::ExplainRequest) -> Result<v1::ExplainResponse, Error> {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use oriel_proto::v1;
 use oriel_proto::v1::world_service_server::WorldService;
 use prost::Message;
-use tonic::{Request, Streaming};
+use tonic::Streaming;
 
-use super::{Services, edits, export, queries, versions};
-use crate::call::{Answer, Call, Messages, Outlet};
+use super::{Services, edits, export, handlers, queries, versions};
+use crate::call::{Call, MessageSender, Messages};
 use crate::error::Error;
 use crate::message;
 use crate::work::blocking;
@@ -17,7 +17,6 @@ use crate::worlds::Worlds;
 
 const WORLDS_PER_PAGE: usize = 256;
 
-#[tonic::async_trait]
 impl WorldService for Services {
     type StreamEditsStream = Messages<v1::StreamEditsResponse>;
     type GetRoomsStream = Messages<v1::GetRoomsResponse>;
@@ -25,71 +24,23 @@ impl WorldService for Services {
     type ExportStream = Messages<v1::ExportResponse>;
     type WatchStream = Messages<v1::WatchResponse>;
 
-    async fn create_world(&self, request: Request<v1::CreateWorldRequest>) -> Answer<v1::CreateWorldResponse> {
-        Call::answer(&self.0, request, create_world).await
-    }
-
-    async fn get_world(&self, request: Request<v1::GetWorldRequest>) -> Answer<v1::GetWorldResponse> {
-        Call::answer(&self.0, request, get_world).await
-    }
-
-    async fn list_worlds(&self, request: Request<v1::ListWorldsRequest>) -> Answer<v1::ListWorldsResponse> {
-        Call::answer(&self.0, request, list_worlds).await
-    }
-
-    async fn delete_world(&self, request: Request<v1::DeleteWorldRequest>) -> Answer<v1::DeleteWorldResponse> {
-        Call::answer(&self.0, request, delete_world).await
-    }
-
-    async fn edit(&self, request: Request<v1::EditRequest>) -> Answer<v1::EditResponse> {
-        Call::answer(&self.0, request, edits::edit).await
-    }
-
-    async fn stream_edits(
-        &self,
-        request: Request<Streaming<v1::StreamEditsRequest>>,
-    ) -> Answer<Self::StreamEditsStream> {
-        Call::answer(&self.0, request, edits::stream_edits).await
-    }
-
-    async fn get_entities(&self, request: Request<v1::GetEntitiesRequest>) -> Answer<v1::GetEntitiesResponse> {
-        Call::answer(&self.0, request, queries::get_entities).await
-    }
-
-    async fn get_rooms(&self, request: Request<v1::GetRoomsRequest>) -> Answer<Self::GetRoomsStream> {
-        Call::answer(&self.0, request, get_rooms).await
-    }
-
-    async fn snapshot(&self, request: Request<v1::SnapshotRequest>) -> Answer<Self::SnapshotStream> {
-        Call::answer(&self.0, request, snapshot).await
-    }
-
-    async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
-        Call::answer(&self.0, request, edits::watch).await
-    }
-
-    async fn query_entities(&self, request: Request<v1::QueryEntitiesRequest>) -> Answer<v1::QueryEntitiesResponse> {
-        Call::answer(&self.0, request, queries::query_entities).await
-    }
-
-    async fn list_assets(&self, request: Request<v1::ListAssetsRequest>) -> Answer<v1::ListAssetsResponse> {
-        Call::answer(&self.0, request, queries::list_assets).await
-    }
-
-    async fn export(&self, request: Request<v1::ExportRequest>) -> Answer<Self::ExportStream> {
-        Call::answer(&self.0, request, export::export).await
-    }
-
-    async fn save_version(&self, request: Request<v1::SaveVersionRequest>) -> Answer<v1::SaveVersionResponse> {
-        Call::answer(&self.0, request, versions::save).await
-    }
-
-    async fn list_versions(&self, request: Request<v1::ListVersionsRequest>) -> Answer<v1::ListVersionsResponse> {
-        Call::answer(&self.0, request, versions::list).await
-    }
-
-    async fn delete_version(&self, request: Request<v1::DeleteVersionRequest>) -> Answer<v1::DeleteVersionResponse> {
-        Call::answer(&self.0, request, versions::delete).await
+    handlers! {
+        create_world(v1::CreateWorldRequest) -> v1::CreateWorldResponse = create_world;
+        get_world(v1::GetWorldRequest) -> v1::GetWorldResponse = get_world;
+        list_worlds(v1::ListWorldsRequest) -> v1::ListWorldsResponse = list_worlds;
+        delete_world(v1::DeleteWorldRequest) -> v1::DeleteWorldResponse = delete_world;
+        edit(v1::EditRequest) -> v1::EditResponse = edits::edit;
+        stream_edits(Streaming<v1::StreamEditsRequest>) -> Messages<v1::StreamEditsResponse> = edits::stream_edits;
+        get_entities(v1::GetEntitiesRequest) -> v1::GetEntitiesResponse = queries::get_entities;
+        get_rooms(v1::GetRoomsRequest) -> Messages<v1::GetRoomsResponse> = get_rooms;
+        snapshot(v1::SnapshotRequest) -> Messages<v1::SnapshotResponse> = snapshot;
+        watch(v1::WatchRequest) -> Messages<v1::WatchResponse> = edits::watch;
+        query_entities(v1::QueryEntitiesRequest) -> v1::QueryEntitiesResponse = queries::query_entities;
+        list_assets(v1::ListAssetsRequest) -> v1::ListAssetsResponse = queries::list_assets;
+        export(v1::ExportRequest) -> Messages<v1::ExportResponse> = export::export;
+        save_version(v1::SaveVersionRequest) -> v1::SaveVersionResponse = versions::save;
+        list_versions(v1::ListVersionsRequest) -> v1::ListVersionsResponse = versions::list;
+        delete_version(v1::DeleteVersionRequest) -> v1::DeleteVersionResponse = versions::delete;
     }
 }
 
@@ -140,8 +91,8 @@ async fn delete_world(call: Call, request: v1::DeleteWorldRequest) -> Result<v1:
 async fn get_rooms(call: Call, request: v1::GetRoomsRequest) -> Result<Messages<v1::GetRoomsResponse>, Error> {
     let world = call.world_or_version(&request.world, "").await?;
     let (revision, rooms) = world.turn(|pipeline| Ok((pipeline.world().revision(), pipeline.rooms()))).await?;
-    call.stream(|outlet| {
-        send_in_runs(world, rooms.into_iter().flat_map(message::room_entries), outlet, move |rooms| {
+    call.stream(|outgoing| {
+        send_in_runs(world, rooms.into_iter().flat_map(message::room_entries), outgoing, move |rooms| {
             v1::GetRoomsResponse { revision, rooms }
         })
     })
@@ -157,9 +108,9 @@ async fn snapshot(call: Call, request: v1::SnapshotRequest) -> Result<Messages<v
     let (room, snapshot) = take.await?;
     let (world_uid, revision) = (world.uid.clone(), snapshot.revision);
     let wrap = move |ops| v1::SnapshotResponse { world_uid: world_uid.clone(), revision, ops };
-    call.stream(|outlet| async move {
+    call.stream(|outgoing| async move {
         let _room = room;
-        send_in_runs(world, snapshot.into_ops(), outlet, wrap).await
+        send_in_runs(world, snapshot.into_ops(), outgoing, wrap).await
     })
 }
 
@@ -167,14 +118,14 @@ async fn snapshot(call: Call, request: v1::SnapshotRequest) -> Result<Messages<v
 async fn send_in_runs<Entry: Message + 'static, Response>(
     world: Lease,
     entries: impl Iterator<Item = Entry> + Send + 'static,
-    outlet: Outlet<Response>,
+    outgoing: MessageSender<Response>,
     wrap: impl Fn(Vec<Entry>) -> Response,
 ) -> Result<(), Error> {
     let send = async {
         let mut runs = message::runs(entries);
         while let (Some(run), rest) = blocking(move || Ok((runs.next(), runs))).await? {
             runs = rest;
-            outlet.send(wrap(run)).await?;
+            outgoing.send(wrap(run)).await?;
         }
         Ok(())
     };

@@ -23,7 +23,7 @@ pub(super) struct ViewMessage {
 
 /// A view that passed every check that needs no world.
 #[derive(Clone)]
-pub(super) struct Accepted {
+pub(super) struct AcceptedView {
     pub sequence: u64,
     pub spec: Arc<Spec>,
     /// When its clock started. A change of camera alone leaves that running.
@@ -37,30 +37,30 @@ pub(super) struct Accepted {
 }
 
 /// A frame to make.
-pub(super) struct Order {
+pub(super) struct FrameRequest {
     /// If it was not owed a frame, the world has changed.
-    pub view: Accepted,
+    pub view: AcceptedView,
     pub superseded: u32,
     pub key_frame: bool,
 }
 
-impl Order {
+impl FrameRequest {
     pub fn was_asked_for(&self) -> bool {
         self.view.owed_since.is_some()
     }
 
     /// The order for sending this one's frame again.
     pub fn repeated(self) -> Self {
-        Self { view: Accepted { owed_since: None, ..self.view }, superseded: 0, key_frame: false }
+        Self { view: AcceptedView { owed_since: None, ..self.view }, superseded: 0, key_frame: false }
     }
 }
 
 /// The view of a stream, and whether it is owed a frame.
 #[derive(Default)]
 pub(super) struct Agenda {
-    current: Option<Accepted>,
+    current: Option<AcceptedView>,
     /// What to go back to if `current` is refused.
-    last_good: Option<Accepted>,
+    last_good: Option<AcceptedView>,
     /// What a camera applies to until there is a good view: the first may have failed only by its camera.
     draft: v1::View,
     serial: u64,
@@ -88,7 +88,7 @@ impl Agenda {
         let sound = !spec.follows_an_entity();
         self.serial += 1;
         let (serial, owed_since) = (self.serial, Some(change.received));
-        let accepted = Accepted { sequence: change.sequence, spec, started, serial, owed_since, sound };
+        let accepted = AcceptedView { sequence: change.sequence, spec, started, serial, owed_since, sound };
         if let Some(replaced) = self.current.replace(accepted) {
             self.superseded = self.superseded.saturating_add(replaced.owed_since.is_some().into());
             if replaced.sound {
@@ -121,30 +121,30 @@ impl Agenda {
     }
 
     /// Starts a frame of the current view.
-    pub fn take(&mut self) -> Option<Order> {
+    pub fn take(&mut self) -> Option<FrameRequest> {
         let current = self.current.as_mut()?;
         self.stale = false;
-        let view = Accepted { owed_since: current.owed_since.take(), ..current.clone() };
+        let view = AcceptedView { owed_since: current.owed_since.take(), ..current.clone() };
         let (superseded, key_frame) = (std::mem::take(&mut self.superseded), std::mem::take(&mut self.key_frame));
-        Some(Order { view, superseded, key_frame })
+        Some(FrameRequest { view, superseded, key_frame })
     }
 
     /// The order's view could be planned, so a later bad one may fall back to it.
-    pub fn confirm(&mut self, Order { view, .. }: &Order) {
+    pub fn confirm(&mut self, FrameRequest { view, .. }: &FrameRequest) {
         if let Some(current) = self.current.as_mut().filter(|current| current.serial == view.serial) {
             current.sound = true;
         } else if self.last_good.as_ref().is_none_or(|good| good.serial < view.serial) {
-            self.last_good = Some(Accepted { owed_since: None, sound: true, ..view.clone() });
+            self.last_good = Some(AcceptedView { owed_since: None, sound: true, ..view.clone() });
         }
     }
 
     /// The order gave no frame, so what it would have told passes to the next. If a client asked for it and its view is
     /// at fault, the stream goes back to the last good one, if there is any.
-    pub fn abandon(&mut self, order: &Order, view_is_at_fault: bool) {
+    pub fn abandon(&mut self, order: &FrameRequest, view_is_at_fault: bool) {
         self.superseded = self.superseded.saturating_add(order.superseded);
         self.key_frame |= order.key_frame;
         let is_refused =
-            |view: &mut Accepted| view_is_at_fault && order.was_asked_for() && view.serial == order.view.serial;
+            |view: &mut AcceptedView| view_is_at_fault && order.was_asked_for() && view.serial == order.view.serial;
         self.last_good.take_if(is_refused);
         if self.current.as_mut().is_some_and(is_refused)
             && let Some(good) = self.last_good.take()

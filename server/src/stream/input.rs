@@ -49,7 +49,7 @@ impl Stream {
                 // An edit that came before the half-close is owed its frame, and a later one is not.
                 self.note_revision();
                 self.flow.open_window();
-                (self.input, self.resting) = (None, None);
+                (self.input, self.last_frame) = (None, None);
             }
         }
         Ok(())
@@ -99,7 +99,7 @@ impl Stream {
 
     /// In lockstep, a refusal comes after the frames that were asked for before it.
     pub(super) fn release_refusal(&mut self) {
-        if self.begun.is_none()
+        if self.detached.is_none()
             && self.finishing.is_none()
             && let Some((sequence, error)) = self.held_refusal.take()
         {

@@ -14,19 +14,19 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use oriel_pipeline::Need;
+use oriel_pipeline::Completeness;
 use oriel_proto::v1;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tonic::Streaming;
 
-use self::agenda::{Accepted, Agenda, Backlog, Order};
+use self::agenda::{AcceptedView, Agenda, Backlog, FrameRequest};
 use self::flow::Flow;
-use self::output::{Resting, Ticket};
+use self::output::{LastFrame, Ticket};
 use crate::adapter::Slot;
-use crate::call::{Call, Outlet};
+use crate::call::{Call, MessageSender};
 use crate::error::Error;
-use crate::frame::{Begun, Finished, FrameProducer, Spec};
+use crate::frame::{DetachedFrame, Finished, FrameProducer, Spec};
 use crate::node::Node;
 use crate::world::HostedWorld;
 
@@ -39,7 +39,7 @@ type Work<T> = BoxFuture<'static, Result<T, Error>>;
 pub(crate) async fn serve(
     call: Call,
     mut input: Streaming<v1::StreamViewRequest>,
-    outlet: Outlet<v1::StreamViewResponse>,
+    outgoing: MessageSender<v1::StreamViewResponse>,
 ) -> Result<(), Error> {
     let Some(first) = input.message().await? else { return Ok(()) };
     let world = call.world_or_version(&first.world, &first.world_uid).await?;
@@ -48,7 +48,7 @@ pub(crate) async fn serve(
     stream.receive(first);
     // Step by step, so that a frame which failed because the world ended is not sent as an error of its view.
     while !stream.has_ended() {
-        world.while_alive(stream.step(&outlet)).await?;
+        world.while_alive(stream.step(&outgoing)).await?;
     }
     Ok(())
 }
@@ -69,11 +69,11 @@ struct Stream {
 
     // A frame goes through these in order. Each is empty unless a frame is there.
     queueing: Option<Work<Slot>>,
-    beginning: Option<(Order, Work<Begun>)>,
-    begun: Option<(Order, Result<Begun, Error>)>,
+    beginning: Option<(FrameRequest, Work<DetachedFrame>)>,
+    detached: Option<(FrameRequest, Result<DetachedFrame, Error>)>,
     finishing: Option<(Ticket, Work<Finished>)>,
     outbox: VecDeque<v1::StreamViewResponse>,
-    resting: Option<Resting>,
+    last_frame: Option<LastFrame>,
 
     /// Builds what the last frame went without.
     preparing: Option<Work<()>>,
@@ -94,8 +94,8 @@ impl Stream {
     ) -> Result<Self, Error> {
         let pacing = v1::Pacing::try_from(first.pacing).map_err(|error| Error::invalid("pacing", error))?;
         let (need, max_fps, backlog) = match pacing {
-            v1::Pacing::Lockstep => (Need::Complete, Some(f32::INFINITY), Some(Backlog::default())),
-            v1::Pacing::Unspecified | v1::Pacing::Latest => (Need::Now, first.max_fps, None),
+            v1::Pacing::Lockstep => (Completeness::Complete, Some(f32::INFINITY), Some(Backlog::default())),
+            v1::Pacing::Unspecified | v1::Pacing::Latest => (Completeness::Now, first.max_fps, None),
         };
         Ok(Self {
             flow: Flow::new(first.window, max_fps)?,
@@ -109,10 +109,10 @@ impl Stream {
             planned_revision: 0,
             queueing: None,
             beginning: None,
-            begun: None,
+            detached: None,
             finishing: None,
             outbox: VecDeque::new(),
-            resting: None,
+            last_frame: None,
             preparing: None,
             untold_events: Vec::new(),
             held_refusal: None,
@@ -127,7 +127,7 @@ impl Stream {
     }
 
     /// Starts what can start, then waits for one thing to happen and deals with it.
-    async fn step(&mut self, outlet: &Outlet<v1::StreamViewResponse>) -> Result<(), Error> {
+    async fn step(&mut self, outgoing: &MessageSender<v1::StreamViewResponse>) -> Result<(), Error> {
         self.admit_from_backlog();
         let alarm = self.start_next();
         let reads = self.can_read()?;
@@ -136,13 +136,13 @@ impl Stream {
         // Input comes last: a flood of it must not keep a frame from its turn at the world, which others queue behind.
         tokio::select! {
             biased;
-            begun = or_never(self.beginning.as_mut().map(|(_, work)| work)) => self.on_begun(begun),
+            detached = or_never(self.beginning.as_mut().map(|(_, work)| work)) => self.on_begun(detached),
             finished = or_never(self.finishing.as_mut().map(|(_, work)| work)) => self.on_finished(finished),
             slot = or_never(self.queueing.as_mut()) => {
                 self.queueing = None;
                 self.begin(Some(slot?));
             }
-            room = outlet.reserve(), if !self.outbox.is_empty() => self.send_one(room?),
+            room = outgoing.reserve(), if !self.outbox.is_empty() => self.send_one(room?),
             prepared = or_never(self.preparing.as_mut()) => {
                 self.preparing = None;
                 prepared?;
@@ -178,13 +178,15 @@ impl Stream {
 
     /// Starts the frame that is due, or the rest frame. If only time stands in the way, it says until when.
     fn start_next(&mut self) -> Option<Instant> {
-        if self.queueing.is_some() || self.beginning.is_some() || self.begun.is_some() || !self.flow.has_room() {
+        if self.queueing.is_some() || self.beginning.is_some() || self.detached.is_some() || !self.flow.has_room() {
             return None;
         }
         let due = self.agenda.due().map(|spec| spec.has_pixels());
-        let earliest = match (due, &self.resting) {
+        let earliest = match (due, &self.last_frame) {
             (Some(_), _) => self.flow.not_before(),
-            (None, Some(resting)) if self.flow.is_idle() => self.flow.not_before().max(resting.since + REST_DELAY),
+            (None, Some(last_frame)) if self.flow.is_idle() => {
+                self.flow.not_before().max(last_frame.since + REST_DELAY)
+            }
             (None, _) => return None,
         };
         if earliest > Instant::now() {
@@ -201,11 +203,11 @@ impl Stream {
 
     fn begin(&mut self, slot: Option<Slot>) {
         let Some(order) = self.agenda.take() else { return };
-        self.resting = None;
+        self.last_frame = None;
         self.flow.start(Instant::now());
         self.planned_revision = *self.revisions.borrow_and_update();
         let asked = order.view.owed_since.unwrap_or_else(std::time::Instant::now);
-        let Accepted { spec, started, .. } = &order.view;
+        let AcceptedView { spec, started, .. } = &order.view;
         let spec = if self.has_clock(spec) { Arc::new(spec.after(started.elapsed())) } else { spec.clone() };
         let work = self.producer.clone().begin(spec, slot, asked, None).boxed();
         self.beginning = Some((order, work));

@@ -7,50 +7,50 @@ use tokio::time::Instant;
 use tonic::Code;
 
 use super::Stream;
-use super::agenda::Order;
+use super::agenda::FrameRequest;
 use crate::error::Error;
-use crate::frame::{Begun, EncodedFrame, Finished, Purpose};
+use crate::frame::{DetachedFrame, EncodedFrame, Finished, Purpose};
 
 /// What the stream keeps of a frame that is being finished, since it is needed even if the frame fails.
 pub(super) struct Ticket {
-    order: Order,
+    order: FrameRequest,
     events: Vec<v1::PresenceEvent>,
 }
 
 /// The last frame, raw, until it has been sent again or something has changed.
-pub(super) struct Resting {
+pub(super) struct LastFrame {
     pub since: Instant,
     frame: EncodedFrame,
-    order: Order,
+    order: FrameRequest,
 }
 
 impl Stream {
-    pub(super) fn on_begun(&mut self, mut begun: Result<Begun, Error>) {
+    pub(super) fn on_begun(&mut self, mut detached: Result<DetachedFrame, Error>) {
         let Some((order, _)) = self.beginning.take() else { return };
-        match &mut begun {
-            Ok(begun) => {
+        match &mut detached {
+            Ok(detached) => {
                 self.agenda.confirm(&order);
-                if begun.is_playing && self.has_clock(&order.view.spec) {
+                if detached.is_playing && self.has_clock(&order.view.spec) {
                     self.invalidate();
                 }
-                self.planned_revision = begun.frame.header.revision;
-                if self.preparing.is_none() && !begun.pending.is_empty() {
-                    let (world, jobs) = (self.world.clone(), std::mem::take(&mut begun.pending));
+                self.planned_revision = detached.frame.header.revision;
+                if self.preparing.is_none() && !detached.pending.is_empty() {
+                    let (world, jobs) = (self.world.clone(), std::mem::take(&mut detached.pending));
                     self.preparing = Some(async move { world.prepare(jobs).await }.boxed());
                 }
             }
             // A world that lacks an asset is not the view's fault.
             Err(error) => self.agenda.abandon(&order, error.code() != Code::FailedPrecondition),
         }
-        self.begun = Some((order, begun));
+        self.detached = Some((order, detached));
         self.finish_next();
     }
 
     fn finish_next(&mut self) {
-        match self.begun.take_if(|_| self.finishing.is_none()) {
-            Some((order, Ok(mut begun))) => {
-                let events = std::mem::take(&mut begun.frame.events);
-                let work = self.producer.clone().finish(begun, order.key_frame).boxed();
+        match self.detached.take_if(|_| self.finishing.is_none()) {
+            Some((order, Ok(mut detached))) => {
+                let events = std::mem::take(&mut detached.frame.events);
+                let work = self.producer.clone().finish(detached, order.key_frame).boxed();
                 self.finishing = Some((Ticket { order, events }, work));
             }
             Some((order, Err(error))) => self.fail(&order, error),
@@ -65,8 +65,8 @@ impl Stream {
         match finished {
             Ok(Finished { encoded, raw }) => {
                 self.post(&order, encoded);
-                let is_newest = self.follows_world() && self.beginning.is_none() && self.begun.is_none();
-                self.resting = raw.filter(|_| is_newest).map(|frame| Resting {
+                let is_newest = self.follows_world() && self.beginning.is_none() && self.detached.is_none();
+                self.last_frame = raw.filter(|_| is_newest).map(|frame| LastFrame {
                     since: Instant::now(),
                     frame,
                     order: order.repeated(),
@@ -82,7 +82,7 @@ impl Stream {
 
     /// Sends the last frame again, without drawing it again.
     pub(super) fn rest(&mut self) {
-        let Some(Resting { mut frame, order, .. }) = self.resting.take() else { return };
+        let Some(LastFrame { mut frame, order, .. }) = self.last_frame.take() else { return };
         frame.header.stats.iter_mut().for_each(without_work);
         self.flow.start(Instant::now());
         let encoded = self.producer.clone().encode(frame, order.view.spec.clone(), Purpose::Rest);
@@ -90,7 +90,7 @@ impl Stream {
         self.finishing = Some((Ticket { order, events: Vec::new() }, work));
     }
 
-    fn post(&mut self, order: &Order, mut frame: EncodedFrame) {
+    fn post(&mut self, order: &FrameRequest, mut frame: EncodedFrame) {
         let header = &mut frame.header;
         (header.frame, header.sequence, header.superseded) =
             (self.flow.number(), order.view.sequence, order.superseded);
@@ -101,7 +101,7 @@ impl Stream {
             .extend(frame.into_parts().into_iter().map(|part| v1::StreamViewResponse { kind: Some(Kind::Part(part)) }));
     }
 
-    fn fail(&mut self, order: &Order, error: Error) {
+    fn fail(&mut self, order: &FrameRequest, error: Error) {
         self.flow.fail();
         // A view that follows a despawned entity fails at every edit, which is news only once.
         if !std::mem::replace(&mut self.is_failing, true) || order.was_asked_for() {

@@ -55,20 +55,20 @@ fn methods() -> Vec<(String, String)> {
 }
 
 impl<S> Layer<S> for Calls {
-    type Service = Counted<S>;
+    type Service = RecordedService<S>;
 
-    fn layer(&self, inner: S) -> Counted<S> {
-        Counted { calls: self.clone(), inner }
+    fn layer(&self, inner: S) -> RecordedService<S> {
+        RecordedService { calls: self.clone(), inner }
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Counted<S> {
+pub(crate) struct RecordedService<S> {
     calls: Calls,
     inner: S,
 }
 
-impl<S, In> Service<http::Request<In>> for Counted<S>
+impl<S, In> Service<http::Request<In>> for RecordedService<S>
 where
     S: Service<http::Request<In>, Response = http::Response<Body>, Future: Send + 'static>,
 {
@@ -89,7 +89,7 @@ where
         Box::pin(async move {
             let response = response.await?;
             call.read_status(response.headers());
-            Ok(response.map(|body| Body::new(Watched { body, call })))
+            Ok(response.map(|body| Body::new(RecordedBody { body, call })))
         })
     }
 }
@@ -122,12 +122,12 @@ impl Drop for CallRecord {
 }
 
 /// A response body, whose trailers hold the status of the call.
-struct Watched {
+struct RecordedBody {
     body: Body,
     call: CallRecord,
 }
 
-impl http_body::Body for Watched {
+impl http_body::Body for RecordedBody {
     type Data = Bytes;
     type Error = Status;
 

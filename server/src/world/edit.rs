@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 
 use super::checks::check_label;
 use super::prepare::{StoreReader, within_memory};
-use super::queue::{EditSequence, Queued, Ready, Reply};
+use super::queue::{EditSequence, Queued, ReadyEdit, Reply};
 use super::{HostedWorld, scene_limits};
 use crate::error::Error;
 use crate::message::PackedOps;
@@ -80,7 +80,12 @@ impl HostedWorld {
         Ok(Receipt { world: self.clone(), answer })
     }
 
-    async fn make_ready(self: &Arc<Self>, ops: Vec<v1::Op>, versions: Versions, scope: &str) -> Result<Ready, Error> {
+    async fn make_ready(
+        self: &Arc<Self>,
+        ops: Vec<v1::Op>,
+        versions: Versions,
+        scope: &str,
+    ) -> Result<ReadyEdit, Error> {
         let (limits, bytes) = (&self.shared.config.limits, ops.iter().map(Message::encoded_len).sum::<usize>());
         let share = self.queued_edit_bytes.take(bytes as u64, limits)?;
         let is_light = PreparedEdit::is_light(&ops);
@@ -110,7 +115,7 @@ impl HostedWorld {
             (_, true) => blocking(move || prepare(&Caller::default())).await,
             _ => self.slow_job(prepare).await,
         }?;
-        Ok(Ready { edit, bytes, is_tiny, _share: share, _reservation: reservation })
+        Ok(ReadyEdit { edit, bytes, is_tiny, _share: share, _reservation: reservation })
     }
 
     pub(super) async fn decoded_images(&self) -> Result<DecodedImages, Error> {

@@ -15,7 +15,7 @@ use crate::resources::reservation::Reservation;
 pub(super) const QUEUED_EDITS: usize = 1024;
 
 pub(super) struct Queued {
-    pub ready: Result<Ready, Error>,
+    pub ready: Result<ReadyEdit, Error>,
     pub expected_revision: Option<u64>,
     pub request_id: String,
     pub author: String,
@@ -23,7 +23,7 @@ pub(super) struct Queued {
     pub reply: Reply,
 }
 
-pub(super) struct Ready {
+pub(super) struct ReadyEdit {
     pub edit: PreparedEdit,
     pub bytes: usize,
     pub is_tiny: bool,

@@ -8,10 +8,10 @@ use crate::renderer::FieldVolume;
 
 /// A clipmap holds the meshes that it was made of, so it is kept only until the world lets go of one.
 #[derive(Default)]
-pub(crate) struct SpareVolume(Mutex<Kept>);
+pub(crate) struct SpareVolume(Mutex<RetainedVolume>);
 
 #[derive(Default)]
-struct Kept {
+struct RetainedVolume {
     volume: FieldVolume,
     oldest_revision: u64,
 }
@@ -31,7 +31,7 @@ impl SpareVolume {
 
     /// Also turns away the clipmaps of frames that are still being drawn.
     pub(super) fn discard_before(&self, revision: u64) {
-        *self.0.lock() = Kept { volume: FieldVolume::default(), oldest_revision: revision };
+        *self.0.lock() = RetainedVolume { volume: FieldVolume::default(), oldest_revision: revision };
     }
 }
 

@@ -8,11 +8,11 @@ use bytes::Bytes;
 use oriel_proto::{BlobId, v1};
 use prost::Message;
 
-use crate::answers::{self, Answers};
 use crate::backend::{Backend, Head, Mutation, Referred, SavedWorld, Transaction, Write};
 use crate::backlog::Backlog;
 use crate::blobs::Blobs;
 use crate::error::Error;
+use crate::idempotency::{self, IdempotencyCache};
 use crate::records::{self, Checkpoint, LogRow, LoggedEdit, VersionRow};
 
 /// The longer ops of an edit go in a blob, which is written over many transactions and so holds up no other world.
@@ -56,7 +56,7 @@ pub struct Journal {
     uid: String,
     pub(crate) head: Head,
     pub(crate) checkpoint: Option<Checkpoint>,
-    pub(crate) answers: Answers,
+    pub(crate) answers: IdempotencyCache,
     pub(crate) backlog: Backlog,
     /// Blobs that the world is known to refer to. Other servers may have added more.
     pub(crate) referred: BTreeSet<BlobId>,
@@ -76,7 +76,7 @@ impl Journal {
             uid: world.uid,
             head: world.head,
             checkpoint: world.checkpoint,
-            answers: Answers::default(),
+            answers: IdempotencyCache::default(),
             backlog: Backlog::default(),
             referred: world.blobs,
             versions: world.versions,
@@ -100,7 +100,7 @@ impl Journal {
 
     /// The answer that an edit with this id got in the last ten minutes.
     pub fn answer(&self, request_id: &str) -> Option<v1::EditResponse> {
-        self.answers.get(request_id, answers::now())
+        self.answers.get(request_id, idempotency::now())
     }
 
     /// Records all of `commits` or none, with one sync. After a failure the journal is as it was.
@@ -115,7 +115,7 @@ impl Journal {
         let mut edits: Vec<LoggedEdit> = commits.iter().filter(|_| self.is_durable()).map(logged).collect();
         let long_ops: Vec<(BlobId, Bytes)> = edits.iter_mut().filter_map(take_long_ops).collect();
         let long_bytes: usize = long_ops.iter().map(|(_, ops)| ops.len()).sum();
-        let (mut blobs, now) = (Referred::new(), answers::now());
+        let (mut blobs, now) = (Referred::new(), idempotency::now());
         blobs.extend(named.chain(made.chain(long_ops).map(|(id, data)| (id, Some(data)))));
         let row = LogRow { written_at: now, edits, stamp: self.next_stamp(), previous_stamp: self.head.stamp };
         let to = Head { next_row: self.head.next_row + 1, stamp: row.stamp, ..self.head };

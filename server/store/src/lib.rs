@@ -4,12 +4,12 @@
 //! blocks, and what it wrote is durable when it returns. The backend is a folder of this server's own, or a PostgreSQL
 //! database that many share. A store without one has the same API and keeps no ops.
 
-mod answers;
 mod backend;
 mod backlog;
 mod blobs;
 mod embedded;
 mod error;
+mod idempotency;
 mod journal;
 mod ledger;
 mod postgres;

@@ -101,7 +101,7 @@ impl Visibility {
     /// Adds the housed objects that show in the trace's windows, and returns how many it reached.
     fn gather(&self, lens: &CullCamera, trace: &Trace, culled: &mut Culled) -> usize {
         let leaks = !trace.beyond.is_empty();
-        let mut repeats = Repeats::default();
+        let mut repeats = RepeatedObjects::default();
         let mut reached = 0;
         for visit in trace.visits.iter().filter(|visit| visit.room.sole.len() + visit.room.shared.len() > 0) {
             let (volume, region) = (ViewVolume::new(lens, &visit.window), lens.to_device(&visit.window));
@@ -146,12 +146,12 @@ impl Visibility {
 
 /// The objects that can be met more than once, and where each has shown so far.
 #[derive(Default)]
-struct Repeats {
+struct RepeatedObjects {
     windows: Vec<(EntityKey, Window)>,
     positions: HashMap<EntityKey, usize>,
 }
 
-impl Repeats {
+impl RepeatedObjects {
     /// Returns whether the object is new.
     fn show(&mut self, key: EntityKey, window: &Window) -> bool {
         let position = *self.positions.entry(key).or_insert(self.windows.len());

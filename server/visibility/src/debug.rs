@@ -6,7 +6,7 @@ use glam::Vec3;
 use oriel_scene::{Aabb, Camera, Culling, World};
 
 use crate::Visibility;
-use crate::graph::Way;
+use crate::graph::PortalDirection;
 use crate::occluder::PlacedOccluder;
 use crate::shape::flat;
 use crate::trace::Trace;
@@ -51,48 +51,52 @@ impl Visibility {
     pub fn debug_lines(&self, world: &World, camera: &Camera, culling: Culling, layers: DebugLayers) -> Vec<DebugLine> {
         let lens = CullCamera::new(camera);
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling).ok();
-        let mut pen = Pen::default();
+        let mut lines = LineList::default();
         if layers.rooms {
-            self.draw_rooms(&mut pen, trace.as_ref());
+            self.draw_rooms(&mut lines, trace.as_ref());
         }
         if layers.portals {
-            self.draw_portals(&mut pen, &lens, trace.as_ref());
+            self.draw_portals(&mut lines, &lens, trace.as_ref());
         }
         if layers.occluders {
-            self.occluders.by_key.values().for_each(|occluder| pen.occluder(occluder));
+            self.occluders.by_key.values().for_each(|occluder| lines.occluder(occluder));
         }
         if layers.bounds {
-            self.cull(world, camera, culling).visible.iter().for_each(|&key| pen.cuboid(&self.objects.bounds(key)));
+            self.cull(world, camera, culling).visible.iter().for_each(|&key| lines.cuboid(&self.objects.bounds(key)));
         }
         if layers.frustum {
             let far = lens.far.min(lens.near + FRUSTUM_LENGTH);
-            pen.prism(&lens.near_corners(), &lens.screen.corners().map(|corner| lens.unproject(corner, far)), FRUSTUM);
+            lines.prism(
+                &lens.near_corners(),
+                &lens.screen.corners().map(|corner| lens.unproject(corner, far)),
+                FRUSTUM,
+            );
         }
         // Where lines coincide the last one shows, so what was not seen goes first.
-        pen.0.sort_unstable_by_key(|line| {
+        lines.0.sort_unstable_by_key(|line| {
             let ends = [line.from, line.to].map(|end| end.to_array().map(f32::to_bits));
             (line.color != UNSEEN, line.color.map(f32::to_bits), ends)
         });
-        pen.0
+        lines.0
     }
 
-    fn draw_rooms(&self, pen: &mut Pen, trace: Option<&Trace>) {
+    fn draw_rooms(&self, lines: &mut LineList, trace: Option<&Trace>) {
         for (key, room) in self.graph.sorted_rooms() {
             let color = match trace.and_then(|trace| trace.visit(key)) {
                 _ if self.warnings.of(key, Role::Room).next().is_some() => FAULTY,
                 Some(_) => SEEN_ROOM,
                 None => UNSEEN,
             };
-            room.hull.iter().flat_map(|hull| &hull.edges).for_each(|&[from, to]| pen.line(from, to, color));
+            room.hull.iter().flat_map(|hull| &hull.edges).for_each(|&[from, to]| lines.line(from, to, color));
         }
     }
 
-    fn draw_portals(&self, pen: &mut Pen, lens: &CullCamera, trace: Option<&Trace>) {
+    fn draw_portals(&self, lines: &mut LineList, lens: &CullCamera, trace: Option<&Trace>) {
         self.graph.portals.iter().for_each(|(&key, portal)| {
             let is_seen = |(doorway, trace): (&crate::graph::Doorway, &Trace)| {
                 doorway.rooms().filter_map(|room| trace.visit(room)).any(|visit| {
                     let way = doorway.way_from(visit.key);
-                    (way == Way::Out || !portal.one_way)
+                    (way == PortalDirection::Out || !portal.one_way)
                         && !visit.window.intersection(&doorway.window(lens, way)).is_empty()
                 })
             };
@@ -103,16 +107,16 @@ impl Visibility {
                 () => UNSEEN,
             };
             let outline = &portal.outline;
-            pen.polygon(&outline.corners, color);
-            pen.line(outline.center, outline.center + outline.normal * (0.3 * outline.width).min(0.5), color);
+            lines.polygon(&outline.corners, color);
+            lines.line(outline.center, outline.center + outline.normal * (0.3 * outline.width).min(0.5), color);
         });
     }
 }
 
 #[derive(Default)]
-struct Pen(Vec<DebugLine>);
+struct LineList(Vec<DebugLine>);
 
-impl Pen {
+impl LineList {
     fn line(&mut self, from: Vec3, to: Vec3, color: Color) {
         self.0.push(DebugLine { from, to, color });
     }

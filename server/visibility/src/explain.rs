@@ -10,7 +10,7 @@ use oriel_scene::{Aabb, Camera, Culling, EntityKey, PortalMode, World};
 
 use crate::Visibility;
 use crate::graph::Exit;
-use crate::objects::{Facts, Status};
+use crate::objects::{ObjectState, Status};
 use crate::shadows::Shadows;
 use crate::trace::Trace;
 use crate::view::{CullCamera, ViewVolume, Window};
@@ -23,24 +23,24 @@ impl Visibility {
         let trace = self.trace(&lens, self.graph.room_at(camera.eye), culling);
         let shadows = Shadows::new(world, &lens, &self.occluders);
         let occluder_of = &|bounds: &Aabb| shadows.hiding(bounds).min_by_key(|&key| world.id(key));
-        let inquiry =
-            Inquiry { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling, occluder_of };
-        let facts = self.objects.facts(entity);
+        let explainer =
+            Explainer { visibility: self, world, lens: &lens, trace: trace.as_ref().ok(), culling, occluder_of };
+        let state = self.objects.state(entity);
         let doorway = self.graph.portals.get(&entity).and_then(|portal| portal.doorway.as_ref());
-        let rooms: Vec<EntityKey> = match (facts, doorway) {
-            (Some(_), _) => inquiry.rooms_of(entity).to_vec(),
+        let rooms: Vec<EntityKey> = match (state, doorway) {
+            (Some(_), _) => explainer.rooms_of(entity).to_vec(),
             (None, Some(doorway)) => doorway.rooms().collect(),
             (None, None) => self.graph.rooms.contains_key(&entity).then_some(entity).into_iter().collect(),
         };
-        let (verdict, mut detail) = match facts {
-            Some(facts) => inquiry.explain_object(entity, facts),
-            None if world.is_hidden(entity) => (Verdict::Hidden, inquiry.why_hidden(entity)),
+        let (verdict, mut detail) = match state {
+            Some(state) => explainer.explain_object(entity, state),
+            None if world.is_hidden(entity) => (Verdict::Hidden, explainer.why_hidden(entity)),
             None => {
                 let own = match world.entity(entity).light() {
-                    Some(_) => inquiry.judge_light(entity, camera),
-                    None => inquiry.judge_structure(&rooms),
+                    Some(_) => explainer.judge_light(entity, camera),
+                    None => explainer.judge_structure(&rooms),
                 };
-                inquiry
+                explainer
                     .judge_descendants(entity)
                     .filter(|below| below.0 > own.0 || own.0 == Verdict::Hidden)
                     .unwrap_or(own)
@@ -54,14 +54,14 @@ impl Visibility {
         {
             _ = write!(detail, "; {fault}");
         }
-        let path = inquiry.path(&rooms, facts.and_then(|facts| facts.bounds.as_ref()));
+        let path = explainer.path(&rooms, state.and_then(|state| state.bounds.as_ref()));
         let mut rooms: Vec<String> = rooms.iter().map(|&room| world.id(room).to_string()).collect();
         rooms.sort_unstable();
         v1::ExplainResponse { verdict: verdict.into(), detail, rooms, portal_path: path, ..Default::default() }
     }
 }
 
-struct Inquiry<'a> {
+struct Explainer<'a> {
     visibility: &'a Visibility,
     world: &'a World,
     lens: &'a CullCamera,
@@ -71,7 +71,7 @@ struct Inquiry<'a> {
     occluder_of: &'a dyn Fn(&Aabb) -> Option<EntityKey>,
 }
 
-impl Inquiry<'_> {
+impl Explainer<'_> {
     fn rooms_of(&self, key: EntityKey) -> &[EntityKey] {
         self.visibility.objects.get(key).map_or(&[], |object| &object.rooms)
     }
@@ -79,12 +79,12 @@ impl Inquiry<'_> {
     /// The best verdict among the instances below an entity, if it has any.
     fn judge_descendants(&self, top: EntityKey) -> Option<(Verdict, String)> {
         let instances =
-            self.world.subtree(top).into_iter().filter_map(|key| Some((key, self.visibility.objects.facts(key)?)));
-        let judged: Vec<_> = instances.map(|(key, facts)| (self.judge_object(key, facts).0, key, facts)).collect();
-        let &(verdict, best, facts) =
+            self.world.subtree(top).into_iter().filter_map(|key| Some((key, self.visibility.objects.state(key)?)));
+        let judged: Vec<_> = instances.map(|(key, state)| (self.judge_object(key, state).0, key, state)).collect();
+        let &(verdict, best, state) =
             judged.iter().min_by_key(|&&(verdict, key, _)| (Reverse(verdict), self.world.id(key)))?;
         let drawn = judged.iter().filter(|(verdict, ..)| *verdict == Verdict::Visible).count();
-        let (all, id, why) = (judged.len(), self.world.id(best), self.explain_object(best, facts).1);
+        let (all, id, why) = (judged.len(), self.world.id(best), self.explain_object(best, state).1);
         Some((
             verdict,
             format!(
@@ -93,8 +93,8 @@ impl Inquiry<'_> {
         ))
     }
 
-    fn explain_object(&self, key: EntityKey, facts: &Facts) -> (Verdict, String) {
-        match (self.judge_object(key, facts), self.trace) {
+    fn explain_object(&self, key: EntityKey, state: &ObjectState) -> (Verdict, String) {
+        match (self.judge_object(key, state), self.trace) {
             ((Verdict::Unreached, _), Some(trace)) => {
                 (Verdict::Unreached, self.why_unreached(trace, self.rooms_of(key)))
             }
@@ -103,8 +103,8 @@ impl Inquiry<'_> {
     }
 
     /// It does not say why a room is unreached, which takes a search of the level.
-    fn judge_object(&self, key: EntityKey, facts: &Facts) -> (Verdict, String) {
-        let bounds = match (facts.status, &facts.bounds) {
+    fn judge_object(&self, key: EntityKey, state: &ObjectState) -> (Verdict, String) {
+        let bounds = match (state.status, &state.bounds) {
             (Status::Hidden, _) => return (Verdict::Hidden, self.why_hidden(key)),
             (Status::Drawable, Some(bounds)) => bounds,
             _ => return (Verdict::NotReady, "it is waiting for an asset, or does not fit the geometry budget".into()),

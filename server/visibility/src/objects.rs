@@ -15,7 +15,7 @@ pub(crate) enum Status {
 
 /// What the world says of an object.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Facts {
+pub(crate) struct ObjectState {
     pub status: Status,
     /// `None` while its mesh is absent.
     pub bounds: Option<Aabb>,
@@ -27,14 +27,14 @@ pub(crate) struct Facts {
 #[derive(Default)]
 pub(crate) struct Object {
     /// `None` without an instance.
-    pub facts: Option<Facts>,
+    pub state: Option<ObjectState>,
     pub rooms: Rooms,
-    shelf: Option<Shelf>,
+    index_kind: Option<IndexKind>,
     stale: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shelf {
+enum IndexKind {
     Housed,
     Loose,
     Idle,
@@ -59,12 +59,12 @@ impl Objects {
         self.slots.get(key.index())
     }
 
-    pub fn facts(&self, key: EntityKey) -> Option<&Facts> {
-        self.get(key)?.facts.as_ref()
+    pub fn state(&self, key: EntityKey) -> Option<&ObjectState> {
+        self.get(key)?.state.as_ref()
     }
 
     pub fn bounds(&self, key: EntityKey) -> Aabb {
-        self.facts(key).and_then(|facts| facts.bounds).unwrap_or(Aabb::EMPTY)
+        self.state(key).and_then(|state| state.bounds).unwrap_or(Aabb::EMPTY)
     }
 
     pub fn count(&self, status: Status) -> u32 {
@@ -77,14 +77,14 @@ impl Objects {
     }
 
     /// Records new facts, which the next [`Objects::place`] acts on, and returns the old ones.
-    pub fn set(&mut self, key: EntityKey, facts: Option<Facts>) -> Option<Facts> {
+    pub fn set(&mut self, key: EntityKey, state: Option<ObjectState>) -> Option<ObjectState> {
         if key.index() >= self.slots.len() {
             self.slots.resize_with(key.index() + 1, Object::default);
         }
-        let old = std::mem::replace(&mut self.slots[key.index()].facts, facts);
-        if old != facts {
+        let old = std::mem::replace(&mut self.slots[key.index()].state, state);
+        if old != state {
             old.inspect(|old| self.counts[old.status as usize] -= 1);
-            facts.inspect(|new| self.counts[new.status as usize] += 1);
+            state.inspect(|new| self.counts[new.status as usize] += 1);
             mark(&mut self.slots, &mut self.stale, key);
         }
         old
@@ -112,8 +112,8 @@ impl Objects {
         }
         let mut changed_rooms = Vec::new();
         for key in stale {
-            let facts = self.slots[key.index()].facts;
-            let placed = facts.and_then(|facts| Some(graph.place(&facts.bounds?, facts.anchor)));
+            let state = self.slots[key.index()].state;
+            let placed = state.and_then(|state| Some(graph.place(&state.bounds?, state.anchor)));
             let (rooms, fault) = placed.unwrap_or_default();
             if let Some(fault) = fault {
                 warnings.add(key, Role::Object, world.id(key), fault);
@@ -133,28 +133,28 @@ impl Objects {
 
     fn file(&mut self, key: EntityKey, rooms: Rooms, graph: &mut Graph) {
         let object = &mut self.slots[key.index()];
-        let bounds = object.facts.and_then(|facts| facts.bounds);
-        let shelf = object.facts.filter(|_| bounds.is_some()).map(|facts| match facts.status {
-            Status::Drawable if rooms.is_empty() => Shelf::Loose,
-            Status::Drawable => Shelf::Housed,
-            Status::Hidden | Status::NotReady => Shelf::Idle,
+        let bounds = object.state.and_then(|state| state.bounds);
+        let index_kind = object.state.filter(|_| bounds.is_some()).map(|state| match state.status {
+            Status::Drawable if rooms.is_empty() => IndexKind::Loose,
+            Status::Drawable => IndexKind::Housed,
+            Status::Hidden | Status::NotReady => IndexKind::Idle,
         });
         let trees = [&mut self.housed, &mut self.loose, &mut self.idle];
-        if let Some(old) = object.shelf {
-            if shelf != Some(old) {
+        if let Some(old) = object.index_kind {
+            if index_kind != Some(old) {
                 trees[old as usize].remove(key);
             }
-            if old == Shelf::Housed && (shelf != Some(old) || rooms != object.rooms) {
+            if old == IndexKind::Housed && (index_kind != Some(old) || rooms != object.rooms) {
                 in_each_room(graph, &object.rooms, |tree| tree.remove(key));
             }
         }
-        if let Some((shelf, bounds)) = shelf.zip(bounds) {
-            trees[shelf as usize].set(key, bounds);
-            if shelf == Shelf::Housed {
+        if let Some((index_kind, bounds)) = index_kind.zip(bounds) {
+            trees[index_kind as usize].set(key, bounds);
+            if index_kind == IndexKind::Housed {
                 in_each_room(graph, &rooms, |tree| tree.set(key, bounds));
             }
         }
-        (object.rooms, object.shelf, object.stale) = (rooms, shelf, false);
+        (object.rooms, object.index_kind, object.stale) = (rooms, index_kind, false);
     }
 }
 

@@ -8,7 +8,7 @@ use oriel_proto::v1;
 use oriel_scene::{Aabb, EntityKey, PortalMode, Presence, World};
 
 use crate::Visibility;
-use crate::graph::Way;
+use crate::graph::PortalDirection;
 use crate::shape::{BoxTree, within_reach};
 
 /// An eye in the doorways of more rooms than this counts as outside, since each has a PVS to compute.
@@ -46,7 +46,7 @@ impl Visibility {
         let mut standing_in: BTreeSet<EntityKey> = self.graph.room_at(eye).into_iter().collect();
         if standing_in.is_empty() {
             self.graph.doorways_touching(&Aabb::new(eye, eye), |doorway| {
-                if !Way::BOTH.into_iter().any(|way| doorway.leaks(way)) {
+                if !PortalDirection::BOTH.into_iter().any(|way| doorway.leaks(way)) {
                     standing_in.extend(doorway.rooms());
                 }
             });

@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use glam::{Vec2, Vec3, vec2};
 use oriel_scene::EntityKey;
 
-use crate::graph::{Exit, Graph, Way};
+use crate::graph::{Exit, Graph, PortalDirection};
 use crate::shape::flat::{self, Polygon};
 use crate::shape::{TOUCH, rounding_at};
 
@@ -110,7 +110,7 @@ impl<'a> Pane<'a> {
         Self {
             exit,
             center: outline.center,
-            normal: outline.normal * if exit.way == Way::Out { 1.0 } else { -1.0 },
+            normal: outline.normal * if exit.way == PortalDirection::Out { 1.0 } else { -1.0 },
             firm: !doorway.ambiguous && outline.wobble < 1e-3,
             slack,
             axes,

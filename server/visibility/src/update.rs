@@ -8,7 +8,7 @@ use oriel_scene::{Aabb, Changed, Changes, EntityKey, PortalMode, Stages, World};
 
 use crate::Visibility;
 use crate::graph::{Anchor, Outline, Portal, place_loop};
-use crate::objects::{Facts, Status};
+use crate::objects::{ObjectState, Status};
 use crate::shape::Hull;
 
 /// A mesh with more vertices than this adds the corners of its own box to an estimated hull, in place of its vertices.
@@ -123,9 +123,9 @@ impl Visibility {
         is_ready: &impl Fn(EntityKey) -> bool,
         reshaped: &mut Reshaped,
     ) {
-        let new = self.read_facts(world, key, is_ready);
+        let new = self.read_state(world, key, is_ready);
         let old = self.objects.set(key, new);
-        let [before, after] = [old, new].map(|facts| facts.and_then(|facts| facts.shapes.zip(facts.bounds)));
+        let [before, after] = [old, new].map(|state| state.and_then(|state| state.shapes.zip(state.bounds)));
         if before == after && !changed.contains(Changed::BOUNDS) {
             return;
         }
@@ -141,7 +141,7 @@ impl Visibility {
         after.inspect(|(room, bounds)| check(*room, None, Some(bounds)));
     }
 
-    fn read_facts(&self, world: &World, key: EntityKey, is_ready: &impl Fn(EntityKey) -> bool) -> Option<Facts> {
+    fn read_state(&self, world: &World, key: EntityKey, is_ready: &impl Fn(EntityKey) -> bool) -> Option<ObjectState> {
         let entity = world.get(key)?;
         let (instance, cull) = (entity.instance()?, entity.cull());
         let in_camera_stage = instance.stages(world.settings().stages).contains(Stages::CAMERA);
@@ -157,7 +157,12 @@ impl Visibility {
         };
         // A mesh with no primitives is still counted, as a point.
         let origin = || Aabb::from_points([world.world_from_local(key).translation.into()]);
-        Some(Facts { status, bounds: bounds.or_else(|| (status == Status::Drawable).then(origin)), anchor, shapes })
+        Some(ObjectState {
+            status,
+            bounds: bounds.or_else(|| (status == Status::Drawable).then(origin)),
+            anchor,
+            shapes,
+        })
     }
 
     pub(crate) fn anchor(&self, world: &World, key: EntityKey) -> Anchor {
@@ -188,7 +193,7 @@ impl Visibility {
         while let Some(key) = pending.pop() {
             pending.extend(world.children(key).filter(|&child| world.entity(child).room().is_none()));
             points.extend(self.graph.portals.get(&key).into_iter().flat_map(corners));
-            if let Some(Facts { shapes: Some(_), bounds, .. }) = self.objects.facts(key)
+            if let Some(ObjectState { shapes: Some(_), bounds, .. }) = self.objects.state(key)
                 && !so_far.as_ref().is_some_and(|hull| hull.is_unmoved_by(None, bounds.as_ref()))
             {
                 add_points(world, key, &mut points);

@@ -4,7 +4,7 @@ use anyhow::bail;
 use oriel_client::glam::{DQuat, DVec3, Vec3};
 use oriel_client::{Camera, Import, v1};
 
-use super::source::Opened;
+use super::source::SourceWorld;
 use super::value;
 
 /// Where to look from, and through what lens.
@@ -63,7 +63,7 @@ impl Vantage {
 impl CameraArgs {
     /// The camera that the flags describe, with what they leave out chosen for a picture of this width over height.
     /// One that is to orbit stands far enough back for every side of the subject.
-    pub async fn camera(&self, opened: &Opened, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
+    pub async fn camera(&self, opened: &SourceWorld, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
         let mut camera = match &self.camera {
             Some(name) => named_camera(opened, name).await?,
             None => self.pose(opened, aspect, orbits).await?,
@@ -77,7 +77,7 @@ impl CameraArgs {
         Ok(self.far.into_iter().fold(camera, Camera::far))
     }
 
-    async fn pose(&self, opened: &Opened, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
+    async fn pose(&self, opened: &SourceWorld, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
         let look = |eye: DVec3, target: DVec3| self.up.into_iter().fold(Camera::look_at_exact(eye, target), Camera::up);
         if let (Some(eye), Some(target)) = (self.eye, self.target) {
             return Ok(look(eye, target));
@@ -110,7 +110,7 @@ pub fn orbited(mut camera: v1::Camera, turns: f64) -> v1::Camera {
     camera
 }
 
-async fn named_camera(opened: &Opened, name: &str) -> anyhow::Result<Camera> {
+async fn named_camera(opened: &SourceWorld, name: &str) -> anyhow::Result<Camera> {
     let content = opened.world.snapshot().await?.into_content()?;
     let cameras = || content.entities().values().filter(|entity| entity.camera.is_some());
     let ids: Vec<_> = cameras().map(|entity| entity.id.as_str()).collect();

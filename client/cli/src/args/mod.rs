@@ -12,5 +12,5 @@ pub use asset::AssetArgs;
 pub use camera::{Vantage, orbited};
 pub use connection::Connection;
 pub use editor::{Author, EditArgs};
-pub use source::{ModelArgs, Opened, Source};
-pub use view::{Look, ViewArgs, expose};
+pub use source::{ModelArgs, Source, SourceWorld};
+pub use view::{ShadingArgs, ViewArgs, expose};

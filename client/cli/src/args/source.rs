@@ -88,7 +88,7 @@ pub struct Source {
 }
 
 /// The world that a [`Source`] names.
-pub struct Opened {
+pub struct SourceWorld {
     /// The world.
     pub world: World,
     /// The id of the file's root entity, if the world was made for a file.
@@ -122,26 +122,26 @@ impl Source {
     }
 
     /// Connects, and finds the world or imports the file into a new one.
-    pub async fn open(&self) -> anyhow::Result<Opened> {
+    pub async fn open(&self) -> anyhow::Result<SourceWorld> {
         let opened = self.open_quietly().await?;
         opened.import.iter().for_each(terminal::warn);
         Ok(opened)
     }
 
     /// The same, without showing the import's warnings.
-    pub async fn open_quietly(&self) -> anyhow::Result<Opened> {
+    pub async fn open_quietly(&self) -> anyhow::Result<SourceWorld> {
         let Some(file) = self.file() else {
             let client = self.connection.connect_named().await?;
             let world = client.world(self.world.as_deref().unwrap_or_default()).await?;
-            return Ok(Opened { world, root: None, file: None, import: None, clip: None });
+            return Ok(SourceWorld { world, root: None, file: None, import: None, clip: None });
         };
         let import = if self.keep_ids { Import::file(file).keep_ids() } else { Import::file(file) };
         let root = Some(import.root_id().to_owned());
         let world = self.connection.connect().await?.temporary_world().await?;
-        let opened = Opened { world, root, file: Some(file.to_owned()), import: None, clip: None };
+        let opened = SourceWorld { world, root, file: Some(file.to_owned()), import: None, clip: None };
         let _spinner = terminal::busy(format_args!("importing {}", import.root_id()));
         match self.fill(&opened.world, import, file).await {
-            Ok((import, clip)) => Ok(Opened { import: Some(import), clip, ..opened }),
+            Ok((import, clip)) => Ok(SourceWorld { import: Some(import), clip, ..opened }),
             Err(error) => {
                 opened.close().await;
                 Err(error)
@@ -167,7 +167,7 @@ impl Source {
     }
 }
 
-impl Opened {
+impl SourceWorld {
     /// The clip that a time refers to: the one that was chosen, else the longest that plays. In a file where none does,
     /// the first is started.
     pub async fn playing_clip(&self) -> anyhow::Result<Option<RigClip>> {

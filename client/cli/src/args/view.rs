@@ -3,7 +3,7 @@ use oriel_client::glam::{Vec3, Vec4};
 use oriel_client::{Camera, View, World, v1};
 
 use super::camera::CameraArgs;
-use super::source::Opened;
+use super::source::SourceWorld;
 use super::value::{self, Time};
 
 /// A view: its size, its camera and how it is drawn.
@@ -20,12 +20,12 @@ pub struct ViewArgs {
     #[arg(long, value_name = "SECONDS", value_parser = value::time, allow_hyphen_values = true, help_heading = "Model")]
     pub time: Option<Time>,
     #[command(flatten)]
-    look: Look,
+    look: ShadingArgs,
 }
 
 impl ViewArgs {
     /// The view that the flags describe. It has no outputs yet.
-    pub async fn view(&self, opened: &Opened) -> anyhow::Result<View> {
+    pub async fn view(&self, opened: &SourceWorld) -> anyhow::Result<View> {
         let time = match self.time {
             None => 0.0,
             Some(Time::At(time)) => opened.playing_clip().await.map(|_| time)?,
@@ -35,7 +35,7 @@ impl ViewArgs {
     }
 
     /// Likewise without its time. A camera that is to orbit stands far enough back for that.
-    pub async fn timeless_view(&self, opened: &Opened, orbits: bool) -> anyhow::Result<View> {
+    pub async fn timeless_view(&self, opened: &SourceWorld, orbits: bool) -> anyhow::Result<View> {
         let (width, height) = self.size;
         let camera = self.camera.camera(opened, width as f32 / height as f32, orbits).await?;
         let options = v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(&camera) };
@@ -46,7 +46,7 @@ impl ViewArgs {
 /// How a view is drawn.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Look", about = None, long_about = None)]
-pub struct Look {
+pub struct ShadingArgs {
     /// Leave out ambient occlusion, and with it the distance field
     #[arg(long, visible_alias = "no-ao")]
     no_ambient_occlusion: bool,
@@ -106,7 +106,7 @@ pub struct Look {
     debug_view: Option<DebugView>,
 }
 
-impl Look {
+impl ShadingArgs {
     fn shadows(&self) -> v1::Shadows {
         match (self.soft_shadows, self.shadows || self.sun.is_some() || self.ground) {
             (true, _) => v1::Shadows::DistanceField,

@@ -14,7 +14,7 @@ use serde_json::Value;
 use self::outputs::{Format, OutputFile, Outputs};
 use self::sequence::{Sequence, SequenceArgs};
 use self::video::VideoFile;
-use crate::args::{Opened, Source, ViewArgs, expose};
+use crate::args::{Source, SourceWorld, ViewArgs, expose};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 impl Args {
-    async fn draw(&self, opened: &Opened, files: &[OutputFile<'_>]) -> anyhow::Result<()> {
+    async fn draw(&self, opened: &SourceWorld, files: &[OutputFile<'_>]) -> anyhow::Result<()> {
         let is_video = files.iter().any(|file| file.format == Format::Mp4);
         ensure!(!is_video || !self.allow_incomplete, "a video needs complete frames, so leave out --allow-incomplete");
         let spinner = terminal::busy("drawing");
@@ -67,7 +67,7 @@ impl Args {
 
     async fn draw_sequence(
         &self,
-        opened: &Opened,
+        opened: &SourceWorld,
         files: &[OutputFile<'_>],
         first: &View,
         sequence: &Sequence,
@@ -91,7 +91,12 @@ impl Args {
         video.map_or(Ok(()), VideoFile::finish)
     }
 
-    async fn with_outputs(&self, mut view: View, opened: &Opened, files: &[OutputFile<'_>]) -> anyhow::Result<View> {
+    async fn with_outputs(
+        &self,
+        mut view: View,
+        opened: &SourceWorld,
+        files: &[OutputFile<'_>],
+    ) -> anyhow::Result<View> {
         view.list_drawn = self.drawn;
         if files.iter().any(|file| file.kind == OutputKind::Color) {
             view = expose(&opened.world, view).await?;

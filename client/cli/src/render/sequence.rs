@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use oriel_client::View;
 
 use crate::args::value::{self, Time};
-use crate::args::{Opened, orbited};
+use crate::args::{SourceWorld, orbited};
 
 /// More than nine hours at 30 frames a second is taken for a mistake.
 const MOST_FRAMES: f64 = 1e6;
@@ -35,7 +35,7 @@ impl SequenceArgs {
     /// `None` for one frame. A video without a time or a turn shows the whole animation.
     pub async fn sequence(
         &self,
-        opened: &Opened,
+        opened: &SourceWorld,
         time: Option<Time>,
         is_video: bool,
     ) -> anyhow::Result<Option<Sequence>> {
@@ -58,7 +58,7 @@ impl SequenceArgs {
     }
 }
 
-async fn end_of(opened: &Opened, given: Option<f64>) -> anyhow::Result<f64> {
+async fn end_of(opened: &SourceWorld, given: Option<f64>) -> anyhow::Result<f64> {
     let duration = opened.playing_clip().await?.map(|clip| f64::from(clip.duration));
     given.or(duration).context("no animation says how long to go on; give --time FROM..TO, or --turntable")
 }

@@ -31,11 +31,11 @@ pub(crate) struct Evidence {
     pub(super) thumbnail: String,
     expected_driver: String,
     actual_driver: String,
-    measured: Option<Measured>,
+    measured: Option<ErrorDetails>,
 }
 
 #[derive(Clone, Serialize)]
-struct Measured {
+struct ErrorDetails {
     heat_map: String,
     mean: String,
     region: String,
@@ -85,7 +85,7 @@ impl Evidence {
         mut blamed: Vec<Blame>,
     ) -> Result<Self, Error> {
         blamed.truncate(LISTED);
-        let measured = Measured {
+        let measured = ErrorDetails {
             heat_map: embed(&errors.heat_map())?,
             mean: format!("{:.4} of {}", score.mean, limit.mean),
             region: format!("{:.3} of {}", score.region, limit.region),

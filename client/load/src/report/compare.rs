@@ -36,26 +36,27 @@ pub struct Change {
 }
 
 #[derive(Clone, Copy)]
-enum Better {
+enum Improvement {
     Sooner,
     More,
     Fewer,
 }
 
 /// Searches ran with different numbers of users, so only those numbers can be compared.
-fn figures(report: &Report) -> BTreeMap<String, (f64, Better)> {
+fn figures(report: &Report) -> BTreeMap<String, (f64, Improvement)> {
     if let Some(capacity) = &report.capacity {
-        return [("users that fit".to_owned(), (capacity.users.into(), Better::More))].into();
+        return [("users that fit".to_owned(), (capacity.users.into(), Improvement::More))].into();
     }
-    let mut figures = BTreeMap::from([("errors".into(), (report.errors.values().sum::<u64>() as f64, Better::Fewer))]);
+    let mut figures =
+        BTreeMap::from([("errors".into(), (report.errors.values().sum::<u64>() as f64, Improvement::Fewer))]);
     let mut times = vec![("edit to pixel", report.edit_to_pixel_ms)];
     for (name, operation) in active([&report.frames, &report.renders, &report.edits]) {
-        figures.insert(format!("{name} a second"), (operation.per_second, Better::More));
+        figures.insert(format!("{name} a second"), (operation.per_second, Improvement::More));
         times.push((name, operation.latency_ms));
     }
     for (name, latency) in times.into_iter().filter_map(|(name, latency)| Some((name, latency?))) {
-        figures.insert(format!("{name} p50 ms"), (latency.p50, Better::Sooner));
-        figures.insert(format!("{name} p99 ms"), (latency.p99, Better::Sooner));
+        figures.insert(format!("{name} p50 ms"), (latency.p50, Improvement::Sooner));
+        figures.insert(format!("{name} p99 ms"), (latency.p99, Improvement::Sooner));
     }
     figures
 }
@@ -68,9 +69,9 @@ impl Report {
             let after = new.get(figure).map(|&(value, _)| value);
             let regressed = old.get(figure).is_some_and(|&(before, better)| {
                 after.is_none_or(|after| match better {
-                    Better::Sooner => after > before * (1.0 + margin) && after - before > NOISE_MS,
-                    Better::Fewer => after > before * (1.0 + margin),
-                    Better::More => after < before * (1.0 - margin),
+                    Improvement::Sooner => after > before * (1.0 + margin) && after - before > NOISE_MS,
+                    Improvement::Fewer => after > before * (1.0 + margin),
+                    Improvement::More => after < before * (1.0 - margin),
                 })
             });
             Change { figure: figure.clone(), before: old.get(figure).map(|&(value, _)| value), after, regressed }

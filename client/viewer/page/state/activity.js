@@ -1,7 +1,7 @@
 // Who changed what, since the page was opened.
 
 import { signal } from "@preact/signals";
-import { news } from "./bridge.js";
+import { digest } from "./bridge.js";
 
 const ENTRIES_KEPT = 300;
 /** Edits that say the same within this time, as those of a drag do, make one entry. */
@@ -20,7 +20,7 @@ function phrase({ verb, kind, label, fields }) {
   return `changed the ${fields[0].replace(/[._]/g, " ")} of ${label}`;
 }
 
-news.subscribe((latest) => {
+digest.subscribe((latest) => {
   if (!latest?.edits.length) return;
   const entries = [...activity.value];
   for (const { revision, author, ops, op_count } of latest.edits.filter(({ ops }) => ops.length > 0)) {

@@ -24,7 +24,7 @@ export const hello = signal(/** @type {Hello | null} */ (null));
 export const outage = signal(/** @type {string | null} */ (null));
 export const isLive = computed(() => hello.value !== null && outage.value === null);
 /** The latest word of the world's changes. */
-export const news = signal(/** @type {News | null} */ (null));
+export const digest = signal(/** @type {ChangeDigest | null} */ (null));
 export const frame = signal(/** @type {{header: FrameHeader, picture: Blob} | null} */ (null));
 /** Why the latest view could not be drawn. */
 export const viewProblem = signal(/** @type {{message: string} | null} */ (null));
@@ -121,7 +121,7 @@ function read(message) {
     case "pulse":
       return pulse(message.outage);
     case "changed":
-      news.value = message;
+      digest.value = message;
       changes.world.value++;
       changes.rows.value += Number(message.rows_changed);
       changes.assets.value += Number(message.assets_changed);

@@ -2,7 +2,7 @@
 
 import { spotAt } from "./adding.js";
 import { editAndSelect, only, placeOp } from "./arranging.js";
-import { ask, hello, news } from "./bridge.js";
+import { ask, hello, digest } from "./bridge.js";
 import { edit } from "./history.js";
 import { busyWith, choose, complain, tell } from "./notices.js";
 import { focus } from "./steering.js";
@@ -67,7 +67,7 @@ async function importModel(model, dropped, at) {
     ? await choose(`“${stem}” is already in the world`, question, ["Update it", "Add another"])
     : "Add";
   if (!choice) return;
-  const [isUpdate, wasEmpty] = [choice === "Update it", news.value?.entities === 0];
+  const [isUpdate, wasEmpty] = [choice === "Update it", digest.value?.entities === 0];
   const spot = at && !isUpdate && !wasEmpty ? await spotAt(at) : null;
   const [blob, ...blobs] = await Promise.all([model, ...needed.filter((file) => file !== undefined)].map(upload));
   const files = Object.fromEntries(uris.map((uri, index) => [uri, blobs[index]]));

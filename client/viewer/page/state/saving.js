@@ -1,18 +1,18 @@
 // Keeping the world: in its file, in a download and in versions.
 
 import { computed, effect } from "@preact/signals";
-import { ask, author, connect, hello, news, outage, previewed } from "./bridge.js";
+import { ask, author, connect, hello, digest, outage, previewed } from "./bridge.js";
 import { edit, inTurn } from "./history.js";
 import { busyWith, choose, complain, tell } from "./notices.js";
 import { remote } from "./remote.js";
 
 /** Whether the world was made for a file, and so lasts only as long as the command. */
-export const isFile = computed(() => typeof news.value?.saved === "number");
+export const isFile = computed(() => typeof digest.value?.saved === "number");
 
 let wasUnsaved = false;
-/** A preview's news is of the version, so the answer from before it stands. */
+/** A preview's digest is of the version, so the answer from before it stands. */
 export const isUnsaved = computed(() => {
-  const { revision = 0, saved = null } = news.value ?? {};
+  const { revision = 0, saved = null } = digest.value ?? {};
   if (previewed.peek() === null) wasUnsaved = saved !== null && revision > saved;
   return wasUnsaved;
 });

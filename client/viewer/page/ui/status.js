@@ -1,7 +1,7 @@
 // The bar below the picture.
 
 import { activity } from "../state/activity.js";
-import { author, hello, isLive, news } from "../state/bridge.js";
+import { author, hello, isLive, digest } from "../state/bridge.js";
 import { toFlags } from "../state/flags.js";
 import { complain, tell } from "../state/notices.js";
 import { painted, shown } from "../state/picture.js";
@@ -16,7 +16,7 @@ function WorldStatus() {
   return html`<span id="status" class=${isLive.value ? "live" : ""}
       >${isLive.value ? (hello.value?.server.adapter?.name ?? "No adapter") : "Disconnected"}</span
     >
-    <span id="revision">${`revision ${news.value?.revision ?? 0}`}</span>
+    <span id="revision">${`revision ${digest.value?.revision ?? 0}`}</span>
     ${warnings > 0 && html`<button id="warning-count" title="Warnings" onClick=${() => showTab("bottom", "Warnings")}><${Icon} name="warning" />${count(warnings)}</button>`}
     ${
       latest &&

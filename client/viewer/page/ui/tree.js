@@ -3,7 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { only, rename, reparent, toggleHidden, togglePortal } from "../state/arranging.js";
-import { ask, changes, news } from "../state/bridge.js";
+import { ask, changes, digest } from "../state/bridge.js";
 import { complain } from "../state/notices.js";
 import { remote } from "../state/remote.js";
 import { active, captureSelection, select, selectedIds } from "../state/selection.js";
@@ -175,7 +175,7 @@ function TreeRow({ row, index }) {
   </li>`;
 }
 
-const EntityCount = () => html`<output id="entity-count">${count(news.value?.entities ?? 0)}</output>`;
+const EntityCount = () => html`<output id="entity-count">${count(digest.value?.entities ?? 0)}</output>`;
 
 export function Tree() {
   const list = useRef(/** @type {HTMLElement | null} */ (null));

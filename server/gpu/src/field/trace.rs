@@ -22,7 +22,7 @@ const AMBIENT_COST: u64 = 16;
 const SHADOW_COST: u64 = 64;
 const DEBUG_COST: u64 = 128;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Program {
     FirstLayer { ambient: bool, glass: bool, sun: bool },
     Lights,

@@ -14,7 +14,7 @@ use crate::gpu::scratch::ScratchBuffer;
 use crate::layouts::InstanceRecord;
 use crate::resident::Resident;
 use oriel_render::RenderError;
-use oriel_render::{Owner, Variant, source};
+use oriel_render::{Variant, WeakAsset, source};
 
 /// A batch is cut off once it has this many indices, unless one instance has more. A slice is of whole batches.
 const MAX_CORNERS: u64 = 12_000_000;
@@ -28,7 +28,7 @@ pub(super) struct Batch {
     pub material: Arc<ResidentMaterial>,
     pub traits: Variant,
     /// What keeps its pipelines alive.
-    pub source: Owner,
+    pub source: WeakAsset,
     pub commands: Range<usize>,
     /// How many indices it draws, over all instances.
     pub corners: u64,

@@ -27,7 +27,7 @@ pub(super) enum PassStep<'a> {
 
 /// The buffers that a pass has set, which wgpu would set again.
 #[derive(Default)]
-struct Bound<'a> {
+struct BoundBuffers<'a> {
     instances: bool,
     indices: Option<wgpu::BufferSlice<'a>>,
 }
@@ -73,7 +73,7 @@ impl Recorder<'_> {
 
     fn run(&self, pass: &mut RenderPass<'_>, steps: &[PassStep<'_>]) -> Result<(), RenderError> {
         let mut pipelines: BTreeMap<_, Arc<wgpu::RenderPipeline>> = BTreeMap::new();
-        let mut bound = Bound::default();
+        let mut bound = BoundBuffers::default();
         for step in steps {
             let (&PassStep::Batch(_, program, variant) | &PassStep::Plain(program, variant, ..)) = step;
             let user = if let PassStep::Batch(batch, ..) = step { Some(&batch.source) } else { None };
@@ -96,7 +96,7 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    fn draw<'b>(&'b self, pass: &mut RenderPass<'_>, batch: &'b Batch, variant: Variant, bound: &mut Bound<'b>) {
+    fn draw<'b>(&'b self, pass: &mut RenderPass<'_>, batch: &'b Batch, variant: Variant, bound: &mut BoundBuffers<'b>) {
         pass.set_bind_group(1, &batch.material.bind_group, &[]);
         if variant.contains(Variant::FIELD) {
             pass.set_bind_group(2, self.visibility.as_ref(), &[]);

@@ -1,7 +1,7 @@
 //! One device: its errors, its queue, and the buffers that frames borrow.
 
-mod pace;
 pub(crate) mod scratch;
+mod throughput;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use oriel_render::RenderError;
 
-use self::pace::Pace;
 use self::scratch::Scratch;
+use self::throughput::Throughput;
 use crate::{OpenError, Options, adapter, error, layouts};
 
 /// A device that takes longer than this over one slice of work is given up as lost.
@@ -22,7 +22,7 @@ pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub subpixel_bits: u32,
-    pub pace: Pace,
+    pub throughput: Throughput,
     pub limits: wgpu::Limits,
     pub frame_layout: wgpu::BindGroupLayout,
     pub scratch: Scratch,
@@ -42,7 +42,7 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(|error| tracing::error!(%error, "graphics error outside a frame")));
         Ok(Self {
             subpixel_bits,
-            pace: Pace::default(),
+            throughput: Throughput::default(),
             limits: device.limits(),
             frame_layout: layouts::frame_layout(&device),
             scratch: Scratch::default(),

@@ -19,7 +19,7 @@ const FIRST_COVERAGE: f32 = 0.25;
 const PLAY: f32 = 0.05;
 const NEVER_REACHED: f32 = 1e9;
 
-pub struct Drawing {
+pub struct MeshChoice {
     pub recipe: Recipe,
     /// The ids of the materials that replace its own.
     pub overrides: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Drawing {
     coverages: Vec<f32>,
 }
 
-impl Drawing {
+impl MeshChoice {
     /// `radius` is that of the mesh as it stands in the world.
     pub fn switch(&self, radius: f32) -> Option<v1::LodSwitch> {
         let mut border = 0.0f32;
@@ -42,7 +42,7 @@ impl Drawing {
 }
 
 /// By node. `undrawn` marks the nodes whose own mesh is not to be drawn.
-pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<Drawing>>> {
+pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<MeshChoice>>> {
     let mut drawings = Vec::from_iter(undrawn.iter().map(|_| None));
     for &node in &context.tree.order {
         if !undrawn[node] {
@@ -52,7 +52,7 @@ pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Res
     Ok(drawings)
 }
 
-fn drawing(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool]) -> Result<Option<Drawing>> {
+fn drawing(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool]) -> Result<Option<MeshChoice>> {
     let document = context.document();
     let node = &document.nodes[owner];
     let coarser = || node.coarser_levels().iter().map(|level| level.0);
@@ -84,7 +84,7 @@ fn drawing(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool])
     let coverages = if context.explicit || recipe.len() == 1 { Vec::new() } else { coverages(node, recipe.len()) };
     // A hint for the last level says when to draw nothing.
     recipe.resize(recipe.len().max(coverages.len() + 1), Vec::new());
-    Ok(Some(Drawing { recipe, overrides, coverages }))
+    Ok(Some(MeshChoice { recipe, overrides, coverages }))
 }
 
 fn coverages(node: &Node, levels: usize) -> Vec<f32> {

@@ -11,19 +11,24 @@ use glam::Affine3A;
 use oriel_proto::v1::{self, op::Kind};
 use prost::Message;
 
-use self::lod::Drawing;
+use self::lod::MeshChoice;
 use crate::context::Context;
 use crate::error::{Error, Locate, Result, item};
 use crate::file::schema::{Instancing, Int};
 use crate::ids::{Entities, EntityIds};
-use crate::materials::Needs;
-use crate::meshes::{self, Built};
+use crate::materials::VertexRequirements;
+use crate::meshes::{self, BuiltMesh};
 use crate::skins::Skins;
 use crate::targets::{self, Targets};
 use crate::{animations, extras};
 
 /// Appends the ops that put clips and meshes, then those that spawn the root and its descendants, parents first.
-pub fn import(context: &Context, needs: &[Needs], mut root: v1::Entity, ops: &mut Vec<v1::Op>) -> Result<()> {
+pub fn import(
+    context: &Context,
+    needs: &[VertexRequirements],
+    mut root: v1::Entity,
+    ops: &mut Vec<v1::Op>,
+) -> Result<()> {
     let (nodes, order) = (&context.document().nodes, &context.tree.order);
     context.file.budget.spawn(order.len() + 1)?;
     context.file.budget.charge(nodes.len(), size_of::<v1::Op>() + 2 * context.root.0.len())?;
@@ -50,7 +55,7 @@ pub fn import(context: &Context, needs: &[Needs], mut root: v1::Entity, ops: &mu
     ops.push(Kind::Spawn(root).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };
     for &node in order {
-        let shown = drawings[node].as_ref().map(|drawing| Shown { drawing, mesh: &meshes[&drawing.recipe] });
+        let shown = drawings[node].as_ref().map(|drawing| NodeMesh { drawing, mesh: &meshes[&drawing.recipe] });
         spawner.node(node, std::mem::take(&mut entities.by_node[node]), shown).at_item("nodes", node)?;
     }
     Ok(())
@@ -89,12 +94,12 @@ fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result
 
 /// What a node draws, and the mesh that was built for it.
 #[derive(Clone, Copy)]
-struct Shown<'a> {
-    drawing: &'a Drawing,
-    mesh: &'a Built,
+struct NodeMesh<'a> {
+    drawing: &'a MeshChoice,
+    mesh: &'a BuiltMesh,
 }
 
-impl Shown<'_> {
+impl NodeMesh<'_> {
     /// Borders are world distances, so they grow with the placement. A switch from `extras.oriel` stays.
     fn add_switch(self, entity: &mut v1::Entity, root_from_mesh: Affine3A) {
         let matrix = root_from_mesh.matrix3;
@@ -110,7 +115,7 @@ struct Spawner<'a> {
 }
 
 impl Spawner<'_> {
-    fn node(&mut self, index: usize, mut entity: v1::Entity, shown: Option<Shown>) -> Result<()> {
+    fn node(&mut self, index: usize, mut entity: v1::Entity, shown: Option<NodeMesh>) -> Result<()> {
         let Context { tree, root, .. } = self.context;
         let (node, placement) = (&self.context.document().nodes[index], tree.placements[index]);
         entity.id = self.ids.of(index).into();
@@ -146,7 +151,13 @@ impl Spawner<'_> {
     }
 
     /// Spawns a node that draws nothing itself, and under it the copies that do.
-    fn instanced(&mut self, index: usize, mut entity: v1::Entity, shown: Shown, instancing: &Instancing) -> Result<()> {
+    fn instanced(
+        &mut self,
+        index: usize,
+        mut entity: v1::Entity,
+        shown: NodeMesh,
+        instancing: &Instancing,
+    ) -> Result<()> {
         let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
         let has_targets =
             |mesh: Int| self.context.document().meshes[mesh.0].primitives.iter().any(|own| !own.targets.is_empty());

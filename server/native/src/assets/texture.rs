@@ -6,7 +6,7 @@ use oriel_scene::{Texture, Wrap};
 use rayon::prelude::*;
 
 /// What the three fields of ten bits in a texel hold.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Channels {
     /// The square roots of linear light. They are finer than sRGB's bytes, and one product decodes them.
     Srgb,
@@ -17,7 +17,7 @@ pub(crate) enum Channels {
 }
 
 /// What lies just outside an image.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Border {
     OppositeEdge,
     SameEdge,

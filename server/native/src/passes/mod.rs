@@ -29,9 +29,8 @@ use crate::Renderer;
 use crate::raster::{Bins, MAX_SIDE, Viewport};
 use crate::scene::Scene;
 use crate::shading::environment::{AmbientLight, Environment};
-use crate::shading::field_lookup::Traced;
+use crate::shading::field_image::{FilterPhase, TracedImage};
 use crate::shading::field_sample::Field;
-use crate::shading::field_window::Phase;
 use crate::shading::frame::Uniforms;
 use crate::shading::shadow_pages::SharedPages;
 use crate::shading::transmission::BehindGlass;
@@ -44,7 +43,7 @@ struct Passes<'a> {
     scene: &'a Scene<'a>,
     budget: &'a Budget<'a>,
     /// What earlier passes have made for the later ones.
-    traced: Option<Traced>,
+    traced: Option<TracedImage>,
     pages: Option<SharedPages<'a>>,
     behind_glass: Option<BehindGlass>,
 }
@@ -118,7 +117,7 @@ impl<'a> Passes<'a> {
         self.scene.styles.iter().map(|style| of_traits(style.traits)).collect()
     }
 
-    fn trace(&self, field: &Field, plan: &TracePlan) -> Result<Traced, RenderError> {
+    fn trace(&self, field: &Field, plan: &TracePlan) -> Result<TracedImage, RenderError> {
         let pass =
             &self.pass(Viewport::new(&self.scene.packet.main.camera, plan.divisor, false), Variant::is_traced)?;
         let size = pass.viewport.size;
@@ -129,8 +128,8 @@ impl<'a> Passes<'a> {
         let tracer = Tracer { pass, field, plan, variants, layers: canvases };
         Tiles::share(size, self.budget, |tiles| dispatch!(self.renderer.level, simd => tracer.draw(simd, tiles)))?;
         let (first_slot, slot_count) = (plan.to_sun.is_some().into(), plan.lights.len() as u32);
-        let phases = size.to_array().map(|texels| Phase::of_blocks(texels, plan.divisor));
-        Ok(Traced { size, divisor: plan.divisor, first_slot, slot_count, layers, phases })
+        let phases = size.to_array().map(|texels| FilterPhase::of_blocks(texels, plan.divisor));
+        Ok(TracedImage { size, divisor: plan.divisor, first_slot, slot_count, layers, phases })
     }
 
     fn behind_glass(&self, size: UVec2) -> Result<BehindGlass, RenderError> {

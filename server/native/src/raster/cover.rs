@@ -1,9 +1,7 @@
 //! The samples of a tile that one triangle covers, a block at a time.
 
-use oriel_packet::ANTIALIASING_SAMPLES;
-
 use super::depth::DepthPlane;
-use super::{BLOCK, COLUMNS, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number};
+use super::{BLOCK, COLUMNS, LANE_X, LANE_Y, Rect, SUBPIXEL_BITS, SUBPIXELS, Triangle, block_number, sample_offset};
 use crate::lanes::*;
 
 /// An edge's value is clamped to this. Across a tile it changes by less, so its sign is kept.
@@ -161,12 +159,6 @@ impl<S: Simd, const N: usize> Cover<S, N> {
 #[inline(always)]
 pub(super) fn unless_negative<S: Simd>(values: Floats<S>, signs: Ints<S>) -> Floats<S> {
     (values.bitcast::<Ints<S>>() | (signs >> 31)).bitcast()
-}
-
-/// From the centre of the pixel, in subpixels.
-#[inline(always)]
-pub(super) fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
-    if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i32) }
 }
 
 /// One sample of each pixel of a block.

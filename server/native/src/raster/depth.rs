@@ -2,8 +2,7 @@
 
 use oriel_packet::DECAL_BIAS;
 
-use super::cover::sample_offset;
-use super::{BLOCK, BLOCKS_A_ROW, COLUMNS, LANE_X, LANE_Y, SUBPIXELS, Triangle};
+use super::{BLOCK, BLOCKS_A_ROW, COLUMNS, LANE_X, LANE_Y, SUBPIXELS, Triangle, sample_offset};
 use crate::lanes::*;
 
 /// It is measured from the first of the triangle's blocks in the tile, with `N` samples a pixel.

@@ -13,6 +13,7 @@ mod triangle;
 mod viewport;
 
 use glam::UVec2;
+use oriel_packet::ANTIALIASING_SAMPLES;
 
 pub(crate) use self::bins::{BinnedMeshlet, Bins};
 pub(crate) use self::buffer::VisibilityBuffer;
@@ -108,6 +109,12 @@ impl Rect {
             (next - 1) % BLOCKS
         })
     }
+}
+
+/// From the centre of the pixel, in subpixels.
+#[inline(always)]
+fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
+    if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i32) }
 }
 
 /// The number, within its tile, of the block in this column and row of the picture.

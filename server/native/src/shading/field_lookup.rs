@@ -1,28 +1,13 @@
 //! Gives a pixel the visibility that was traced at a lower resolution, from the texels that lie on its own surface.
 
-use glam::UVec2;
-use oriel_render::Lease;
-
+use super::field_image::TracedImage;
 use super::field_texel::{depth_tolerance, facing, sun_in_the_open, unpack_depth, unpack_facing, unpack_visibility};
-use super::field_window::{Phase, Window};
+use super::field_window::Window;
 use super::varyings::Varyings;
 use crate::lanes::*;
 
-pub(crate) struct Traced {
-    pub size: UVec2,
-    /// Pixels along the side of a texel.
-    pub divisor: u32,
-    /// The shadow slot of the first light in the layers after the first. The sun's is below it.
-    pub first_slot: u32,
-    pub slot_count: u32,
-    /// Each has one word more than it has texels, so that the last can be read as part of a pair.
-    pub layers: Vec<Lease<usize, Vec<u32>>>,
-    /// Of the columns of blocks, and of the rows.
-    pub phases: [Vec<Phase>; 2],
-}
-
 pub(crate) struct FieldVisibility<'a, S: Simd> {
-    traced: &'a Traced,
+    traced: &'a TracedImage,
     pub ambient: Floats<S>,
     /// Of the first directional light that casts shadows. It is 1 if there is none.
     pub sun: Floats<S>,
@@ -50,7 +35,7 @@ impl<S: Simd> Corner<S> {
     }
 }
 
-impl Traced {
+impl TracedImage {
     #[inline(always)]
     pub fn field_visibility<S: Simd>(&self, at: &Varyings<S>, normal: &Vectors<S>) -> FieldVisibility<'_, S> {
         let simd = at.x.simd;

@@ -5,54 +5,27 @@
 use fearless_simd::{f32x4, i32x4};
 use glam::UVec2;
 
-use super::field_lookup::Traced;
+use super::field_image::{FilterPhase, SIDE, TracedImage};
 use super::field_texel::{depth_tolerance, facing, shade_field, unpack_depth, unpack_facing, visibility_from};
 use super::varyings::Varyings;
 use crate::lanes::*;
-use crate::raster::{BLOCK, LANE_Y};
+use crate::raster::LANE_Y;
 
-const SIDE: usize = BLOCK as usize;
 /// How far a texel's facing may be from a pixel's. Rounding accounts for half a step.
 const MOST_TURNED: f32 = 1.0;
-
-/// Where a block lies among the texels, along one axis.
-pub(crate) struct Phase {
-    /// The window's first texel.
-    first: i32,
-    /// For each of the window's texels, its share in each of the block's pixels.
-    shares: [[f32; SIDE]; SIDE],
-    /// From each pixel to the window's texel of the same number, in pixels.
-    offsets: [f32; SIDE],
-}
-
-impl Phase {
-    /// One for each block along a side of the picture.
-    pub fn of_blocks(texels: u32, divisor: u32) -> Vec<Self> {
-        let phase = |block: u32| {
-            let places = [0, 1, 2, 3].map(|pixel| ((BLOCK * block + pixel) as f32 + 0.5) / divisor as f32 - 0.5);
-            let first = places[0].floor();
-            Self {
-                first: first as i32,
-                shares: [0.0, 1.0, 2.0, 3.0].map(|texel| places.map(|at| (1.0 - (at - first - texel).abs()).max(0.0))),
-                offsets: std::array::from_fn(|n| (first + n as f32 - places[n]) * divisor as f32),
-            }
-        };
-        (0..(texels * divisor).div_ceil(BLOCK)).map(phase).collect()
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Window<'a> {
     /// The index of its first texel, and from one row to the next.
     start: usize,
     stride: usize,
-    phases: [&'a Phase; 2],
+    phases: [&'a FilterPhase; 2],
 }
 
 impl<'a> Window<'a> {
     /// Nothing, if it reaches out of the picture or shows another surface.
     #[inline(always)]
-    pub fn of<S: Simd>(traced: &'a Traced, block: UVec2, at: &Varyings<S>, normal: &Vectors<S>) -> Option<Self> {
+    pub fn of<S: Simd>(traced: &'a TracedImage, block: UVec2, at: &Varyings<S>, normal: &Vectors<S>) -> Option<Self> {
         let (simd, phases) = (at.x.simd, [&traced.phases[0][block.x as usize], &traced.phases[1][block.y as usize]]);
         let [left, top] = [phases[0].first, phases[1].first];
         if (left < 0)

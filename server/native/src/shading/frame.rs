@@ -5,7 +5,7 @@ use oriel_render::{Lights, Rays, Variant};
 use oriel_scene::Background;
 
 use super::environment::Environment;
-use super::field_lookup::Traced;
+use super::field_image::TracedImage;
 use super::shadow_pages::SharedPages;
 use super::transmission::BehindGlass;
 use crate::lanes::*;
@@ -22,7 +22,7 @@ pub(crate) struct Uniforms<'a> {
     pub background: Background,
     pub lights: &'a Lights,
     pub environment: Environment<'a>,
-    pub traced: Option<&'a Traced>,
+    pub traced: Option<&'a TracedImage>,
     pub pages: Option<&'a SharedPages<'a>>,
     pub behind_glass: Option<&'a BehindGlass>,
 }

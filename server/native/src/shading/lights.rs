@@ -13,7 +13,7 @@ use crate::lanes::*;
 use crate::raster::Rect;
 
 /// The light that arrives at a point from one source.
-pub(crate) struct Arrival<S: Simd> {
+pub(crate) struct IncidentLight<S: Simd> {
     pub to_light: Vectors<S>,
     /// Of the direction to the light, with the normal and with the direction to the eye.
     pub cosines: [Floats<S>; 2],
@@ -58,7 +58,7 @@ pub(crate) fn arrival<S: Simd, const BOTH_SIDES: bool>(
     light: &LightRecord,
     p: &Point<S>,
     position: &Vectors<S>,
-) -> Option<Arrival<S>> {
+) -> Option<IncidentLight<S>> {
     let LightRecord { place, cone, .. } = light;
     if place.w < 0.0 {
         return from_direction::<S, BOTH_SIDES>(place.xyz(), p);
@@ -77,16 +77,19 @@ pub(crate) fn arrival<S: Simd, const BOTH_SIDES: bool>(
         attenuation *= spot * spot;
     }
     let cosines = [height * inverse_distance, p.to_eye.dot(offset) * inverse_distance];
-    Some(Arrival { to_light: offset * inverse_distance, cosines, attenuation })
+    Some(IncidentLight { to_light: offset * inverse_distance, cosines, attenuation })
 }
 
 #[inline(always)]
-pub(crate) fn from_direction<S: Simd, const BOTH_SIDES: bool>(to_light: Vec3, p: &Point<S>) -> Option<Arrival<S>> {
+pub(crate) fn from_direction<S: Simd, const BOTH_SIDES: bool>(
+    to_light: Vec3,
+    p: &Point<S>,
+) -> Option<IncidentLight<S>> {
     let n_dot_l = p.normal.along(to_light);
     let is_lit = n_dot_l.simd_gt(0.0) | Mask::splat(n_dot_l.simd, BOTH_SIDES);
     if !is_lit.any_true() {
         return None;
     }
     let (cosines, attenuation) = ([n_dot_l, p.to_eye.along(to_light)], splat(n_dot_l.simd, 1.0).only(is_lit));
-    Some(Arrival { to_light: Vectors::splat(n_dot_l.simd, to_light), cosines, attenuation })
+    Some(IncidentLight { to_light: Vectors::splat(n_dot_l.simd, to_light), cosines, attenuation })
 }

@@ -8,6 +8,7 @@ pub(crate) mod display;
 pub(crate) mod environment;
 pub(crate) mod field_ambient;
 pub(crate) mod field_debug;
+pub(crate) mod field_image;
 pub(crate) mod field_lookup;
 pub(crate) mod field_sample;
 pub(crate) mod field_shadow;

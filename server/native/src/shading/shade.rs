@@ -8,7 +8,7 @@ use super::display::{displayed, stored};
 use super::environment::studio_irradiance;
 use super::frame::{Uniforms, ray_through};
 use super::layers::Layers;
-use super::lights::{Arrival, arrival, from_direction};
+use super::lights::{IncidentLight, arrival, from_direction};
 use super::material::Patch;
 use super::shadow_pages::PageReader;
 use super::shadows::Receiver;
@@ -160,7 +160,7 @@ impl<'a, S: Simd> Shader<'a, S> {
 fn filtered<S: Simd>(
     shadows: Option<&mut (Receiver<S>, &mut PageReader)>,
     slot: u32,
-    source: &mut Arrival<S>,
+    source: &mut IncidentLight<S>,
 ) -> Option<Vectors<S>> {
     let (receiver, pages) = shadows?;
     let lanes = source.attenuation.simd_gt(0.0);
@@ -177,7 +177,7 @@ fn filtered<S: Simd>(
 #[inline(always)]
 fn direct<S: Simd>(
     (p, lobes, layers): (&Point<S>, &Lobes<S>, &Option<Layers<S>>),
-    source: &Arrival<S>,
+    source: &IncidentLight<S>,
     tint: &Option<Vectors<S>>,
 ) -> Vectors<S> {
     let light = match layers {

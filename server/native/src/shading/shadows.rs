@@ -35,7 +35,7 @@ pub(crate) struct Receiver<'a, S: Simd> {
 }
 
 /// What reaches a point of one light.
-pub(crate) struct Passed<S: Simd> {
+pub(crate) struct Transmittance<S: Simd> {
     pub share: Floats<S>,
     /// What glass multiplies that by.
     pub tint: Option<Vectors<S>>,
@@ -98,11 +98,11 @@ impl<'a, S: Simd> Receiver<'a, S> {
 
     /// Only `lanes` are looked up, and the others get all of the light.
     #[inline(never)]
-    pub fn passed(&mut self, pages: &mut PageReader, slot: u32, lanes: &Mask<S>) -> Passed<S> {
+    pub fn passed(&mut self, pages: &mut PageReader, slot: u32, lanes: &Mask<S>) -> Transmittance<S> {
         let (simd, source) = (self.pixel.simd, pages.shared.shadows.source(slot));
         vectorized!(simd, {
             let location = if source.is_sun() { self.in_sunlight(source) } else { self.in_lamplight(source) };
-            let mut passed = Passed { share: splat(simd, 1.0), tint: None };
+            let mut passed = Transmittance { share: splat(simd, 1.0), tint: None };
             let mut rest = *lanes;
             while rest.any_true() {
                 let Some(fetched) = pages.page_of_any(slot, &location.keys, rest) else { break };
@@ -220,7 +220,7 @@ impl<'a, S: Simd> Receiver<'a, S> {
             for lane in each_lane(mixed) {
                 let plane = |corner: usize| layer.planes[layer.samples.place(index[lane] as usize + corner)];
                 let planes = [plane(0), plane(1), plane(PAGE_SAMPLES), plane(PAGE_SAMPLES + 1)];
-                let point = Shadowed {
+                let point = PenumbraPoint {
                     position: position.lane(lane),
                     normal: normal.lane(lane),
                     to_light: to_light.lane(lane),
@@ -309,7 +309,7 @@ fn hidden_by_plane<S: Simd>(
 }
 
 /// One lane, among four samples that differ.
-struct Shadowed {
+struct PenumbraPoint {
     position: Vec3,
     normal: Vec3,
     to_light: Vec3,
@@ -320,7 +320,7 @@ struct Shadowed {
     texel: f32,
 }
 
-impl Shadowed {
+impl PenumbraPoint {
     #[inline(always)]
     fn hidden_by(&self, planes: &[Vec4; 4], [right, below]: [Vec3; 2]) -> f32 {
         let Self { normal, within_texel: [across, down], cosine, texel, .. } = *self;

@@ -53,7 +53,7 @@ impl Planes {
         let relative_from_object = scene.relative_from_object(instance);
         let image =
             local.map(|at| viewport.image_from_relative.transform_point3a(relative_from_object.transform_point3a(at)));
-        let Fit { origin, weights, is_counterclockwise } = Fit::new(viewport, image, count);
+        let Barycentrics { origin, weights, is_counterclockwise } = Barycentrics::new(viewport, image, count);
         (self.id, self.origin) = (id, origin);
 
         let linear = &relative_from_object.matrix3;
@@ -132,13 +132,13 @@ impl Planes {
 }
 
 /// Each corner's barycentric coordinate over w, as a plane across the picture.
-struct Fit {
+struct Barycentrics {
     origin: Vec2,
     weights: [Vec3A; 3],
     is_counterclockwise: bool,
 }
 
-impl Fit {
+impl Barycentrics {
     #[inline(always)]
     fn new(viewport: &Viewport, image: [Vec3A; 3], corners: usize) -> Self {
         let homogeneous = image.map(|point| if viewport.orthographic { point.with_z(1.0) } else { point });

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use oriel_scene::World;
 
 use super::model::finish_of;
-use crate::prepare::{Caches, Finish, Job, PreparedGeometry};
+use crate::prepare::{Caches, Job, PreparedGeometry, UvFidelity};
 
 pub(super) struct Meshes {
     pub caches: Caches,
@@ -29,7 +29,8 @@ impl Meshes {
             for (primitive, shape) in mesh.levels[0].primitives.iter().zip(&shapes[0]) {
                 // An instance may yet bring a material of the other finish. The frame that needs it then asks.
                 let id = primitive.material.as_ref().or(world.settings().fallback_material.as_ref());
-                let finish = id.and_then(|id| world.material(id)).map_or(Finish::Plain, |material| finish_of(material));
+                let finish =
+                    id.and_then(|id| world.material(id)).map_or(UvFidelity::Plain, |material| finish_of(material));
                 self.jobs.extend(shape.is_virtualized().then(|| Job::new(shape, finish)));
             }
             self.shapes.insert(mesh.id.clone(), shapes);

@@ -8,7 +8,7 @@ use oriel_geometry::Shell;
 use oriel_packet::{CasterShape, Surface};
 use oriel_scene::{Instance, Material, Mesh, Stages, World};
 
-use crate::prepare::{Finish, PreparedGeometry};
+use crate::prepare::{PreparedGeometry, UvFidelity};
 
 const BOX_TRIANGLES: usize = 12;
 
@@ -47,7 +47,7 @@ impl fmt::Display for AssetId {
 pub(crate) struct Part {
     pub shape: Arc<PreparedGeometry>,
     pub surface: Surface,
-    pub finish: Finish,
+    pub finish: UvFidelity,
     /// The id of its material, unless that is a fallback.
     pub material: Option<Arc<str>>,
 }
@@ -150,6 +150,6 @@ fn surface(world: &World, mesh: &Mesh, material: Option<&str>, needs: &mut Vec<A
     }))
 }
 
-pub(super) fn finish_of(material: &Material) -> Finish {
-    if material.maps.iter().any(Option::is_some) { Finish::Textured } else { Finish::Plain }
+pub(super) fn finish_of(material: &Material) -> UvFidelity {
+    if material.maps.iter().any(Option::is_some) { UvFidelity::Textured } else { UvFidelity::Plain }
 }

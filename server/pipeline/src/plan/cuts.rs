@@ -9,7 +9,7 @@ use oriel_scene::{Aabb, Camera, Culling, MapSlot, Material, Options};
 
 use crate::Job;
 use crate::extraction::Part;
-use crate::prepare::Finish;
+use crate::prepare::UvFidelity;
 
 /// Parts whose hierarchies are not built yet are drawn at full detail until a frame has this many triangles of them.
 /// The rest appear when they are ready, which is sooner than such a frame would.
@@ -45,7 +45,7 @@ pub(super) struct Cutter<'a> {
     /// What the viewer's planes enclose.
     region: Option<Region>,
     /// By the shape's address.
-    jobs: BTreeMap<(usize, Finish), Job>,
+    jobs: BTreeMap<(usize, UvFidelity), Job>,
     unprepared_triangles: usize,
 }
 

@@ -39,11 +39,11 @@ pub(super) struct DepthBuffer {
     /// Places in `triangles`.
     pub owners: Box<[u32; SAMPLES]>,
     /// Those that have owned a sample.
-    pub triangles: Vec<Owner>,
+    pub triangles: Vec<PageTriangle>,
 }
 
 /// A triangle in a [`DepthBuffer`].
-pub(super) struct Owner {
+pub(super) struct PageTriangle {
     /// Relative to the frustum's origin.
     pub corners: [DVec3; 3],
     /// Whether it is shaded as a curved surface.
@@ -127,7 +127,9 @@ impl DepthBuffer {
     /// The place of the plane at a sample: a neighbour's if its triangle lies in that, and else a new one.
     fn place_of(&self, frustum: &Frustum, sample: usize, neighbours: [Option<i16>; 2], planes: &mut Vec<DVec4>) -> i16 {
         let mut plane = Layer::NO_PLANE.as_dvec4();
-        if let Some(&Owner { corners: corners @ [a, b, c], .. }) = self.triangles.get(self.owners[sample] as usize) {
+        if let Some(&PageTriangle { corners: corners @ [a, b, c], .. }) =
+            self.triangles.get(self.owners[sample] as usize)
+        {
             let normal = (b - a).cross(c - a).normalize_or_zero();
             let (from_light, w) = match frustum.lamp_range {
                 Some(_) => (a, 1.0 / f64::from(self.nearness[sample])),

@@ -7,7 +7,7 @@ use oriel_scene::Geometry;
 
 use super::PAGE_SAMPLES;
 use super::address::Frustum;
-use super::layer::{DepthBuffer, Layer, Owner};
+use super::layer::{DepthBuffer, Layer, PageTriangle};
 use super::ledge::ledges;
 use super::raster::Projected;
 use crate::{RenderError, Supervisor};
@@ -183,7 +183,7 @@ impl PageScratch {
         });
         if is_seen {
             let is_curved = !is_flat(geometry, &piece.indices);
-            buffer.triangles.push(Owner { corners: piece.corners, is_curved, is_solid: is_even });
+            buffer.triangles.push(PageTriangle { corners: piece.corners, is_curved, is_solid: is_even });
         }
     }
 
@@ -213,7 +213,7 @@ impl PageScratch {
                 }
             }
         });
-        self.glass.triangles.extend(is_seen.then_some(Owner {
+        self.glass.triangles.extend(is_seen.then_some(PageTriangle {
             corners: piece.corners,
             is_curved: false,
             is_solid: false,

@@ -21,7 +21,7 @@ const INLINE_BUFFER_BYTES: usize = 64 << 10;
 const INLINE_OP_BYTES: usize = 512 << 10;
 
 /// An asset on its way into a world.
-pub(super) struct Incoming {
+pub(super) struct IncomingAsset {
     pub asset: Stored,
     /// Inline data that its op now names as blobs.
     pub new_blobs: Vec<(BlobId, Bytes)>,
@@ -39,7 +39,7 @@ impl<'a> AssetParser<'a> {
     }
 
     /// `None` for an op that brings no asset. Otherwise the op is left in its stored form.
-    pub fn parse(&self, op: &mut v1::Op) -> Result<Option<Incoming>, Error> {
+    pub fn parse(&self, op: &mut v1::Op) -> Result<Option<IncomingAsset>, Error> {
         let Some((kind, id)) = AssetKind::put_by(op) else { return Ok(None) };
         let id = check::id(id).at("id")?.to_owned();
         // What a mask leaves out need not be valid, so such an op is checked once it has met the world's asset.
@@ -50,7 +50,7 @@ impl<'a> AssetParser<'a> {
         self.parse_content(op).map(Some).map_err(|error| error.about(&id))
     }
 
-    fn parse_content(&self, op: &mut v1::Op) -> Result<Incoming, Error> {
+    fn parse_content(&self, op: &mut v1::Op) -> Result<IncomingAsset, Error> {
         let given = op.clone();
         let (blobs, new_blobs) = to_stored_form(op);
         let read = |buffer: &v1::Buffer| {
@@ -71,7 +71,7 @@ impl<'a> AssetParser<'a> {
             }
             _ => unreachable!("the op puts an asset"),
         };
-        Ok(Incoming { asset: Stored::new(op, content, blobs)?, new_blobs })
+        Ok(IncomingAsset { asset: Stored::new(op, content, blobs)?, new_blobs })
     }
 
     fn decode(&self, source: &v1::Texture) -> Result<Arc<Texture>, Error> {

@@ -7,9 +7,9 @@ use oriel_proto::v1::{self, op::Kind};
 use oriel_proto::{BlobId, Fields};
 
 use super::Origin;
-use super::buffers::Incoming;
-use super::journal::{AssetSlot, Before, Journal};
-use super::verify::Written;
+use super::buffers::IncomingAsset;
+use super::journal::{AssetSlot, Journal, UndoRecord};
+use super::verify::WrittenEntity;
 use crate::asset::{AssetKind, Stored};
 use crate::{Entity, Error, Limits, Settings, World};
 
@@ -19,7 +19,7 @@ pub(super) struct Transaction<'a> {
     /// The op that is being applied.
     pub origin: Origin,
     pub journal: Journal,
-    pub written: Vec<Written>,
+    pub written: Vec<WrittenEntity>,
     /// The plain ops that the current op has come to so far. `None` for one that is plain itself.
     pub expansion: Option<Vec<v1::Op>>,
     /// The memory of all the expansions, roughly.
@@ -45,7 +45,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    fn record(&mut self, before: Before, op: impl FnOnce() -> v1::Op) {
+    fn record(&mut self, before: UndoRecord, op: impl FnOnce() -> v1::Op) {
         self.journal.0.push(before);
         if let Some(expansion) = &mut self.expansion {
             expansion.push(op());
@@ -61,9 +61,9 @@ impl<'a> Transaction<'a> {
     pub fn put(&mut self, entity: Arc<Entity>) -> Result<(), Error> {
         let (key, old) = self.world.tree.put(entity.clone());
         let (is_new, relinked) = (old.is_none(), old.as_ref().is_none_or(|old| old.parent() != entity.parent()));
-        self.written.push(Written { key, origin: self.origin, relinked, is_new });
+        self.written.push(WrittenEntity { key, origin: self.origin, relinked, is_new });
         let kind = if is_new { Kind::Spawn } else { Kind::Put };
-        self.record(old.map_or_else(|| Before::NoEntity(entity.clone()), Before::Entity), || {
+        self.record(old.map_or_else(|| UndoRecord::NoEntity(entity.clone()), UndoRecord::Entity), || {
             kind(entity.to_proto()).into()
         });
         if is_new { Limits::check("entities", self.limits.entities, self.world.entity_count() as u64) } else { Ok(()) }
@@ -86,18 +86,18 @@ impl<'a> Transaction<'a> {
     pub fn despawn(&mut self, id: &str) -> bool {
         let Some(root) = self.world.key(id) else { return false };
         for key in self.world.subtree(root).into_iter().rev() {
-            self.journal.0.push(Before::Entity(self.world.tree.remove(key)));
+            self.journal.0.push(UndoRecord::Entity(self.world.tree.remove(key)));
         }
         self.expansion.iter_mut().for_each(|expansion| expansion.push(Kind::Despawn(id.into()).into()));
         true
     }
 
-    pub fn put_asset(&mut self, Incoming { asset, new_blobs }: Incoming) {
+    pub fn put_asset(&mut self, IncomingAsset { asset, new_blobs }: IncomingAsset) {
         self.new_blobs.extend(new_blobs);
         self.named_blobs.extend(&asset.blobs);
         let (kind, id, op) = (asset.kind, asset.id.clone(), asset.op.clone());
         let asset = self.world.assets.set(kind, &id, Some(asset));
-        self.record(Before::Asset(Box::new(AssetSlot { kind, id, asset })), || v1::Op::clone(&op));
+        self.record(UndoRecord::Asset(Box::new(AssetSlot { kind, id, asset })), || v1::Op::clone(&op));
     }
 
     /// Sets some fields of an asset to those in `op`. `incoming` has the op's bulk data, if that is among them.
@@ -106,15 +106,15 @@ impl<'a> Transaction<'a> {
         old: &Stored,
         op: &v1::Op,
         paths: &[String],
-        incoming: Option<Incoming>,
+        incoming: Option<IncomingAsset>,
     ) -> Result<(), Error> {
         let mut fields = AssetKind::fields(&old.op);
         copy_masked(&mut fields, &AssetKind::fields(op), paths)?;
         let incoming = incoming.filter(|_| paths.iter().any(|path| Some(path.as_str()) == old.kind.bulk_field()));
-        let Incoming { asset, new_blobs } =
-            incoming.unwrap_or_else(|| Incoming { asset: old.clone(), new_blobs: Vec::new() });
+        let IncomingAsset { asset, new_blobs } =
+            incoming.unwrap_or_else(|| IncomingAsset { asset: old.clone(), new_blobs: Vec::new() });
         let asset = asset.with_op(&old.kind.op(&fields)).map_err(|error| error.about(&old.id))?;
-        self.put_asset(Incoming { asset, new_blobs });
+        self.put_asset(IncomingAsset { asset, new_blobs });
         Ok(())
     }
 
@@ -122,7 +122,7 @@ impl<'a> Transaction<'a> {
     pub fn remove_asset(&mut self, kind: AssetKind, id: &str) -> bool {
         let Some(id) = self.world.assets.get(kind, id).map(|asset| asset.id.clone()) else { return false };
         let asset = self.world.assets.set(kind, &id, None);
-        self.record(Before::Asset(Box::new(AssetSlot { kind, id: id.clone(), asset })), || kind.removal(&id));
+        self.record(UndoRecord::Asset(Box::new(AssetSlot { kind, id: id.clone(), asset })), || kind.removal(&id));
         true
     }
 
@@ -132,7 +132,7 @@ impl<'a> Transaction<'a> {
         source.apply(sections);
         let old = mem::replace(&mut self.world.settings, Settings::parse(source)?);
         self.world.settings_changed = true;
-        self.record(Before::Settings(Box::new(old)), || Kind::SetSettings(sections.clone()).into());
+        self.record(UndoRecord::Settings(Box::new(old)), || Kind::SetSettings(sections.clone()).into());
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::asset::{AssetKind, Stored};
 use crate::{Entity, Settings, World};
 
 /// What was there before one change.
-pub(super) enum Before {
+pub(super) enum UndoRecord {
     /// Nothing, where this was spawned.
     NoEntity(Arc<Entity>),
     Entity(Arc<Entity>),
@@ -23,16 +23,16 @@ pub(super) struct AssetSlot {
 }
 
 #[derive(Default)]
-pub(super) struct Journal(pub Vec<Before>);
+pub(super) struct Journal(pub Vec<UndoRecord>);
 
 impl Journal {
     pub fn roll_back(self, world: &mut World) {
         for before in self.0.into_iter().rev() {
             match before {
-                Before::NoEntity(spawned) => _ = world.tree.key(&spawned.id).map(|key| world.tree.remove(key)),
-                Before::Entity(entity) => _ = world.tree.put(entity),
-                Before::Asset(slot) => _ = world.assets.set(slot.kind, &slot.id, slot.asset),
-                Before::Settings(settings) => (world.settings, world.settings_changed) = (*settings, true),
+                UndoRecord::NoEntity(spawned) => _ = world.tree.key(&spawned.id).map(|key| world.tree.remove(key)),
+                UndoRecord::Entity(entity) => _ = world.tree.put(entity),
+                UndoRecord::Asset(slot) => _ = world.assets.set(slot.kind, &slot.id, slot.asset),
+                UndoRecord::Settings(settings) => (world.settings, world.settings_changed) = (*settings, true),
             }
         }
     }
@@ -40,7 +40,7 @@ impl Journal {
     /// The blobs of the assets that were replaced or removed.
     pub fn released_blobs(&self) -> Vec<BlobId> {
         let assets = self.0.iter().filter_map(|before| match before {
-            Before::Asset(slot) => slot.asset.as_ref(),
+            UndoRecord::Asset(slot) => slot.asset.as_ref(),
             _ => None,
         });
         assets.flat_map(|asset| &asset.blobs).copied().collect()

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use oriel_proto::v1;
 
-use super::{SubjectKind, buffers::Incoming};
+use super::{SubjectKind, buffers::IncomingAsset};
 use crate::Entity;
 
 /// What is left to do for an op once the world is at hand.
 pub(super) enum ParsedOp {
     Entity(Arc<Entity>),
-    Asset(Box<Incoming>),
+    Asset(Box<IncomingAsset>),
     Import(Box<Import>),
     Restore(Box<Parsed>),
     /// The op itself says it all.

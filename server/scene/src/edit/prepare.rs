@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{
     EditContext, Expansion, Origin,
-    buffers::{AssetParser, Incoming},
+    buffers::{AssetParser, IncomingAsset},
     op_list,
     parsed::{Import, Parsed, ParsedOp},
 };
@@ -106,7 +106,7 @@ fn one_record_each(mut op: v1::Op) -> Vec<v1::Op> {
 }
 
 /// The asset that an op brings, if it brings one.
-type ParsedAsset = Result<Option<Box<Incoming>>, Box<Error>>;
+type ParsedAsset = Result<Option<Box<IncomingAsset>>, Box<Error>>;
 
 struct Preparer<'a> {
     context: EditContext<'a>,

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use oriel_proto::Fields;
 use oriel_proto::v1::{self, condition::Subject, op::Kind};
 
-use super::journal::{AssetSlot, Before, Journal};
+use super::journal::{AssetSlot, Journal, UndoRecord};
 use super::usage::{AssetId, User};
 use crate::asset::{AssetKind, hashed};
 use crate::{Entity, Settings, World};
@@ -16,17 +16,17 @@ use crate::{Entity, Settings, World};
 /// Old entities are put back before new ones are despawned, since the edit may have moved an old one under a new one.
 pub(super) fn ops<'a>(journal: &'a Journal, world: &'a World) -> impl Iterator<Item = v1::Op> + 'a {
     let (mut entities, mut assets, mut has_settings) = (HashSet::default(), HashSet::default(), false);
-    let firsts: Vec<&Before> = (journal.0.iter())
+    let firsts: Vec<&UndoRecord> = (journal.0.iter())
         .filter(|before| match before {
-            Before::NoEntity(entity) | Before::Entity(entity) => entities.insert(&entity.id),
-            Before::Asset(slot) => assets.insert((slot.kind, &slot.id)),
-            Before::Settings(_) => !std::mem::replace(&mut has_settings, true),
+            UndoRecord::NoEntity(entity) | UndoRecord::Entity(entity) => entities.insert(&entity.id),
+            UndoRecord::Asset(slot) => assets.insert((slot.kind, &slot.id)),
+            UndoRecord::Settings(_) => !std::mem::replace(&mut has_settings, true),
         })
         .collect();
     let (despawns, unawaited) = (despawns(&firsts, world), unawaited_assets(&firsts, &entities, world));
     let restores = firsts.into_iter().rev().filter_map(move |before| match before {
-        Before::NoEntity(_) => None,
-        Before::Entity(old) => {
+        UndoRecord::NoEntity(_) => None,
+        UndoRecord::Entity(old) => {
             let mut op = restore_entity(old, world.find(&old.id))?;
             // A parent that is gone now comes back with this undo. One that goes later must stop it.
             let is_relinked = op.mask.is_empty() || op.mask.iter().any(|path| path == "parent");
@@ -34,20 +34,24 @@ pub(super) fn ops<'a>(journal: &'a Journal, world: &'a World) -> impl Iterator<I
             op.expect.extend(parent.map(|parent| equal(Subject::Entity(bare(parent)), vec!["id".into()])));
             Some(op)
         }
-        Before::Asset(slot) => {
+        UndoRecord::Asset(slot) => {
             let mut op = restore_asset(slot, world)?;
             op.expect[0].unused = unawaited.contains(&(slot.kind, &*slot.id));
             Some(op)
         }
-        Before::Settings(old) => restore_settings(old, world.settings()),
+        UndoRecord::Settings(old) => restore_settings(old, world.settings()),
     });
     restores.chain(despawns)
 }
 
 /// The assets that the edit added and that nothing waited for. Whoever uses one at the undo has begun to since.
-fn unawaited_assets<'a>(firsts: &[&'a Before], touched: &HashSet<&Arc<str>>, world: &World) -> HashSet<AssetId<'a>> {
+fn unawaited_assets<'a>(
+    firsts: &[&'a UndoRecord],
+    touched: &HashSet<&Arc<str>>,
+    world: &World,
+) -> HashSet<AssetId<'a>> {
     let slots = firsts.iter().filter_map(|before| match before {
-        Before::Asset(slot) => Some(&**slot),
+        UndoRecord::Asset(slot) => Some(&**slot),
         _ => None,
     });
     let is_added = |slot: &&AssetSlot| slot.asset.is_none() && slot.kind != AssetKind::Import;
@@ -56,17 +60,17 @@ fn unawaited_assets<'a>(firsts: &[&'a Before], touched: &HashSet<&Arc<str>>, wor
         return added;
     }
     let replaced: HashSet<_> = slots.map(|slot| (slot.kind, &slot.id)).collect();
-    let has_settings = firsts.iter().any(|before| matches!(before, Before::Settings(_)));
+    let has_settings = firsts.iter().any(|before| matches!(before, UndoRecord::Settings(_)));
     let untouched = User::all_in(world).filter(|user| match user {
         User::Entity(entity) => !touched.contains(entity.id()),
         User::Asset(asset) => !replaced.contains(&(asset.kind, &asset.id)),
         User::Settings(_) => !has_settings,
     });
     let earlier = firsts.iter().filter_map(|before| match before {
-        Before::NoEntity(_) => None,
-        Before::Entity(entity) => Some(User::Entity(entity)),
-        Before::Asset(slot) => slot.asset.as_ref().map(User::Asset),
-        Before::Settings(settings) => Some(User::Settings(settings)),
+        UndoRecord::NoEntity(_) => None,
+        UndoRecord::Entity(entity) => Some(User::Entity(entity)),
+        UndoRecord::Asset(slot) => slot.asset.as_ref().map(User::Asset),
+        UndoRecord::Settings(settings) => Some(User::Settings(settings)),
     });
     let mut awaited = HashSet::default();
     for user in untouched.chain(earlier) {
@@ -92,9 +96,9 @@ fn guarded(op: impl Into<v1::Op>, condition: v1::Condition) -> v1::Op {
 }
 
 /// Children first, so that a child which somebody added is found under its parent and not taken along.
-fn despawns<'a>(firsts: &[&Before], world: &'a World) -> impl Iterator<Item = v1::Op> + use<'a> {
+fn despawns<'a>(firsts: &[&UndoRecord], world: &'a World) -> impl Iterator<Item = v1::Op> + use<'a> {
     let spawned = firsts.iter().filter_map(|before| match before {
-        Before::NoEntity(entity) => world.key(&entity.id),
+        UndoRecord::NoEntity(entity) => world.key(&entity.id),
         _ => None,
     });
     let is_new: HashSet<_> = spawned.clone().collect();

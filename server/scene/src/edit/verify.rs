@@ -6,7 +6,7 @@ use super::Origin;
 use crate::{EntityKey, Error, Limits, World};
 
 /// An entity that the edit wrote.
-pub(super) struct Written {
+pub(super) struct WrittenEntity {
     pub key: EntityKey,
     pub origin: Origin,
     /// It is new, or has another parent.
@@ -14,10 +14,10 @@ pub(super) struct Written {
     pub is_new: bool,
 }
 
-pub(super) fn hierarchy_and_components(world: &World, written: &[Written], limits: &Limits) -> Result<(), Error> {
+pub(super) fn hierarchy_and_components(world: &World, written: &[WrittenEntity], limits: &Limits) -> Result<(), Error> {
     // Latest first, so that the op which made the fault is the one named.
     let alive = || written.iter().rev().filter(|written| world.get(written.key).is_some());
-    let blame = |written: &Written, error: Error| error.about(world.id(written.key)).at(written.origin);
+    let blame = |written: &WrittenEntity, error: Error| error.about(world.id(written.key)).at(written.origin);
     for written in alive() {
         let entity = world.entity(written.key);
         if entity.lod_switch().is_some() && entity.instance().is_none() {

@@ -13,7 +13,7 @@ struct SharedInstance {
 }
 
 #[derive(Clone, Copy)]
-struct Use {
+struct ModelUse {
     model: ModelKey,
     /// Where the entity is in the model's users.
     position: u32,
@@ -25,7 +25,7 @@ pub(super) struct Models {
     free: Vec<ModelKey>,
     keys: HashMap<Arc<Instance>, ModelKey>,
     by_mesh: HashMap<String, BTreeSet<ModelKey>>,
-    uses: Vec<Option<Use>>,
+    uses: Vec<Option<ModelUse>>,
     emptied: BTreeSet<ModelKey>,
 }
 
@@ -74,7 +74,7 @@ impl Models {
         let users = self.users_mut(model);
         let position = users.len() as u32;
         users.push(key);
-        self.uses[key.index()] = Some(Use { model, position });
+        self.uses[key.index()] = Some(ModelUse { model, position });
     }
 
     fn add(&mut self, instance: &Arc<Instance>, changes: &mut Changes) -> ModelKey {

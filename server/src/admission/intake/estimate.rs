@@ -102,7 +102,7 @@ fn value_bytes(field: &FieldDescriptorProto, types: &Types) -> u64 {
 
 /// What the next bytes are.
 #[derive(Clone, Copy)]
-enum Next {
+enum WireState {
     Key,
     Number,
     Length(Option<&'static Field>),
@@ -118,7 +118,7 @@ pub(super) struct Estimate {
     position: u64,
     /// The messages that are open, outermost first, and where each ends.
     open: Vec<(&'static Fields, u64)>,
-    next: Next,
+    next: WireState,
     /// The value of the varint that is being read, and its bits so far.
     varint: (u64, u32),
 }
@@ -127,19 +127,19 @@ impl Estimate {
     /// For a message of `length` bytes to the method at `path`. Those of other protocols hold no lists.
     pub fn new(path: &str, length: u64) -> Self {
         let open = PROTOCOL.inputs.get(path).map(|&input| (&PROTOCOL.messages[input], length)).into_iter().collect();
-        Self { bytes: 0, ops: 0, position: 0, open, next: Next::Key, varint: (0, 0) }
+        Self { bytes: 0, ops: 0, position: 0, open, next: WireState::Key, varint: (0, 0) }
     }
 
     pub fn read(&mut self, mut data: &[u8]) {
         while let (Some(&(fields, end)), Some(&byte)) = (self.open.last(), data.first()) {
             if self.position >= end {
                 self.open.pop();
-                (self.next, self.varint) = (Next::Key, (0, 0));
-            } else if let Next::Skipped { until } = self.next {
+                (self.next, self.varint) = (WireState::Key, (0, 0));
+            } else if let WireState::Skipped { until } = self.next {
                 let skipped = (until.min(end) - self.position).min(data.len() as u64);
                 (self.position, data) = (self.position + skipped, &data[skipped as usize..]);
                 if self.position == until {
-                    self.next = Next::Key;
+                    self.next = WireState::Key;
                 }
             } else {
                 (self.position, data) = (self.position + 1, &data[1..]);
@@ -154,36 +154,36 @@ impl Estimate {
     }
 
     /// Takes in a varint of the innermost message.
-    fn after(&mut self, value: u64, fields: &'static Fields, end: u64) -> Next {
+    fn after(&mut self, value: u64, fields: &'static Fields, end: u64) -> WireState {
         match self.next {
-            Next::Key => {
+            WireState::Key => {
                 let field = fields.get(&(value >> 3));
                 self.bytes += field.map_or(0, |field| field.entry_bytes);
                 self.ops += u64::from(self.open.len() == 1 && field.is_some_and(|field| field.is_op));
                 match WireType::try_from(value & 7) {
-                    Ok(WireType::Varint) => Next::Number,
-                    Ok(WireType::LengthDelimited) => Next::Length(field),
-                    Ok(WireType::ThirtyTwoBit) => Next::Skipped { until: self.position + 4 },
-                    Ok(WireType::SixtyFourBit) => Next::Skipped { until: self.position + 8 },
-                    Ok(WireType::StartGroup | WireType::EndGroup) | Err(_) => Next::Key,
+                    Ok(WireType::Varint) => WireState::Number,
+                    Ok(WireType::LengthDelimited) => WireState::Length(field),
+                    Ok(WireType::ThirtyTwoBit) => WireState::Skipped { until: self.position + 4 },
+                    Ok(WireType::SixtyFourBit) => WireState::Skipped { until: self.position + 8 },
+                    Ok(WireType::StartGroup | WireType::EndGroup) | Err(_) => WireState::Key,
                 }
             }
-            Next::Length(field) => {
+            WireState::Length(field) => {
                 let length = value.min(end - self.position);
                 let until = self.position + length;
                 match field {
                     Some(Field { content: FieldKind::Message(message), .. }) => {
                         self.open.push((&PROTOCOL.messages[*message], until));
-                        return Next::Key;
+                        return WireState::Key;
                     }
                     Some(Field { content: FieldKind::Text, .. }) => self.bytes += length,
                     // A packed list may hold a number in each byte.
                     Some(Field { content: FieldKind::Number, entry_bytes, .. }) => self.bytes += length * entry_bytes,
                     None => {}
                 }
-                Next::Skipped { until }
+                WireState::Skipped { until }
             }
-            Next::Number | Next::Skipped { .. } => Next::Key,
+            WireState::Number | WireState::Skipped { .. } => WireState::Key,
         }
     }
 }

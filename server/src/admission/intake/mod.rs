@@ -42,7 +42,7 @@ pub(crate) fn admit(mut request: http::Request<Body>, limits: &Arc<Limits>) -> h
     }
     let (uri, limits) = (request.uri().clone(), limits.clone());
     let (framing, decoding) = (Framing::default(), Reservation::default());
-    request.map(|body| Body::new(Measured { body, uri, framing, limits, estimate: None, decoding, held: None }))
+    request.map(|body| Body::new(MeasuredBody { body, uri, framing, limits, estimate: None, decoding, held: None }))
 }
 
 /// Reads gRPC's `Timeout`: up to eight digits and a unit.
@@ -95,7 +95,7 @@ impl Framing {
     }
 }
 
-struct Measured {
+struct MeasuredBody {
     body: Body,
     uri: http::Uri,
     framing: Framing,
@@ -108,7 +108,7 @@ struct Measured {
     held: Option<Frame<Bytes>>,
 }
 
-impl Measured {
+impl MeasuredBody {
     /// Returns what the messages that `data` completes will decode to.
     fn measure(&mut self, mut data: &[u8]) -> Result<u64, Exceeded> {
         let mut decoded_bytes = 0;
@@ -142,7 +142,7 @@ impl Measured {
     }
 }
 
-impl http_body::Body for Measured {
+impl http_body::Body for MeasuredBody {
     type Data = Bytes;
     type Error = Status;
 

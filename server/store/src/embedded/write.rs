@@ -10,9 +10,9 @@ use redb::{ReadableTable, WriteTransaction};
 use super::blobs::DiskBlobs;
 use super::disk::Disk;
 use super::schema::{self, CHUNKS, LOG, REFERENCES, VERSIONS, WORLDS, WorldRow};
-use crate::answers;
 use crate::backend::{Head, Mutation, Transaction, Write};
 use crate::error::Error;
+use crate::idempotency;
 use crate::records::{Checkpoint, LogRow};
 
 /// It needs no lock, since a world on the disk has one journal.
@@ -125,11 +125,11 @@ fn drop_superseded(
     for id in unused {
         references.remove((world, id.0))?;
     }
-    let (mut log, now, mut first_owed) = (transaction.open_table(LOG)?, answers::now(), u64::MAX);
+    let (mut log, now, mut first_owed) = (transaction.open_table(LOG)?, idempotency::now(), u64::MAX);
     for entry in log.range(schema::all_of(world))? {
         let (key, row) = entry?;
         let row: LogRow = schema::decode(row.value())?;
-        if row.written_at + answers::WINDOW >= now && row.edits.iter().any(|edit| !edit.request_id.is_empty()) {
+        if row.written_at + idempotency::WINDOW >= now && row.edits.iter().any(|edit| !edit.request_id.is_empty()) {
             first_owed = key.value().1;
             break;
         }

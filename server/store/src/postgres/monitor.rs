@@ -78,10 +78,10 @@ impl Monitor {
             let mut has_worked = false;
             let Err(error) = self.listen(&url, &tls, &connections, &mut has_worked).await;
             // One connection that breaks is no outage, unless the next cannot be made.
-            if has_worked && matches!(&error, Lost::Closed(_)) {
+            if has_worked && matches!(&error, Disconnect::Closed(_)) {
                 continue;
             }
-            let (Lost::Closed(error) | Lost::Refused(error)) = error;
+            let (Disconnect::Closed(error) | Disconnect::Refused(error)) = error;
             connections.set_outage(Some(error));
             self.subscriptions.lock().values().for_each(|subscribers| subscribers.send_replace(()));
             sleep(RECONNECT_PAUSE).await;
@@ -94,9 +94,9 @@ impl Monitor {
         tls: &MakeRustlsConnect,
         connections: &Connections,
         has_worked: &mut bool,
-    ) -> Result<std::convert::Infallible, Lost> {
+    ) -> Result<std::convert::Infallible, Disconnect> {
         let connected = timeout(url.connect_timeout(), url.config.connect(tls.clone())).await;
-        let (client, mut connection) = connected.map_err(|_| Lost::Refused(no_answer()))??;
+        let (client, mut connection) = connected.map_err(|_| Disconnect::Refused(no_answer()))??;
         let own_process = std::sync::OnceLock::new();
         let receive = async {
             while let Some(message) = std::future::poll_fn(|context| connection.poll_message(context)).await {
@@ -107,7 +107,7 @@ impl Monitor {
                     self.signal(world);
                 }
             }
-            Err(Lost::Closed(Error::Unavailable("it closed the connection".into())))
+            Err(Disconnect::Closed(Error::Unavailable("it closed the connection".into())))
         };
         let send = async {
             let mut listener = promptly(async {
@@ -140,7 +140,7 @@ impl Monitor {
     }
 
     /// It takes time in proportion to the worlds that the node follows.
-    async fn send_due(&self, listener: &mut Listener, is_poll_due: bool) -> Result<(), Lost> {
+    async fn send_due(&self, listener: &mut Listener, is_poll_due: bool) -> Result<(), Disconnect> {
         let written = Vec::from_iter(std::mem::take(&mut *self.written.lock()));
         if !written.is_empty() {
             listener.client.execute(&listener.notify, &[&CHANNEL_PREFIX, &written]).await?;
@@ -152,7 +152,7 @@ impl Monitor {
             return Ok(());
         }
         let row = listener.client.query_one(&listener.poll, &[&Vec::from_iter(listener.heads.keys())]).await?;
-        check_version(row.try_get(0)?).map_err(Lost::Refused)?;
+        check_version(row.try_get(0)?).map_err(Disconnect::Refused)?;
         for ((&world, known), head) in listener.heads.iter_mut().zip(row.try_get::<_, Vec<i64>>(1)?) {
             if known.replace(head) != Some(head) {
                 self.signal(world);
@@ -187,18 +187,18 @@ impl Monitor {
 }
 
 /// Why the connection was given up.
-enum Lost {
+enum Disconnect {
     Closed(Error),
     /// The database is silent, or unfit for this node.
     Refused(Error),
 }
 
-impl From<tokio_postgres::Error> for Lost {
+impl From<tokio_postgres::Error> for Disconnect {
     fn from(error: tokio_postgres::Error) -> Self {
         Self::Closed(Error::Unavailable(describe(&error)))
     }
 }
 
-async fn promptly<T>(work: impl Future<Output = Result<T, Lost>>) -> Result<T, Lost> {
-    timeout(ANSWER_TIMEOUT, work).await.unwrap_or_else(|_| Err(Lost::Refused(no_answer())))
+async fn promptly<T>(work: impl Future<Output = Result<T, Disconnect>>) -> Result<T, Disconnect> {
+    timeout(ANSWER_TIMEOUT, work).await.unwrap_or_else(|_| Err(Disconnect::Refused(no_answer())))
 }

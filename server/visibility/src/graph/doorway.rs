@@ -19,13 +19,13 @@ const THIN: f32 = 1e-4;
 
 /// A way of passing a portal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Way {
+pub(crate) enum PortalDirection {
     /// From the room that owns it.
     Out,
     Back,
 }
 
-impl Way {
+impl PortalDirection {
     pub const BOTH: [Self; 2] = [Self::Out, Self::Back];
 
     pub fn sign(self) -> f32 {
@@ -99,13 +99,13 @@ impl Doorway {
         })
     }
 
-    pub fn way_from(&self, room: EntityKey) -> Way {
-        if room == self.owner.room { Way::Out } else { Way::Back }
+    pub fn way_from(&self, room: EntityKey) -> PortalDirection {
+        if room == self.owner.room { PortalDirection::Out } else { PortalDirection::Back }
     }
 
     /// Where passing it this way arrives.
-    pub fn end(&self, way: Way) -> Option<&End> {
-        if way == Way::Out { self.other.as_ref() } else { Some(&self.owner) }
+    pub fn end(&self, way: PortalDirection) -> Option<&End> {
+        if way == PortalDirection::Out { self.other.as_ref() } else { Some(&self.owner) }
     }
 
     pub fn rooms(&self) -> impl Iterator<Item = EntityKey> + use<> {
@@ -113,12 +113,12 @@ impl Doorway {
     }
 
     /// Whether more than the room at its end may show through it.
-    pub fn leaks(&self, way: Way) -> bool {
+    pub fn leaks(&self, way: PortalDirection) -> bool {
         self.end(way).is_none_or(|end| end.distant)
     }
 
     /// Every pixel whose ray may pass it this way.
-    pub fn window(&self, lens: &CullCamera, way: Way) -> Window {
+    pub fn window(&self, lens: &CullCamera, way: PortalDirection) -> Window {
         let outline = &self.outline;
         if !self.ambiguous && !self.is_approached(lens, way) {
             return Window::EMPTY;
@@ -134,18 +134,21 @@ impl Doorway {
         sides.chain(ends).fold(Window::EMPTY, |all, face| all.union(&face))
     }
 
-    fn is_approached(&self, lens: &CullCamera, way: Way) -> bool {
+    fn is_approached(&self, lens: &CullCamera, way: PortalDirection) -> bool {
         let outline = &self.outline;
         if lens.orthographic {
             return way.sign() * outline.normal.dot(lens.ahead) > -outline.wobble;
         }
-        let last = if way == Way::Out { self.depth.1 } else { -self.depth.0 };
+        let last = if way == PortalDirection::Out { self.depth.1 } else { -self.depth.0 };
         way.sign() * outline.height(lens.eye) <= last + TOUCH + outline.wobble * lens.eye.distance(outline.center)
     }
 
     /// Whether rays that start at `corners`, in the room that this way leaves, may have passed the portal already.
-    pub fn is_passed(&self, way: Way, corners: &[Vec3; 4]) -> bool {
-        let (Some(from), to) = (self.end(if way == Way::Out { Way::Back } else { Way::Out }), self.end(way)) else {
+    pub fn is_passed(&self, way: PortalDirection, corners: &[Vec3; 4]) -> bool {
+        let (Some(from), to) = (
+            self.end(if way == PortalDirection::Out { PortalDirection::Back } else { PortalDirection::Out }),
+            self.end(way),
+        ) else {
             return false;
         };
         let in_overhang = from.overhangs && to.is_none_or(|to| to.priority <= from.priority);
@@ -154,7 +157,7 @@ impl Doorway {
     }
 
     /// Whether a box that touches it shows from the side that this way arrives at, even if the portal is closed.
-    pub fn is_crossed(&self, way: Way, bounds: &Aabb) -> bool {
+    pub fn is_crossed(&self, way: PortalDirection, bounds: &Aabb) -> bool {
         let beyond = |corner: Vec3| way.sign() * self.outline.height(corner) > TOUCH;
         // A door may be flush with its portal.
         bounds.corners().into_iter().any(beyond) || encloses(&self.volume.bounds.grown(MOST_OVERHANG), bounds)

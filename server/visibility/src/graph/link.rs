@@ -5,7 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use glam::Vec3;
 use oriel_scene::{Aabb, EntityKey};
 
-use super::{Doorway, Graph, Outline, Portal, Room, Way};
+use super::{Doorway, Graph, Outline, Portal, PortalDirection, Room};
 use crate::shape::TOUCH;
 use crate::warnings::Fault;
 
@@ -55,7 +55,7 @@ impl Graph {
             let rooms = [id(doorway.owner.room), id(doorway.other?.room)];
             return (doorway.gap > 2.0 * TOUCH).then_some(Fault::HullGap { rooms, metres: doorway.gap });
         }
-        let missed = Way::BOTH.into_iter().filter_map(|way| doorway.end(way)).find(|end| end.distant)?;
+        let missed = PortalDirection::BOTH.into_iter().filter_map(|way| doorway.end(way)).find(|end| end.distant)?;
         Some(Fault::PortalOffHull { room: id(missed.room) })
     }
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use oriel_scene::{Aabb, EntityKey};
 use smallvec::SmallVec;
 
-use super::{Graph, Room, Way};
+use super::{Graph, PortalDirection, Room};
 use crate::shape::within_reach;
 use crate::warnings::Fault;
 
@@ -87,7 +87,7 @@ impl Graph {
             && home.hull.as_ref().is_some_and(|hull| hull.exposes(bounds));
         rooms.extend(touched.iter().filter(|room| room.1 >= home.priority || is_exterior).map(|room| room.0));
         self.doorways_touching(bounds, |doorway| {
-            for way in Way::BOTH {
+            for way in PortalDirection::BOTH {
                 let end =
                     doorway.end(way).filter(|end| end.priority >= home.priority || doorway.is_crossed(way, bounds));
                 rooms.extend(end.map(|end| end.room));

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use glam::Vec3;
 use oriel_scene::{Aabb, EntityKey};
 
-pub(crate) use self::doorway::{Doorway, Way};
+pub(crate) use self::doorway::{Doorway, PortalDirection};
 pub(crate) use self::membership::{Anchor, Rooms};
 pub(crate) use self::outline::{Outline, place_loop};
 use crate::shape::{BoxTree, Hull, within_reach};
@@ -51,7 +51,7 @@ pub(crate) struct Exit<'a> {
     pub key: EntityKey,
     pub portal: &'a Portal,
     pub doorway: &'a Doorway,
-    pub way: Way,
+    pub way: PortalDirection,
 }
 
 impl Exit<'_> {
@@ -61,7 +61,7 @@ impl Exit<'_> {
 
     /// Whether this is the back of a one-way portal.
     pub fn is_barred(&self) -> bool {
-        self.portal.one_way && self.way == Way::Back
+        self.portal.one_way && self.way == PortalDirection::Back
     }
 
     pub fn is_open(&self) -> bool {
@@ -81,7 +81,7 @@ pub(crate) struct Graph {
     /// The hulls that have a volume, by their rooms' priority. No tree is empty.
     peer_index: HashMap<i32, BoxTree<EntityKey>>,
     doorway_index: BoxTree<EntityKey>,
-    stale: repair::Stale,
+    stale: repair::DirtySet,
 }
 
 impl Graph {

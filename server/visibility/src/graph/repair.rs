@@ -14,7 +14,7 @@ use crate::warnings::{Fault, Role, Warnings};
 const LEAST_OVERLAP: f32 = 0.01;
 
 #[derive(Default)]
-pub(super) struct Stale {
+pub(super) struct DirtySet {
     rooms: BTreeSet<EntityKey>,
     portals: BTreeSet<EntityKey>,
     /// Where hulls were, or now are.

@@ -5,7 +5,7 @@ use oriel_proto::v1;
 
 use super::{Item, Sides};
 use crate::asset::{AssetKind, hashed};
-use crate::edit::buffers::Incoming;
+use crate::edit::buffers::IncomingAsset;
 use crate::edit::change::Transaction;
 use crate::edit::parsed::ParsedOp;
 use crate::edit::usage::User;
@@ -86,13 +86,13 @@ fn id_of(kind: AssetKind, op: &v1::Op) -> Option<&str> {
 }
 
 /// Puts the buffers as they are stored into the item's op, which has the right ids.
-fn under_kept_ids(incoming: Incoming, item: &Item) -> Result<Incoming, Error> {
+fn under_kept_ids(incoming: IncomingAsset, item: &Item) -> Result<IncomingAsset, Error> {
     if !item.has_new_ids {
         return Ok(incoming);
     }
     let (mut op, mut stored) = (item.op.clone(), v1::Op::clone(&incoming.asset.op));
     op.buffers_mut().into_iter().zip(stored.buffers_mut()).for_each(|(hash, buffer)| std::mem::swap(hash, buffer));
-    Ok(Incoming { asset: incoming.asset.with_op(&op)?, ..incoming })
+    Ok(IncomingAsset { asset: incoming.asset.with_op(&op)?, ..incoming })
 }
 
 /// Which assets of one kind anything refers to. That takes a look at the whole world, so it waits until it is needed.

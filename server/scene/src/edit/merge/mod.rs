@@ -15,7 +15,7 @@ use oriel_proto::v1::{self, op::Kind};
 use oriel_proto::{Fields, Reference};
 
 pub use self::recover::recover_import_records;
-use super::buffers::{Incoming, to_stored_form};
+use super::buffers::{IncomingAsset, to_stored_form};
 use super::change::Transaction;
 use super::op_list;
 use super::parsed::{Import, ParsedOp};
@@ -88,7 +88,10 @@ impl Transaction<'_> {
         let mut op = AssetKind::record_op(new_record);
         let (blobs, new_blobs) = to_stored_form(&mut op);
         if record.is_none_or(|record| *record.op != op) {
-            self.put_asset(Incoming { asset: Stored::new(&op, AssetContent::Import(new_base), blobs)?, new_blobs });
+            self.put_asset(IncomingAsset {
+                asset: Stored::new(&op, AssetContent::Import(new_base), blobs)?,
+                new_blobs,
+            });
         }
         Ok(())
     }

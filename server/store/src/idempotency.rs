@@ -26,7 +26,7 @@ pub(crate) fn now() -> u64 {
 
 /// Warnings and undo ops are kept apart and given up first, since not applying an edit twice matters more.
 #[derive(Default)]
-pub(crate) struct Answers {
+pub(crate) struct IdempotencyCache {
     /// The revision and the time.
     given: HashMap<Key, (u64, u64)>,
     given_order: VecDeque<Key>,
@@ -35,7 +35,7 @@ pub(crate) struct Answers {
     detail_bytes: usize,
 }
 
-impl Answers {
+impl IdempotencyCache {
     pub fn get(&self, request_id: &str, now: u64) -> Option<v1::EditResponse> {
         let key = key(request_id);
         let &(revision, _) = self.given.get(&key).filter(|(_, at)| at + WINDOW >= now)?;
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn an_answer_lasts_ten_minutes_and_its_id_is_then_free() {
-        let mut answers = Answers::default();
+        let mut answers = IdempotencyCache::default();
         answers.insert("a", &response(1, 5), 1000);
         assert_eq!(answers.get("a", 1600), Some(response(1, 5)));
         assert_eq!(answers.get("a", 1601), None);
@@ -104,14 +104,14 @@ mod tests {
 
     #[test]
     fn an_edit_without_an_id_is_no_retry() {
-        let mut answers = Answers::default();
+        let mut answers = IdempotencyCache::default();
         answers.insert("", &response(1, 0), 0);
         assert_eq!(answers.get("", 0), None);
     }
 
     #[test]
     fn old_details_give_way_and_their_revisions_stay() {
-        let mut answers = Answers::default();
+        let mut answers = IdempotencyCache::default();
         for revision in 1..=3 {
             answers.insert(&revision.to_string(), &response(revision, MOST_DETAIL_BYTES * 2 / 5), 0);
         }

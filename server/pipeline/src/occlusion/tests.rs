@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec2, Vec3, vec2, vec3};
-use oriel_occlusion::{Adapter, remove_hidden};
 use oriel_packet::{Coverage, DrawList, Faces, FramePacket, Instance, Surface, ViewDraws};
 use oriel_proto::v1;
 use oriel_scene::{AlphaMode, Camera, Culling, Geometry, Lens, Limits, Material, Projection, Settings, View};
+
+use super::{AdapterProfile, remove_hidden};
 
 const WIDTH: u32 = 150;
 const HEIGHT: u32 = 100;
 /// A prop is drawn as its first two triangles, and costs as much as this many.
 const PROP_TRIANGLES: usize = 20_000;
-const SLOW: Adapter = Adapter { subpixel_bits: 8, nanoseconds_a_triangle: 300.0 };
+const SLOW: AdapterProfile = AdapterProfile { subpixel_bits: 8, nanoseconds_a_triangle: 300.0 };
 
 struct Scene {
     camera: Camera,
@@ -76,7 +77,7 @@ fn names(packet: &FramePacket) -> BTreeSet<String> {
         .collect()
 }
 
-fn dropped(mut packet: FramePacket, adapter: Adapter) -> Vec<String> {
+fn dropped(mut packet: FramePacket, adapter: AdapterProfile) -> Vec<String> {
     let before = names(&packet);
     let count = remove_hidden(&mut packet, adapter);
     let gone: Vec<String> = before.difference(&names(&packet)).cloned().collect();
@@ -167,7 +168,7 @@ fn a_slit_keeps_what_is_behind_it_if_a_sample_falls_through() {
 fn a_coarser_grid_can_open_a_slit_to_a_sample_nearby() {
     let beside_a_sample = || behind_a_slit(75.53, 75.8);
     assert_eq!(dropped(beside_a_sample(), SLOW), ["prop"]);
-    assert!(dropped(beside_a_sample(), Adapter { subpixel_bits: 4, ..SLOW }).is_empty());
+    assert!(dropped(beside_a_sample(), AdapterProfile { subpixel_bits: 4, ..SLOW }).is_empty());
 }
 
 #[test]
@@ -185,7 +186,7 @@ fn glass_hides_nothing_and_a_selection_is_never_hidden() {
 #[test]
 fn it_is_skipped_when_switched_off_or_when_it_cannot_pay() {
     let mut packet = behind_a_slit(75.7, 75.8);
-    assert!(dropped(packet.clone(), Adapter { nanoseconds_a_triangle: 0.3, ..SLOW }).is_empty());
+    assert!(dropped(packet.clone(), AdapterProfile { nanoseconds_a_triangle: 0.3, ..SLOW }).is_empty());
     packet.view.options.culling = Culling::FrustumOnly;
     assert!(dropped(packet, SLOW).is_empty());
 }

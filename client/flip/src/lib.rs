@@ -1,4 +1,5 @@
 //! The LDR image difference of Andersson et al., "FLIP: A Difference Evaluator for Alternating Images" (2020).
+//! Internal to `oriel-golden`, and a crate apart so that it alone is fully optimised.
 //!
 //! The error at a pixel depends only on the pixels within [`RADIUS`] of it. So the picture is cut into tiles that fit
 //! the cache, and a tile with no change in reach costs one comparison. The worst case is linear in the pixels.
@@ -67,7 +68,7 @@ static MODEL: LazyLock<VisionModel> = LazyLock::new(|| {
 });
 
 /// The error at each pixel of two pictures of one size, from 0 to 1. Alpha is ignored.
-pub(crate) fn flip(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
+pub fn flip(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
     let (width, height) = (actual.width() as usize, actual.height() as usize);
     let pictures = [expected, actual].map(|picture| picture.as_raw().as_chunks::<4>().0);
     let mut errors = vec![0.0; width * height];
@@ -94,7 +95,7 @@ pub(crate) fn flip(expected: &RgbaImage, actual: &RgbaImage) -> Vec<f32> {
 }
 
 /// What the eye makes of a run of pixels.
-struct Percept {
+struct Appearance {
     /// CIELAB, with the Hunt effect: colour fades in the dark.
     lab: [f32x8; 3],
     edge: f32x8,
@@ -102,7 +103,7 @@ struct Percept {
 }
 
 /// One tile, row by row. Pixels beyond the picture repeat its border.
-fn perceive(pixels: &[[u8; 4]], width: usize, left: usize, rows: Range<usize>) -> Vec<Percept> {
+fn perceive(pixels: &[[u8; 4]], width: usize, left: usize, rows: Range<usize>) -> Vec<Appearance> {
     let model = &*MODEL;
     let mut planes: [TileChannel; 3] = array::from_fn(|_| TileChannel::new(rows.len()));
     for down in 0..rows.len() + 2 * RADIUS {
@@ -123,18 +124,18 @@ fn perceive(pixels: &[[u8; 4]], width: usize, left: usize, rows: Range<usize>) -
     let smooth = luminance.across(gaussian);
     let [dx, ddx] = [first, second].map(|kernel| luminance.across(kernel).down(gaussian));
     let [dy, ddy] = [first, second].map(|kernel| smooth.down(kernel));
-    let percept = |at: usize| {
+    let appearance = |at: usize| {
         let rgb = transform(&model.rgb_from_xyz, [y[at] + x[at], y[at], y[at] - wide[at] - narrow[at]]);
         let lab = hunt_lab(model, rgb.map(|channel| channel.fast_max(f32x8::ZERO).fast_min(f32x8::ONE)));
-        Percept { lab, edge: length(dx[at], dy[at]), point: length(ddx[at], ddy[at]) }
+        Appearance { lab, edge: length(dx[at], dy[at]), point: length(ddx[at], ddy[at]) }
     };
-    (0..y.len()).map(percept).collect()
+    (0..y.len()).map(appearance).collect()
 }
 
-fn compare(expected: &[Percept], actual: &[Percept]) -> Vec<[f32; LANES]> {
+fn compare(expected: &[Appearance], actual: &[Appearance]) -> Vec<[f32; LANES]> {
     let [green, blue] = [Vec3::Y, Vec3::Z].map(|rgb| hunt_lab(&MODEL, rgb.to_array().map(f32x8::splat)));
     let greatest = power(hyab(green, blue), COLOR_POWER.into());
-    let error = |(a, b): (&Percept, &Percept)| {
+    let error = |(a, b): (&Appearance, &Appearance)| {
         let share = power(hyab(a.lab, b.lab), COLOR_POWER.into()) / greatest;
         // The first piece is the steeper, so the lower of the two is the one that applies.
         let beyond = (share - KNEE.0) * ((1.0 - KNEE.1) / (1.0 - KNEE.0)) + KNEE.1;

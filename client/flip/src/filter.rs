@@ -8,10 +8,10 @@ use std::{
 use wide::f32x8;
 
 /// The side of a tile, in pixels.
-pub(super) const TILE: usize = 64;
+pub(crate) const TILE: usize = 64;
 /// How far the widest filter reaches: three deviations of the blue and yellow channel's.
-pub(super) const RADIUS: usize = 10;
-pub(super) const LANES: usize = 8;
+pub(crate) const RADIUS: usize = 10;
+pub(crate) const LANES: usize = 8;
 /// The sums that are kept in registers together.
 const BLOCK: usize = 4;
 const BLOCKS: usize = TILE / LANES / BLOCK;
@@ -19,7 +19,7 @@ const BLOCKS: usize = TILE / LANES / BLOCK;
 type LaneBlock = [f32x8; BLOCK];
 
 /// The weights of a filter that is the same on both sides, or the same but for their sign.
-pub(super) struct Kernel {
+pub(crate) struct Kernel {
     /// From the centre outwards, without those too small to show in a sum.
     weights: Vec<f32>,
     is_odd: bool,
@@ -77,10 +77,10 @@ impl Kernel {
 }
 
 /// One channel of a tile, with a margin of [`RADIUS`] all round.
-pub(super) struct TileChannel(Vec<[f32; TILE + 2 * RADIUS]>);
+pub(crate) struct TileChannel(Vec<[f32; TILE + 2 * RADIUS]>);
 
 /// A plane that has been filtered across, so it has a margin only above and below.
-pub(super) struct Filtered(Vec<[LaneBlock; BLOCKS]>);
+pub(crate) struct Filtered(Vec<[LaneBlock; BLOCKS]>);
 
 impl TileChannel {
     pub fn new(rows: usize) -> Self {

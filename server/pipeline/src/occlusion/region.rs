@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3};
 
 /// A convex region, as the lines `x = slope * y + intercept` that bound it on the left and on the right.
-pub(crate) struct Region {
+pub(super) struct Region {
     /// Its top and its bottom.
     pub heights: (f64, f64),
     slopes: [DVec2; MOST_SIDES],

@@ -10,15 +10,15 @@ const FIRST_SLICE: u64 = 1 << 25;
 const LARGEST_SLICE: u64 = 1 << 31;
 
 /// How much work a device does in the time of one slice, learnt from the slices that it has done.
-pub(crate) struct Pace(AtomicU64);
+pub(crate) struct Throughput(AtomicU64);
 
-impl Default for Pace {
+impl Default for Throughput {
     fn default() -> Self {
         Self(AtomicU64::new(FIRST_SLICE))
     }
 }
 
-impl Pace {
+impl Throughput {
     pub fn slice(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }
@@ -39,12 +39,12 @@ mod tests {
 
     #[test]
     fn the_pace_follows_the_device_within_its_bounds() {
-        let pace = Pace::default();
-        pace.learn(FIRST_SLICE, 4 * SLICE_TIME);
-        assert_eq!(pace.slice(), FIRST_SLICE / 4);
-        pace.learn(100, Duration::from_millis(1));
-        assert_eq!(pace.slice(), FIRST_SLICE / 4);
-        (0..9).for_each(|_| pace.learn(pace.slice(), Duration::from_micros(1)));
-        assert_eq!(pace.slice(), LARGEST_SLICE);
+        let throughput = Throughput::default();
+        throughput.learn(FIRST_SLICE, 4 * SLICE_TIME);
+        assert_eq!(throughput.slice(), FIRST_SLICE / 4);
+        throughput.learn(100, Duration::from_millis(1));
+        assert_eq!(throughput.slice(), FIRST_SLICE / 4);
+        (0..9).for_each(|_| throughput.learn(throughput.slice(), Duration::from_micros(1)));
+        assert_eq!(throughput.slice(), LARGEST_SLICE);
     }
 }

@@ -7,11 +7,11 @@ use std::collections::BinaryHeap;
 
 use oriel_packet::{Draw, FramePacket, Instance};
 
-use crate::Adapter;
-use crate::mask::Mask;
-use crate::occluder::{self, DEPTH_SLACK, Occluder};
-use crate::samples::Samples;
-use crate::screen::{Placed, Screen};
+use super::AdapterProfile;
+use super::mask::Mask;
+use super::occluder::{self, DEPTH_SLACK, Occluder};
+use super::samples::Samples;
+use super::screen::{Placed, Screen};
 
 /// The share of a saving that may be spent in the hope of more.
 const REINVESTED: f64 = 0.3;
@@ -53,7 +53,7 @@ struct Sweep<'a> {
 /// For each instance of each draw in turn, whether it is hidden. Empty if it does not pay to find out.
 ///
 /// `stake` is the share of the drawing time that may be spent before anything is saved.
-pub(crate) fn find_hidden(packet: &FramePacket, adapter: Adapter, stake: f64) -> Vec<bool> {
+pub(super) fn find_hidden(packet: &FramePacket, adapter: AdapterProfile, stake: f64) -> Vec<bool> {
     let cost_of_triangle = adapter.nanoseconds_a_triangle;
     let count: usize = packet.main.draws.iter().map(|draw| draw.instances.len()).sum();
     let mut ahead: f64 = packet.main.draws.iter().map(|draw| triangles(draw) * draw.instances.len() as f64).sum();

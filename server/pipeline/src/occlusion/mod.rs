@@ -1,6 +1,4 @@
-//! Internal to oriel-server: automatic occlusion culling. Its API can change in any release.
-//!
-//! It serves renderers that cannot skip what is hidden by themselves.
+//! Automatic occlusion culling, for renderers that cannot skip what is hidden by themselves.
 //!
 //! One sweep goes through a frame from near to far, keeping one bit for each sample that the renderer will
 //! take. A sample is set once a triangle that is certain to cover it lies behind the sweep, and an object is dropped if
@@ -16,13 +14,15 @@ mod region;
 mod samples;
 mod screen;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use oriel_packet::FramePacket;
 use oriel_scene::{Culling, DebugView};
 
 /// What the culler must know of the adapter that draws the frame.
 #[derive(Clone, Copy, Debug)]
-pub struct Adapter {
+pub struct AdapterProfile {
     /// Vertices snap to a grid of this many bits within a pixel.
     pub subpixel_bits: u32,
     /// What a triangle costs to draw, which decides how much is spent on avoiding it.
@@ -32,16 +32,16 @@ pub struct Adapter {
 /// Removes the instances that solid geometry hides from every sample, and returns how many there were.
 ///
 /// Does nothing unless the view asks for full culling, or if too little is drawn for it to pay.
-pub fn remove_hidden(packet: &mut FramePacket, adapter: Adapter) -> u32 {
+pub(crate) fn remove_hidden(packet: &mut FramePacket, adapter: AdapterProfile) -> u32 {
     remove(packet, adapter, 0.1)
 }
 
 /// As [`remove_hidden`], for a frame that portals have culled. Little of it is hidden, so less is staked on that.
-pub fn remove_hidden_after_portals(packet: &mut FramePacket, adapter: Adapter) -> u32 {
+pub(crate) fn remove_hidden_after_portals(packet: &mut FramePacket, adapter: AdapterProfile) -> u32 {
     remove(packet, adapter, 0.02)
 }
 
-fn remove(packet: &mut FramePacket, adapter: Adapter, stake: f64) -> u32 {
+fn remove(packet: &mut FramePacket, adapter: AdapterProfile, stake: f64) -> u32 {
     let options = &packet.view.options;
     if options.culling != Culling::Full || options.debug_view == Some(DebugView::Field) {
         return 0;

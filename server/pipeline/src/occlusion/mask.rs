@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::region::Region;
-use crate::samples::{Lattice, Samples};
-use crate::screen::Rectangle;
+use super::region::Region;
+use super::samples::{Lattice, Samples};
+use super::screen::Rectangle;
 
-pub(crate) struct Mask(Vec<Bits>);
+pub(super) struct Mask(Vec<Bits>);
 
 /// The bits of one lattice.
 struct Bits {

@@ -8,12 +8,12 @@ use foldhash::{HashSet, HashSetExt};
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use oriel_packet::{Draw, Faces, is_sliver};
 
-use crate::region::Region;
-use crate::samples::Samples;
-use crate::screen::{Placed, Rectangle, Screen};
+use super::region::Region;
+use super::samples::Samples;
+use super::screen::{Placed, Rectangle, Screen};
 
 /// What is behind an occluder by less than this share of its depth may yet win the depth test.
-pub(crate) const DEPTH_SLACK: f64 = 0.05;
+pub(super) const DEPTH_SLACK: f64 = 0.05;
 /// A triangle of fewer pixels than this is not worth its time,
 const LEAST_AREA: f64 = 24.0;
 /// and one that is longer than this many times its width is too thin to be relied on.
@@ -22,7 +22,7 @@ const MOST_ELONGATION: f64 = 400.0;
 const SEAM: f64 = 3e-4;
 
 /// A triangle, as linear functions of `(x, y, 1)` in pixels.
-pub(crate) struct Occluder {
+pub(super) struct Occluder {
     /// Positive inside.
     pub edges: [DVec3; 3],
     /// See [`Screen::nearness`].
@@ -37,17 +37,17 @@ pub(crate) struct Occluder {
     points: [DVec3; 3],
 }
 
-pub(crate) fn triangle_count(draw: &Draw) -> usize {
+pub(super) fn triangle_count(draw: &Draw) -> usize {
     draw.index_runs().map(<[u32]>::len).sum::<usize>() / 3
 }
 
 /// The sign of the turn of a triangle that a one-sided draw shows. With y downwards, a front face turns clockwise.
-pub(crate) fn front_turn(draw: &Draw) -> f64 {
+pub(super) fn front_turn(draw: &Draw) -> f64 {
     if draw.mirrored == (draw.faces == Faces::Back) { -1.0 } else { 1.0 }
 }
 
 /// Adds the large triangles of one instance that face the camera.
-pub(crate) fn collect(screen: &Screen, draw: &Draw, placed: &Placed, occluders: &mut Vec<Occluder>) {
+pub(super) fn collect(screen: &Screen, draw: &Draw, placed: &Placed, occluders: &mut Vec<Occluder>) {
     for &indices in draw.index_runs().flat_map(|run| run.as_chunks::<3>().0) {
         let corners = indices.map(|index| draw.geometry.positions[index as usize]);
         occluders.extend(Occluder::of(screen, draw, corners, corners.map(|at| placed.to_image(at)), placed.error));
@@ -131,7 +131,7 @@ impl Occluder {
 }
 
 /// Moves the open edges of one object's occluders inwards, by as far as snapping and `error` metres may move them.
-pub(crate) fn shrink(screen: &Screen, samples: &Samples, occluders: &mut [Occluder], error: f64) {
+pub(super) fn shrink(screen: &Screen, samples: &Samples, occluders: &mut [Occluder], error: f64) {
     let mut directed = HashSet::with_capacity(3 * occluders.len());
     directed.extend(occluders.iter().flat_map(Occluder::directed_edges));
     let is_on_sample = |point: DVec3| {

@@ -4,7 +4,7 @@ use glam::{Affine3A, DAffine3, DMat3, DVec2, DVec3, Vec3, Vec3Swizzles, dvec2, d
 use oriel_scene::{Aabb, Camera};
 
 /// A camera. Its *image space* holds `(x, y, depth)`, where `(x, y) / w(depth)` is in pixels from the top left.
-pub(crate) struct Screen {
+pub(super) struct Screen {
     pub size: DVec2,
     pub near: f64,
     pub far: f64,
@@ -18,7 +18,7 @@ pub(crate) struct Screen {
 
 /// An upright rectangle in pixels.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rectangle {
+pub(super) struct Rectangle {
     pub min: DVec2,
     pub max: DVec2,
 }
@@ -34,7 +34,7 @@ impl Rectangle {
 }
 
 /// An instance as a camera sees it.
-pub(crate) struct Placed {
+pub(super) struct Placed {
     pub image_from_object: DAffine3,
     /// How far the renderer's single precision may move one of its vertices, in metres.
     pub error: f64,

@@ -6,12 +6,12 @@ use glam::DVec2;
 use oriel_packet::{ANTIALIASING_SAMPLES, COARSEST_TRACE};
 use oriel_scene::{OutputKind, View};
 
-use crate::screen::Rectangle;
+use super::screen::Rectangle;
 
 /// How many steps of its grid a rasterizer may move an edge by snapping it, several times over.
 const SNAP_STEPS: f64 = 8.0 / 3.0;
 
-pub(crate) struct Samples {
+pub(super) struct Samples {
     /// How far from an edge a sample must be for its side to be certain, in pixels.
     pub snap: f64,
     pub lattices: Vec<Lattice>,
@@ -19,7 +19,7 @@ pub(crate) struct Samples {
 
 /// The samples at one place in every pixel.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Lattice {
+pub(super) struct Lattice {
     pub offset: DVec2,
     pub width: usize,
     pub height: usize,
