@@ -1,4 +1,4 @@
-// From scene light to the screen.
+// Turns scene light into the colours of the screen.
 
 import package::frame::frame;
 
@@ -52,7 +52,7 @@ fn encode_srgb(linear: vec3f) -> vec3f {
     return select(curve, 12.92 * linear, linear < vec3f(0.0031308));
 }
 
-// Within the range that the pass keeps.
+// Clamps a colour to the range that the pass keeps.
 fn limited(color: vec3f) -> vec3f {
     @if(LINEAR) return clamp(color, vec3f(0.0), vec3f(65504.0));
     @else return saturate(color);

@@ -10,7 +10,7 @@ const LOW = vec3f(0.2, 0.0, 0.1);
 const MIDDLE = vec3f(0.35, 0.25, 0.3);
 const HIGH = vec3f(0.6, -0.42, 0.41);
 
-// From 0 in the open to about 0.8. It fades out at the edge of the field.
+// The occlusion runs from 0 in the open to about 0.8. It fades out at the edge of the field.
 fn ambient_occlusion(cells: texture_3d<f32>, position: vec3f, normal: vec3f, wanted_radius: f32) -> f32 {
     // The samples must stay within the band, so a large radius takes a coarser level.
     let radius = min(wanted_radius, BAND / HIGH.x * field_cell_size(clipmap.levels - 1u));

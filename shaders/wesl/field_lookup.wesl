@@ -30,7 +30,7 @@ fn field_visibility(pixel: vec2f, depth: f32, normal: vec3f) -> FieldVisibility 
     let corner = (position - within + 1.0) / vec2f(textureDimensions(traced_texels));
     let texels = textureGather(0, traced_texels, traced_sampler, corner, 0);
 
-    // From the pixel to each texel, in the order of a gather.
+    // These are the offsets from the pixel to each texel, in the order of a gather.
     let x = vec4f(0.0, 1.0, 1.0, 0.0) - within.x;
     let y = vec4f(1.0, 1.0, 0.0, 0.0) - within.y;
     let slope = vec2f(dpdx(depth), dpdy(depth)) * divisor;
@@ -50,12 +50,13 @@ fn ambient_visibility(visibility: FieldVisibility) -> f32 {
     return visibility.ambient;
 }
 
-// Of the first directional light that casts shadows, which is in slot 0. It is 1 if there is none.
+// The visibility of the first directional light that casts shadows, which is in slot 0. It is 1 if there is none.
 fn sun_visibility(visibility: FieldVisibility) -> f32 {
     return visibility.sun;
 }
 
-// Of the light in any shadow slot, at the price of another gather. It is 1 for a slot that was not traced.
+// Returns the visibility of the light in any shadow slot, at the price of another gather. It is 1 for a slot that was
+// not traced.
 fn light_visibility(visibility: FieldVisibility, slot: u32) -> f32 {
     let index = slot - traced.first_slot;
     if index >= traced.slot_count {

@@ -11,7 +11,7 @@ const BLEND_START = 0.86;
 
 struct Clipmap {
     center: vec3f,
-    // Of level 0.
+    // The cell size of level 0.
     cell_size: f32,
     // The eye's position, less whole widths of the coarsest level, after which every level repeats.
     phase: vec3f,
@@ -30,11 +30,11 @@ struct Clipmap {
 @group(0) @binding(5) var dense_glass_cells: texture_3d<f32>;
 
 struct Level {
-    // The number of levels, or more, outside all of them.
+    // The level's index. Outside all levels it is the number of levels, or more.
     index: u32,
     // Rises from 0 to 1 toward the level's edge. It follows the centre smoothly, however the level has snapped.
     blend: f32,
-    // The cell size, blended likewise.
+    // The cell size, blended towards the next level's by `blend`.
     cell_size: f32,
 }
 

@@ -6,7 +6,7 @@ struct TraceView {
     direction_from_texel: mat3x3f,
     to_sun: vec3f,
     ambient_radius: f32,
-    // Of the three grades of glass. One that the world lacks has 0.
+    // The opacities of the three grades of glass. A grade that the world lacks has 0.
     glass_opacities: vec3f,
     // How many of `lights` are in use.
     light_count: u32,
@@ -18,7 +18,7 @@ struct TraceView {
 
 struct Ray {
     origin: vec3f,
-    // One metre long along the view axis.
+    // The direction is scaled to be one metre long along the view axis.
     direction: vec3f,
 }
 

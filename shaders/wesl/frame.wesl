@@ -41,13 +41,14 @@ fn unit(v: vec3f) -> vec3f {
     return v * inverseSqrt(max(dot(v, v), 1e-36));
 }
 
-// In metres along the view axis. `pixel` is the fragment's position, whose w is one over that under perspective.
+// The depth in metres along the view axis. `pixel` is the fragment's position, whose w is one over that under
+// perspective.
 fn view_depth(pixel: vec4f, position: vec3f) -> f32 {
     @if(ORTHOGRAPHIC) return dot(position, frame.forward);
     @else return 1.0 / pixel.w;
 }
 
-// Of any length.
+// The direction to the eye, which is not normalised.
 fn towards_eye(position: vec3f) -> vec3f {
     @if(ORTHOGRAPHIC) return -frame.forward;
     @else return -position;

@@ -8,7 +8,7 @@ const HEIGHTS = vec4f(0.84659, 1.00022, 1.00112, 0.15387);
 const FREQUENCIES = vec4f(1.681, 1.7953, 2.2084, 2.2399);
 const FADES = vec4f(0.24649, 0.52995, 0.37659, 0.25791);
 
-// Over a base with reflectance `f0`. The thickness is in nanometres.
+// The reflectance of a thin film over a base with reflectance `f0`. The thickness is in nanometres.
 fn film_reflectance(f0: vec3f, film_ior: f32, thickness: f32, cosine: f32) -> vec3f {
     // A film that thins to nothing becomes air.
     let ior = 1.0 + (film_ior - 1.0) * smoothstep(0.0, 0.03, thickness);
@@ -31,7 +31,7 @@ fn schlick(root_f0: vec3f, cosine: f32) -> vec3f {
     return mix(root_f0 * root_f0, vec3f(1.0), fifth_power(1.0 - cosine));
 }
 
-// In XYZ, for a difference in path of so many micrometres.
+// The eye's sensitivity in XYZ, for a path difference in micrometres.
 fn sensitivity(path: f32) -> vec3f {
     let waves = HEIGHTS * cos(fract(FREQUENCIES * path) * (2.0 * PI)) * exp2(-FADES * path * path);
     return vec3f(waves.x + waves.w, waves.yz);

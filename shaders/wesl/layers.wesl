@@ -16,7 +16,7 @@ struct Layers {
     f0: vec3f,
     specular: f32,
     transmission: f32,
-    // In metres, and what is left of the light after that.
+    // The thickness in metres, and the share of the light that is left after it.
     thickness: f32,
     attenuation: vec3f,
     diffuse_transmission: f32,

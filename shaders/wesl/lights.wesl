@@ -3,15 +3,15 @@
 import package::frame::frame;
 
 struct Light {
-    // Its position and one over its range squared; or the unit vector to a directional light, and -1.
+    // The light's position and one over its range squared; or the unit vector to a directional light, and -1.
     place: vec4f,
-    // Its colour times its intensity, and its shadow slot.
+    // The light's colour times its intensity, and its shadow slot.
     color: vec4f,
     cone: vec4f,
 }
 
 @group(0) @binding(1) var<storage> light_table: array<Light>;
-// For each cell, where its list starts; one more entry for the last one's end; then the lists.
+// This holds where each cell's list starts, then where the last list ends, and then the lists.
 @group(0) @binding(2) var<storage> light_lists: array<u32>;
 
 // The light that arrives at a point from one source.

@@ -10,7 +10,7 @@ struct Mapping {
     offset: vec4f,
 }
 
-// As in `oriel_render`.
+// This matches `LayerFactors` in `oriel_render`.
 struct LayerFactors {
     f0: vec3f,
     specular: f32,
@@ -57,7 +57,7 @@ struct Material {
     normal_scale: f32,
     occlusion_strength: f32,
     layers: LayerFactors,
-    // One for each of `MapSlot::ALL`, which also numbers the bindings below.
+    // There is one mapping for each of `MapSlot::ALL`, which also numbers the bindings below.
     mappings: array<Mapping, 20>,
 }
 

@@ -19,7 +19,7 @@ fn vertex_main(vertex: Vertex) -> Varyings {
     return place(vertex);
 }
 
-// For `solid_depth` of `shadows.wesl`.
+// This writes what `shadows.wesl` reads as `solid_depth`.
 @if(MULTISAMPLE)
 @fragment
 fn fragment_main(in: Varyings) -> @location(0) f32 {

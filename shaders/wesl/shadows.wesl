@@ -12,21 +12,21 @@ import package::frame::{frame, towards_eye, unit, view_depth};
 const PULL = 0.25;
 // The cosine of the widest angle between planes that may be one surface.
 const PARALLEL = 0.7;
-// In texels: how high a sample may be and still be low, and how near its plane must be to touch the pixel.
+// A sample counts as low up to `LOW` texels high, and its plane touches the pixel within `CONTACT` texels.
 const LOW = 8.0;
 const CONTACT = 1.5;
 // A page follows the slant of a surface to the eye and to the light, down to these cosines.
 const FORESHORTENED = 1.0 / 4.0;
 const GRAZING = 1.0 / 16.0;
 
-// As in `oriel_render::shadow`.
+// These constants match those in `oriel_render::shadow`.
 const TEXELS = 64.0;
 const SAMPLES = 65u;
 const FINEST_LAMP_LEVEL = 12;
 const METRE_LEVEL = 64;
 const EYE_PAGE = 2048;
 const NO_SHADOW = 1048576u;
-// As in `shadow_pages.rs`.
+// These constants match those in `shadow_pages.rs`.
 const TABLE_BITS = 17u;
 const MISSING_BITS = 21u;
 
@@ -38,11 +38,12 @@ struct ShadowSource {
     eye: vec4f,
 }
 
-// It is whole vectors, since each load is a loop in a software driver's code.
+// An entry is made of whole vectors, since each load is a loop in a software driver's code.
 struct PageEntry {
     // One more than its light's slot, or 0 in an empty entry; its key; and its first tint, which is 0 without glass.
     name: vec4u,
-    // For the opaque layer and for the glass: its first plane, and its first samples, which is 0 if it has one plane.
+    // The opaque layer and the glass each have the index of their first plane and that of their first samples. The
+    // latter is 0 if the layer has one plane.
     layers: vec4u,
     shift: vec4f,
     // All is dark behind this plane.
@@ -52,16 +53,16 @@ struct PageEntry {
 struct Requests {
     count: atomic<u32>,
     table_mask: u32,
-    // Each page that was read or missed, once.
+    // Each page that was read or missed is listed once.
     pages: array<vec2u>,
 }
 
-// At each sample, the `tagged_depth` that the solid triangle which wins it has at the pixel's centre.
+// Each sample holds the `tagged_depth` that the solid triangle which wins it has at the pixel's centre.
 @group(0) @binding(8) var solid_depth: texture_multisampled_2d<f32>;
 @group(3) @binding(0) var<storage> shadow_sources: array<ShadowSource>;
 @group(3) @binding(1) var<storage> page_table: array<PageEntry>;
 @group(3) @binding(2) var<storage> page_words: array<u32>;
-// The same buffer again.
+// This is the same buffer as `page_words`, read as planes.
 @group(3) @binding(3) var<storage> page_planes: array<vec4f>;
 @group(3) @binding(4) var<storage, read_write> requests: Requests;
 // A bit for each entry of the table, and then one for each hash of a page that is missing.
@@ -81,7 +82,7 @@ struct Receiver {
 
 struct Location {
     key: u32,
-    // In texels from the corner of the page.
+    // The position, in texels from the corner of the page.
     at: vec2f,
     texel: f32,
     // The directions in which the page's columns and rows count.

@@ -2,7 +2,7 @@
 
 import package::frame::frame;
 
-// Exposed radiance, down to one texel.
+// The exposed radiance, with mip levels down to one texel.
 @group(0) @binding(6) var behind_glass: texture_2d<f32>;
 @group(0) @binding(7) var behind_glass_sampler: sampler;
 

@@ -22,7 +22,7 @@ pub struct PackedPlacement {
     node_count: u32,
     z_axis: Vec3,
     first_triangle: u32,
-    /// From the first cell of the level's window, like a brick's corner.
+    /// The origin's cell is counted from the first cell of the level's window, like a brick's corner.
     origin_cell: IVec3,
     orientation: i32,
     origin_fraction: Vec3,
@@ -80,7 +80,7 @@ impl Update {
             .collect()
     }
 
-    /// All bricks, binned a batch at a time.
+    /// Returns all bricks, binning them a batch at a time.
     pub fn batches(&self) -> impl Iterator<Item = BrickBatch> {
         let mut rows = self.rows.iter();
         std::iter::from_fn(move || {

@@ -25,7 +25,7 @@ type Blocks = dyn Fn(&Geometry, usize, Vec3) -> bool + Send + Sync;
 
 /// Where a primitive has holes.
 pub struct Cutout {
-    /// Of all that `blocks` depends on, besides the geometry.
+    /// The hash of all that `blocks` depends on, besides the geometry.
     pub hash: ContentHash,
     pub blocks: Box<Blocks>,
 }

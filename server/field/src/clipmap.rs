@@ -27,7 +27,7 @@ pub struct FieldJob {
 #[derive(Default)]
 pub struct Clipmap {
     held: Option<FieldJob>,
-    /// By level, the stale cells that no job has needed yet.
+    /// The stale cells of each level that no job has needed yet.
     deferred: Vec<Vec<Brick>>,
     nearby: NearbySources,
     composites: u32,
@@ -99,7 +99,7 @@ fn stale_cells(held: Option<&FieldJob>, job: &FieldJob, changed: &[usize], level
 /// when the centre has moved by that margin.
 #[derive(Default)]
 struct NearbySources {
-    /// In cells of the coarsest level.
+    /// The region that the sources reach, in cells of the coarsest level.
     region: Option<CellBox>,
     slots: BTreeSet<usize>,
 }

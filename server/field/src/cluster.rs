@@ -7,8 +7,8 @@ use glam::{I64Vec3, Vec3};
 
 use crate::layout::{CellBox, floor_to_cell};
 
-/// For each vertex, one within `radius` that stands for it. Vertices early in `order` are the likeliest to stay, and
-/// those that it leaves out always do. Linear in the length of `order`.
+/// Returns, for each vertex, one within `radius` that stands for it. Vertices early in `order` are the likeliest to
+/// stay, and those that it leaves out always do. The time is linear in the length of `order`.
 pub(crate) fn representatives(positions: &[Vec3], order: &[u32], radius: f32) -> Vec<u32> {
     const NONE: u32 = u32::MAX;
     let mut chosen: Vec<u32> = (0..positions.len() as u32).collect();

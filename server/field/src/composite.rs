@@ -35,7 +35,7 @@ impl Compositor {
         self.brick_portably(brick, placements, binned)
     }
 
-    /// The same operations on wider registers, so the same bits in about half of the time.
+    /// Does the same operations on wider registers, which gives the same bits in about half of the time.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn brick_with_avx2(&mut self, brick: &Brick, placements: &[PlacedSource], binned: &[u32]) -> Lanes {
@@ -98,7 +98,7 @@ impl NodeBounds {
         (offset - self.half_size).max(Vec3A::ZERO).length_squared() + offset.length_squared() / 64.0
     }
 
-    /// Along which axes the box spans a cell of the brick.
+    /// The axes along which the box spans a cell of the brick.
     #[inline(always)]
     fn spans_a_cell(&self) -> glam::BVec3A {
         let first = (self.center - self.half_size).max(Vec3A::ZERO).ceil();

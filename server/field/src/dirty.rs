@@ -7,11 +7,12 @@ use crate::layout::CellBox;
 /// Past this many boxes, uploading their bounds is cheaper than uploading each.
 const MOST_BOXES: usize = 32;
 
-/// Up to 64 cells that are computed together. Bricks lie on a fixed grid and distances are measured from a brick's
-/// corner, so a cell's value is the same to the last bit wherever the window is, and precise far from the origin.
+/// A brick holds up to 64 cells that are computed together. Bricks lie on a fixed grid and distances are measured from
+/// a brick's corner, so a cell's value is the same to the last bit wherever the window is, and precise far from the
+/// origin.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Brick {
-    /// Its first cell.
+    /// The brick's first cell.
     pub corner: I64Vec3,
     /// Bit `x + 4 y + 16 z` is set if that cell is wanted.
     pub wanted: u64,

@@ -50,7 +50,8 @@ impl Extent {
         if upright.is_empty() { *all } else { Aabb::new(upright.min.with_y(all.min.y), upright.max.with_y(all.max.y)) }
     }
 
-    /// One metre within a level, and a share of the subject from half its size away. It changes evenly between them.
+    /// The radius of ambient occlusion is usually one metre for an eye within the subject, and a share of its size from
+    /// half that size away. It changes evenly between them.
     pub fn occlusion_radius(&self, eye: Vec3) -> f32 {
         let subject = self.subject();
         let size = subject.size();

@@ -30,7 +30,7 @@ impl<T> WithGlass<T> {
         WithGlass { solid: change(self.solid), glass: self.glass.map(|held| held.map(&change)) }
     }
 
-    /// Each grade that there is, with its opacity.
+    /// Returns each grade of glass that is present, with its opacity.
     pub fn grades(&self) -> impl Iterator<Item = (f32, &T)> {
         GLASS_OPACITIES.into_iter().zip(&self.glass).filter_map(|(opacity, held)| Some((opacity, held.as_ref()?)))
     }

@@ -79,7 +79,7 @@ impl Grid {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub grid: Grid,
-    /// From the anchor.
+    /// The centre, relative to the anchor.
     pub center: Vec3,
     /// The origin of the frame that reads it. It is a whole number of [`Grid::period`]s from the world's, so a renderer
     /// finds the same texels without knowing of it.
@@ -133,7 +133,7 @@ impl CellBox {
         self.intersection(other) == *other
     }
 
-    /// At most six disjoint slabs that hold the cells of `self` which are not in `other`.
+    /// Returns at most six disjoint slabs that hold the cells of `self` which are not in `other`.
     pub(crate) fn without(&self, other: &Self) -> Vec<Self> {
         let kept = self.intersection(other);
         if kept.is_empty() {

@@ -27,7 +27,7 @@ impl FieldSampler {
         self.update_unless(job, &|| false).expect("it is never cancelled")
     }
 
-    /// Likewise, but `None` soon after it is cancelled. The next update then starts afresh.
+    /// Brings the cells up to date, or returns `None` soon after it is cancelled. The next update then starts afresh.
     pub fn update_unless(
         &mut self,
         job: &FieldJob,

@@ -22,7 +22,7 @@ pub fn cuboid(half_size: Vec3) -> Vec<[Vec3; 3]> {
     (0..3).flat_map(|axis| [face(axis, 1.0), face(axis, -1.0)]).flatten().collect()
 }
 
-/// As people write them: the seam and the poles meet only as well as the sines round.
+/// A UV sphere as people write one: the seam and the poles meet only as well as the sines round.
 pub fn sphere(radius: f32, rings: u32) -> Vec<[Vec3; 3]> {
     let point = |(ring, segment): (u32, u32)| {
         let (down, around) = (PI * ring as f32 / rings as f32, TAU * segment as f32 / (2 * rings) as f32);

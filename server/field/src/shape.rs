@@ -31,7 +31,7 @@ pub struct Shape {
     pub(crate) triangle_count: usize,
     triangles: Box<dyn Triangles>,
     welded: OnceLock<WeldedMesh>,
-    /// By the power of two of the cell size that they suit.
+    /// The proxies are keyed by the power of two of the cell size that they suit.
     proxies: Mutex<BTreeMap<i32, Arc<OnceLock<Arc<Proxy>>>>>,
 }
 

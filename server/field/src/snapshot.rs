@@ -53,7 +53,7 @@ impl Source {
         CellBox { min: min + 1, end: max + 1 }
     }
 
-    /// At least the largest factor by which the transform lengthens anything, and exactly that without shear.
+    /// An upper bound on the factor by which the transform lengthens anything. It is exact without shear.
     pub(crate) fn stretch(&self) -> f64 {
         let linear: DMat3 = self.transform().matrix3;
         ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt()

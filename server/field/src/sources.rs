@@ -27,7 +27,7 @@ pub struct FieldShapes {
 pub struct FieldSources {
     snapshot: SourceSnapshot,
     glass: ByGrade<SourceSnapshot>,
-    /// For each chunk of the snapshot, unless it has changed since the last refresh.
+    /// The extent of each chunk of the snapshot, or `None` if the chunk has changed since the last refresh.
     extents: Vec<Option<Extent>>,
     /// The entities to look at before the next job, by slot. `None` means all of them.
     stale: Option<BTreeMap<usize, EntityKey>>,
@@ -39,7 +39,8 @@ impl FieldSources {
     /// Takes note of what a settle has changed.
     pub fn update(&mut self, world: &World, changes: &Changes) {
         for &(key, changed) in &changes.entities {
-            // At once, so that a world whose field is never read again does not keep meshes that it has lost.
+            // The shapes are dropped at once, so that a world whose field is never read again does not keep meshes that
+            // it has lost.
             if changed.intersects(Changed::REMOVED | Changed::MESH | Changed::INSTANCE) {
                 self.set(world, key, FieldShapes::default());
             }
@@ -82,7 +83,7 @@ impl FieldSources {
         self.extents[key.index() / CHUNK] = None;
     }
 
-    /// Of all the solid sources, as of the last refresh.
+    /// The extent of all the solid sources, as of the last refresh.
     pub fn extent(&self) -> Extent {
         self.extents.iter().flatten().copied().fold(Extent::EMPTY, Extent::union)
     }

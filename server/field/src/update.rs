@@ -72,7 +72,7 @@ pub struct Update {
     pub(crate) layout: Layout,
     pub(crate) levels: Vec<LevelUpdate>,
     pub(crate) rows: Vec<Row>,
-    /// For each level, or for none.
+    /// There is one edit for each level, or none at all.
     pub(crate) edits: Vec<Edit>,
 }
 
@@ -125,7 +125,7 @@ impl LevelUpdate {
         let sources = if dirty.boxes().is_empty() { &[] } else { sources };
         let reaching = sources.iter().map(|source| (source, source.reach(cell_size)));
         let reaching: Vec<_> = reaching.filter(|(_, reach)| dirty.may_overlap(reach)).collect();
-        // In parallel, since this is where a mesh that is new to the field is prepared.
+        // This runs in parallel, since it is where a mesh that is new to the field is prepared.
         let placed = reaching.into_par_iter().map(|(source, reach)| (PlacedSource::new(source, cell_size), reach));
         let (placements, reaches) = placed.filter(|(placement, _)| !placement.proxy.nodes.is_empty()).unzip();
         Self { placements, reaches }

@@ -48,7 +48,7 @@ impl<K: Ord, V> Slot<K, V> {
         self.value.get()
     }
 
-    /// The value. Makes it, or waits for the thread that is making it.
+    /// Returns the value. If there is none yet, makes it or waits for the thread that is making it.
     pub fn get_or_make(&self, make: impl FnOnce() -> V) -> &Arc<V> {
         self.value.get_or_init(|| Arc::new(make()))
     }

@@ -51,7 +51,7 @@ fn subpixel_bits(adapter: &wgpu::Adapter) -> Option<u32> {
     Some(adapter.physical_device_capabilities().properties().limits.sub_pixel_precision_bits)
 }
 
-/// Metal does not tell.
+/// Metal does not report this limit.
 #[cfg(target_vendor = "apple")]
 fn subpixel_bits(_: &wgpu::Adapter) -> Option<u32> {
     None

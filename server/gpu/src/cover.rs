@@ -46,7 +46,7 @@ pub(crate) fn cover(
     cover_level(slicer, label, (pipeline, cost), groups, (target, 0), instance)
 }
 
-/// Likewise for a view of one mip level.
+/// Shades every texel of a view of one mip level once.
 pub(crate) fn cover_level(
     slicer: &mut Slicer,
     label: &'static str,

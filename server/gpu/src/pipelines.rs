@@ -46,7 +46,7 @@ pub(crate) struct Pipelines {
     gpu: Arc<Gpu>,
     pub programs: Cache<(Program, Variant), wgpu::RenderPipeline>,
     field: Cache<(), FieldPasses>,
-    /// By their shader's name.
+    /// These pipelines are keyed by their shader's name.
     covers: Cache<&'static str, wgpu::RenderPipeline>,
 }
 
@@ -55,7 +55,7 @@ impl Pipelines {
         Self { gpu, programs: Cache::default(), field: Cache::default(), covers: Cache::default() }
     }
 
-    /// It is kept for as long as `user` is, and a little longer.
+    /// The pipeline is kept for as long as `user` is, and a little longer.
     pub(crate) fn program(
         &self,
         program: Program,

@@ -1,4 +1,4 @@
-//! From a camera to clip space, and from stored depth back to metres.
+//! Maps from a camera to clip space, and from stored depth back to metres.
 //!
 //! Depth is a float, which is most precise near zero. A perspective camera therefore stores `near / z`, which falls
 //! with distance; an orthographic one stores a multiple of `z - near`, which rises.

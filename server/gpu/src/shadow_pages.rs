@@ -44,7 +44,7 @@ struct PageEntry {
 pub(crate) struct PagePool {
     buffer: Option<wgpu::Buffer>,
     used_bytes: u64,
-    /// By the page's address, which holding the page keeps unique.
+    /// The pages are keyed by their address, which stays unique while the page is held.
     placed: BTreeMap<usize, (Arc<Page>, PageEntry)>,
     last_read: Vec<PageName>,
 }
@@ -52,7 +52,7 @@ pub(crate) struct PagePool {
 pub(crate) struct ShadowPages<'a> {
     shadows: FrameShadows<'a>,
     pool: Lease<(), PagePool>,
-    /// By slot and key.
+    /// The slot and key of each page that is wanted.
     wanted: BTreeSet<(u32, u32)>,
 }
 

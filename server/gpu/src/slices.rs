@@ -23,7 +23,7 @@ pub(crate) struct Cost {
 /// What a pass draws into.
 pub(crate) struct Targets<'a> {
     pub label: &'static str,
-    /// By shader location, each with what it is cleared to.
+    /// The colour targets in the order of their shader locations, each with its clear colour.
     pub colors: Vec<Option<(&'a wgpu::TextureView, wgpu::Color)>>,
     /// Where the first colour's samples are averaged to.
     pub resolve: Option<&'a wgpu::TextureView>,
@@ -42,7 +42,7 @@ struct Slice {
 }
 
 impl Slice {
-    /// As many whole steps from `step` on as `budget` allows, or else one band of that step from `row` on.
+    /// Takes as many whole steps from `step` on as `budget` allows, or else one band of that step from `row` on.
     fn at((step, row): (usize, u32), costs: &[Cost], height: u32, budget: u64) -> Self {
         let mut whole = Self { steps: step..step, rows: 0..height, work: 0 };
         for cost in costs[step..].iter().take_while(|_| row == 0) {

@@ -23,7 +23,7 @@ pub(crate) struct Timestamps {
 }
 
 impl Stopwatch {
-    /// Nothing, if the device has no clock.
+    /// Returns `None` if the device has no timestamp queries.
     pub fn new(gpu: &Gpu) -> Option<Self> {
         let descriptor =
             wgpu::QuerySetDescriptor { label: Some("passes"), ty: wgpu::QueryType::Timestamp, count: 2 * LAPS };
@@ -42,7 +42,7 @@ impl Stopwatch {
         }
     }
 
-    /// Nothing, if there was no pass.
+    /// Returns `None` if there was no pass.
     pub fn resolve(self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<Option<Timestamps>, RenderError> {
         if self.laps == 0 {
             return Ok(None);

@@ -78,9 +78,9 @@ pub(crate) trait Lanewise<S: Simd>: Sized {
     fn saturate(self) -> Self;
     fn mix(self, other: Self, share: Self) -> Self;
     fn smoothstep(self, low: f32, high: f32) -> Self;
-    /// Zero in the lanes that `mask` leaves out.
+    /// Puts zero in the lanes that `mask` leaves out.
     fn only(self, mask: Mask<S>) -> Self;
-    /// Rounded towards zero. The value must fit.
+    /// Rounds towards zero. The value must fit.
     fn to_ints(self) -> Ints<S>;
     /// Exact at powers of two and straight between them, as samplers take it. It is at most 0.09 too low.
     fn log2(self) -> Self;
@@ -138,7 +138,7 @@ pub(crate) fn ease<S: Simd>(t: Floats<S>) -> Floats<S> {
     t * t * (3.0 - 2.0 * t)
 }
 
-/// Within 0.00002 radians. The polynomial is 4.4.47 of Abramowitz and Stegun.
+/// The result is accurate to 0.00002 radians. The polynomial is 4.4.47 of Abramowitz and Stegun.
 #[inline(always)]
 pub(crate) fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
     use std::f32::consts::{FRAC_PI_2, PI};
@@ -172,7 +172,7 @@ pub(crate) fn precise_log2<S: Simd>(x: Floats<S>) -> Floats<S> {
     to_floats(whole) + t * (2.0 + s * (2.0 / 3.0 + s * (0.4 + s * (2.0 / 7.0)))) * std::f32::consts::LOG2_E
 }
 
-/// Of a base that is not negative.
+/// The base must not be negative.
 #[inline(always)]
 pub(crate) fn pow<S: Simd>(base: Floats<S>, power: Floats<S>) -> Floats<S> {
     exp2(precise_log2(base) * power)
@@ -192,13 +192,13 @@ pub(crate) fn exponent<S: Simd>(x: Floats<S>) -> Ints<S> {
     (x.bitcast::<Ints<S>>() >> 23) - 127
 }
 
-/// For a power from -126 to 127.
+/// The power must be from -126 to 127.
 #[inline(always)]
 pub(crate) fn power_of_two<S: Simd>(power: Ints<S>) -> Floats<S> {
     ((power + 127) << 23).bitcast()
 }
 
-/// For each offset, the words at `index + offset` and after it, for the price of one load.
+/// Reads, for each offset, the word at `index + offset` and the next one, for the price of one load.
 ///
 /// An index out of range reads the last place at which all of the pairs exist.
 #[inline(always)]
@@ -322,7 +322,7 @@ impl<S: Simd> Vectors<S> {
         self.x.at_least(self.y).at_least(self.z)
     }
 
-    /// Its products with the rows of a matrix.
+    /// Multiplies the vectors by a matrix that is given as rows.
     #[inline(always)]
     pub fn by_rows(self, [x, y, z]: [[f32; 3]; 3]) -> Self {
         Self::new(self.along(x.into()), self.along(y.into()), self.along(z.into()))

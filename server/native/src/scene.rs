@@ -20,7 +20,7 @@ pub(crate) struct Scene<'a> {
     pub packet: &'a FramePacket,
     pub batches: Vec<PreparedDraw<'a>>,
     pub styles: Vec<Style<'a>>,
-    /// In drawing order.
+    /// The items are in drawing order.
     pub items: Vec<Item>,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Style<'a> {
     pub material: &'a oriel_scene::Material,
     pub maps: Arc<Maps>,
     pub traits: Variant,
-    /// If it is layered. Its thickness is in metres.
+    /// The factors of a layered material. Their thickness is in metres.
     pub layers: Option<Box<LayerFactors>>,
 }
 

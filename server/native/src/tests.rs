@@ -37,7 +37,7 @@ fn a_triangle_covers_the_samples_that_the_top_left_rule_gives_it() {
     let (renderer, mut random) = (Renderer::default(), fastrand::Rng::with_seed(1));
     let size = Vec2::from(SIZE.map(|side| side as f32));
     for case in 0..300 {
-        // In subpixels. A coarse grid puts corners and edges right on samples.
+        // The step is in subpixels. A coarse grid puts corners and edges right on samples.
         let (step, reach) = [(1, 60_000), (32, 900), (128, 300), (1, 1_500_000)][case % 4];
         let corners = [(); 3].map(|()| [(); 2].map(|()| random.i64(-reach / 4..reach) * step));
         let place = |[x, y]: [i64; 2]| {

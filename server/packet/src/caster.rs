@@ -12,7 +12,7 @@ use crate::Surface;
 pub struct CasterPart {
     pub geometry: Arc<Geometry>,
     pub surface: Surface,
-    /// If it is virtualized.
+    /// The cluster hierarchy, if the part is virtualized.
     pub hierarchy: Option<Arc<Hierarchy>>,
     /// It is built when it is first needed.
     pub tree: Arc<OnceLock<TriangleTree>>,
@@ -20,7 +20,7 @@ pub struct CasterPart {
 
 /// The parts of a mesh that stop some light.
 pub struct CasterShape {
-    /// At least one, finest first.
+    /// The levels of detail, finest first. There is at least one.
     pub levels: Vec<Vec<CasterPart>>,
     bounds: Aabb,
     hash: ContentHash,
@@ -43,7 +43,7 @@ pub struct Caster {
     pub world_from_object: DAffine3,
     pub switch: Option<Arc<LodSwitch>>,
     pub bounds: DAabb,
-    /// Of its shape and its place.
+    /// The hash of the caster's shape and transform.
     pub hash: ContentHash,
 }
 
@@ -96,7 +96,7 @@ impl DAabb {
         self.min.midpoint(self.max)
     }
 
-    /// Zero inside the box.
+    /// The distance is zero inside the box.
     #[inline]
     pub fn distance(&self, point: DVec3) -> f64 {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length()

@@ -11,15 +11,15 @@ use crate::Surface;
 /// The phases of a view, in the order in which they are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
-    /// Near to far. Only these hide what is behind them from the occlusion culler.
+    /// These are drawn from near to far. Only these hide what is behind them from the occlusion culler.
     Opaque,
     /// Near to far, with holes cut by alpha.
     Masked,
-    /// Near to far. What the earlier phases drew shows through them.
+    /// These are drawn from near to far. What the earlier phases drew shows through them.
     Transmissive,
     /// The floor that shows only shadow. It is blended, and in no output but colour.
     Ground,
-    /// Far to near.
+    /// These are drawn from far to near.
     Blended,
 }
 
@@ -36,9 +36,9 @@ impl Phase {
 
 /// The clusters of a virtualized geometry that are drawn in place of its own triangles.
 pub struct Cut {
-    /// Its indices refer to the geometry's own vertices.
+    /// The hierarchy's indices refer to the geometry's own vertices.
     pub hierarchy: Arc<Hierarchy>,
-    /// Ascending.
+    /// The clusters are in ascending order.
     pub clusters: Arc<[u32]>,
     /// Numbers a ready-made cut, which culling never changes, so that its instances are drawn together.
     pub rung: Option<u32>,

@@ -55,10 +55,10 @@ pub struct FramePacket {
 /// What is drawn from one point of view.
 #[derive(Clone)]
 pub struct ViewDraws {
-    /// Resolved against the world.
+    /// The camera, resolved against the world.
     pub camera: Camera,
-    /// By [`Phase`] and in drawing order, from [`DrawList::finish`]. Instances and draws may be removed, but never
-    /// reordered.
+    /// The draws are sorted by [`Phase`] and then in drawing order, by [`DrawList::finish`]. Instances and draws may be
+    /// removed, but never reordered.
     pub draws: Vec<Draw>,
     /// The overlay, which comes after every phase and goes into the colour output only.
     pub lines: Vec<DebugLine>,

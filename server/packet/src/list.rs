@@ -147,8 +147,8 @@ impl DrawList {
             // The exponent and one bit more: two buckets an octave keep batches long and overdraw low.
             return put(self.distances[instance.entity.0 as usize].to_bits() >> 22, faces);
         }
-        // By the near and far sides of the largest ball in the box. That sorts panes by their centres, and puts what
-        // is inside a shell between the shell's two halves.
+        // Blended instances are sorted by the near and far sides of the largest ball in their box. That sorts panes by
+        // their centres, and puts what is inside a shell between the shell's two halves.
         let (bounds, world_from_object) = (&kind.geometry.bounds, &instance.world_from_object);
         let center = (world_from_object.transform_point3(bounds.center()) - self.eye).dot(self.forward);
         let Mat3A { x_axis, y_axis, z_axis } = world_from_object.matrix3;

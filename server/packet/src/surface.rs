@@ -11,7 +11,7 @@ pub struct Surface {
 }
 
 struct ResolvedTextures {
-    /// By [`MapSlot`], as far as the last that is filled.
+    /// The textures are indexed by [`MapSlot`], up to the last slot that is filled.
     textures: Vec<Option<Arc<Texture>>>,
     texture_hashes: Vec<Option<ContentHash>>,
     key: ContentHash,
@@ -29,12 +29,12 @@ impl Surface {
         Self { material, resolved: Arc::new(ResolvedTextures { textures, texture_hashes, key }) }
     }
 
-    /// Of a material whose images are left out.
+    /// Makes the surface of a material without its images.
     pub fn plain(material: Arc<Material>) -> Self {
         Self::new(material, |_| None)
     }
 
-    /// Equal for surfaces of equal content.
+    /// The key is equal for surfaces of equal content.
     #[inline]
     pub fn key(&self) -> ContentHash {
         self.resolved.key

@@ -18,7 +18,7 @@ impl Switch<'_> {
         self.boundaries().enumerate().rposition(passed).map_or(0, |k| k as u8 + 1)
     }
 
-    /// The level without history.
+    /// The level at a distance when there is no previous level to follow.
     pub fn level_at(self, distance: f32) -> u8 {
         match self.0.band {
             LodBand::Hysteresis => self.level(distance, |_, border, _| border),

@@ -93,7 +93,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         self.trim_with_grace(max_idle, Duration::ZERO);
     }
 
-    /// As [`Self::trim`], but a value whose assets are gone may be idle for `grace`, in case another wants it.
+    /// Works like [`Self::trim`], but a value whose assets are gone may be idle for `grace`, in case another wants it.
     pub fn trim_with_grace(&self, max_idle: Duration, grace: Duration) {
         let now = Instant::now();
         let mut entries = self.entries.lock();

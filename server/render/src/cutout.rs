@@ -24,8 +24,8 @@ pub(crate) struct Cutout {
 }
 
 impl Cutout {
-    /// Nothing, if the cutoff keeps all of the image or none of it, or if its alpha is made of ramps. Averaging leaves
-    /// the cut through a ramp where it is, and a shift would move it.
+    /// Returns `None` if the cutoff keeps all of the image or none of it, or if its alpha is made of ramps. Averaging
+    /// leaves the cut through a ramp where it is, and a shift would move it.
     pub fn new(image: &[[u8; 4]], cutoff: f32) -> Option<Self> {
         let kept = image.iter().filter(|texel| f32::from(texel[3]) / 255.0 >= cutoff).count();
         let partial = image.iter().filter(|texel| (16..240).contains(&texel[3])).count();

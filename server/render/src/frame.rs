@@ -15,9 +15,10 @@ pub type ImagePool = Pool<usize, Vec<u32>>;
 /// A frame's raw images.
 #[derive(Clone, Debug)]
 pub struct Frame {
-    /// In the order of the view's outputs, laid out as [`OutputKind`] says.
+    /// The images are in the order of the view's outputs, laid out as [`OutputKind`] says.
     pub images: Vec<(OutputKind, Bytes)>,
-    /// With an id image: the entities that own a pixel, sorted bytewise. The image's `n` is `ids[n - 1]`.
+    /// If there is an id image, these are the entities that own a pixel, sorted bytewise. The image's `n` is `ids[n -
+    /// 1]`.
     pub ids: Vec<Arc<str>>,
     /// Triangles are counted once, however many passes drew them.
     pub stats: v1::DrawStats,
@@ -63,9 +64,9 @@ fn bytes_of(kind: OutputKind, size: UVec2) -> usize {
 /// What turns a renderer's images into the frame's.
 pub struct Finish {
     outputs: Vec<OutputKind>,
-    /// By entity index. Empty without an id output.
+    /// The names are listed by entity index. The list is empty without an id output.
     names: Vec<Arc<str>>,
-    /// By entity index. Empty if nothing is outlined.
+    /// The flags are listed by entity index. The list is empty if nothing is outlined.
     selected: Vec<bool>,
 }
 

@@ -28,7 +28,7 @@ pub struct LayerFactors {
     pub transmission_roughness: f32,
     pub iridescence: f32,
     pub iridescence_ior: f32,
-    /// In nanometres, where the map is zero and where it is one.
+    /// The film's thickness in nanometres, where the map is zero and where it is one.
     pub iridescence_thickness: Vec2,
     /// The cosine and the sine of its rotation.
     pub anisotropy_turn: Vec2,

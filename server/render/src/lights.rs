@@ -21,9 +21,9 @@ type Slotted = (PlacedLight, u32);
 pub struct Lights {
     /// The first directional light that casts a shadow, else the first of all. It is shaded without any lookup.
     pub sun: Option<Sun>,
-    /// The others. Those that reach everywhere come first.
+    /// The lights other than the sun. Those that reach everywhere come first.
     pub listed: Vec<LightRecord>,
-    /// One for each of the last of `listed`.
+    /// The reaches of the lights that have one, which are the last of `listed`.
     pub reaches: Vec<Reach>,
 }
 
@@ -38,9 +38,9 @@ pub struct Sun {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct LightRecord {
-    /// Its position and one over its range squared; or the unit vector to a directional light, and -1.
+    /// The light's position and one over its range squared; or the unit vector to a directional light, and -1.
     pub place: Vec4,
-    /// Its colour times its intensity, and its shadow slot.
+    /// The light's colour times its intensity, and its shadow slot.
     pub color: Vec4,
     /// A spot's strength is `w` less the dot product of `xyz` and the direction to it, squared.
     pub cone: Vec4,

@@ -20,7 +20,7 @@ pub struct MipRule {
 enum AlphaUse {
     Ignored,
     Averaged,
-    /// With the bits of the alpha at which the image is cut.
+    /// The image is cut at an alpha, and this holds that float's bits.
     Masked(u32),
 }
 
@@ -114,7 +114,8 @@ pub(crate) fn halve<T: Copy + Sync, U: Copy + Default + Send>(
     smaller
 }
 
-/// For each texel of the halved axis, the texels under it and their shares. On an odd axis it covers parts of three.
+/// Lists, for each texel of the halved axis, the texels under it and their shares. On an odd axis a texel covers parts
+/// of three.
 fn footprints(side: usize) -> Vec<Vec<(usize, f32)>> {
     let half = side / 2;
     let share = |parts: usize| parts as f32 / side as f32;

@@ -2,7 +2,7 @@
 
 /// Orange, in sRGB.
 const COLOR: [u8; 4] = [255, 160, 40, 255];
-/// In pixels.
+/// The outline's thickness, in pixels.
 const THICKNESS: usize = 2;
 
 /// Paints the unselected pixels that lie near a selected one. `ids` holds entity indices plus one.

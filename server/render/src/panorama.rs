@@ -45,13 +45,13 @@ impl Level {
         Self { size: mips::halved(size), texels: mips::halve(texels, size, |rgb| rgb.extend(0.0), Vec4::truncate) }
     }
 
-    /// Halved until it is less than one and a half times `width` wide. `None` if it already is.
+    /// Halves the panorama until it is less than one and a half times `width` wide. Returns `None` if it already is.
     fn reduced(&self, width: u32) -> Option<Self> {
         let smaller = (2 * self.size.x >= 3 * width).then(|| Self::halved(self.size, &self.texels))?;
         smaller.reduced(width).or(Some(smaller))
     }
 
-    /// Bilinear, wrapping round the horizon.
+    /// Samples bilinearly, wrapping round the horizon.
     fn sample(&self, uv: Vec2) -> Vec3A {
         let at = uv * self.size.as_vec2() - 0.5;
         let (corner, weight) = (at.floor().as_ivec2(), at - at.floor());

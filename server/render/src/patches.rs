@@ -15,7 +15,7 @@ const COARSENESS: f32 = 0.15;
 
 #[derive(Clone, Copy)]
 struct Patch {
-    /// Towards the centre of its light.
+    /// The direction to the centre of the patch's light.
     direction: Vec3A,
     /// Radiance times solid angle, and the solid angle.
     light: Vec4,

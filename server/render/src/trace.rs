@@ -15,7 +15,7 @@ pub const MOST_SHADOWS: usize = 256;
 pub struct TracePlan {
     /// Pixels along the side of a traced texel.
     pub divisor: u32,
-    /// Through the texels.
+    /// The rays through the traced texels.
     pub rays: Rays,
     pub ambient_radius: Option<f32>,
     pub to_sun: Option<Vec3>,
@@ -24,7 +24,8 @@ pub struct TracePlan {
 }
 
 impl TracePlan {
-    /// Nothing, if the view is not lit by the field. It has about `texels`, or nine times that with anti-aliasing.
+    /// Returns `None` if the view is not lit by the field. The traced image is scaled down to fit `texels`, or nine
+    /// times that with anti-aliasing, as far as the coarsest divisor allows.
     pub fn new(packet: &FramePacket, texels: u32) -> Result<Option<Self>, RenderError> {
         let (options, camera) = (&packet.view.options, &packet.main.camera);
         if !options.traces_field() {
@@ -50,7 +51,8 @@ impl TracePlan {
         Ok(Some(Self { divisor, rays: Rays::new(camera, divisor), ambient_radius, to_sun, lights }))
     }
 
-    /// One for ambient occlusion and the sun, and one for each four other lights: see `field_texel.wesl`.
+    /// There is one layer for ambient occlusion and the sun, and one for each four other lights: see
+    /// `field_texel.wesl`.
     pub fn layers(&self) -> u32 {
         1 + self.lights.len().div_ceil(4) as u32
     }
@@ -65,7 +67,7 @@ pub struct Rays {
 }
 
 impl Rays {
-    /// For a picture whose pixels are `divisor` times as wide as the camera's.
+    /// Makes the rays of a picture whose pixels are `divisor` times as wide as the camera's.
     pub fn new(camera: &Camera, divisor: u32) -> Self {
         let pixel = Vec2::new(camera.right - camera.left, camera.bottom - camera.top) * divisor as f32
             / Vec2::new(camera.width as f32, camera.height as f32);

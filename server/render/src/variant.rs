@@ -271,7 +271,7 @@ impl Variant {
             | Self::SHADOWS.when(packet.lighting.shadows.is_some())
     }
 
-    /// Of a colour pass's flags, those that the sun's visibility in the occlusion output needs.
+    /// Picks from a colour pass's flags those that the sun's visibility in the occlusion output needs.
     pub fn sun_shadow(self) -> Self {
         Self::SHADOWS.when(self.contains(Self::SHADOWS | Self::SUN_SHADOW))
     }

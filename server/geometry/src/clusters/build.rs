@@ -11,11 +11,11 @@ use super::{Cluster, Group, Hierarchy, Sphere, ladder};
 
 const CLUSTER_TRIANGLES: usize = 128;
 
-/// By how much a group's sphere and error exceed those below it, so that rounding never opens a group whose parent
-/// stays shut. That would draw a patch twice, or not at all.
+/// The share by which a group's sphere and error exceed those below it, so that rounding never opens a group whose
+/// parent stays shut. That would draw a patch twice, or not at all.
 const MARGIN: f32 = 1e-4;
 
-/// For triangles that may share no vertex, since meshoptimizer bounds clusters of at most 256 vertices.
+/// The size of a cluster whose triangles may share no vertex. meshoptimizer bounds clusters of at most 256 vertices.
 const LOOSE_CLUSTER_TRIANGLES: usize = 64;
 
 impl Hierarchy {
@@ -46,7 +46,7 @@ impl Hierarchy {
 struct Builder<'a> {
     hierarchy: Hierarchy,
     vertices: &'a VertexDataAdapter<'a>,
-    /// For each group, whether a cluster leads to it yet.
+    /// This says for each group whether a cluster leads to it yet.
     reached: Vec<bool>,
 }
 

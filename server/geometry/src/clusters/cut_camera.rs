@@ -44,7 +44,7 @@ pub struct Placement {
 pub(super) struct LocalViewer<'a> {
     viewer: &'a CutCamera,
     placement: &'a Placement,
-    /// To world axes, with the eye at the origin.
+    /// The transform to world axes, with the eye at the origin.
     eye_from_local: Affine3A,
     /// No length grows by more than this.
     stretch: f32,

@@ -23,10 +23,10 @@ pub use surface::SourceMesh;
 /// Clusters that together cover a mesh once, without cracks, less those that cannot be seen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cut {
-    /// In ascending order.
+    /// The clusters are in ascending order.
     pub clusters: Arc<[u32]>,
     pub triangles: u32,
-    /// For a ready-made cut, its number: instances with the same one have the same cut. Culling has no say in it.
+    /// The number of a ready-made cut. Instances with the same number have the same cut, and culling never changes it.
     pub rung: Option<u32>,
 }
 
@@ -40,7 +40,7 @@ pub struct Hierarchy {
     groups: Vec<Group>,
     /// The groups that could not be simplified, and so are always open.
     roots: Vec<u32>,
-    /// Encloses every vertex.
+    /// A sphere that encloses every vertex.
     bounds: Sphere,
     /// Cuts of even detail, coarsest first.
     ladder: Vec<ladder::Rung>,

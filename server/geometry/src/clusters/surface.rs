@@ -5,7 +5,7 @@ use meshopt::{SimplifyVertex, VertexDataAdapter, VertexStream};
 
 const NORMAL_WEIGHT: f32 = 0.5;
 const COLOR_WEIGHT: f32 = 1.0;
-/// For texture coordinates that are scaled to run from 0 to 1 across the mesh.
+/// The weight of texture coordinates, once they are scaled to run from 0 to 1 across the mesh.
 const UV_WEIGHT: f32 = 8.0;
 
 /// Clustering takes time with the square of the triangles around one point, so those around a busier one stay as given.
@@ -15,7 +15,7 @@ const MOST_TRIANGLES_AT_A_POINT: u32 = 2048;
 #[derive(Clone, Copy, Default)]
 pub struct SourceMesh<'a> {
     pub positions: &'a [Vec3],
-    /// Three a triangle, all within `positions`.
+    /// There are three indices for each triangle, all within `positions`.
     pub indices: &'a [u32],
     pub normals: &'a [Vec3],
     pub uv_sets: [&'a [Vec2]; 2],

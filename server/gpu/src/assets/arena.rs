@@ -36,8 +36,8 @@ impl Span {
         self.page.buffer.slice(self.offset()..self.offset() + self.bytes)
     }
 
-    /// As indices: the buffer up to the span's end, and the first index of the span. Mesa 22's software driver ignores
-    /// the offset of an index buffer in an indirect draw.
+    /// Returns the buffer up to the span's end, for use as an index buffer, and the first index of the span. Mesa 22's
+    /// software driver ignores the offset of an index buffer in an indirect draw.
     pub(crate) fn as_indices(&self) -> (wgpu::BufferSlice<'_>, u32) {
         (self.page.buffer.slice(..self.offset() + self.bytes), (self.offset() / 4) as u32)
     }

@@ -60,7 +60,7 @@ impl Compositor {
     }
 }
 
-/// As many dispatches as the longest search can need, each of the bricks that may not have finished.
+/// Records as many dispatches as the longest search can need. Each covers the bricks that may not have finished.
 fn rounds(
     device: &wgpu::Device,
     pipeline: &wgpu::ComputePipeline,

@@ -16,7 +16,7 @@ const SMALLEST_BUFFER: u64 = 256;
 
 #[derive(Default)]
 pub(super) struct ResidentProxies {
-    /// By the proxy's address, which the weak pointer keeps from being used again.
+    /// The places are keyed by the proxy's address, which the weak pointer keeps from being used again.
     places: BTreeMap<usize, Place>,
     /// The nodes and the triangles.
     buffers: Option<[wgpu::Buffer; 2]>,
@@ -26,7 +26,7 @@ pub(super) struct ResidentProxies {
 
 struct Place {
     proxy: Weak<Proxy>,
-    /// Its first node and its first triangle.
+    /// The indices of the proxy's first node and first triangle.
     first: [u32; 2],
 }
 
@@ -73,7 +73,7 @@ impl ResidentProxies {
     }
 }
 
-/// Its nodes and its triangles, each with the size of one.
+/// The bytes of a proxy's nodes and of its triangles, each with the size of one element.
 fn parts(proxy: &Proxy) -> [(&[u8], u64); 2] {
     fn part<T: bytemuck::Pod>(items: &[T]) -> (&[u8], u64) {
         (bytemuck::cast_slice(items), size_of::<T>() as u64)
@@ -89,7 +89,7 @@ fn address(proxy: &Arc<Proxy>) -> usize {
     Arc::as_ptr(proxy).addr()
 }
 
-/// With room for `bytes`, and for as much again.
+/// Creates a buffer with room for twice `bytes`, as far as the device's limit allows.
 fn buffer(gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer, RenderError> {
     let limit = gpu.limits.max_storage_buffer_binding_size;
     RenderError::check_limit("the size of the distance field's geometry", bytes, limit)?;

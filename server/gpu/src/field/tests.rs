@@ -1,4 +1,4 @@
-//! The composite shader against its twin.
+//! Tests the composite shader against its twin on the CPU.
 
 use std::f32::consts::{PI, TAU};
 
@@ -12,7 +12,7 @@ use crate::gpu::Gpu;
 use crate::{Options, shader};
 use oriel_render::{RenderError, Unsupervised};
 
-/// In cells. The two differ only in how they round.
+/// The tolerance, in cells. The shader and its twin differ only in how they round.
 const TOLERANCE: f32 = 1e-3;
 
 fn sphere(rings: u32) -> Vec<[Vec3; 3]> {

@@ -17,7 +17,8 @@ use oriel_render::RenderError;
 
 /// See `field_texel.wesl`.
 const TRACED_FORMAT: TextureFormat = TextureFormat::R32Uint;
-/// In the units of [`Cost`](crate::slices::Cost), for each texel: ambient occlusion, one shadow, and the debug view.
+/// The cost for each texel of ambient occlusion, of one shadow and of the debug view, in the units of
+/// [`Cost`](crate::slices::Cost).
 const AMBIENT_COST: u64 = 16;
 const SHADOW_COST: u64 = 64;
 const DEBUG_COST: u64 = 128;
@@ -31,7 +32,7 @@ enum Program {
 
 pub(crate) struct Tracer {
     layouts: Layouts,
-    /// Filters and wraps around.
+    /// This sampler filters and wraps around.
     field_sampler: wgpu::Sampler,
     gather_sampler: wgpu::Sampler,
     pipelines: Cache<Program, wgpu::RenderPipeline>,

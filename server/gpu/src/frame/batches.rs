@@ -61,7 +61,7 @@ impl Batches {
         Ok(Self { list, commands, instances, indirect: indirect.transpose()? })
     }
 
-    /// For one pass.
+    /// The draw calls and triangles of one pass.
     pub(super) fn stats(&self) -> v1::DrawStats {
         let of_triangles = self.list.iter().filter(|batch| batch.traits.contains(Variant::TRIANGLES));
         v1::DrawStats {

@@ -280,7 +280,7 @@ fn measure_step(batch: &Batch, flags: Variant) -> PassStep<'_> {
     PassStep::Batch(batch, Program::Measure { maps: batch.material.maps }, batch.traits.measured(flags))
 }
 
-/// Multiplied by alpha, as blending and resolving need.
+/// The colour is premultiplied by alpha, as blending and resolving need.
 fn clear_color(background: Background) -> Color {
     let straight = match background {
         Background::Color(color) => color.clamp(Vec4::ZERO, Vec4::ONE),

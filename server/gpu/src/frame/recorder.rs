@@ -13,10 +13,10 @@ use crate::pipelines::Program;
 use crate::resident::Resident;
 use crate::slices::{Cost, Slicer, Targets};
 
-/// In the units of [`Cost`]: an index, and a pixel without its listed lights.
+/// The cost of an index, and of a pixel without its listed lights, in the units of [`Cost`].
 const CORNER_COST: u64 = 8;
 const PIXEL_COST: u64 = 4;
-/// A light with a sharp shadow, or on a layered material.
+/// The cost of a light with a sharp shadow, or of one on a layered material.
 const HEAVY_LIGHT_COST: u64 = 4;
 
 pub(super) enum PassStep<'a> {

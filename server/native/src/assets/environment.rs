@@ -8,7 +8,7 @@ use super::texture::{Border, Level};
 
 pub(crate) struct EnvironmentMap {
     pub panorama: Level,
-    /// For each roughness, the six faces one below the other, each with its border.
+    /// Each roughness has one image, which holds the six faces one below the other, each with its border.
     pub reflections: Vec<Level>,
     pub irradiance: [Vec4; 9],
 }

@@ -70,7 +70,7 @@ impl Meshlets {
 struct Numbering {
     vertices: [u32; 3 * MESHLET_SIZE],
     count: u8,
-    /// By the low byte of an index, the latest vertex that had it. One that is pushed out is numbered again.
+    /// The number of the latest vertex whose index had each low byte. A vertex that is pushed out is numbered again.
     latest: [u8; 256],
 }
 

@@ -29,7 +29,7 @@ pub(crate) struct Assets {
 #[derive(Default)]
 pub(crate) struct Maps {
     pub colors: [Option<Arc<Mipmap>>; MapSlot::COUNT],
-    /// Of the maps whose alpha is read.
+    /// The alpha channels of the maps whose alpha is read.
     pub alphas: [Option<Arc<Mipmap>>; MapSlot::COUNT],
 }
 

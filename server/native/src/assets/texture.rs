@@ -31,13 +31,13 @@ impl From<Wrap> for Border {
 
 pub(crate) struct Mipmap {
     pub channels: Channels,
-    /// Down to one texel.
+    /// The mip levels go down to one texel.
     pub levels: Vec<Level>,
 }
 
 /// An image with a border of one texel.
 pub(crate) struct Level {
-    /// Without the border.
+    /// The size without the border.
     pub size: UVec2,
     pub texels: Vec<u32>,
 }

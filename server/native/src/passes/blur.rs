@@ -9,7 +9,8 @@ use crate::assets::{Border, Level};
 use crate::lanes::*;
 use crate::shading::sampler::{Taps, shared_exponent_sum};
 
-/// Down to one texel. Each is filtered with a tent, since a box would show its edges through rough glass.
+/// Makes the mip levels down to one texel. Each is filtered with a tent, since a box would show its edges through rough
+/// glass.
 pub(super) fn mip_levels(instructions: fearless_simd::Level, size: UVec2, picture: &[u32]) -> Vec<Level> {
     let bordered = |size, texels: &[u32]| Level::new(size, texels, [Border::SameEdge; 2], |texel| texel);
     let halved = |source: &Level| {

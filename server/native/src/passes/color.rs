@@ -37,7 +37,7 @@ struct Queue {
     ids: [i32; LANES],
     pixels: [i32; LANES],
     weights: [f32; LANES],
-    /// One that each covers.
+    /// One sample that each fragment covers.
     samples: [u8; LANES],
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Painter<'a, S: Simd, const N: usize> {
     film: Film<S, N>,
     tile: Rect,
     shader: Shader<'a, S>,
-    /// By style.
+    /// There is one queue for each style.
     queues: Vec<Queue>,
     /// The styles whose queues may hold something.
     waiting: Vec<usize>,
@@ -295,7 +295,7 @@ impl<'a, S: Simd, const N: usize> Painter<'a, S, N> {
     }
 }
 
-/// From a pixel's centre to one of its samples.
+/// The offset from a pixel's centre to one of its samples.
 #[inline(always)]
 fn sample_offset(sample: u8) -> [f32; 2] {
     ANTIALIASING_SAMPLES.get(usize::from(sample)).map_or([0.0; 2], |at| [at[0] as f32 - 0.5, at[1] as f32 - 0.5])

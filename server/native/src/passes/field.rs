@@ -19,7 +19,7 @@ pub(super) struct Tracer<'a> {
     pub pass: &'a Pass<'a>,
     pub field: &'a Field<'a>,
     pub plan: &'a TracePlan,
-    /// By style.
+    /// There is one variant for each style.
     pub variants: Vec<Variant>,
     pub layers: Vec<Canvas<'a, u32, 1>>,
 }

@@ -127,19 +127,19 @@ impl<S: Simd, const N: usize> Film<S, N> {
     }
 }
 
-/// Rounded to a multiple of 2^-22. Sums of those are exact, so their order does not show.
+/// Returns the weighted colour, rounded to a multiple of 2^-22. Sums of those are exact, so their order does not show.
 #[inline(always)]
 fn addend<S: Simd>(color: Vectors<S>, weight: Floats<S>) -> Vectors<S> {
     color * weight + 2.0 - 2.0
 }
 
-/// RGBA8 in sRGB.
+/// Encodes a colour as RGBA8 in sRGB.
 #[inline(always)]
 pub(super) fn encode<S: Simd>(color: Vectors<S>, alpha: Ints<S>) -> Ints<S> {
     encode_srgb(color.x) | (encode_srgb(color.y) << 8) | (encode_srgb(color.z) << 16) | (alpha << 24)
 }
 
-/// As an [`EnvironmentMap`] holds it.
+/// Packs radiance as an [`EnvironmentMap`] holds it.
 #[inline(always)]
 pub(super) fn pack_radiance<S: Simd>(radiance: Vectors<S>) -> Ints<S> {
     let radiance = radiance.at_least(0.0).at_most(65_408.0);

@@ -43,7 +43,7 @@ pub(super) struct Picture<'a, 'b> {
     pub overlay: Overlay<'a>,
     pub color: Option<ColorTarget<'b>>,
     pub measurements: Measurements<'b>,
-    /// By style, what the colour reads and what the other outputs do.
+    /// The variant of each style for the colour output, and for the other outputs.
     pub shaded: Vec<Variant>,
     pub measured: Vec<Variant>,
 }

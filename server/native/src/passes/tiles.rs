@@ -75,7 +75,7 @@ impl TileWords {
 /// An image that threads write tiles to, with `C` values of `T` a pixel.
 pub(super) struct Canvas<'a, T, const C: usize> {
     width: usize,
-    /// One for each row of tiles.
+    /// There is one band for each row of tiles.
     bands: Vec<Mutex<&'a mut [[T; C]]>>,
 }
 

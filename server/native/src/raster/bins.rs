@@ -22,7 +22,7 @@ const CHUNK: usize = 64;
 pub(crate) struct Bins {
     /// The solid ones from near to far, and then the blended ones against their drawing order.
     entries: Vec<BinnedMeshlet>,
-    /// For each row of tiles, the entries that touch it.
+    /// The entries that touch each row of tiles.
     rows: Vec<Vec<Span>>,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct BinnedMeshlet {
     pub rect: Rect,
     pub nearest: f32,
     pub is_blended: bool,
-    /// Its triangles, if they are set up already.
+    /// The meshlet's triangles, if they are set up already.
     pub triangles: Option<Box<[Triangle]>>,
     verdicts: AtomicU8,
 }

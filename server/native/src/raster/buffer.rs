@@ -11,10 +11,10 @@ use crate::scene::{NOTHING, PrimitiveId};
 /// The owner of a block whose samples are written.
 const EXPANDED: i32 = -1;
 
-/// One value for each block. The rest lets any row be read as a vector.
+/// One value for each block, with padding that lets any row be read as a vector.
 type ByBlock<T> = [T; BLOCKS + LANES];
 
-/// With `N` samples a pixel.
+/// A tile's visibility buffer, with `N` samples a pixel.
 pub(crate) struct VisibilityBuffer<S: Simd, const N: usize> {
     simd: S,
     blocks: Box<[[Samples<S>; N]; BLOCKS]>,

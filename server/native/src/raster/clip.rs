@@ -7,7 +7,7 @@ use super::viewport::GUARD_BAND;
 use super::{Rect, SUBPIXEL_BITS, SUBPIXELS, Viewport};
 use crate::scene::PrimitiveId;
 
-/// Each plane adds at most one corner to a convex polygon. The rest is for one that rounding has bent.
+/// Each plane adds at most one corner to a convex polygon. The spare room is for a polygon that rounding has bent.
 const MOST_CORNERS: usize = 16;
 
 /// Takes primitives in image space, and adds their triangles to a list.
@@ -79,7 +79,8 @@ impl Clipper<'_> {
         [near, DVec4::X - w * left, w * right - DVec4::X, DVec4::Y - w * top, w * bottom - DVec4::Y]
     }
 
-    /// Its pixel and its nearness. It rounds as [`Setup`](super::Setup) does, so that shared corners stay shared.
+    /// Returns a point's pixel position and its nearness. It rounds as [`Setup`](super::Setup) does, so that shared
+    /// corners stay shared.
     fn project(&self, point: DVec3) -> Vec3 {
         let point = point.as_vec3();
         let nearness = self.viewport.nearness(point.z.max(self.viewport.near));

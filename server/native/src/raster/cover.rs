@@ -11,7 +11,7 @@ const FEW_BLOCKS: usize = 4;
 
 /// A triangle's edges and plane, measured from the first of its blocks in a tile, with `N` samples a pixel.
 pub(crate) struct Cover<S: Simd, const N: usize> {
-    /// In blocks of the picture.
+    /// The triangle's rectangle in this tile, in blocks of the picture.
     blocks: Rect,
     /// For each sample, three values that are all at least zero inside.
     edges: [[Ints<S>; 3]; N],
@@ -28,7 +28,7 @@ pub(crate) struct Cover<S: Simd, const N: usize> {
 
 /// One block that a triangle may touch.
 pub(crate) struct Block<S: Simd> {
-    /// Within the tile.
+    /// The block's number within the tile.
     pub number: usize,
     edges: [Ints<S>; 3],
     nearness: Floats<S>,
@@ -135,7 +135,7 @@ impl<S: Simd, const N: usize> Cover<S, N> {
         }
     }
 
-    /// Its nearness at one sample of each pixel of a block, or a NaN where it does not cover the sample.
+    /// The triangle's nearness at one sample of each pixel of a block, or a NaN where it does not cover the sample.
     #[inline(always)]
     pub fn sample(&self, block: &Block<S>, sample: usize) -> Floats<S> {
         let (edges, offsets) = (&self.edges[sample], &block.edges);
@@ -143,7 +143,8 @@ impl<S: Simd, const N: usize> Cover<S, N> {
         unless_negative(self.plane.at(block.nearness, sample), signs)
     }
 
-    /// For each sample, where the triangle is in front of what a block holds. Then the pixels with any such sample.
+    /// Returns, for each sample, where the triangle is in front of what a block holds, and then the pixels with any
+    /// such sample.
     #[inline(always)]
     pub fn visible(&self, block: &Block<S>, held: &[Samples<S>; N], id: Ints<S>) -> ([Mask<S>; N], u16) {
         let (mut masks, mut lanes) = ([Mask::splat(id.simd, false); N], 0);

@@ -5,11 +5,11 @@ use oriel_packet::DECAL_BIAS;
 use super::{BLOCK, BLOCKS_A_ROW, COLUMNS, LANE_X, LANE_Y, SUBPIXELS, Triangle, sample_offset};
 use crate::lanes::*;
 
-/// It is measured from the first of the triangle's blocks in the tile, with `N` samples a pixel.
+/// The plane is measured from the first of the triangle's blocks in the tile, with `N` samples a pixel.
 #[derive(Clone, Copy)]
 pub(super) struct DepthPlane<S: Simd, const N: usize> {
     nearness: [Floats<S>; N],
-    /// From one block to the next, across and down.
+    /// The change in nearness from one block to the next, across and down.
     slope: [f32; 2],
     nearest: f32,
     /// The number of that first block.
@@ -22,7 +22,8 @@ impl<S: Simd, const N: usize> DepthPlane<S, N> {
     pub fn new(simd: S, triangle: &Triangle, (first, origin): (usize, [i32; 2]), is_decal: bool) -> Self {
         let Triangle { x, y, nearness, .. } = triangle;
         let (lane_x, lane_y) = (Ints::load_array(simd, LANE_X), Ints::load_array(simd, LANE_Y));
-        // In doubles, since a floor that passes the eye is thousands of times nearer at one end than at the other.
+        // This uses doubles, since a floor that passes the eye is thousands of times nearer at one end than at the
+        // other.
         let rise = [1, 2].map(|corner| f64::from(nearness[corner]) - f64::from(nearness[0]));
         let scale = 1.0 / triangle.twice_area() as f64;
         let across = (rise[0] * f64::from(y[2] - y[0]) - rise[1] * f64::from(y[1] - y[0])) * scale;
@@ -45,7 +46,7 @@ impl<S: Simd, const N: usize> DepthPlane<S, N> {
         Self { nearness: planes, slope: slope.map(|slope| slope * BLOCK as f32), nearest, first }
     }
 
-    /// One that is as near everywhere.
+    /// A plane that has the same nearness everywhere.
     #[inline(always)]
     pub fn level(simd: S, nearness: f32) -> Self {
         Self { nearness: [splat(simd, nearness); N], slope: [0.0; 2], nearest: nearness, first: 0 }
@@ -83,7 +84,7 @@ impl<S: Simd, const N: usize> DepthPlane<S, N> {
         self.offset(simd, (blocks % BLOCKS_A_ROW) as i32, (blocks / BLOCKS_A_ROW) as i32)
     }
 
-    /// At one sample of each pixel of a block.
+    /// The nearness at one sample of each pixel of a block.
     #[inline(always)]
     pub fn at(&self, offset: Floats<S>, sample: usize) -> Floats<S> {
         // Rounding must not bring it nearer than its corners, or culling by their depth would change the picture.

@@ -111,7 +111,7 @@ impl Rect {
     }
 }
 
-/// From the centre of the pixel, in subpixels.
+/// A sample's offset from the centre of the pixel, in subpixels.
 #[inline(always)]
 fn sample_offset<const N: usize>(sample: usize) -> [i32; 2] {
     if N == 1 { [0; 2] } else { ANTIALIASING_SAMPLES[sample].map(|at| ((at - 0.5) * f64::from(SUBPIXELS)) as i32) }

@@ -35,7 +35,8 @@ impl Winding {
 }
 
 impl Triangle {
-    /// Nothing, if it has no area or turns the wrong way.
+    /// Returns the triangle with its corners ordered for a positive area, or `None` if it has no area or turns the
+    /// wrong way.
     #[inline(always)]
     pub(super) fn wound(mut self, winding: Winding) -> Option<Self> {
         let area = self.twice_area();

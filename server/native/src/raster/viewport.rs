@@ -1,4 +1,4 @@
-//! From positions to pixels.
+//! Maps positions to pixels.
 //!
 //! A point of *image space* is `(x, y, depth)`, where `(x, y) / w` is in pixels from the top left. Under perspective
 //! `w` is the depth, and else it is 1. *Nearness* falls with depth, and is linear across the picture of a triangle.
@@ -26,7 +26,7 @@ pub(crate) struct Viewport {
 }
 
 impl Viewport {
-    /// For a picture whose pixels are `divisor` times as wide as the camera's.
+    /// Makes the viewport of a picture whose pixels are `divisor` times as wide as the camera's.
     pub fn new(camera: &Camera, divisor: u32, antialias: bool) -> Self {
         let size = UVec2::new(camera.width, camera.height);
         let corner = Vec2::new(camera.left, camera.top);
@@ -68,7 +68,7 @@ impl Viewport {
         let slack = self.image_from_relative.matrix3.abs() * Vec3A::splat(4e-7 * reach.max_element());
         let half_size = (self.image_from_relative.matrix3 * *linear).transpose();
         let center = self.image_from_relative.transform_point3a(center);
-        // Each coordinate of the eight corners, as the four of one face and the four of the opposite one.
+        // Each coordinate of the eight corners is held in two vectors, one for a face and one for the opposite face.
         let [x, y, depth] = [0, 1, 2].map(|axis| {
             let half = half_size.col(axis) * meshlet.half_size;
             let face = Vec4::new(1.0, -1.0, 1.0, -1.0) * half.x + Vec4::new(1.0, 1.0, -1.0, -1.0) * half.y;

@@ -1,4 +1,4 @@
-//! From scene light to the screen.
+//! Turns scene light into the colours of the screen.
 
 use oriel_render::Variant;
 
@@ -74,7 +74,7 @@ pub(crate) fn displayed<S: Simd>(frame: &Uniforms, light: Vectors<S>) -> Vectors
     }
 }
 
-/// Within the range that the pass keeps.
+/// Clamps a colour to the range that the pass keeps.
 #[inline(always)]
 pub(crate) fn stored<S: Simd>(frame: &Uniforms, color: Vectors<S>) -> Vectors<S> {
     color.at_least(0.0).at_most(if frame.flags.contains(Variant::LINEAR) { 1e9 } else { 1.0 })

@@ -19,7 +19,7 @@ const MIDDLE: Ring = Ring { height: 0.35, width: 0.25, weight: 0.3 };
 const HIGH: Ring = Ring { height: 0.6, width: -0.42, weight: 0.41 };
 
 impl Field<'_> {
-    /// From 0 in the open to about 0.8. It fades out at the edge of the field.
+    /// The occlusion runs from 0 in the open to about 0.8. It fades out at the edge of the field.
     #[inline(always)]
     pub(super) fn ambient_occlusion<S: Simd>(
         &self,

@@ -15,9 +15,9 @@ pub(crate) struct TracedImage {
     /// The shadow slot of the first light in the layers after the first. The sun's is below it.
     pub first_slot: u32,
     pub slot_count: u32,
-    /// Each has one word more than it has texels, so that the last can be read as part of a pair.
+    /// Each layer has one word more than it has texels, so that the last can be read as part of a pair.
     pub layers: Vec<Lease<usize, Vec<u32>>>,
-    /// Of the columns of blocks, and of the rows.
+    /// The phases of the columns of blocks, and those of the rows.
     pub phases: [Vec<FilterPhase>; 2],
 }
 
@@ -25,14 +25,14 @@ pub(crate) struct TracedImage {
 pub(crate) struct FilterPhase {
     /// The window's first texel.
     pub first: i32,
-    /// For each of the window's texels, its share in each of the block's pixels.
+    /// The share of each of the window's texels in each of the block's pixels.
     pub shares: [[f32; SIDE]; SIDE],
-    /// From each pixel to the window's texel of the same number, in pixels.
+    /// The offset from each pixel to the window's texel of the same number, in pixels.
     pub offsets: [f32; SIDE],
 }
 
 impl FilterPhase {
-    /// One for each block along a side of the picture.
+    /// Returns one phase for each block along a side of the picture.
     pub fn of_blocks(texels: u32, divisor: u32) -> Vec<Self> {
         let phase = |block: u32| {
             let places = [0, 1, 2, 3].map(|pixel| ((BLOCK * block + pixel) as f32 + 0.5) / divisor as f32 - 0.5);

@@ -9,7 +9,7 @@ use crate::lanes::*;
 pub(crate) struct FieldVisibility<'a, S: Simd> {
     traced: &'a TracedImage,
     pub ambient: Floats<S>,
-    /// Of the first directional light that casts shadows. It is 1 if there is none.
+    /// The visibility of the first directional light that casts shadows. It is 1 if there is none.
     pub sun: Floats<S>,
     filter: Filter<'a, S>,
 }
@@ -21,7 +21,7 @@ enum Filter<'a, S: Simd> {
 
 /// The four texels around a pixel.
 struct Corner<S: Simd> {
-    /// Of the left texel above and below.
+    /// The indices of the left texel in the upper and the lower row.
     index: [Ints<S>; 2],
     /// Where the right texel is the left one again, at the sides of the picture.
     is_at_side: Mask<S>,
@@ -93,7 +93,8 @@ impl TracedImage {
 }
 
 impl<S: Simd> FieldVisibility<'_, S> {
-    /// Of the light in any shadow slot, at the price of another gather. It is 1 for a slot that was not traced.
+    /// Returns the visibility of the light in any shadow slot, at the price of another gather. It is 1 for a slot that
+    /// was not traced.
     #[inline(always)]
     pub fn light_visibility(&self, slot: u32) -> Floats<S> {
         match slot.checked_sub(self.traced.first_slot) {

@@ -28,17 +28,17 @@ pub(crate) struct Field<'a> {
     cells: &'a [u32],
     /// Cells along an edge of a level.
     side: i32,
-    /// In level 0.
+    /// The number of cells to a metre in level 0.
     cells_a_metre: f32,
     turns_a_cell: f32,
 }
 
 pub(crate) struct LevelChoice<S: Simd> {
-    /// The number of levels, or more, outside all of them.
+    /// The level's index. Outside all levels it is the number of levels, or more.
     pub index: Ints<S>,
     /// Rises from 0 to 1 toward the level's edge. It follows the centre smoothly, however the level has snapped.
     pub blend: Floats<S>,
-    /// The cell size, blended likewise.
+    /// The cell size, blended towards the next level's by `blend`.
     pub cell_size: Floats<S>,
 }
 
@@ -48,7 +48,7 @@ fn row<S: Simd>([first, second]: [Ints<S>; 2], across: Floats<S>) -> Floats<S> {
 }
 
 impl<'a> Field<'a> {
-    /// Nothing, if the sampler was never updated.
+    /// Returns `None` if the solid sampler was never updated.
     pub fn with_glass(samplers: &'a WithGlass<FieldSampler>, eye: Vec3) -> Option<Self> {
         let glass = samplers.grades().filter_map(|(opacity, sampler)| Some((opacity, Self::new(sampler, eye)?)));
         Some(Self { glass: glass.collect(), ..Self::new(&samplers.solid, eye)? })

@@ -37,7 +37,7 @@ pub(super) fn shade_field(index: u32) -> i32 {
     127 << (SHADE_BITS * index)
 }
 
-/// From a weighted mean of such bits.
+/// Turns a weighted mean of one shade's bits into a visibility.
 #[inline(always)]
 pub(super) fn visibility_from<S: Simd>(shade: Floats<S>, index: u32) -> Floats<S> {
     let visibility = 1.0 - shade * (1.0 / shade_field(index) as f32);

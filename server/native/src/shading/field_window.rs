@@ -16,14 +16,14 @@ const MOST_TURNED: f32 = 1.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Window<'a> {
-    /// The index of its first texel, and from one row to the next.
+    /// The index of the window's first texel, and the step from one row to the next.
     start: usize,
     stride: usize,
     phases: [&'a FilterPhase; 2],
 }
 
 impl<'a> Window<'a> {
-    /// Nothing, if it reaches out of the picture or shows another surface.
+    /// Returns `None` if the window reaches out of the picture or shows another surface.
     #[inline(always)]
     pub fn of<S: Simd>(traced: &'a TracedImage, block: UVec2, at: &Varyings<S>, normal: &Vectors<S>) -> Option<Self> {
         let (simd, phases) = (at.x.simd, [&traced.phases[0][block.x as usize], &traced.phases[1][block.y as usize]]);
@@ -55,7 +55,7 @@ impl<'a> Window<'a> {
         rows
     }
 
-    /// Of the light whose shade has this index in a layer's texels.
+    /// The visibility of the light whose shade has this index in a layer's texels.
     #[inline(always)]
     pub fn visibility<S: Simd>(&self, simd: S, layer: &[u32], index: u32) -> Floats<S> {
         let (mut columns, mut shade) = (splat(simd, 0.0), splat(simd, 0.0));

@@ -10,7 +10,7 @@ const FREQUENCIES: [f32; 4] = [1.681, 1.7953, 2.2084, 2.2399];
 const FADES: [f32; 4] = [0.24649, 0.52995, 0.37659, 0.25791];
 const RGB_FROM_XYZ: [[f32; 3]; 3] = [[3.2405, -1.5371, -0.4985], [-0.9693, 1.876, 0.0416], [0.0556, -0.204, 1.0572]];
 
-/// Over a base with reflectance `f0`. The thickness is in nanometres.
+/// The reflectance of a thin film over a base with reflectance `f0`. The thickness is in nanometres.
 #[inline(never)]
 pub(crate) fn film_reflectance<S: Simd>(f0: &Vectors<S>, ior: f32, [thickness, cosine]: &[Floats<S>; 2]) -> Vectors<S> {
     vectorized!(cosine.simd, {
@@ -49,7 +49,7 @@ fn schlick<S: Simd>(root_f0: Floats<S>, cosine: Floats<S>) -> Floats<S> {
     (root_f0 * root_f0).mix(splat(cosine.simd, 1.0), fifth_power(1.0 - cosine))
 }
 
-/// In XYZ, for a difference in path of so many micrometres.
+/// The eye's sensitivity in XYZ, for a path difference in micrometres.
 #[inline(always)]
 fn sensitivity<S: Simd>(path: Floats<S>) -> Vectors<S> {
     let mut waves = [path; 4];

@@ -21,7 +21,7 @@ pub(crate) struct Layers<'a, S: Simd> {
     f0: Vectors<S>,
     specular: Floats<S>,
     transmission: Floats<S>,
-    /// In metres, and what is left of the light after that.
+    /// The thickness in metres, and the share of the light that is left after it.
     thickness: Floats<S>,
     attenuation: Vectors<S>,
     diffuse_transmission: Floats<S>,

@@ -15,7 +15,7 @@ use crate::raster::Rect;
 /// The light that arrives at a point from one source.
 pub(crate) struct IncidentLight<S: Simd> {
     pub to_light: Vectors<S>,
-    /// Of the direction to the light, with the normal and with the direction to the eye.
+    /// The cosines of the direction to the light with the normal and with the direction to the eye.
     pub cosines: [Floats<S>; 2],
     /// What the light's colour is multiplied by.
     pub attenuation: Floats<S>,
@@ -51,8 +51,8 @@ pub(crate) fn lights_at<'a>(
     list.extend(bounded.iter().zip(&lights.reaches).filter(|(_, reach)| reaches(reach)).map(|(light, _)| light));
 }
 
-/// Attenuated as in KHR_lights_punctual. Nothing, if it lights no lane. Only under `BOTH_SIDES` does light from behind
-/// count.
+/// Returns the light, attenuated as in KHR_lights_punctual, or `None` if it lights no lane. Light from behind counts
+/// only under `BOTH_SIDES`.
 #[inline(always)]
 pub(crate) fn arrival<S: Simd, const BOTH_SIDES: bool>(
     light: &LightRecord,

@@ -21,7 +21,7 @@ pub(crate) struct Patch<'a, S: Simd> {
 }
 
 impl<S: Simd> Patch<'_, S> {
-    /// In an image whose first level has this size.
+    /// The texture coordinates and their footprint in an image whose first level has this size.
     #[inline(always)]
     fn coordinates(&self, info: &TextureInfo, size: Vec2) -> Coordinates<S> {
         let (at, set, zero) = (self.at, info.tex_coord, splat(self.simd, 0.0));
@@ -54,7 +54,7 @@ impl<S: Simd> Patch<'_, S> {
         })
     }
 
-    /// Nothing, if the pass reads no such map.
+    /// Returns `None` if the pass reads no such map.
     #[inline(always)]
     pub fn map(&self, slot: MapSlot) -> Option<Vectors<S>> {
         if !self.variant.contains(Variant::map(slot)) {
@@ -85,7 +85,7 @@ impl<S: Simd> Patch<'_, S> {
         if self.variant.contains(Variant::COLORS) { color * self.at.color().at_least(0.0) } else { color }
     }
 
-    /// The base colour's.
+    /// The alpha of the base colour.
     #[inline(always)]
     pub fn alpha(&self) -> Floats<S> {
         let mut alpha = splat(self.simd, self.style.material.base_color.w);

@@ -54,7 +54,7 @@ impl<S: Simd> Taps<S> {
     }
 }
 
-/// In linear light, or from 0 to 1.
+/// Samples a mipmap. The result is linear light for an sRGB image, and otherwise the image's values from 0 to 1.
 #[inline(always)]
 pub(crate) fn sample<S: Simd>(mipmap: &Mipmap, sampler: &Sampler, at: &Coordinates<S>) -> Vectors<S> {
     let (simd, wrapped) = (at.u.simd, [wrapped(at.u, sampler.wrap_s), wrapped(at.v, sampler.wrap_t)]);
@@ -108,7 +108,7 @@ fn filtered<S: Simd>(
     }
 }
 
-/// Of texels that hold radiance as an [`EnvironmentMap`] does.
+/// The weighted sum of texels that hold radiance as an [`EnvironmentMap`] does.
 #[inline(always)]
 pub(crate) fn shared_exponent_sum<S: Simd>(mut taps: Taps<S>) -> Vectors<S> {
     for (weight, texel) in taps.weights.iter_mut().zip(&taps.texels) {
@@ -149,7 +149,7 @@ impl<S: Simd> Levels<S> {
     }
 }
 
-/// From 0 to just under 1.
+/// Wraps a coordinate into the range from 0 to just under 1.
 #[inline(always)]
 fn wrapped<S: Simd>(coordinate: Floats<S>, wrap: Wrap) -> Floats<S> {
     let within = match wrap {

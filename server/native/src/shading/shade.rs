@@ -20,10 +20,11 @@ const KEY_SHARE: f32 = 0.7;
 /// What one thread shades a tile with.
 pub(crate) struct Shader<'a, S: Simd> {
     pub frame: &'a Uniforms<'a>,
-    /// Those that may reach the tile, besides the sun.
+    /// The lights that may reach the tile, besides the sun.
     pub lights: Vec<&'a LightRecord>,
     pub pages: Option<PageReader<'a>>,
-    /// From the centres of the next pixels to places that their triangles cover, unless the centres are such places.
+    /// The offsets from the centres of the next pixels to places that their triangles cover. It is `None` if the
+    /// centres are covered.
     pub inside: Option<[Floats<S>; 2]>,
 }
 
@@ -32,7 +33,7 @@ impl<'a, S: Simd> Shader<'a, S> {
         Self { frame, lights: Vec::new(), pages: frame.pages.map(PageReader::new), inside: None }
     }
 
-    /// As it is displayed.
+    /// Returns the patch's colour as it is displayed.
     #[inline(never)]
     pub fn shade(&mut self, patch: &Patch<S>) -> Vectors<S> {
         let frame = self.frame;
@@ -66,7 +67,7 @@ impl<'a, S: Simd> Shader<'a, S> {
         })
     }
 
-    /// Out of line, so that a plain material in a frame without sharp shadows pays nothing for them.
+    /// This is kept out of line, so that a plain material in a frame without sharp shadows pays nothing for the extras.
     #[inline(never)]
     fn lit_with_extras(&mut self, patch: &Patch<S>) -> Vectors<S> {
         match patch.variant.contains(Variant::LAYERED) {

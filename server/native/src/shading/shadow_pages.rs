@@ -35,15 +35,15 @@ pub(crate) struct FetchedPage {
     slot: u32,
     pub key: u32,
     page: Arc<Page>,
-    /// From the eye's space to the page's.
+    /// The translation from the eye's space to the page's.
     pub shift: Vec3,
-    /// The page's, in the eye's space.
+    /// The page's umbra plane, in the eye's space.
     pub umbra: Vec4,
     is_warm: bool,
 }
 
 impl FetchedPage {
-    /// For a look at its samples, which a page that shows only its umbra never gets.
+    /// Returns the page, with its samples brought into the cache. A page that shows only its umbra is never read.
     #[inline(always)]
     pub fn read(&mut self) -> &Page {
         if !self.is_warm {
@@ -52,7 +52,7 @@ impl FetchedPage {
         &self.page
     }
 
-    /// The page's, in the eye's space.
+    /// The page's shadow volume, in the eye's space.
     #[inline(always)]
     pub fn volume(&self) -> Option<[Vec4; 4]> {
         Some(self.page.volume?.map(|plane| plane.with_w(plane.w + plane.xyz().dot(self.shift))))
@@ -70,13 +70,13 @@ impl FetchedPage {
     }
 }
 
-/// One thread's.
+/// One thread's access to the pages, which remembers those that it read recently.
 pub(crate) struct PageReader<'a> {
     pub shared: &'a SharedPages<'a>,
     recent: Box<[Option<FetchedPage>; RECENT]>,
-    /// By slot, the place in `recent` of the page that was read last.
+    /// The place in `recent` of the page that was read last for each slot.
     last: [u16; 64],
-    /// By slot, a shadow that the tile has met, if its generation is this one.
+    /// Each slot has a shadow volume that the tile has met. It is valid only if its generation is the current one.
     volumes: Vec<(u32, [Vec4; 4])>,
     generation: u32,
     scratch: PageScratch,
@@ -105,7 +105,7 @@ impl<'a> PageReader<'a> {
         self.volumes[slot as usize] = planes.map_or_else(Default::default, |planes| (self.generation, planes));
     }
 
-    /// A page that one of `lanes` reads. Nothing, once the frame has failed.
+    /// Returns a page that one of `lanes` reads, or `None` once the frame has failed.
     #[inline(always)]
     pub fn page_of_any<S: Simd>(&mut self, slot: u32, keys: &Ints<S>, lanes: Mask<S>) -> Option<&mut FetchedPage> {
         // It is mostly the last one. The processor guesses so, and goes on before the keys are known.

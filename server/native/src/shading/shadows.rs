@@ -44,7 +44,7 @@ pub(crate) struct Transmittance<S: Simd> {
 /// Where each lane is in the pages of a light.
 struct Location<S: Simd> {
     keys: Ints<S>,
-    /// In texels from the corner of its page.
+    /// The position, in texels from the corner of the lane's page.
     x: Floats<S>,
     y: Floats<S>,
     /// A texel's side there.
@@ -57,7 +57,7 @@ struct Lookup<'a, S: Simd> {
     location: &'a Location<S>,
     key: u32,
     lanes: Mask<S>,
-    /// From the eye's space to the page's.
+    /// The translation from the eye's space to the page's.
     shift: Vec3,
 }
 
@@ -91,7 +91,8 @@ impl<'a, S: Simd> Receiver<'a, S> {
         for plane in planes {
             depth = depth.at_most(self.position.along(plane.xyz()) + plane.w);
         }
-        // In pixels. It is more than the filter reaches, and than another level of detail of the caster may be away.
+        // The margin is in pixels. It exceeds both the filter's reach and how far off another level of detail of the
+        // caster may be.
         let margin = 4.0 * pages.shared.shadows.source(slot).coarseness.sqrt() + 1.25 * self.frame.pixel_error;
         !(lanes & !depth.simd_gt(margin * self.pixel)).any_true()
     }
@@ -296,7 +297,8 @@ fn samples_at<S: Simd>(samples: &PageSamples, index: Ints<S>) -> Ints<S> {
     low.combine(high)
 }
 
-/// One where a point is behind a plane that is not its own. The cosines are its normal's with the plane's and the light.
+/// Returns 1 where a point is behind a plane that is not its own. `to_plane` and `to_light` are the cosines of the
+/// point's normal with the plane's normal and with the direction to the light.
 #[inline(always)]
 fn hidden_by_plane<S: Simd>(
     behind: &Floats<S>,

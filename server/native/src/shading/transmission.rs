@@ -7,7 +7,7 @@ use crate::assets::Level;
 use crate::lanes::*;
 
 pub(crate) struct BehindGlass {
-    /// Exposed radiance, down to one texel.
+    /// The mip levels of the exposed radiance, down to one texel.
     pub levels: Vec<Level>,
     pub image_from_relative: Affine3A,
     pub orthographic: bool,

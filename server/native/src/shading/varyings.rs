@@ -14,7 +14,7 @@ const CACHED: usize = 256;
 /// Pixels to be shaded.
 #[derive(Clone, Copy)]
 pub(crate) struct Fragments<S: Simd> {
-    /// The centres.
+    /// The pixels' centres.
     pub x: Floats<S>,
     pub y: Floats<S>,
     pub ids: Ints<S>,
@@ -48,11 +48,11 @@ impl<S: Simd> Fragments<S> {
 pub(crate) struct Varyings<S: Simd> {
     pub x: Floats<S>,
     pub y: Floats<S>,
-    /// Along the view axis, in metres.
+    /// The depth along the view axis, in metres.
     pub depth: Floats<S>,
     /// The column and the row of their block, if one primitive fills it. What hardly changes over that is found once.
     pub whole_block: Option<UVec2>,
-    /// Of such a block: how the texture coordinates change across and down at its middle, and its normal if it is flat.
+    /// How the texture coordinates change across and down at the middle of such a block, and its normal if it is flat.
     pub uv_slopes: [Vec4; 2],
     flat_normal: Option<Vec3>,
     /// What the slots are multiplied by.
@@ -221,7 +221,7 @@ impl<'a, S: Simd> Interpolator<'a, S> {
         self.planes.variants[style]
     }
 
-    /// At a block that one primitive fills.
+    /// Interpolates the attributes over a block that one primitive fills.
     #[inline(always)]
     pub fn at_whole(&mut self, id: PrimitiveId, (tile, block): (Rect, usize), variant: Variant) -> &Varyings<S> {
         let (planes, out) = (self.planes.of(id), &mut *self.varyings);
@@ -266,7 +266,7 @@ impl<'a, S: Simd> Interpolator<'a, S> {
 struct PlaneCache<'a> {
     scene: &'a Scene<'a>,
     viewport: &'a Viewport,
-    /// By style, the attributes that the pass reads.
+    /// The attributes that the pass reads for each style.
     variants: &'a [Variant],
     kept: Box<[Planes; CACHED]>,
 }

@@ -12,9 +12,9 @@ use crate::scene::{NOTHING, PrimitiveId, Scene};
 
 /// The first of each attribute's slots. All are divided by w.
 pub(super) const NORMAL: usize = 0;
-/// One over the depth under perspective, and else the depth.
+/// This slot holds one over the depth under perspective, and otherwise the depth.
 pub(super) const DEPTH: usize = 3;
-/// Both sets of coordinates.
+/// These slots hold both sets of texture coordinates.
 pub(super) const UVS: usize = 4;
 pub(super) const COLOR: usize = 8;
 pub(super) const TANGENT: usize = 12;

@@ -59,7 +59,7 @@ pub(super) struct Address {
 /// A light that casts shadows in one frame.
 pub(super) struct Projector {
     pub source: ShadowSource,
-    /// Of all that its pages depend on, besides the casters.
+    /// The hash of all that the light's pages depend on, besides the casters.
     pub hash: ContentHash,
     position: DVec3,
     range: f64,
@@ -141,25 +141,26 @@ pub(super) struct Frustum {
     pub forward: DVec3,
     /// A texel's side where `w` is one.
     pub texel: f64,
-    /// `None` for a sun.
+    /// The lamp's range, or `None` for a sun.
     pub lamp_range: Option<f64>,
 }
 
 impl Frustum {
-    /// Its four sides, which face inwards. They leave room for the ledges of what lies just outside.
+    /// The frustum's four side planes, which face inwards. They leave room for the ledges of what lies just outside.
     pub fn sides(&self) -> [DVec4; 4] {
         let ([x, y, w], end) = (self.rows, PAGE_TEXELS as f64 + LEDGE_TEXELS);
         [x + w * LEDGE_TEXELS, y + w * LEDGE_TEXELS, w * end - x, w * end - y]
     }
 
-    /// The most that any point of a box in world space has of what grows towards the light, and is linear across a page.
+    /// The greatest nearness of any point of a box in world space. Nearness grows towards the light, and is linear
+    /// across a page.
     pub fn nearness(&self, bounds: &DAabb) -> f64 {
         let [min, max] = [bounds.min, bounds.max].map(|corner| (corner - self.origin) * self.forward);
         let depth = min.min(max).element_sum();
         if self.lamp_range.is_some() { 1.0 / depth.max(0.0) } else { -depth }
     }
 
-    /// Says whether a box in world space may reach into it.
+    /// Returns a test of whether a box in world space may reach into the frustum.
     pub fn box_test(&self) -> impl Fn(&DAabb) -> bool + use<> {
         let (Self { origin, lamp_range, .. }, sides) = (*self, self.sides());
         move |bounds| {
@@ -168,7 +169,8 @@ impl Frustum {
         }
     }
 
-    /// Likewise for a box in an object's own space, given by its least and its greatest corner.
+    /// Returns a test of whether a box in an object's own space may reach within the frustum's sides. The box is given
+    /// by its least and its greatest corner.
     pub fn local_box_test(&self, relative_from_object: &DAffine3) -> impl Fn(Vec3, Vec3) -> bool + use<> {
         let DAffine3 { matrix3, translation } = *relative_from_object;
         let sides =

@@ -34,11 +34,11 @@ pub struct PageName(ContentHash, Address);
 
 struct KeptPage {
     page: Arc<Page>,
-    /// Of the casters that reach into it.
+    /// The hash of the casters that reach into the page, and of their levels of detail.
     contents: ContentHash,
     /// The version of the casters that it was last right for.
     version: u64,
-    /// Where the camera has a say in it.
+    /// The page's casters whose level of detail depends on the camera.
     switches: Box<[SwitchedCaster]>,
     used: Instant,
 }
@@ -51,7 +51,7 @@ struct SwitchedCaster {
 }
 
 impl ShadowCache {
-    /// Nothing, if the frame reads no pages.
+    /// Returns `None` if the frame reads no pages.
     pub fn for_frame<'a>(&'a self, packet: &'a FramePacket) -> Option<FrameShadows<'a>> {
         let (scene, options) = (packet.lighting.shadows.as_ref()?, &packet.view.options);
         let detail = Detail { error: options.pixel_error.min(1.0), is_beside_field: options.shadows == Shadows::Soft };
@@ -179,7 +179,7 @@ impl FrameShadows<'_> {
         Ok(page)
     }
 
-    /// Several at once, on all cores.
+    /// Finds or draws several pages at once, on all cores.
     pub fn pages(&self, wanted: &[(u32, u32)], supervisor: &dyn Supervisor) -> Result<Vec<Arc<Page>>, RenderError> {
         let page = |scratch: &mut _, &wanted| self.page(wanted, scratch, supervisor);
         wanted.par_iter().with_min_len(16).map_init(PageScratch::default, page).collect()

@@ -38,13 +38,13 @@ pub(super) struct DepthBuffer {
     pub nearness: Box<[f32; SAMPLES]>,
     /// Places in `triangles`.
     pub owners: Box<[u32; SAMPLES]>,
-    /// Those that have owned a sample.
+    /// The triangles that have owned a sample.
     pub triangles: Vec<PageTriangle>,
 }
 
 /// A triangle in a [`DepthBuffer`].
 pub(super) struct PageTriangle {
-    /// Relative to the frustum's origin.
+    /// The corners are relative to the frustum's origin.
     pub corners: [DVec3; 3],
     /// Whether it is shaded as a curved surface.
     pub is_curved: bool,
@@ -104,7 +104,7 @@ impl DepthBuffer {
             return Layer::uniform(Layer::NO_PLANE);
         }
         let mut planes: Vec<DVec4> = Vec::new();
-        // One more than there are triangles, for the samples that have none.
+        // There is one place more than there are triangles, for the samples that have none.
         let mut places = vec![UNPLACED; self.triangles.len() + 1];
         let mut samples = [[0; PAGE_SAMPLES]; PAGE_SAMPLES];
         for (row, owners) in self.owners.chunks_exact(PAGE_SAMPLES).enumerate() {

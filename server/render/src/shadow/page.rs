@@ -31,9 +31,9 @@ pub struct Page {
 
 /// What is translucent, and nearer to the light than anything opaque.
 pub struct Glass {
-    /// The first of it.
+    /// The translucent surfaces that the light meets first.
     pub nearest: Layer,
-    /// At each sample, the share of red, green and blue that gets through all of it, in ten bits each.
+    /// The share of red, green and blue that gets through all of the glass at each sample, in ten bits each.
     pub tints: Vec<u32>,
 }
 
@@ -58,8 +58,8 @@ pub(super) struct Detail {
 pub struct PageScratch {
     opaque: DepthBuffer,
     glass: DepthBuffer,
-    /// At each sample, what gets through the fronts of surfaces and what gets through their backs. A closed mesh of
-    /// single sides is seen through once, so light takes the lesser of the two and not their product.
+    /// The light that gets through the fronts of surfaces at each sample, and the light that gets through their backs.
+    /// A closed mesh of single sides is seen through once, so light takes the lesser of the two and not their product.
     through: Vec<[Vec3; 2]>,
 }
 

@@ -14,7 +14,7 @@ use super::{PAGE_SAMPLES, PAGE_TEXELS};
 const IN_PLANE: f64 = 2e-7;
 
 pub(super) struct Projected {
-    /// Each is positive inside. Over their sum, they are the weights of the opposite corners.
+    /// Each edge function is positive inside. Over their sum, they are the weights of the opposite corners.
     edges: [DVec3; 3],
     /// Grows towards the light, and is linear across the page.
     nearness: DVec3,
@@ -94,7 +94,7 @@ impl Projected {
         }
     }
 
-    /// Of its corners, at a sample.
+    /// The barycentric weights of the triangle's corners at a sample.
     #[inline]
     pub fn weights(&self, column: usize, row: usize) -> Vec3 {
         let weights = DVec3::from(self.edges.map(|edge| edge.dot(DVec3::new(column as f64, row as f64, 1.0))));
