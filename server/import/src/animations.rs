@@ -13,12 +13,13 @@ use crate::file::schema::{AccessorType, Animation, AnimationSampler, AnimationTa
 use crate::file::{Array, File};
 use crate::targets::{self, Targets};
 
-/// At most what a channel takes in a stored op besides its names, when both of its buffers have become blobs.
+/// The most bytes that a channel takes in a stored op, apart from its names, once both its buffers are blobs.
 const CHANNEL_BYTES: usize = 160;
-/// What that leaves of an op, beside its inline data and its labels.
+/// The bytes of an op that are left for channels, after its inline data and its labels.
 const MOST_CHANNEL_BYTES: usize = Limits::OP_BYTES as usize * 5 / 8;
 
-/// Appends an op for each animation, and returns the clips' ids. The clips that the nodes of an export name get theirs.
+/// Appends an op for each animation, and returns the clips' ids. Where the nodes of an export name a clip by its old
+/// id, they are given the new one.
 pub fn import(context: &Context, targets: &mut Targets, ops: &mut Vec<v1::Op>) -> Result<Vec<String>> {
     let (animations, users) = (&context.document().animations, NodesByObject::new(context));
     let (mut ids, mut new_ids) = (Vec::new(), BTreeMap::new());
@@ -136,7 +137,7 @@ fn locate(document: &Document, pointer: &str) -> Result<Option<(usize, Property)
     Ok(Property::from_gltf(owner, member).map(|property| (index, property)))
 }
 
-/// A channel that has no subject yet, and the bytes of its buffers.
+/// Returns a channel that has its keys but no subject yet, and the size of its buffers in bytes.
 fn keys(file: &File, sampler: &AnimationSampler, property: Property) -> Result<(v1::Channel, usize)> {
     let (interpolation, elements) = match sampler.interpolation.as_deref() {
         None | Some("LINEAR") => (Interpolation::Linear, 1),

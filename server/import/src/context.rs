@@ -12,13 +12,13 @@ pub struct Context<'a> {
     pub file: File<'a>,
     pub root: Root<'a>,
     pub tree: Tree,
-    /// See [`crate::extras::Directions::explicit`].
+    /// See [`crate::extras::ImportHints::explicit`].
     pub explicit: bool,
-    /// See [`crate::extras::Directions::ids`].
+    /// See [`crate::extras::ImportHints::ids`].
     pub is_export: bool,
-    /// By the index of their mesh.
+    /// The meshes that have an instance's overrides written into them, keyed by mesh index.
     pub overridden: BTreeMap<usize, OverriddenMesh>,
-    /// Those of `KHR_materials_variants`, each distinct.
+    /// The names of the `KHR_materials_variants` variants, made distinct.
     pub variant_names: Vec<String>,
 }
 

@@ -42,7 +42,7 @@ pub fn item<'a, T>(items: &'a [T], list: &str, index: usize) -> Result<&'a T> {
     items.get(index).ok_or_else(|| invalid!("{list}[{index}] does not exist: the file has {}", items.len()))
 }
 
-/// Messages quote the file, whose strings may have any length.
+/// Shortens a message. Messages quote the file, whose strings may have any length.
 pub fn shortened(mut text: String) -> String {
     const ENDS: usize = 500;
     if text.len() > 3 * ENDS {

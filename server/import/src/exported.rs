@@ -15,7 +15,7 @@ pub struct OverriddenMesh {
     pub overrides: Vec<String>,
 }
 
-/// By the index of their mesh.
+/// Finds the meshes that have an instance's overrides written into them, keyed by mesh index.
 pub fn overridden_meshes(document: &Document, root: Root) -> Result<BTreeMap<usize, OverriddenMesh>> {
     let variant = |(plain, overrides): (Int, Vec<Option<Int>>)| {
         item(&document.meshes, "meshes", plain.0)?;

@@ -17,7 +17,7 @@ pub fn member(extras: &Extras, name: &str) -> Option<Value> {
 
 type Members<'a> = BTreeMap<String, &'a RawValue>;
 
-/// Each level reads its text once more, and user data is never deeper than this.
+/// The depth to which JSON is parsed exactly. Each level reads its text once more, and user data is never deeper.
 pub const EXACT_DEPTH: usize = 32;
 
 /// Parses JSON with every number correctly rounded, so that writing it again gives the same digits. serde_json alone
@@ -54,16 +54,16 @@ fn oriel<T, E: std::fmt::Display>(
     member(extras, "oriel").filter(|value| !value.is_null()).map(read).transpose().at("extras.oriel")
 }
 
-/// Of a node: any components.
+/// Reads the components in a node's `extras.oriel`.
 pub fn components(extras: &Extras) -> Result<Option<v1::Entity>> {
     oriel(extras, json::from_value)
 }
 
-/// Of a mesh, a material or a texture.
+/// What `extras.oriel` says about a mesh, a material or a texture.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AssetNotes {
-    /// Its id in the world that it was exported from.
+    /// The asset's id in the world that it was exported from.
     pub id: String,
     /// User data that has a key `oriel` of its own.
     pub user_data: Option<Value>,
@@ -74,13 +74,13 @@ pub struct AssetNotes {
 }
 
 impl AssetNotes {
-    /// Those that cannot be read are of no use, and no reason to refuse a file.
+    /// Reads the notes. Notes that cannot be read are ignored, since they are no reason to refuse a file.
     pub fn read(extras: &Extras) -> Self {
         oriel(extras, |value| Self::deserialize(value)).ok().flatten().unwrap_or_default()
     }
 }
 
-/// Of a mesh: its `detail` and `gltf_default_material`.
+/// Reads `detail` and `gltf_default_material` from a mesh's `extras.oriel`.
 pub fn mesh(extras: &Extras) -> Result<v1::Mesh> {
     let read = |value: &Value| {
         let mut mesh = value.clone();
@@ -90,12 +90,12 @@ pub fn mesh(extras: &Extras) -> Result<v1::Mesh> {
     Ok(oriel(extras, read)?.unwrap_or_default())
 }
 
-/// Of a texture: [`AssetNotes::buffer_view`].
+/// Reads [`AssetNotes::buffer_view`] from a texture's `extras.oriel`.
 pub fn image_view(extras: &Extras) -> Result<Option<Int>> {
     Ok(oriel(extras, |value| AssetNotes::deserialize(value))?.and_then(|notes| notes.buffer_view))
 }
 
-/// Of the document. An export writes it.
+/// What the document's own `extras.oriel` says. An export writes it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ImportHints {

@@ -27,7 +27,7 @@ pub struct Entities<'a> {
 
 pub struct EntityIds<'a> {
     by_node: Vec<String>,
-    /// `None` for a name that several nodes share.
+    /// The node that has each name, or `None` if several nodes share it.
     by_name: HashMap<&'a str, Option<usize>>,
     taken: HashSet<String>,
 }

@@ -10,7 +10,7 @@ use crate::extras::{AssetNotes, EXACT_DEPTH, exact};
 use crate::file::File;
 use crate::file::schema::{Extras, Node, Text};
 
-/// Several of these must fit one op.
+/// The most bytes of extras that one object may have. Several such objects must fit one op.
 const MOST_EXTRAS_BYTES: usize = 256 << 10;
 const MOST_TEXT_BYTES: usize = 64 << 10;
 /// A digit and a comma of JSON become a value of about twice this size, in each of a few copies.
@@ -23,7 +23,8 @@ pub fn text(text: &Text) -> String {
 }
 
 impl File<'_> {
-    /// All of `extras` but Oriel's own member. What is no object goes under the empty key.
+    /// Converts all of `extras` but the `oriel` member to user data.
+    /// A value that is not an object goes under the empty key.
     pub fn user_data(&self, extras: &Extras, subject: &str) -> Result<Option<Struct>> {
         let Some(extras) = extras else { return Ok(None) };
         self.budget.admits(extras.get().len(), MEMORY_PER_BYTE)?;
@@ -59,7 +60,7 @@ impl File<'_> {
         Ok((if name == notes.id { String::new() } else { name }, user_data))
     }
 
-    /// For the root of the import.
+    /// Collects the file's copyright and extras, for the root of the import.
     pub fn info(&self, scene: Option<u32>, root: &str) -> Result<Option<Box<v1::FileInfo>>> {
         let document = &self.document;
         let scene = scene.map(|scene| scene as usize).or(document.scene.map(|scene| scene.0)).unwrap_or_default();
@@ -72,7 +73,7 @@ impl File<'_> {
         }))
     }
 
-    /// For a node with a camera or a light.
+    /// Collects the extras of a node's camera and light.
     pub fn attachment_info(&self, node: &Node, subject: &str) -> Result<Option<Box<v1::FileInfo>>> {
         let camera = node.camera.and_then(|camera| self.document.cameras.get(camera.0));
         let light = node

@@ -61,9 +61,9 @@ pub fn variant_names(document: &Document) -> Vec<String> {
 struct Converter<'a> {
     file: &'a File<'a>,
     root: Root<'a>,
-    /// By texture.
+    /// The image of each texture, by texture index.
     images: Vec<Option<ImageSource>>,
-    /// Image to the texture that was put for it. Textures that differ only in sampler share one.
+    /// The id of the texture that was put for each image. Textures that differ only in sampler share one.
     textures: BTreeMap<ImageSource, Option<String>>,
     ops: &'a mut Vec<v1::Op>,
     imported: &'a mut Vec<ImportedImage>,
@@ -171,7 +171,7 @@ impl Converter<'_> {
         }))
     }
 
-    /// Puts a texture if it is new, and gives its id. `None`: it has no image that can be read.
+    /// Puts a texture if it is new, and returns its id. Returns `None` if it has no image that can be read.
     fn texture(&mut self, Int(index): Int) -> Result<Option<String>> {
         let Some(image) = *item(&self.images, "textures", index)? else {
             return Ok(None);

@@ -99,7 +99,7 @@ fn first_mesh(recipe: &Recipe) -> Option<usize> {
     recipe.iter().flatten().next().map(|part| part.mesh)
 }
 
-/// By skin, the places of its joints among a mesh's.
+/// The range that each skin's joints take among a mesh's joints, keyed by skin index.
 type JointPlaces = BTreeMap<usize, Range<u32>>;
 
 /// The joints of all the skins of a recipe, one skin after another.
@@ -122,7 +122,7 @@ struct LevelBuilder<'a> {
 }
 
 impl LevelBuilder<'_> {
-    /// Also gives [`BuiltMesh::radius`].
+    /// Builds the levels of a recipe, and returns them with [`BuiltMesh::radius`].
     fn levels(&self, recipe: &Recipe) -> Result<(Vec<v1::MeshLevel>, f32)> {
         let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
         let mut levels = Vec::new();
@@ -147,7 +147,7 @@ impl LevelBuilder<'_> {
         Ok((levels, (high - low).max(Vec3::ZERO).length() / 2.0))
     }
 
-    /// Each primitive that has something to draw.
+    /// Reads the geometry of each primitive of a part that has something to draw.
     fn part(&self, part: &Part) -> Result<Vec<(Geometry, &Primitive)>> {
         let document = self.context.document();
         let mesh = &document.meshes[part.mesh];
@@ -193,7 +193,7 @@ impl LevelBuilder<'_> {
         Ok(Some(geometry))
     }
 
-    /// By the name of each variant, the id of its material.
+    /// Maps the name of each variant to the id of the primitive's material in that variant.
     fn variants(&self, primitive: &Primitive) -> Result<BTreeMap<String, String>> {
         let (Context { file, root, variant_names, .. }, mut variants) = (self.context, BTreeMap::new());
         for mapping in &primitive.extensions.variants.mappings {

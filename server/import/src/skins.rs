@@ -13,7 +13,7 @@ use crate::targets::Targets;
 /// The skins that nodes use.
 #[derive(Default)]
 pub struct Skins {
-    /// By skin, the first that has the same joints. The copies of one character then share their meshes.
+    /// Maps each skin to the first that has the same joints. The copies of one character then share their meshes.
     first_alike: BTreeMap<usize, usize>,
     joints: BTreeMap<usize, Vec<v1::Joint>>,
 }

@@ -8,12 +8,12 @@ use crate::ids::{EntityIds, Root};
 pub struct Targets<'a> {
     pub root: Root<'a>,
     pub ids: &'a EntityIds<'a>,
-    /// By node.
+    /// The entities, by node index.
     pub entities: &'a mut [v1::Entity],
 }
 
 impl Targets<'_> {
-    /// The one from `extras.oriel`, else its id without the root, which no other node has.
+    /// Returns a node's target: the one from `extras.oriel`, or else its id without the root, which no other node has.
     pub fn of(&mut self, node: usize) -> &str {
         self.entities[node]
             .animation_target

@@ -8,7 +8,7 @@ use oriel_scene::SubjectKind;
 
 use crate::error::shortened;
 
-/// Keeps the first message for each code and subject, and any that are added apart.
+/// The warnings of an import. Only the first message for each code and subject is kept, except by `add_each`.
 #[derive(Default)]
 pub struct Warnings(RefCell<BTreeMap<(&'static str, String, usize), String>>);
 
@@ -17,7 +17,7 @@ impl Warnings {
         self.0.borrow_mut().entry((code, subject.to_owned(), 0)).or_insert_with(|| shortened(message.into()));
     }
 
-    /// Adds one whatever has been added before.
+    /// Adds a warning even if there is already one with this code and subject.
     pub fn add_each(&self, code: &'static str, subject: &str, message: String) {
         let mut all = self.0.borrow_mut();
         let number = all.len() + 1;

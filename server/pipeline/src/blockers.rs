@@ -12,7 +12,7 @@ pub(crate) fn field_shapes(model: &Model) -> FieldShapes {
     model.field_shapes.get_or_init(shapes).clone()
 }
 
-/// What of a part is glass of one grade, or else solid.
+/// Returns the portion of a part that is glass of this grade, or the solid portion if `grade` is `None`.
 fn blocker(part: &Part, grade: Option<usize>) -> Option<Blocker> {
     let (geometry, surface) = (part.shape.geometry.clone(), part.surface.clone());
     if !part.stops_light() || (grade.is_some() && !surface.is_translucent()) {

@@ -17,7 +17,7 @@ const RELEVANT: Changed = (Changed::BOUNDS.union(Changed::TRANSFORM).union(Chang
 #[derive(Default)]
 pub(crate) struct CasterIndex {
     casters: Casters,
-    /// By [`EntityKey::index`].
+    /// Each entity's caster, indexed by [`EntityKey::index`].
     keys: Vec<Option<CasterKey>>,
     /// The entities to look at before the next frame. `None` means all of them.
     stale: Option<BTreeSet<EntityKey>>,

@@ -9,7 +9,7 @@ use crate::extraction::Subscription;
 use crate::lod::LevelHistory;
 use crate::{Drawing, Job};
 
-/// Asked now and then during slow work. True stops it.
+/// A callback that is asked now and then during slow work. Returning true stops the work.
 pub type IsCancelled<'a> = &'a (dyn Fn() -> bool + Sync);
 
 pub(crate) fn check_cancelled(is_cancelled: IsCancelled) -> Result<(), Error> {
@@ -41,22 +41,22 @@ pub enum Step<T> {
 /// A planned frame. It holds all that it needs, so the world may move on.
 pub struct PlannedFrame {
     pub revision: u64,
-    /// `None` for a view without outputs.
+    /// This is `None` for a view without outputs.
     pub drawing: Option<Drawing>,
     /// The distance field, when the picture reads it.
     pub field: Option<WithGlass<FieldJob>>,
-    /// Resolved to a transform and a projection.
+    /// The camera, resolved to a transform and a projection.
     pub camera: v1::Camera,
-    /// Extraction, culling, level of detail, and their timings.
+    /// The statistics and timings of extraction, culling and level of detail.
     pub stats: v1::FrameStats,
-    /// With `list_drawn`, sorted bytewise.
+    /// What is drawn, sorted bytewise. It is filled in only if the view sets `list_drawn`.
     pub drawn: Vec<v1::Drawn>,
     pub events: Vec<v1::PresenceEvent>,
     /// Nothing is waiting, dropped or still being prepared.
     pub complete: bool,
     /// Whether any entity plays a clip, so that the picture may depend on the time.
     pub is_playing: bool,
-    /// Under [`Completeness::Now`], preparation that this frame went without. Once it has run, the frame is stale.
+    /// The preparation that this frame went without under [`Completeness::Now`]. Once it has run, the frame is stale.
     pub pending: Vec<Job>,
 }
 

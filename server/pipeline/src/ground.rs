@@ -6,9 +6,9 @@ use glam::{Affine3A, DVec3, Quat, Vec3};
 use oriel_packet::{Casters, Coverage, Draw, EntityIndex, Faces, Instance, Phase, Surface};
 use oriel_scene::{Geometry, Material};
 
-/// How far it reaches, in sizes of what stands on it. A sun that is one degree high casts shadows that long.
+/// How far the ground reaches, in sizes of what stands on it. A sun one degree high casts shadows that long.
 const REACH: f32 = 60.0;
-/// It lies this share of that size lower, so that a floor of the world's own hides it.
+/// The ground is lowered by this share of the size of what stands on it, so that the world's own floor hides it.
 const GAP: f32 = 1e-4;
 
 static SQUARE: LazyLock<(Arc<Geometry>, Surface)> = LazyLock::new(|| {
@@ -19,20 +19,20 @@ static SQUARE: LazyLock<(Arc<Geometry>, Surface)> = LazyLock::new(|| {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ground {
-    /// Under the middle of the casters, at their lowest point.
+    /// The point under the middle of the casters, at the height of their lowest point.
     center: DVec3,
     size: f32,
 }
 
 impl Ground {
-    /// `None` if nothing casts a shadow.
+    /// Returns the ground under the casters, or `None` if nothing casts a shadow.
     pub(crate) fn under(casters: &Casters) -> Option<Self> {
         let bounds = casters.bounds()?;
         let center = bounds.center().with_y(casters.lowest());
         center.is_finite().then_some(Self { center, size: (bounds.max - bounds.min).max_element() as f32 })
     }
 
-    /// It owns no pixel of the ids, so its entity means nothing.
+    /// The ground owns no pixel of the id output, so the entity of its draw means nothing.
     pub(crate) fn draw(self, anchor: DVec3) -> Draw {
         let size = self.size;
         let center = (self.center - anchor).as_vec3() - Vec3::Y * GAP * size;

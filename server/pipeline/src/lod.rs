@@ -93,7 +93,7 @@ impl<'a> LevelPicker<'a> {
         Some(Choice { level, fade })
     }
 
-    /// The figures but for clusters and triangles, and what the stream's next frame starts from.
+    /// Returns the statistics, apart from clusters and triangles, and the history for the stream's next frame.
     pub fn finish(self) -> (v1::LodStats, LevelHistory) {
         (self.stats, self.history)
     }

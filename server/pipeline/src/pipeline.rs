@@ -27,7 +27,7 @@ pub struct Pipeline {
     edited: bool,
     /// Whether catching up was cut short by a panic, which leaves the stages half updated.
     is_torn: bool,
-    /// Spent catching up since the last frame.
+    /// The time spent catching up since the last frame.
     pub(crate) extract_time: Duration,
     /// The box around every instance, unless one of them has changed since it was found.
     total_bounds: Option<Option<Aabb>>,
@@ -65,7 +65,8 @@ impl Pipeline {
         &self.world
     }
 
-    /// For applying and reverting edits. Settling it here would hide the changes from the stages.
+    /// Returns the world, for applying and reverting edits.
+    /// Do not settle it: that would hide the changes from the stages.
     pub fn world_mut(&mut self) -> &mut World {
         if self.world.posed_rigs().next().is_some() {
             self.rest();
@@ -158,7 +159,7 @@ impl Pipeline {
         Ok(response)
     }
 
-    /// All but the world's id and uid.
+    /// Describes the world, but leaves its id and uid empty.
     pub fn info(&mut self) -> v1::World {
         self.settle();
         if self.total_bounds.is_none() {
@@ -180,7 +181,7 @@ impl Pipeline {
         joined(self.extraction.warnings(&self.world, most), self.visibility.warnings(most), most)
     }
 
-    /// Likewise for the warnings that the edits before the latest [`Self::settle`] raised.
+    /// The first `most` warnings that the edits before the latest [`Self::settle`] raised, and how many there are.
     pub fn new_warnings(&mut self, most: usize) -> (Vec<v1::Warning>, u32) {
         self.settle();
         joined(self.extraction.new_warnings(&self.world, most), self.visibility.new_warnings(most), most)
@@ -211,7 +212,7 @@ impl Pipeline {
     }
 }
 
-/// Two lists of the first warnings, each with how many there are in all, as one.
+/// Joins two lists of first warnings, each of which comes with how many there are in all.
 fn joined(first: (Vec<v1::Warning>, u32), second: (Vec<v1::Warning>, u32), most: usize) -> (Vec<v1::Warning>, u32) {
     (first.0.into_iter().chain(second.0).take(most).collect(), first.1 + second.1)
 }

@@ -26,7 +26,7 @@ impl Pipeline {
         self.set_moments(roots.iter().map(|&root| (root, self.world.moment(root, time))).collect());
     }
 
-    /// Likewise, but puts the others at rest.
+    /// Poses these rigs for a view's time, and puts the others at rest.
     pub(crate) fn pose_only(&mut self, roots: &Roots, time: f64) {
         let resting = self.world.posed_rigs().filter(|root| !roots.contains(root)).map(|root| (root, None));
         self.set_moments(resting.chain(roots.iter().map(|&root| (root, self.world.moment(root, time)))).collect());

@@ -31,7 +31,7 @@ pub struct Caches {
 /// A primitive's geometry, with the places where what is made from it is kept.
 pub(crate) struct PreparedGeometry {
     pub geometry: Arc<Geometry>,
-    /// By [`UvFidelity`], if it is virtualized.
+    /// The hierarchy for each [`UvFidelity`], if the geometry is virtualized.
     hierarchies: Option<[Arc<Slot<HierarchyKey, Hierarchy>>; 2]>,
     /// Ray casts and shadows share it.
     pub tree: Arc<OnceLock<TriangleTree>>,
@@ -63,7 +63,7 @@ impl PreparedGeometry {
         mesh.levels.iter().map(|level| level.primitives.iter().map(|part| shape(&part.geometry)).collect()).collect()
     }
 
-    /// One that is never simplified.
+    /// Wraps geometry that is never simplified.
     pub fn as_given(geometry: Arc<Geometry>) -> Self {
         Self { geometry, hierarchies: None, tree: Arc::default(), shell: OnceLock::new() }
     }
@@ -72,12 +72,12 @@ impl PreparedGeometry {
         self.hierarchies.is_some()
     }
 
-    /// `None` until its job has run.
+    /// Returns `None` until the hierarchy's job has run.
     pub fn hierarchy(&self, finish: UvFidelity) -> Option<&Arc<Hierarchy>> {
         self.hierarchies.as_ref()?[finish as usize].get()
     }
 
-    /// Builds it on first use, which is slow.
+    /// Builds the tree on first use, which is slow.
     pub fn tree(&self) -> &TriangleTree {
         self.tree
             .get_or_init(|| TriangleTree::build(&self.geometry.positions, self.geometry.triangles().as_flattened()))

@@ -16,7 +16,7 @@ use crate::sample::check_point;
 
 /// Making a target of an instance takes about as long as this many crossings of its box.
 const CROSSINGS_PER_TARGET: usize = 8;
-/// Likewise for posing a rig.
+/// Posing a rig takes about as long as this many crossings of its box.
 const CROSSINGS_PER_RIG: usize = 256;
 
 /// Rays, with at least the instances whose boxes they cross.
@@ -30,7 +30,8 @@ pub(crate) struct Target {
     pub bounds: Aabb,
     pub world_from_mesh: DAffine3,
     pub model: Arc<Model>,
-    /// For a transform without an inverse: the positions of each part along the world's axes, and a tree over them.
+    /// The positions of each part along the world's axes, and a tree over them.
+    /// Only a transform without an inverse needs these.
     flattened: OnceLock<Vec<(Vec<Vec3>, TriangleTree)>>,
 }
 
@@ -171,7 +172,7 @@ impl Target {
     }
 }
 
-/// `None` for a transform that squashes space flat, to within the rounding of single precision.
+/// Returns `None` for a transform that squashes space flat, to within the rounding of single precision.
 fn invert(matrix: DAffine3) -> Option<DAffine3> {
     let axes = matrix.matrix3;
     let box_volume = axes.x_axis.length() * axes.y_axis.length() * axes.z_axis.length();

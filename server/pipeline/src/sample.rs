@@ -44,7 +44,7 @@ impl Pipeline {
 }
 
 impl SampleTask {
-    /// Slow when cells must be composited first.
+    /// Takes the samples. This is slow when cells must be composited first.
     pub fn run(self, is_cancelled: IsCancelled) -> Result<Vec<v1::FieldSample>, Error> {
         loop {
             check_cancelled(is_cancelled)?;

@@ -62,7 +62,7 @@ impl Aabb {
         Self::new(self.min - margin, self.max + margin)
     }
 
-    /// Around this box when it is moved, however the move rounds.
+    /// The box around this one when it is moved, however the move rounds.
     pub fn shifted(&self, by: DVec3) -> Self {
         let (min, max) = (self.min.as_dvec3() + by, self.max.as_dvec3() + by);
         let (low, high) = (min.as_vec3(), max.as_vec3());
@@ -72,12 +72,12 @@ impl Aabb {
         )
     }
 
-    /// Around the sum of any point of this box and any of the other.
+    /// The box around the sum of any point of this box and any point of the other.
     pub(crate) fn plus(&self, other: &Self) -> Self {
         Self::new(self.min + other.min, self.max + other.max)
     }
 
-    /// Around their product, axis by axis. Neither may be empty.
+    /// The box around the product, axis by axis, of any point of this box and any of the other. Neither may be empty.
     pub(crate) fn times(&self, other: &Self) -> Self {
         Self::from_points([self.min * other.min, self.min * other.max, self.max * other.min, self.max * other.max])
     }
@@ -93,7 +93,7 @@ impl Aabb {
         (self.min.cmple(point) & point.cmple(self.max)).all()
     }
 
-    /// Zero inside the box.
+    /// The distance to a point, which is zero inside the box.
     #[inline]
     pub fn distance(&self, point: Vec3) -> f32 {
         (self.min - point).max(point - self.max).max(Vec3::ZERO).length()

@@ -11,22 +11,22 @@ bitflags::bitflags! {
         /// It is gone, and the world knows nothing of it. No other flag is set with this. The key may never have been
         /// reported before, and is not reused before the next edit.
         const REMOVED = 1 << 1;
-        /// Its world transform, by its own doing or an ancestor's.
+        /// Its world transform changed, by its own doing or an ancestor's.
         const TRANSFORM = 1 << 2;
-        /// Whether it or an ancestor is hidden.
+        /// It or an ancestor was hidden or shown.
         const HIDDEN = 1 << 3;
-        /// Its own parent.
+        /// It got another parent.
         const PARENT = 1 << 4;
         /// It or an ancestor got another parent, became or ceased to be a room or a rig, or had its room group, its
         /// animation target or its variant changed.
         const ANCESTRY = 1 << 5;
-        /// The world box of its instance: set with `TRANSFORM`, `INSTANCE`, `MESH` and `POSE`.
+        /// The world box of its instance changed. This is set with `TRANSFORM`, `INSTANCE`, `MESH` and `POSE`.
         const BOUNDS = 1 << 6;
         /// The mesh that it names arrived, was replaced or was removed.
         const MESH = 1 << 7;
-        /// Its [`crate::MeshPose`].
+        /// Its [`crate::MeshPose`] changed.
         const POSE = 1 << 18;
-        /// This component or its variant, and so its model. The rest are components too.
+        /// Its instance or its variant changed, and so did its model. The flags below stand for components too.
         const INSTANCE = 1 << 8;
         const LOD_SWITCH = 1 << 9;
         const CULL = 1 << 10;
@@ -43,14 +43,15 @@ bitflags::bitflags! {
 }
 
 impl Changed {
-    /// What descendants get too.
+    /// The flags that pass on to descendants.
     pub(crate) const INHERITED: Self = Self::TRANSFORM.union(Self::HIDDEN).union(Self::ANCESTRY);
 }
 
 /// What changed between two calls of [`crate::World::settle`].
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// Each key once, in no particular order. An id that was despawned and spawned again has a new key.
+    /// The changed entities, each once and in no particular order.
+    /// An id that was despawned and spawned again has a new key.
     pub entities: Vec<(EntityKey, Changed)>,
     /// Models that got their first user.
     pub models_added: Vec<ModelKey>,

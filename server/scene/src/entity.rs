@@ -14,7 +14,7 @@ pub struct Entity {
     pub(crate) id: Arc<str>,
     parent: Option<Arc<str>>,
     name: Option<Box<str>>,
-    /// Its translation, rotation and scale.
+    /// The translation, the rotation and the scale.
     transform: Option<(Option<v1::Vec3>, Option<v1::Quat>, Option<v1::Vec3>)>,
     hidden: Option<bool>,
     pub(crate) instance: Option<Arc<Instance>>,
@@ -24,7 +24,7 @@ pub struct Entity {
     rare: Option<Box<RareComponents>>,
 }
 
-/// What most worlds have none of, and others have on most entities.
+/// The components that most worlds do not use at all, and that others have on most entities.
 #[derive(Debug, Default, PartialEq)]
 struct AnimationComponents {
     translation_offset: Option<v1::Offset>,
@@ -175,7 +175,7 @@ impl Entity {
         &self.id
     }
 
-    /// Its name for people, which may be empty.
+    /// The entity's display name, which may be empty.
     pub fn name(&self) -> &str {
         self.name.as_deref().unwrap_or_default()
     }
@@ -234,17 +234,17 @@ impl Entity {
         self.animated.as_ref()?.animation_target.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// Of its mesh's morph targets.
+    /// The weights of its mesh's morph targets.
     pub(crate) fn weights(&self) -> Option<&[f32]> {
         Some(&self.rare.as_ref()?.source.morph.as_ref()?.weights)
     }
 
-    /// `Some(None)` if it names the empty variant, which stands for none.
+    /// Returns `Some(None)` if the entity names the empty variant, which stands for none.
     pub(crate) fn variant(&self) -> Option<Option<&Arc<str>>> {
         self.rare.as_ref().filter(|rare| rare.source.variant.is_some()).map(|rare| rare.variant.as_ref())
     }
 
-    /// Its own flag; [`crate::World::is_hidden`] counts its ancestors too.
+    /// Whether the entity itself is hidden. [`crate::World::is_hidden`] counts its ancestors too.
     pub fn hidden(&self) -> bool {
         self.hidden.unwrap_or(false)
     }
@@ -257,7 +257,7 @@ impl Entity {
         self.lod_switch.as_deref()
     }
 
-    /// With defaults filled in.
+    /// The entity's culling settings, with defaults filled in.
     pub fn cull(&self) -> Cull {
         self.cull.unwrap_or_default().into()
     }
@@ -279,7 +279,7 @@ impl Entity {
         self.rare.as_ref()?.occluder.as_ref()
     }
 
-    /// As it was set; [`crate::World::light`] gives it as it is posed.
+    /// The light as it was set. [`crate::World::light`] gives it as it is posed.
     pub fn light(&self) -> Option<&Light> {
         self.rare.as_ref()?.light.as_ref()
     }
@@ -288,7 +288,7 @@ impl Entity {
         self.rare.as_ref()?.camera.as_ref()
     }
 
-    /// In local space.
+    /// The notifier's box, in local space.
     pub fn notifier(&self) -> Option<Aabb> {
         self.rare.as_ref()?.notifier
     }

@@ -20,7 +20,7 @@ pub enum ErrorKind {
     Precondition,
     /// The world is not in the state that a condition asks for.
     Conflict,
-    /// Past the limit of this name.
+    /// The request is past the limit of this name.
     Limit(&'static str),
     Cancelled,
     /// The server's own fault, such as a store that cannot be read.

@@ -12,7 +12,7 @@ impl EntityKey {
         Self(NonZeroU32::MIN.saturating_add(index as u32))
     }
 
-    /// Dense, for flat arrays.
+    /// The key as a dense index, for flat arrays.
     #[inline]
     pub fn index(self) -> usize {
         self.0.get() as usize - 1

@@ -6,9 +6,9 @@ pub struct Limits {
     pub ops_per_edit: u64,
     pub entities: u64,
     pub hierarchy_depth: u64,
-    /// One image, once decoded.
+    /// The most bytes that one image may take once it is decoded.
     pub image_bytes: u64,
-    /// All the geometry and pixels that one edit expands to.
+    /// The most bytes of geometry and pixels that one edit may expand to.
     pub import_bytes: u64,
     pub frame_side: u64,
     pub frame_pixels: u64,
@@ -20,14 +20,14 @@ pub struct Limits {
 impl Limits {
     /// The longest id, in bytes. With the next limit it keeps every op well inside one message.
     pub const ID_BYTES: u64 = 4096;
-    /// The encoded size of one entity or asset, without its bulk data.
+    /// The greatest encoded size of one entity or asset, without its bulk data.
     pub const OP_BYTES: u64 = 2 << 20;
     /// The encoded size past which an edit's undo becomes a blob.
     pub const UNDO_BYTES: u64 = 3 << 20;
     /// Coordinates and scale factors up to this can be multiplied, then squared, within an `f32`.
     pub const COORDINATE: f32 = 1e9;
 
-    /// For replaying what was accepted once, whatever the limits are now.
+    /// No limits at all, for replaying what was accepted once, whatever the limits are now.
     pub const NONE: Self = Self {
         ops_per_edit: u64::MAX,
         entities: u64::MAX,

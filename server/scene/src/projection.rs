@@ -12,9 +12,9 @@ pub enum Lens {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Projection {
     pub lens: Lens,
-    /// Above 0, or 0 too when orthographic. `None` leaves it to adapt to the world.
+    /// The near distance is above 0, or may be 0 when orthographic. `None` leaves it to adapt to the world.
     pub near: Option<f32>,
-    /// Infinite when there is no far plane.
+    /// The far distance, which is infinite when there is no far plane.
     pub far: f32,
 }
 

@@ -7,7 +7,7 @@ use crate::{At, Error, Stages, check};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub fallback_material: Option<String>,
-    /// For instances that name none.
+    /// The stages of instances that name none.
     pub stages: Stages,
     pub geometry_budget_bytes: Option<u64>,
     pub reference_fov_y: Option<f32>,
@@ -28,7 +28,7 @@ pub struct FieldSettings {
 pub struct Environment {
     pub source: EnvironmentSource,
     pub intensity: f32,
-    /// Radians about +Y.
+    /// The rotation about +Y, in radians.
     pub rotation: f32,
 }
 

@@ -19,7 +19,7 @@ pub struct Culled {
     /// The lights that may touch something visible.
     pub lights: Vec<EntityKey>,
     pub stats: v1::CullStats,
-    /// For the first of `visible`. The rest may show anywhere.
+    /// The regions of the first entries of `visible`. The rest may show anywhere.
     regions: Vec<[f32; 4]>,
 }
 

@@ -66,7 +66,7 @@ impl Visibility {
         self.warnings.all(limit)
     }
 
-    /// Likewise for the warnings that the last [`Visibility::update`] raised, and that were not there before it.
+    /// The first `limit` warnings that are new since the last [`Visibility::update`] began, and how many there are.
     pub fn new_warnings(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
         self.warnings.raised(limit)
     }

@@ -11,7 +11,7 @@ use crate::view::ViewVolume;
 
 /// Stands for no limit, and is small enough to compute with.
 const BOUNDLESS: f32 = 1e18;
-/// Up to this many lamps each scan the visible objects, which is cheaper than indexing those.
+/// With up to this many lamps, each scans the visible objects, which is cheaper than indexing them.
 const FEW_LAMPS: usize = 64;
 /// A lamp that has narrowly missed this many boxes of the index is kept, so the cost is never lamps times objects.
 const MOST_TESTS: u32 = 512;

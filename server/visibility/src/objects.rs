@@ -17,7 +17,7 @@ pub(crate) enum Status {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ObjectState {
     pub status: Status,
-    /// `None` while its mesh is absent.
+    /// This is `None` while the object's mesh is absent.
     pub bounds: Option<Aabb>,
     pub anchor: Anchor,
     /// The room whose hull it counts towards, if that is estimated.
@@ -26,7 +26,7 @@ pub(crate) struct ObjectState {
 
 #[derive(Default)]
 pub(crate) struct Object {
-    /// `None` without an instance.
+    /// This is `None` for an entity without an instance.
     pub state: Option<ObjectState>,
     pub rooms: Rooms,
     index_kind: Option<IndexKind>,
@@ -42,14 +42,14 @@ enum IndexKind {
 
 #[derive(Default)]
 pub(crate) struct Objects {
-    /// Drawable and in some room.
+    /// The objects that are drawable and in some room.
     pub housed: BoxTree<EntityKey>,
-    /// Drawable and in none.
+    /// The objects that are drawable and in no room.
     pub loose: BoxTree<EntityKey>,
-    /// Not drawable.
+    /// The objects that are not drawable.
     idle: BoxTree<EntityKey>,
     slots: Vec<Object>,
-    /// By status.
+    /// The number of objects with each status.
     counts: [u32; 3],
     stale: Vec<EntityKey>,
 }
@@ -71,7 +71,7 @@ impl Objects {
         self.counts[status as usize]
     }
 
-    /// Each object that has a box is in one of them.
+    /// Each object that has a box is in one of these trees.
     pub fn trees(&self) -> [&BoxTree<EntityKey>; 3] {
         [&self.housed, &self.loose, &self.idle]
     }

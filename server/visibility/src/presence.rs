@@ -17,7 +17,7 @@ const MOST_STOOD_IN: usize = 16;
 /// What a stream has been told. Events are the difference to it, so frames that are skipped lose none.
 #[derive(Clone, Debug, Default)]
 pub struct PresenceState {
-    /// Ids, and when their entities were spawned.
+    /// The ids of the entities that are present, each with the update that spawned it.
     present: BTreeMap<Arc<str>, u64>,
     /// What `present` was computed from.
     inputs: Option<(u64, Presence, BTreeSet<EntityKey>)>,
@@ -106,7 +106,7 @@ impl Visibility {
                 }
             },
         );
-        // One with no home, such as one between two hulls, is present by touching alone.
+        // A watcher with no home, such as one between two hulls, is present by touching alone.
         touching.into_iter().filter_map(move |(key, bounds)| {
             let (its_rooms, _) = self.graph.place(&bounds, self.anchor(world, key));
             (its_rooms.is_empty() || its_rooms.iter().any(|room| rooms.contains(room))).then_some(key)

@@ -55,7 +55,7 @@ fn connected(graph: &Graph, room: EntityKey) -> BTreeSet<EntityKey> {
     rooms
 }
 
-/// `None` if it takes more than the budget.
+/// Returns `None` if the search takes more than the budget.
 fn potentially_visible(graph: &Graph, room: EntityKey) -> Option<BTreeSet<EntityKey>> {
     let mut flood =
         Flood { graph, panes: Vec::new(), panes_of: HashMap::default(), passed: BTreeSet::new(), budget: BUDGET };

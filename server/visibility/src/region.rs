@@ -8,12 +8,13 @@ use crate::Visibility;
 use crate::view::{CullCamera, ViewVolume};
 
 impl Visibility {
-    /// Those whose world boxes meet this one.
+    /// The instances whose world boxes meet `region`.
     pub fn in_box(&self, region: &Aabb) -> Vec<EntityKey> {
         self.meeting(|bounds| bounds.intersects(region))
     }
 
-    /// Those of them that are at least `size` long, unless there are more than `most`. The search stops there.
+    /// The drawable instances that meet `region` and are at least `size` long.
+    /// Stops and returns `None` if there are more than `most`.
     pub fn few_in_box(&self, region: &Aabb, size: f32, most: usize) -> Option<Vec<EntityKey>> {
         let (mut keys, is_full) = (Vec::new(), Cell::new(false));
         let meets = |bounds: &Aabb| !is_full.get() && bounds.intersects(region) && bounds.size() >= size;
@@ -26,7 +27,7 @@ impl Visibility {
         (!is_full.get()).then_some(keys)
     }
 
-    /// Those whose world boxes meet a camera's frustum.
+    /// The instances whose world boxes meet a camera's frustum.
     pub fn in_frustum(&self, camera: &Camera) -> Vec<EntityKey> {
         let lens = CullCamera::new(camera);
         let frustum = ViewVolume::new(&lens, &lens.screen);

@@ -44,7 +44,7 @@ impl Visibility {
         &self.rigs.all
     }
 
-    /// Those that bear on everything. The other searches leave them out, and expect them to be posed.
+    /// The rigs that bear on everything. The other searches leave them out, and expect them to be posed.
     pub fn unbounded_rigs(&self) -> &BTreeSet<EntityKey> {
         &self.rigs.unbounded
     }
@@ -57,7 +57,7 @@ impl Visibility {
         self.rigs_where(meets_ray(origin, direction))
     }
 
-    /// Those that come within `margin` metres of what a camera sees. One may be listed several times.
+    /// The rigs that come within `margin` metres of what a camera sees. A rig may be listed several times.
     pub fn rigs_in_view(&self, camera: &Camera, culling: Culling, margin: f32) -> Vec<EntityKey> {
         if culling == Culling::None || self.rigs.bounded.len() == 0 {
             return self.rigs_where(|_| true);
@@ -79,7 +79,8 @@ impl Visibility {
         windows.flat_map(|(window, room)| search(ViewVolume::new(&lens, window), room)).collect()
     }
 
-    /// Those whose shadows, widened by `margin` metres, may fall in a camera's frustum. `sun` is the way to a view's own.
+    /// The rigs whose shadows, widened by `margin` metres, may fall in a camera's frustum.
+    /// `sun` is the direction to the view's own sun.
     pub fn rigs_shading(&self, world: &World, camera: &Camera, sun: Option<Vec3>, margin: f32) -> Vec<EntityKey> {
         let view = ViewVolume::whole(&CullCamera::new(camera));
         let mut lights = self.lights.casting_into(world, &view);

@@ -17,7 +17,7 @@ pub(crate) struct Shadows<'a> {
     lens: &'a CullCamera,
     shadows: Vec<(EntityKey, Window, Shadow)>,
     across: u32,
-    /// Row by row, positions in `shadows`.
+    /// The tiles, row by row. Each lists indices into `shadows`.
     tiles: Vec<Vec<usize>>,
 }
 

@@ -61,7 +61,7 @@ impl Visibility {
         self.occluders.tidy();
     }
 
-    /// Every component but the instance.
+    /// Follows the changes to every component of an entity but its instance.
     fn follow_fixtures(&mut self, world: &World, key: EntityKey, changed: Changed, reshaped: &mut Reshaped) {
         let affects = |flags| changed.intersects(flags | Changed::TRANSFORM | Changed::REMOVED);
         if affects(Changed::ROOM | Changed::ANCESTRY) {

@@ -29,7 +29,7 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    /// Its place in a list, which puts a level's structure before its contents, and its code.
+    /// Returns the fault's rank in a list, which puts a level's structure before its contents, and its code.
     fn kind(&self) -> (u8, &'static str) {
         match self {
             Self::PortalWithoutRoom => (0, "portal_without_room"),
@@ -102,7 +102,8 @@ type WarningKey = (u8, Arc<str>);
 pub(crate) struct Warnings {
     faults: BTreeMap<WarningKey, Fault>,
     entries: HashMap<(EntityKey, Role), SmallVec<[WarningKey; 1]>>,
-    /// Since [`Warnings::start_round`]: what is new, and what was there before and is gone for now.
+    /// `raised` holds what is new since [`Warnings::start_round`], and `lifted` what was there before and is gone for
+    /// now.
     raised: BTreeSet<WarningKey>,
     lifted: BTreeSet<WarningKey>,
 }
@@ -135,12 +136,12 @@ impl Warnings {
         self.entries.get(&(key, role)).into_iter().flatten().filter_map(|entry| self.faults.get(entry))
     }
 
-    /// The first `limit` of them, and how many there are.
+    /// The first `limit` warnings, and how many there are.
     pub fn all(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
         self.list(self.faults.keys(), limit)
     }
 
-    /// Likewise for those of this round.
+    /// The first `limit` warnings that are new in this round, and how many there are.
     pub fn raised(&self, limit: usize) -> (Vec<v1::Warning>, u32) {
         self.list(self.raised.iter(), limit)
     }

@@ -173,7 +173,7 @@ impl File<'_> {
         Ok(values)
     }
 
-    /// Without elements, zeros.
+    /// Converts the elements' components to `T`. Returns zeros if there are no elements.
     fn widen<T: Scalar>(&self, elements: Option<Elements>, count: usize, width: usize) -> Result<Vec<T>> {
         self.budget.charge(count, width * size_of::<T>()).at(format_args!("count {count}"))?;
         let mut values = vec![T::zeroed(); count * width];

@@ -10,7 +10,7 @@ use bytes::Bytes;
 pub struct Array<T>(Arc<Vec<T>>);
 
 impl<T: Pod + Send + Sync> Array<T> {
-    /// Copies first if the numbers are shared.
+    /// Returns the numbers for writing, and copies them first if they are shared.
     pub fn make_mut(&mut self) -> &mut [T] {
         Arc::make_mut(&mut self.0).as_mut_slice()
     }

@@ -33,7 +33,7 @@ pub type Extras = Option<Box<RawValue>>;
 /// Words for people. A file is not refused for having something else there.
 pub type Text = Option<Box<RawValue>>;
 
-/// Semantic to accessor.
+/// A map from attribute semantic to accessor index.
 pub type Attributes = BTreeMap<String, Int>;
 
 /// What decides whether the rest can be read at all.
@@ -213,7 +213,7 @@ pub struct SparsePart {
     pub buffer_view: Int,
     #[serde(default)]
     pub byte_offset: Int,
-    /// Of the indices only.
+    /// Only the indices have a component type.
     #[serde(default)]
     pub component_type: Int,
 }
@@ -263,7 +263,7 @@ pub struct Mapping {
 #[serde(rename_all = "camelCase")]
 pub struct Draco {
     pub buffer_view: Int,
-    /// Semantic to the attribute's unique id in the stream.
+    /// A map from semantic to the attribute's unique id in the stream.
     pub attributes: Attributes,
 }
 
@@ -396,7 +396,7 @@ pub struct Material {
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
-    /// They are read by the pointers of the slots' tables.
+    /// The extensions stay JSON, and are read through the JSON pointers in the tables of material slots.
     pub extensions: Value,
 }
 
@@ -451,9 +451,9 @@ pub struct TextureInfo {
     pub index: Int,
     #[serde(default)]
     pub tex_coord: Int,
-    /// Of a normal texture.
+    /// Only a normal texture has a scale.
     pub scale: Option<f32>,
-    /// Of an occlusion texture.
+    /// Only an occlusion texture has a strength.
     pub strength: Option<f32>,
     #[serde(default)]
     pub extensions: TextureInfoExtensions,

@@ -8,13 +8,13 @@ use crate::error::{Result, require};
 use crate::file::Array;
 use crate::file::schema::AccessorType;
 
-/// The numbers that a target adds to a position, a normal, a tangent, a colour and the two texture coordinates.
+/// How many numbers a target adds to a position, a normal, a tangent, a colour and the two texture coordinates.
 pub const TARGET_WIDTHS: [usize; 6] = [3, 3, 3, 4, 2, 2];
 
-/// By [`TARGET_WIDTHS`]. An attribute that it leaves alone is empty.
+/// A target's displacements, in the order of [`TARGET_WIDTHS`]. An attribute that it leaves alone is empty.
 pub type MorphTarget = [Array<f32>; 6];
 
-/// The same number of joints for each vertex, or none.
+/// The joints that move each vertex. Every vertex has the same number of them, which may be zero.
 #[derive(Clone, Default)]
 pub struct Influences {
     pub per_vertex: usize,

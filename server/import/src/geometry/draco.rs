@@ -7,7 +7,7 @@ use crate::error::{Error, Result, invalid};
 use crate::file::schema::Draco;
 use crate::file::{Array, Component, File};
 
-/// What a point or a face takes at the least: three 4-byte numbers.
+/// The fewest bytes that a point or a face takes: three 4-byte numbers.
 const ELEMENT_BYTES: usize = 12;
 
 pub struct DracoMesh<'a> {

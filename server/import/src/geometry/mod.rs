@@ -47,7 +47,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// `uv_sets` are the glTF sets that become the protocol's two. `None`: there is nothing to draw.
+    /// `uv_sets` are the glTF sets that become the protocol's two. Returns `None` if there is nothing to draw.
     pub fn read(
         file: &File,
         primitive: &Primitive,
@@ -90,7 +90,7 @@ impl Geometry {
         Ok(Some(geometry))
     }
 
-    /// It changes only the attributes that the primitive has.
+    /// Reads a morph target, for only the attributes that the primitive has.
     fn read_target(&self, source: &AttributeReader, target: usize, uv_sets: [usize; 2]) -> Result<MorphTarget> {
         let [uvs, uvs1] = uv_sets.map(|set| format!("TEXCOORD_{set}"));
         let names = ["POSITION", "NORMAL", "TANGENT", "COLOR_0", &uvs, &uvs1];
@@ -102,7 +102,8 @@ impl Geometry {
         Ok(changes)
     }
 
-    /// Zeroes shading values that are not finite, which exporters write for degenerate faces. True if there were any.
+    /// Zeroes shading values that are not finite, which exporters write for degenerate faces.
+    /// Returns whether there were any.
     pub fn mend(&mut self) -> bool {
         let [uvs, uvs1] = &mut self.uvs;
         let is_sound = |value: &f32| value.abs() <= Limits::COORDINATE;
@@ -122,7 +123,7 @@ impl Geometry {
         bytemuck::cast_slice(&self.positions)
     }
 
-    /// The position at each index, or each in order without indices.
+    /// Returns the position at each index, or all positions in order if there are no indices.
     pub fn corners(&self) -> Vec<Vec3> {
         let points = self.points();
         if self.indices.is_empty() {

@@ -10,17 +10,18 @@ use crate::file::{Array, Component, File};
 pub struct AttributeReader<'a> {
     file: &'a File<'a>,
     primitive: &'a Primitive,
-    /// Of the targets that are added to each attribute as it is read.
+    /// The weights of the morph targets that are added to each attribute as it is read.
     weights: &'a [f32],
     draco: Option<DracoMesh<'a>>,
     /// How many vertices the file has.
     stored: usize,
-    /// The ones in use, when that is not all. Some writers give every primitive the whole model's vertices.
+    /// The vertices in use, unless all are. Some writers give every primitive the whole model's vertices.
     kept: Option<Vec<u32>>,
 }
 
 impl<'a> AttributeReader<'a> {
-    /// Also gives the topology, and the indices unless the vertices are simply in order. `None`: nothing to draw.
+    /// Returns the reader, the topology, and the indices unless the vertices are simply in order. Returns `None` if
+    /// there is nothing to draw.
     pub fn open(
         file: &'a File,
         primitive: &'a Primitive,
@@ -60,7 +61,7 @@ impl<'a> AttributeReader<'a> {
         self.kept.as_ref().map_or(self.stored, Vec::len)
     }
 
-    /// An attribute with its morph targets added. Empty if the primitive lacks it.
+    /// Reads an attribute with its morph targets added. The result is empty if the primitive lacks the attribute.
     pub fn attribute(&self, name: &str, shapes: &[AccessorType]) -> Result<Array<f32>> {
         let Some(&index) = self.primitive.attributes.get(name) else {
             return Ok(Array::default());
@@ -93,7 +94,7 @@ impl<'a> AttributeReader<'a> {
         Ok(values.gather(kept, width))
     }
 
-    /// What a morph target adds to an attribute, `width` numbers to a vertex. Empty if it adds nothing.
+    /// Reads what a morph target adds to an attribute, `width` numbers to a vertex. It is empty if nothing is added.
     pub fn displacement(&self, target: usize, name: &str, width: usize) -> Result<Array<f32>> {
         let Some(&index) = self.primitive.targets[target].get(name) else { return Ok(Array::default()) };
         // A tangent's displacement has no handedness, and a colour's may have no alpha.

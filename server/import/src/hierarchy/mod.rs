@@ -15,7 +15,8 @@ pub struct Tree {
     pub order: Vec<usize>,
     /// The tops of the trees that the scene leaves out, and that come along hidden since they hold its joints.
     pub only_for_joints: BTreeSet<usize>,
-    /// This and the rest are by node, in the scene or not: joints and coarser levels may lie outside it.
+    /// This field and those below are indexed by node, and cover the whole file: joints and coarser levels may lie
+    /// outside the scene.
     pub parents: Vec<Option<usize>>,
     pub placements: Vec<NodePlacement>,
     pub root_from_node: Vec<Affine3A>,
@@ -52,7 +53,7 @@ impl Tree {
     }
 }
 
-/// These nodes and their descendants, depth first.
+/// Lists `tops` and their descendants, depth first.
 pub fn descend(document: &Document, tops: impl DoubleEndedIterator<Item = usize>) -> Vec<usize> {
     let (mut order, mut stack) = (Vec::new(), Vec::from_iter(tops.rev()));
     while let Some(node) = stack.pop() {
@@ -107,7 +108,8 @@ fn node_on_cycle(parents: &[Option<usize>], reached: &[usize]) -> usize {
     parents.iter().fold(stray, |node, _| parents[node].unwrap_or(node))
 }
 
-/// By node, whether the scene lists it. A file without scenes shows all its nodes but the coarser levels.
+/// Returns, for each node, whether the scene lists it.
+/// A file without scenes shows all its nodes but the coarser levels.
 fn listed_nodes(document: &Document, scene: Option<u32>) -> Result<Vec<bool>> {
     let mut listed = vec![document.scenes.is_empty(); document.nodes.len()];
     if document.scenes.is_empty() && scene.is_none() {

@@ -6,13 +6,13 @@ use oriel_proto::v1;
 use crate::error::{Result, require};
 use crate::file::schema::Node;
 
-/// The cosine between two axes below which they count as square. Matrices in files have few digits.
+/// The cosine between two axes below which they count as perpendicular. Matrices in files have few digits.
 const SQUARE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Default)]
 pub struct NodePlacement {
     pub transform: Option<v1::Transform>,
-    /// With shear, a second transform that applies after the first.
+    /// A second transform that applies after the first. Only a matrix with shear needs one.
     pub outer: Option<v1::Transform>,
 }
 

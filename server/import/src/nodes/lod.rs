@@ -41,7 +41,7 @@ impl MeshChoice {
     }
 }
 
-/// By node. `undrawn` marks the nodes whose own mesh is not to be drawn.
+/// Chooses what each node draws, by node index. `undrawn` marks the nodes whose own mesh is not to be drawn.
 pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<MeshChoice>>> {
     let mut drawings = Vec::from_iter(undrawn.iter().map(|_| None));
     for &node in &context.tree.order {

@@ -3,13 +3,13 @@
 use glam::{DVec2, DVec3, Vec3};
 
 pub struct Outline {
-    /// Counter-clockwise as seen from the triangles' front.
+    /// The points run counter-clockwise as seen from the triangles' front.
     pub points: Vec<Vec3>,
-    /// The triangles leave part of it uncovered.
+    /// Whether the triangles leave part of the outline uncovered.
     pub concave: bool,
 }
 
-/// `corners` come in threes. `None`: they have no area.
+/// Outlines the triangles whose `corners` come in threes. Returns `None` if they have no area.
 pub fn outline(corners: &[Vec3]) -> Option<Outline> {
     let triangles = corners.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|corner| corner.as_dvec3()));
     let areas: Vec<DVec3> = triangles.map(|[a, b, c]| (b - a).cross(c - a) / 2.0).collect();

@@ -56,7 +56,7 @@ pub fn apply(context: &Context, entities: &mut Entities) -> Result<Vec<bool>> {
     Ok(markers)
 }
 
-/// By node. Names mean nothing in a file without a portal.
+/// Reads each node's role from its name. Names mean nothing in a file without a portal.
 fn roles<'a>(context: &'a Context) -> Vec<Role<'a>> {
     let nodes = &context.document().nodes;
     let mut roles: Vec<Role> = nodes.iter().map(|node| suffix::parse(node.name())).collect();
@@ -70,9 +70,9 @@ fn roles<'a>(context: &'a Context) -> Vec<Role<'a>> {
 
 struct Rooms<'a> {
     context: &'a Context<'a>,
-    /// `None` for a name that several rooms share, as copies do.
+    /// The room that has each name, or `None` if several rooms share it, as copies do.
     by_name: HashMap<&'a str, Option<usize>>,
-    /// By node, the nearest room at or above it.
+    /// The nearest room at or above each node, by node index.
     enclosing: Vec<Option<usize>>,
 }
 
@@ -120,7 +120,7 @@ impl Rooms<'_> {
                 Some(&Some(room)) if Some(room) != self.enclosing[node] => {
                     portal.linked_room = entities.ids.of(room).into()
                 }
-                // Of several rooms with the name, linking automatically finds the one that lies beyond.
+                // If several rooms have the name, automatic linking finds the one that lies beyond the portal.
                 Some(None) => {}
                 _ => {
                     let message =
@@ -151,7 +151,7 @@ impl Rooms<'_> {
     }
 }
 
-/// Flat-shaded meshes repeat each corner for every face.
+/// Removes repeated points. Flat-shaded meshes repeat each corner for every face.
 fn distinct(mut points: Vec<Vec3>) -> Vec<Vec3> {
     points.sort_by_key(|point| (*point + Vec3::ZERO).to_array().map(f32::to_bits));
     points.dedup();

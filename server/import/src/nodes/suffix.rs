@@ -31,7 +31,7 @@ pub fn parse(name: &str) -> Option<(Suffix, &str)> {
     Some((suffix, stem.split_once('*').map_or(stem, |(before, _)| before)))
 }
 
-/// Blender numbers a copy `NAME.001`.
+/// Strips the number that Blender gives a copy, as in `NAME.001`.
 fn without_copy_number(name: &str) -> &str {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     name.rsplit_once('.').filter(|(_, number)| is_number(number)).map_or(name, |(stem, _)| stem)

@@ -41,12 +41,12 @@ struct Imported {
     materials: BTreeMap<String, v1::Material>,
     textures: Vec<String>,
     clips: Vec<v1::Clip>,
-    /// Code and subject.
+    /// The code and the subject of each warning.
     warnings: Vec<(String, String)>,
 }
 
 impl Imported {
-    /// Also checks that a world takes the ops, and that parents come first.
+    /// Sorts the ops by kind, and checks that a world takes them and that parents come first.
     fn new(expansion: Result<Expansion, Error>) -> Self {
         let Expansion { ops, warnings, .. } = expansion.unwrap();
         World::default().apply_inline(ops.clone()).unwrap();

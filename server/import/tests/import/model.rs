@@ -10,7 +10,7 @@ pub const UNSIGNED_INT: u32 = 5125;
 pub const FLOAT: u32 = 5126;
 
 pub const TRIANGLE: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
-/// Counter-clockwise from +Z.
+/// The corners of a square, counter-clockwise as seen from +Z.
 pub const SQUARE: [[f32; 3]; 4] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]];
 pub const SQUARE_INDICES: [u32; 6] = [0, 1, 2, 0, 2, 3];
 

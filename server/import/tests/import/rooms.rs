@@ -33,7 +33,7 @@ fn door(imported: &Imported) -> &v1::Portal {
     imported.entities[DOOR].portal.as_ref().unwrap()
 }
 
-/// Its direction is the normal, and its length the area.
+/// Returns a vector along the portal's normal, whose length is the portal's area.
 fn area(portal: &v1::Portal) -> Vec3 {
     let points: Vec<Vec3> = portal.points.iter().map(|&point| point.into()).collect();
     points.windows(2).map(|pair| (pair[0] - points[0]).cross(pair[1] - points[0]) / 2.0).sum()

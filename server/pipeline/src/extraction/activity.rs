@@ -69,7 +69,7 @@ pub(super) struct Round {
     pub epoch: Epoch,
     pub created: u32,
     pub destroyed: u32,
-    /// In the order of their last frames.
+    /// The streams' accounts, in the order of their last frames.
     accounts: Vec<(Epoch, Arc<Mutex<Account>>)>,
     /// Updates that count for the account at this index and all after it.
     updated_from: Vec<u32>,

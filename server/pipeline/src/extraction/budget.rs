@@ -10,7 +10,8 @@ struct Claim {
     admitted: bool,
 }
 
-/// One reference-counted claim a mesh. Who is admitted depends on the claims alone, never on their history.
+/// The budget holds one reference-counted claim for each mesh.
+/// Which meshes are admitted depends on the claims alone, never on their history.
 #[derive(Default)]
 pub(super) struct GeometryBudget {
     claims: BTreeMap<Arc<str>, Claim>,

@@ -10,7 +10,7 @@ use crate::prepare::{Caches, Job, PreparedGeometry, UvFidelity};
 
 pub(super) struct Meshes {
     pub caches: Caches,
-    /// By level and primitive.
+    /// The shapes of each mesh, indexed by level and then by primitive.
     shapes: HashMap<Arc<str>, Vec<Vec<Arc<PreparedGeometry>>>>,
     pub jobs: Vec<Job>,
 }
@@ -22,7 +22,7 @@ impl Meshes {
 
     /// `changed` holds the ids of the meshes that were put or removed.
     pub fn update(&mut self, world: &World, changed: &[Arc<str>]) {
-        // Held to the end, so that content which only got another id keeps its hierarchy.
+        // The old shapes are held to the end, so that content which only got another id keeps its hierarchy.
         let replaced: Vec<_> = changed.iter().filter_map(|id| self.shapes.remove(id)).collect();
         for mesh in changed.iter().filter_map(|id| world.mesh(id)) {
             let shapes = PreparedGeometry::of_mesh(mesh, &self.caches);
@@ -40,7 +40,7 @@ impl Meshes {
         }
     }
 
-    /// Empty for a mesh that is not there.
+    /// Returns a mesh's shapes by level and primitive, or none if the mesh is not there.
     pub fn shapes(&self, mesh: &str) -> &[Vec<Arc<PreparedGeometry>>] {
         self.shapes.get(mesh).map_or(&[], Vec::as_slice)
     }

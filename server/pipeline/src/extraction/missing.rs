@@ -49,7 +49,7 @@ impl Extraction {
         self.warn_of(world, self.models.waiting().flat_map(|model| world.model_users(model)).copied().collect(), most)
     }
 
-    /// Likewise for those that began to wait in the last update.
+    /// The first `most` warnings of entities that began to wait in the last update, and how many there are.
     pub fn new_warnings(&self, world: &World, most: usize) -> (Vec<v1::Warning>, u32) {
         self.warn_of(world, self.began_to_wait.clone(), most)
     }
@@ -93,7 +93,7 @@ fn missing_environment(world: &World) -> Option<&str> {
     }
 }
 
-/// The first items, and how many more there are. `None` for none at all.
+/// Lists the first items, and says how many more there are. Returns `None` if there are no items.
 fn list(mut items: impl Iterator<Item = impl ToString>) -> Option<String> {
     let mut text = items.next()?.to_string();
     while text.len() < MOST_LISTED_BYTES {

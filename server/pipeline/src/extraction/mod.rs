@@ -55,7 +55,7 @@ pub(crate) struct Record {
 
 #[derive(Default)]
 struct Totals {
-    /// By [`EntityState`].
+    /// The number of entities in each [`EntityState`].
     entities: [u32; 4],
     objects: u64,
     virtualized: u32,
@@ -76,7 +76,7 @@ pub(crate) struct Extraction {
     meshes: Meshes,
     models: Models,
     poses: Poses,
-    /// By [`EntityKey::index`].
+    /// Each entity's record, indexed by [`EntityKey::index`].
     records: Vec<Record>,
     totals: Totals,
     ledger: ActivityLog,

@@ -75,19 +75,19 @@ impl Part {
 /// What the entities with one `Instance` component draw.
 pub(crate) struct Model {
     pub mesh: Arc<Mesh>,
-    /// At least one, finest first.
+    /// The parts of each level, finest first. There is at least one level.
     pub levels: Vec<Vec<Part>>,
     pub stages: Stages,
     pub objects: u32,
     pub is_virtualized: bool,
-    /// What of it blocks light, found on first use.
+    /// The shapes with which it blocks light, found on first use.
     pub field_shapes: OnceLock<oriel_field::FieldShapes>,
-    /// What of it casts sharp shadows, found once its hierarchies are there.
+    /// The shape with which it casts sharp shadows, found once its hierarchies are there.
     pub caster_shape: OnceLock<Option<Arc<CasterShape>>>,
 }
 
 impl Model {
-    /// `None` while an asset is missing. Either way, `needs` gets every asset that the outcome depends on.
+    /// Returns `None` while an asset is missing. Either way, `needs` gets every asset that the outcome depends on.
     pub(super) fn resolve(
         world: &World,
         instance: &Instance,

@@ -11,9 +11,9 @@ use super::model::{AssetId, Model};
 
 struct ModelEntry {
     key: ModelKey,
-    /// Each asset once.
+    /// The assets that the model depends on, each listed once.
     needs: Vec<AssetId>,
-    /// `None` while it waits. It holds a claim on its mesh.
+    /// This is `None` while the model waits for an asset. Otherwise it holds a claim on its mesh.
     model: Option<Arc<Model>>,
     admitted: bool,
 }
@@ -28,7 +28,7 @@ pub(crate) enum Status<'a> {
 
 #[derive(Default)]
 pub(super) struct Models {
-    /// By [`ModelKey::index`].
+    /// Each model's entry, indexed by [`ModelKey::index`].
     entries: Vec<Option<ModelEntry>>,
     dependents: BTreeMap<AssetId, BTreeSet<ModelKey>>,
     waiting: BTreeSet<ModelKey>,
@@ -92,7 +92,7 @@ impl Models {
         let model = Model::resolve(world, instance, meshes.shapes(instance.mesh()), &mut needs).map(Arc::new);
         needs.sort_unstable();
         needs.dedup();
-        // Claimed before the old claim is released, so that a mesh that stays is not admitted anew.
+        // The new claim is made before the old one is released, so that a mesh that stays is not admitted anew.
         if let Some(model) = &model {
             self.budget.claim(&model.mesh.id, model.mesh.bytes);
         }

@@ -13,7 +13,7 @@ use crate::prepare::PreparedGeometry;
 pub(crate) struct PosedModel {
     base: Arc<Model>,
     pose: Arc<MeshPose>,
-    /// Of the geometry that the pose changes.
+    /// The size of the geometry that the pose changes.
     pub bytes: u64,
     made: OnceLock<Arc<Model>>,
 }
@@ -23,7 +23,7 @@ impl PosedModel {
         self.made.get().is_some()
     }
 
-    /// It takes time for every vertex that moves, the first time.
+    /// Returns the posed model. The first call takes time for every vertex that moves.
     pub fn model(&self) -> &Arc<Model> {
         self.made.get_or_init(|| {
             let levels = self.base.levels.iter().map(|parts| parts.iter().map(|part| self.part(part)).collect());
@@ -60,7 +60,7 @@ fn repainted(surface: &Surface, material: &Arc<Material>) -> Surface {
 pub(super) struct Poses {
     by_entity: HashMap<EntityKey, Arc<PosedModel>>,
     by_content: HashMap<(usize, ContentHash), Arc<PosedModel>>,
-    /// What they would take if all were made.
+    /// The bytes that the posed models would take if all were made.
     pub bytes: u64,
 }
 

@@ -14,16 +14,16 @@ use super::screen::{Placed, Rectangle, Screen};
 
 /// What is behind an occluder by less than this share of its depth may yet win the depth test.
 pub(super) const DEPTH_SLACK: f64 = 0.05;
-/// A triangle of fewer pixels than this is not worth its time,
+/// A triangle of fewer pixels than this is not worth its time.
 const LEAST_AREA: f64 = 24.0;
-/// and one that is longer than this many times its width is too thin to be relied on.
+/// A triangle that is longer than this many times its width is too thin to be relied on.
 const MOST_ELONGATION: f64 = 400.0;
 /// Shared edges overlap by this many pixels, for the rounding here.
 const SEAM: f64 = 3e-4;
 
 /// A triangle, as linear functions of `(x, y, 1)` in pixels.
 pub(super) struct Occluder {
-    /// Positive inside.
+    /// The edge functions, which are positive inside.
     pub edges: [DVec3; 3],
     /// See [`Screen::nearness`].
     pub nearness: DVec3,
@@ -31,9 +31,9 @@ pub(super) struct Occluder {
     /// How far its depth can be trusted, in metres.
     pub slack: f64,
     pub rows: (f64, f64),
-    /// In object space, in the order that makes `edges` positive. Edge `n` is across from corner `n`.
+    /// The corners in object space, in the order that makes `edges` positive. Edge `n` is across from corner `n`.
     corners: [u128; 3],
-    /// The same in image space.
+    /// The corners in image space.
     points: [DVec3; 3],
 }
 
@@ -111,7 +111,7 @@ impl Occluder {
         })
     }
 
-    /// Its edges, and a side that keeps clear of the near plane.
+    /// Returns the triangle's edges, and a fourth side that keeps clear of the near plane.
     pub fn unclipped_sides(&self, screen: &Screen) -> [DVec3; 4] {
         let (near, [a, b, c]) = (screen.near * (1.0 + DEPTH_SLACK) + self.slack, self.edges);
         [a, b, c, if self.depths.0 < near { DVec3::Z * screen.nearness(near) - self.nearness } else { DVec3::Z }]

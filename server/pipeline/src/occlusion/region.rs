@@ -4,11 +4,11 @@ use glam::{DVec2, DVec3};
 
 /// A convex region, as the lines `x = slope * y + intercept` that bound it on the left and on the right.
 pub(super) struct Region {
-    /// Its top and its bottom.
+    /// The heights of the region's top and bottom.
     pub heights: (f64, f64),
     slopes: [DVec2; MOST_SIDES],
     intercepts: [DVec2; MOST_SIDES],
-    /// How many of each are in use.
+    /// How many of the slopes and intercepts are in use.
     count: usize,
 }
 

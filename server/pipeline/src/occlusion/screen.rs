@@ -1,4 +1,4 @@
-//! From objects to pixels.
+//! The projection of objects to pixels.
 
 use glam::{Affine3A, DAffine3, DMat3, DVec2, DVec3, Vec3, Vec3Swizzles, dvec2, dvec3};
 use oriel_scene::{Aabb, Camera};
@@ -9,7 +9,7 @@ pub(super) struct Screen {
     pub near: f64,
     pub far: f64,
     pub orthographic: bool,
-    /// Pixels to a metre where `w` is 1, at most.
+    /// The greatest number of pixels to a metre where `w` is 1.
     pub zoom: f64,
     eye: DVec3,
     image_from_offset: DMat3,

@@ -15,7 +15,7 @@ use super::screen::{Placed, Screen};
 
 /// The share of a saving that may be spent in the hope of more.
 const REINVESTED: f64 = 0.3;
-/// Nanoseconds, roughly. They are counted, not measured, so that the result is the same every time.
+/// The costs are rough nanoseconds. They are counted, not measured, so that the result is the same every time.
 const COST_TO_START_A_ROW: f64 = 800.0;
 const COST_OF_OBJECT: f64 = 150.0;
 const COST_OF_SCAN: f64 = 15.0;
@@ -50,7 +50,7 @@ struct Sweep<'a> {
     budget: f64,
 }
 
-/// For each instance of each draw in turn, whether it is hidden. Empty if it does not pay to find out.
+/// Returns whether each instance of each draw in turn is hidden. The list is empty if it does not pay to find out.
 ///
 /// `stake` is the share of the drawing time that may be spent before anything is saved.
 pub(super) fn find_hidden(packet: &FramePacket, adapter: AdapterProfile, stake: f64) -> Vec<bool> {

@@ -29,7 +29,7 @@ pub(super) struct Collector<'a> {
     cameras: Cameras,
     list: DrawList,
     selection: HashSet<EntityKey>,
-    /// By hierarchy and rung. Instances that hold the same `Arc` are drawn together.
+    /// The cuts, keyed by hierarchy and rung. Instances that hold the same `Arc` are drawn together.
     shared_cuts: HashMap<(u64, u32), Arc<oriel_packet::Cut>>,
 }
 

@@ -44,7 +44,7 @@ pub(super) struct Cutter<'a> {
     pixel: f32,
     /// What the viewer's planes enclose.
     region: Option<Region>,
-    /// By the shape's address.
+    /// The jobs for missing hierarchies, keyed by the shape's address and the UV fidelity.
     jobs: BTreeMap<(usize, UvFidelity), Job>,
     unprepared_triangles: usize,
 }
@@ -125,7 +125,7 @@ impl<'a> Cutter<'a> {
         }
         let Camera { left, right, bottom, top, near, far, .. } = *self.camera;
         let (low, size) = (Vec2::new(left, bottom), Vec2::new(right - left, top - bottom));
-        // Grown by a pixel, so that rounding in the rasterizer never shows a culled cluster.
+        // The region is grown by a pixel, so that rounding in the rasterizer never shows a culled cluster.
         let pixel = size / Vec2::new(self.camera.width as f32, self.camera.height as f32);
         let min = low + size * (0.5 * Vec2::new(region[0], region[1]) + 0.5) - pixel;
         let max = low + size * (0.5 * Vec2::new(region[2], region[3]) + 0.5) + pixel;

@@ -25,7 +25,7 @@ impl Pipeline {
         self.extraction.check_poses()?;
         let (casters, pending) = self.casters.refresh(&self.world, &self.extraction);
         let ground = Ground::under(&casters);
-        // Casters that are still being prepared may yet lower it.
+        // Casters that are still being prepared may yet lower the ground.
         self.at_rest.ground = pending.is_empty().then_some(ground);
         Ok(ground)
     }

@@ -18,7 +18,7 @@ const ENTITIES_BETWEEN_CHECKS: usize = 64;
 pub(super) struct Selection {
     pub stats: v1::LodStats,
     pub levels: LevelHistory,
-    /// With `list_drawn`, sorted bytewise.
+    /// What is drawn, sorted bytewise. It is filled in only if the view sets `list_drawn`.
     pub drawn: Vec<v1::Drawn>,
     /// The hierarchies that were wanted and are not there.
     pub jobs: Vec<Job>,

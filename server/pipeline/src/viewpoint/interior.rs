@@ -26,7 +26,7 @@ const AXES: [Vec3; 6] = [Vec3::NEG_Y, Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Ve
 const PROBES: usize = 192;
 /// Fewer enclosed probes than this are a nook of a model, not a level.
 const FEWEST_SPOTS: usize = 6;
-/// It takes this many where they are not in something that was built, as in a cave or a bowl.
+/// This many enclosed probes are needed where they are not in something that was built, as in a cave or a bowl.
 const FEWEST_UNBUILT_SPOTS: usize = 24;
 const ROOMS: usize = 48;
 const SPOTS: usize = 32;
@@ -40,7 +40,7 @@ type SightLine = (Vec3, Vec3);
 /// What is met along each of [`AXES`].
 type Probe = [Option<Hit>; 6];
 
-/// The best view from within, if the world has a within or the caller insists.
+/// Finds the best view from inside, if the world has an interior or the caller insists.
 pub(super) fn find(
     survey: &Survey,
     subject: &Aabb,

@@ -20,11 +20,11 @@ const MOMENTS: usize = 32;
 /// A crowd gets fewer moments each, so that it is posed no more often than this in all.
 const MOST_POSES: usize = 2048;
 
-/// All that a camera could draw, and the boxes of the rooms.
+/// A search for a viewpoint. It holds all that a camera could draw, and the boxes of the rooms.
 pub struct ViewpointTask {
     targets: Vec<Target>,
     rooms: Vec<Aabb>,
-    /// For each instance that a playing clip moves: its box at rest, and the box around its whole way.
+    /// Each instance that a playing clip moves has two boxes here: one at rest, and one around its whole path.
     motions: Vec<[Aabb; 2]>,
 }
 

@@ -9,7 +9,7 @@ use crate::raycast::Target;
 
 /// A sheet or a sky that is this many times as large as all that is smaller is a backdrop.
 const BACKDROP: f32 = 3.0;
-/// Likewise for a lit shell, which may also be a room with something in it.
+/// A lit shell must be this many times as large to be a backdrop, since it may be a room with something in it.
 const SURROUNDINGS: f32 = 12.0;
 
 /// The box around all but the backdrop.

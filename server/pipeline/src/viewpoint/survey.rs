@@ -21,7 +21,7 @@ pub(super) struct Hit {
     pub target: usize,
     pub distance: f32,
     pub position: Vec3,
-    /// Towards the ray's origin.
+    /// The normal, turned towards the ray's origin.
     pub normal: Vec3,
     /// Whether it is the back of a double-sided surface, as seen from inside a solid.
     pub is_back: bool,
@@ -36,7 +36,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// What is seen along a unit vector. Nothing, if that is the sky or lies beyond the undrawn back of a wall.
+    /// Returns what is seen along a unit vector, or `None` if that is the sky or lies beyond the undrawn back of a
+    /// wall.
     pub fn cast(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
         let is_sky =
             |target: usize, part: &Part| self.targets[target].bounds.size() > self.subject_size && part.is_sky();

@@ -17,11 +17,11 @@ const NEARLY_PARALLEL: f32 = 0.9999;
 pub struct Clip {
     /// The time of its last key, or 0.
     pub duration: f32,
-    /// By the `animation_target` that they change.
+    /// The channels that change entities, keyed by `animation_target`.
     pub(crate) of_entities: BTreeMap<Box<str>, Arc<[Channel]>>,
-    /// By the id of the material that they change.
+    /// The channels that change materials, keyed by material id.
     pub(crate) of_materials: BTreeMap<Box<str>, Arc<[Channel]>>,
-    /// In the order of its message.
+    /// The keys of each channel, in the order of the clip's message.
     keys: Vec<Arc<Keys>>,
 }
 
@@ -34,12 +34,12 @@ pub(crate) struct Channel {
 #[derive(Debug)]
 struct Keys {
     interpolation: Interpolation,
-    /// At least one, and never falling.
+    /// The times of the keys. There is at least one, and they never decrease.
     times: Vec<f32>,
     values: Vec<f32>,
-    /// The numbers in one value.
+    /// How many numbers one value has.
     width: usize,
-    /// For each of those, the least and the greatest that it can be at any time.
+    /// The least and the greatest that each number of a value can be at any time.
     ranges: Vec<(f32, f32)>,
 }
 
@@ -173,7 +173,7 @@ fn within_limits(value: f32) -> f32 {
     value.clamp(-Limits::COORDINATE, Limits::COORDINATE)
 }
 
-/// glam's own takes its sines from the platform, and they differ between machines.
+/// Interpolates rotations. glam's own `slerp` takes its sines from the platform, and they differ between machines.
 fn slerp(from: Vec4, to: Vec4, share: f32) -> Vec4 {
     let (from, to) = (from.normalize_or(Vec4::W), to.normalize_or(Vec4::W));
     let cosine = from.dot(to);

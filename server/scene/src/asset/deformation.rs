@@ -13,11 +13,11 @@ pub(super) struct Skin {
     /// How many joints each vertex lists. It is 0 without a skin.
     per_vertex: usize,
     joints: Vec<u32>,
-    /// Those of one vertex add up to 1, or are all 0.
+    /// The weights of one vertex add up to 1, or are all 0.
     weights: Vec<f32>,
-    /// By joint, ascending: the box around the vertices that it has a weight in.
+    /// Each joint, in ascending order, with the box around the vertices that it has a weight in.
     pub joint_bounds: Vec<(u32, Aabb)>,
-    /// Around the vertices that no joint has a weight in, if there is a skin.
+    /// The box around the vertices that no joint has a weight in, if there is a skin.
     pub rigid_bounds: Option<Aabb>,
 }
 
@@ -94,7 +94,7 @@ pub(super) struct MorphTarget {
     pub tangents: Vec<Vec3>,
     pub colors: Vec<Vec4>,
     pub uvs: [Vec<Vec2>; 2],
-    /// Around `positions` and zero.
+    /// The box around `positions` and the origin.
     pub bounds: Aabb,
 }
 

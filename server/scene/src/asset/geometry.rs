@@ -18,7 +18,7 @@ pub enum Topology {
 }
 
 impl Topology {
-    /// Indices in one triangle, line or point.
+    /// The number of indices in one triangle, line or point.
     pub const fn corners(self) -> usize {
         match self {
             Self::Triangles => 3,
@@ -38,9 +38,9 @@ pub struct Geometry {
     pub tangents: Vec<[f32; 4]>,
     pub colors: Vec<[f32; 4]>,
     pub uvs: [Vec<Vec2>; 2],
-    /// Always present, and a whole number of triangles, lines or points.
+    /// The indices are always present, and make a whole number of triangles, lines or points.
     pub indices: Vec<u32>,
-    /// Around the vertices that are indexed.
+    /// The box around the vertices that are indexed.
     pub bounds: Aabb,
     pub hash: ContentHash,
     pub(super) skin: Skin,
@@ -105,7 +105,7 @@ impl Geometry {
         self.skin.buffers().chain(self.targets.iter().flat_map(MorphTarget::buffers))
     }
 
-    /// Element counts times element sizes, without its skin and its morph targets.
+    /// Its size in bytes, without its skin and its morph targets.
     pub fn bytes(&self) -> u64 {
         self.buffers().iter().map(|buffer| buffer.len() as u64).sum()
     }
@@ -114,7 +114,7 @@ impl Geometry {
         self.deforming_buffers().map(|buffer| buffer.len() as u64).sum()
     }
 
-    /// Empty for lines and points.
+    /// Returns the indices of each triangle. Lines and points have none.
     pub fn triangles(&self) -> &[[u32; 3]] {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
     }

@@ -12,7 +12,7 @@ impl ContentHash {
         Self(hasher.finalize().into())
     }
 
-    /// The first bytes, for sort keys.
+    /// The first eight bytes, as a number.
     pub fn prefix(&self) -> u64 {
         u64::from_be_bytes(std::array::from_fn(|i| self.0[i]))
     }

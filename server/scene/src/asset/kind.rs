@@ -3,7 +3,8 @@
 use oriel_proto::v1::{self, buffer::Source, op::Kind};
 use oriel_proto::{BlobId, Fields, Reference};
 
-/// In the order in which assets can be put so that none waits. The record of an import is stored like an asset.
+/// The kinds are in an order in which assets can be put so that none waits.
+/// The record of an import is stored like an asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum AssetKind {
     Texture,
@@ -15,7 +16,7 @@ pub(crate) enum AssetKind {
 
 impl AssetKind {
     pub const ALL: [Self; 5] = [Self::Texture, Self::Material, Self::Mesh, Self::Clip, Self::Import];
-    /// Those that bear on a picture, each before the kind that it refers to.
+    /// The kinds that bear on a picture, each before the kind that it refers to.
     pub const DRAWN: [Self; 4] = [Self::Clip, Self::Mesh, Self::Material, Self::Texture];
 
     /// The asset that an op puts.

@@ -18,7 +18,7 @@ pub(super) struct KtxFile<'a> {
     level: (&'a [u8], u64),
     pub width: u32,
     pub height: u32,
-    /// `None` for Basis Universal.
+    /// This is `None` for Basis Universal.
     texel: Option<Texel>,
 }
 
@@ -81,7 +81,7 @@ impl<'a> KtxFile<'a> {
         matches!(self.texel, Some(Texel::Halves | Texel::Floats))
     }
 
-    /// For a file that is not radiance.
+    /// Decodes a file that does not hold radiance.
     pub fn to_rgba8(&self) -> Result<Vec<u8>, Error> {
         let Some(texel) = self.texel else { return self.transcode() };
         let pixel = |bytes: &[u8]| match (texel, bytes) {
@@ -91,7 +91,7 @@ impl<'a> KtxFile<'a> {
         Ok(self.texels(texel)?.chunks_exact(texel.bytes()).flat_map(pixel).collect())
     }
 
-    /// For a file that is. What is no amount of light becomes none.
+    /// Decodes a file that holds radiance. Values that are negative or not finite become zero.
     pub fn to_rgb_f32(&self) -> Result<Vec<f32>, Error> {
         let texel = self.texel.unwrap_or(Texel::Floats);
         let channel = |bytes: &[u8]| match *bytes {

@@ -60,7 +60,7 @@ impl Sampler {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureInfo {
     pub texture: String,
-    /// 0 or 1.
+    /// The set of texture coordinates, 0 or 1.
     pub tex_coord: usize,
     pub sampler: Sampler,
     pub image_from_uv: Affine2,
@@ -93,7 +93,7 @@ pub struct Material {
     pub base_color: Vec4,
     pub metallic: f32,
     pub roughness: f32,
-    /// The factor times the strength.
+    /// The emissive factor times the emissive strength.
     pub emissive: Vec3,
     pub alpha_mode: AlphaMode,
     pub alpha_cutoff: f32,
@@ -103,13 +103,13 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether [`TintSlot::Reflectance`] and [`FactorSlot::Glossiness`] stand in for metalness and roughness.
     pub is_specular_glossiness: bool,
-    /// By [`FactorSlot`].
+    /// The factors, indexed by [`FactorSlot`].
     pub factors: [f32; FactorSlot::COUNT],
-    /// By [`TintSlot`].
+    /// The tints, indexed by [`TintSlot`].
     pub tints: [Vec3; TintSlot::COUNT],
-    /// By [`MapSlot`].
+    /// The maps, indexed by [`MapSlot`].
     pub maps: [Option<Box<TextureInfo>>; MapSlot::COUNT],
-    /// Of all of the above, so of its textures' ids and not of their pixels.
+    /// The hash of all the fields above. It covers the textures' ids, but not their pixels.
     pub hash: ContentHash,
 }
 
@@ -151,7 +151,7 @@ impl Material {
         Self::parse(&source).expect("grey is a colour")
     }
 
-    /// What one from a glTF file gets then: a rough white metal.
+    /// glTF's default material, a rough white metal. A primitive from a glTF file gets it in place of the grey one.
     pub fn gltf_default() -> Self {
         Self::parse(&v1::Material { metallic_factor: 1.0, ..Default::default() }).expect("the defaults are valid")
     }

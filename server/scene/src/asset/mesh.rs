@@ -18,7 +18,7 @@ pub struct Primitive {
     pub geometry: Arc<Geometry>,
     /// `None` takes the fallback material.
     pub material: Option<String>,
-    /// By the name of a variant, the material under it.
+    /// The id of its material in each variant, keyed by the variant's name.
     pub(crate) variants: BTreeMap<String, String>,
 }
 
@@ -26,7 +26,7 @@ pub struct Primitive {
 pub(crate) struct Joint {
     pub target: Box<str>,
     pub joint_from_mesh: Affine3A,
-    /// In the mesh's space, around the vertices that it has a weight in. It may be empty.
+    /// The box around the vertices that the joint has a weight in, in the mesh's space. It may be empty.
     pub bounds: Aabb,
 }
 
@@ -59,22 +59,22 @@ pub enum MeshDetail {
 #[derive(Debug)]
 pub struct Mesh {
     pub id: Arc<str>,
-    /// At least one, finest first.
+    /// The levels of detail, finest first. There is at least one.
     pub levels: Vec<MeshLevel>,
     pub detail: MeshDetail,
     /// Whether primitives that get no material take glTF's default one, and not grey.
     pub gltf_default_material: bool,
-    /// Around all levels, before any morph or skin. A mesh that draws nothing is a point at its origin.
+    /// The box around all levels, before any morph or skin. A mesh that draws nothing is a point at its origin.
     pub bounds: Aabb,
-    /// Of the geometry of all levels, without the id and the materials.
+    /// The hash of the geometry of all levels, without the id and the materials.
     pub hash: ContentHash,
-    /// Element counts times element sizes, over all levels.
+    /// The size of the geometry of all levels.
     pub bytes: u64,
     pub(crate) joints: Vec<Joint>,
-    /// Around the vertices that no joint moves. It may be empty.
+    /// The box around the vertices that no joint moves. It may be empty.
     pub(crate) rigid_bounds: Aabb,
     pub(crate) weights: Vec<f32>,
-    /// By morph target: around what it adds to any position.
+    /// The box around what each morph target adds to any position.
     pub(crate) target_bounds: Vec<Aabb>,
 }
 
@@ -159,7 +159,7 @@ impl Mesh {
         self.is_skinned() || !self.target_bounds.is_empty()
     }
 
-    /// Around what morphing adds to any position, given the least and the greatest weight of each target.
+    /// The box around what morphing adds to any position, given the least and the greatest weight of each target.
     pub(crate) fn morph_bounds(&self, weights: impl IntoIterator<Item = (f32, f32)>) -> Aabb {
         let weights = weights.into_iter().map(|(least, most)| Aabb::new(Vec3::splat(least), Vec3::splat(most)));
         self.target_bounds

@@ -65,7 +65,7 @@ impl Stored {
         Self::new(op, content, self.blobs.clone())
     }
 
-    /// Its name and its user data.
+    /// Returns the asset's name and user data.
     pub fn labels(&self) -> (&str, Option<&user_data::Struct>) {
         match &self.op.kind {
             Some(

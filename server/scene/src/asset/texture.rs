@@ -6,10 +6,10 @@ use super::ContentHash;
 use super::ktx::KtxFile;
 use crate::{Error, Limits};
 
-/// Rows from the top, without padding.
+/// An image's pixels, in rows from the top and without padding.
 #[derive(Debug)]
 pub enum Pixels {
-    /// Straight alpha. Whether the colour is sRGB depends on the use.
+    /// Alpha is straight, not premultiplied. Whether the colour is sRGB depends on the use.
     Rgba8(Vec<u8>),
     /// Linear radiance, three values a pixel.
     RgbF32(Vec<f32>),

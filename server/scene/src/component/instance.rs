@@ -14,7 +14,7 @@ bitflags::bitflags! {
 }
 
 impl Stages {
-    /// `None` for an empty list, which inherits.
+    /// Returns `None` for an empty list, which means that the stages are inherited.
     pub(crate) fn parse(stages: &[i32]) -> Result<Option<Self>, Error> {
         let stages = check::each("stages", stages, |&stage| match check::known(stage)? {
             v1::Stage::Camera => Ok(Self::CAMERA),
@@ -60,7 +60,7 @@ impl Instance {
         Self { variant: Some(variant.clone()), ..self.clone() }
     }
 
-    /// Its own stages, else the world's.
+    /// Returns the instance's own stages, or else the world's.
     pub fn stages(&self, inherited: Stages) -> Stages {
         self.stages.unwrap_or(inherited)
     }

@@ -16,13 +16,13 @@ pub enum LightKind {
     },
 }
 
-/// As KHR_lights_punctual, shining down -Z.
+/// A light as in `KHR_lights_punctual`. It shines down -Z.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light {
     pub kind: LightKind,
     pub color: Vec3,
     pub intensity: f32,
-    /// In world metres, whatever the entity's scale.
+    /// The range in world metres, whatever the entity's scale.
     pub range: Option<f32>,
     pub casts_shadow: bool,
 }

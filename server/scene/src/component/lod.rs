@@ -18,7 +18,7 @@ pub struct LodSwitch {
 }
 
 impl LodSwitch {
-    /// A level then fits a byte, with one value to spare.
+    /// With this many boundaries a level still fits a byte, with one value to spare.
     const MAX_BOUNDARIES: usize = 254;
 
     pub fn parse(source: v1::LodSwitch) -> Result<Self, Error> {
@@ -46,7 +46,7 @@ impl LodSwitch {
         &self.source
     }
 
-    /// Nearest first, with borders as given: not yet multiplied by `scale`.
+    /// Returns the boundaries, nearest first. Their borders are as given, and not yet multiplied by `scale`.
     pub fn boundaries(&self) -> &[LodBoundary] {
         &self.source.boundaries
     }

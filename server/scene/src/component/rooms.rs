@@ -39,7 +39,7 @@ impl From<v1::CullInstance> for Cull {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Room {
-    /// Local. Empty when the hull is to be estimated.
+    /// The points of the hull, in local space. There are none if the hull is to be estimated.
     pub points: Vec<Vec3>,
 }
 
@@ -51,9 +51,9 @@ impl Room {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portal {
-    /// At least three, local, and counter-clockwise as seen from the linked room.
+    /// The corners in local space, counter-clockwise as seen from the linked room. There are at least three.
     pub points: Vec<Vec3>,
-    /// It need not exist.
+    /// The id of the linked room, which need not exist.
     pub linked_room: Option<String>,
     pub one_way: bool,
     pub closed: bool,

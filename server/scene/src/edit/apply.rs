@@ -35,9 +35,9 @@ pub struct Applied {
     /// The blobs of assets that it replaced or removed, and that of its undo. Its undo and slow watchers still name
     /// them.
     pub released_blobs: Vec<BlobId>,
-    /// From imports.
+    /// The warnings from the edit's imports.
     pub warnings: Vec<v1::Warning>,
-    /// Empty unless asked for.
+    /// The ops that undo the edit, if they were asked for.
     pub undo: Vec<v1::Op>,
     journal: Journal,
 }

@@ -15,9 +15,9 @@ use super::EditContext;
 use crate::asset::{AssetContent, AssetKind, Stored};
 use crate::{At, Clip, Error, Mesh, Texture, check};
 
-/// Longer buffers are stored as blobs.
+/// Buffers longer than this are stored as blobs.
 const INLINE_BUFFER_BYTES: usize = 64 << 10;
-/// So are the buffers that follow this much inline data in one op.
+/// The buffers that follow this much inline data in one op are stored as blobs.
 const INLINE_OP_BYTES: usize = 512 << 10;
 
 /// An asset on its way into a world.
@@ -38,7 +38,7 @@ impl<'a> AssetParser<'a> {
         Self { context, expanded_bytes: AtomicU64::new(0) }
     }
 
-    /// `None` for an op that brings no asset. Otherwise the op is left in its stored form.
+    /// Returns `None` for an op that brings no asset. Otherwise the op is left in its stored form.
     pub fn parse(&self, op: &mut v1::Op) -> Result<Option<IncomingAsset>, Error> {
         let Some((kind, id)) = AssetKind::put_by(op) else { return Ok(None) };
         let id = check::id(id).at("id")?.to_owned();

@@ -82,7 +82,7 @@ impl<'a> Transaction<'a> {
         self.write(source)
     }
 
-    /// Says whether there was such an entity.
+    /// Despawns an entity, and returns whether it was there.
     pub fn despawn(&mut self, id: &str) -> bool {
         let Some(root) = self.world.key(id) else { return false };
         for key in self.world.subtree(root).into_iter().rev() {
@@ -118,7 +118,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Says whether there was such an asset.
+    /// Removes an asset, and returns whether it was there.
     pub fn remove_asset(&mut self, kind: AssetKind, id: &str) -> bool {
         let Some(id) = self.world.assets.get(kind, id).map(|asset| asset.id.clone()) else { return false };
         let asset = self.world.assets.set(kind, &id, None);

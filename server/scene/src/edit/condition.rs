@@ -50,7 +50,7 @@ pub(super) fn check_unused(world: &World, assets: &[(u32, (AssetKind, String))])
         user.for_each_asset(|asset| {
             uses.extend(ops.get(&asset).map(|&op| (op, asset.0, asset.1.to_owned(), user.describe())))
         });
-        // The least is named, so that the answer does not depend on the world's history.
+        // Only the least use is named, so that the answer does not depend on the world's history.
         uses = Vec::from_iter(uses.into_iter().min());
     }
     uses.pop().map_or(Ok(()), |(op, kind, id, user)| {

@@ -9,7 +9,7 @@ use crate::{Entity, Settings, World};
 
 /// What was there before one change.
 pub(super) enum UndoRecord {
-    /// Nothing, where this was spawned.
+    /// This entity was spawned where there was none.
     NoEntity(Arc<Entity>),
     Entity(Arc<Entity>),
     Asset(Box<AssetSlot>),

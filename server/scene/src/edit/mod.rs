@@ -29,7 +29,7 @@ use crate::{Error, Limits, Texture};
 
 /// Where blobs are read from.
 pub trait BlobSource: Sync {
-    /// `None` when there is no such blob.
+    /// Returns `None` if there is no such blob.
     fn get(&self, id: BlobId) -> Result<Option<Bytes>, Error>;
 
     /// The blob of this name, or the refusal that a client should see.
@@ -51,7 +51,7 @@ impl<F: Fn(BlobId) -> Result<Option<Bytes>, Error> + Sync> BlobSource for F {
 pub struct Expansion {
     /// The ops of a first import: assets named "ROOT/INDEX", then ROOT and the entities under it, parents first.
     pub ops: Vec<v1::Op>,
-    /// For an export: by place in `ops`, the id that the entity or asset had in the world that it came from.
+    /// The id that each entity or asset of an export had in the world that it came from, with its index in `ops`.
     pub exported_ids: Vec<(usize, String)>,
     pub warnings: Vec<(v1::Warning, SubjectKind)>,
     /// What to do about each texture whose image turns out to be unreadable.
@@ -62,7 +62,7 @@ pub struct Expansion {
 pub struct ImportedImage {
     /// The id of its texture.
     pub texture: String,
-    /// Its place in the file, for a warning or a refusal.
+    /// The image's place in the file, for a warning or a refusal.
     pub description: String,
     /// Whether the import fails without it.
     pub is_required: bool,
@@ -84,12 +84,12 @@ pub struct EditContext<'a> {
     /// The pixels of the image in a blob, if they are at hand.
     pub decoded: &'a (dyn Fn(BlobId) -> Option<Arc<Texture>> + Sync),
     pub limits: &'a Limits,
-    /// Asked now and then; true stops the work.
+    /// A callback that is asked now and then. Returning true stops the work.
     pub cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl EditContext<'static> {
-    /// For ops that neither name a blob nor import, under no limits.
+    /// The context for ops that neither name a blob nor import. It sets no limits.
     pub const INLINE: Self = Self {
         blobs: &|_| Ok(None),
         importer: |_, _, _| Err(Error::invalid("cannot be expanded here")),

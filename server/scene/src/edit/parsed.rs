@@ -25,7 +25,8 @@ pub(super) struct Parsed {
 
 /// A file, ready to be merged.
 pub(super) struct Import {
-    /// With the ids of a first import. Its ops are [hashed](crate::asset::hashed), and its steps hold the bulk data.
+    /// The file, with the ids of a first import.
+    /// Its ops are [hashed](crate::asset::hashed), and its steps hold the bulk data.
     pub file: Parsed,
     /// See [`crate::Expansion::exported_ids`].
     pub exported_ids: Vec<(usize, String)>,

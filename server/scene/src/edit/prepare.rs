@@ -235,7 +235,7 @@ impl Preparer<'_> {
     }
 }
 
-/// `places` ascend.
+/// Removes the items at `places`, which must be in ascending order.
 fn remove_at<T>(items: &mut Vec<T>, places: &[usize]) {
     let mut numbers = 0..;
     items.retain(|_| numbers.next().is_some_and(|place| places.binary_search(&place).is_err()));

@@ -10,7 +10,7 @@ use prost::Message;
 use super::change::Transaction;
 use crate::{At, Entity, EntityKey, Error, ErrorKind, World};
 
-/// The cosine between two axes up to which they count as square.
+/// The cosine between two axes up to which they count as perpendicular.
 const SQUARE: f64 = 1e-4;
 
 impl Transaction<'_> {

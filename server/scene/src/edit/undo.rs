@@ -44,7 +44,8 @@ pub(super) fn ops<'a>(journal: &'a Journal, world: &'a World) -> impl Iterator<I
     restores.chain(despawns)
 }
 
-/// The assets that the edit added and that nothing waited for. Whoever uses one at the undo has begun to since.
+/// The assets that the edit added and that nothing waited for.
+/// Whatever uses one at the time of the undo began to use it after the edit.
 fn unawaited_assets<'a>(
     firsts: &[&'a UndoRecord],
     touched: &HashSet<&Arc<str>>,
@@ -95,7 +96,7 @@ fn guarded(op: impl Into<v1::Op>, condition: v1::Condition) -> v1::Op {
     v1::Op { mask: condition.fields.clone(), expect: vec![condition], ..op.into() }
 }
 
-/// Children first, so that a child which somebody added is found under its parent and not taken along.
+/// Despawns children first, so that a child which somebody added is found under its parent and not taken along.
 fn despawns<'a>(firsts: &[&UndoRecord], world: &'a World) -> impl Iterator<Item = v1::Op> + use<'a> {
     let spawned = firsts.iter().filter_map(|before| match before {
         UndoRecord::NoEntity(entity) => world.key(&entity.id),

@@ -15,7 +15,7 @@ pub(super) struct WrittenEntity {
 }
 
 pub(super) fn hierarchy_and_components(world: &World, written: &[WrittenEntity], limits: &Limits) -> Result<(), Error> {
-    // Latest first, so that the op which made the fault is the one named.
+    // The latest writes come first, so that the op which made the fault is the one named.
     let alive = || written.iter().rev().filter(|written| world.get(written.key).is_some());
     let blame = |written: &WrittenEntity, error: Error| error.about(world.id(written.key)).at(written.origin);
     for written in alive() {
@@ -46,7 +46,7 @@ enum Depth {
     /// A root has depth 1.
     Is(u64),
     OnCycle,
-    /// Another op is to blame.
+    /// The entity hangs below a cycle, for which another op is to blame.
     UnderCycle,
 }
 
@@ -54,7 +54,7 @@ enum Depth {
 struct Depths<'a> {
     world: &'a World,
     known: HashMap<EntityKey, Depth>,
-    /// Those whose descendants have been looked at.
+    /// The entities whose descendants have been looked at.
     explored: HashSet<EntityKey>,
 }
 

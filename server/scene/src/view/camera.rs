@@ -85,7 +85,7 @@ pub struct Camera {
     /// What rounding took from `eye`. It is zero in the camera of a packet.
     pub eye_offset: Vec3,
     pub rotation: Quat,
-    /// Rigid.
+    /// This transform is rigid.
     pub world_from_view: Affine3A,
     /// The picture's edges in view space: at distance 1, or at any distance when orthographic.
     pub left: f32,
@@ -95,7 +95,7 @@ pub struct Camera {
     pub near: f32,
     /// Whether the client left the near plane to the server.
     pub near_adapts: bool,
-    /// Infinite when there is no far plane.
+    /// The far distance, which is infinite when there is no far plane.
     pub far: f32,
     pub orthographic: bool,
     pub width: u32,
@@ -137,7 +137,7 @@ impl Camera {
         }
     }
 
-    /// With the default up.
+    /// Makes a camera that looks from `eye` at `target`, with the default up direction.
     pub fn look_at(eye: Vec3, target: Vec3, projection: Projection, width: u32, height: u32) -> Result<Self, Error> {
         let pose = parse_look_at(&v1::LookAt::between(eye.as_dvec3(), target.as_dvec3()))?;
         CameraSpec { pose, projection: Some(projection) }.resolve(&World::default(), width, height)

@@ -23,14 +23,14 @@ pub struct View {
     pub camera: CameraSpec,
     pub width: u32,
     pub height: u32,
-    /// At most one of each kind.
+    /// There is at most one output of each kind.
     pub outputs: Vec<Output>,
     pub list_drawn: bool,
     pub presence: Option<Presence>,
     pub options: Options,
     /// The moment that it shows, in seconds.
     pub time: f64,
-    /// How fast a stream's clock advances that.
+    /// How fast a stream's clock advances `time`.
     pub time_rate: f64,
 }
 

@@ -24,14 +24,14 @@ pub enum ToneMapping {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shadows {
     None,
-    /// Traced through the distance field.
+    /// Soft shadows are traced through the distance field.
     Soft,
     Sharp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Background {
-    /// Linear, with straight alpha; neither exposed nor tone mapped.
+    /// A linear colour with straight alpha. It is neither exposed nor tone mapped.
     Color(Vec4),
     Environment,
 }
@@ -60,7 +60,7 @@ pub struct Options {
     pub antialias: bool,
     pub field_center: Option<Vec3>,
     pub pixel_error: f32,
-    /// A factor, not stops.
+    /// The exposure as a factor, not in stops.
     pub exposure: f32,
     pub tone_mapping: ToneMapping,
     pub background: Background,

@@ -8,7 +8,7 @@ use crate::{At, Error, check};
 pub struct Output {
     pub kind: OutputKind,
     pub encoding: Encoding,
-    /// From 1 to 100.
+    /// The quality, from 1 to 100.
     pub quality: u8,
     pub rest_encoding: Option<Encoding>,
 }

@@ -41,12 +41,12 @@ impl AssetTable {
         old
     }
 
-    /// Those of one kind whose ids come after `id`, in order.
+    /// The assets of one kind whose ids come after `id`, in order.
     pub fn after<'a>(&'a self, kind: AssetKind, id: &str) -> impl Iterator<Item = &'a Stored> + use<'a> {
         self.by_id[kind as usize].range::<str, _>((Bound::Excluded(id), Bound::Unbounded)).map(|(_, asset)| asset)
     }
 
-    /// By kind, then by id.
+    /// All assets, ordered by kind and then by id.
     pub fn all(&self) -> impl Iterator<Item = &Stored> {
         self.by_id.iter().flat_map(BTreeMap::values)
     }

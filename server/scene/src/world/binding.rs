@@ -24,7 +24,7 @@ pub(super) struct Binding {
 
 pub(super) struct Bone {
     pub key: EntityKey,
-    /// Its place among the bones. The root is its own parent.
+    /// The index of its parent among the bones. The root is its own parent.
     pub parent: usize,
     /// The clip's channels for it, and the flags that they raise.
     pub driver: Option<(Arc<[Channel]>, Changed)>,
@@ -112,9 +112,9 @@ fn changed_materials(world: &World, key: EntityKey, mesh: &Mesh, clip: &Clip) ->
 
 /// The bones by their animation targets.
 struct BoneNames<'a> {
-    /// `None` for a name that several have.
+    /// The bone that has each name, or `None` if several have it.
     sole: HashMap<&'a str, Option<usize>>,
-    /// For such a name and a bone: the one of the lowest id that has the name at or below that bone.
+    /// Maps a shared name and a bone to the bone with the lowest id that has the name at or below that bone.
     shared: HashMap<(&'a str, usize), usize>,
 }
 
@@ -141,7 +141,7 @@ impl<'a> BoneNames<'a> {
     }
 }
 
-/// From a bone up to the root.
+/// Walks from a bone up to the root.
 fn lineage(bone: usize, bones: &[Bone]) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(bone), |&bone| (bone > 0).then(|| bones[bone].parent))
 }

@@ -30,7 +30,8 @@ impl Sweep {
         *self = Self { core: self.core.union(core), radius: self.radius.max(radius) };
     }
 
-    /// From a bone's space to its parent's, at rest and at every moment. `None` past the largest coordinates.
+    /// Takes the sweep from a bone's space to its parent's, at rest and at every moment.
+    /// Returns `None` if it goes past the largest coordinates.
     fn through(self, world: &World, bone: &Bone) -> Option<Self> {
         if self.core.is_empty() {
             return Some(self);
@@ -63,7 +64,7 @@ fn farthest(bounds: &Aabb) -> Vec3 {
 }
 
 impl Envelope {
-    /// In the space of the root's parent. It takes time for each bone and each joint.
+    /// Finds a rig's envelope in the space of its root's parent. This takes time for each bone and each joint.
     pub(super) fn of(world: &World, binding: &Binding) -> Self {
         Self::bounds(world, binding).map_or(Self::Everywhere, Self::Within)
     }

@@ -14,7 +14,7 @@ pub(super) enum Term {
     Parent(Option<Arc<str>>),
     Mesh(Arc<str>),
     LinkedRoom(Arc<str>),
-    /// Only the rare ones, since a common one narrows a search too little to be worth its memory.
+    /// Only rare components are indexed, since a common one narrows a search too little to be worth its memory.
     Component(&'static str),
 }
 

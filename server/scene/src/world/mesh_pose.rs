@@ -8,27 +8,28 @@ use glam::{Affine3A, DAffine3, DMat3, DVec3, Vec3};
 use super::placement::fits;
 use crate::{Aabb, ContentHash, Geometry, Limits, Material, Mesh};
 
-/// It holds no vertices, so it is quick to make. Those are made only for what a frame or a ray needs.
+/// The pose of a mesh. It holds no vertices, so it is quick to make.
+/// Vertices are made only for what a frame or a ray needs.
 pub struct MeshPose {
-    /// From the bind pose to the posed mesh's space: one for each joint, and one for vertices without any. It is
-    /// empty for a mesh that is not skinned.
+    /// The matrices from the bind pose to the posed mesh's space: one for each joint, and one for vertices without any.
+    /// A mesh that is not skinned has none.
     joints: Vec<Affine3A>,
     weights: Vec<f32>,
-    /// By id, ascending.
+    /// The materials that the clip changes, in ascending order of id.
     materials: Vec<(Box<str>, Arc<Material>)>,
     /// Where a skinned mesh's space is. It lies at a joint, so that equal poses are equal wherever they stand.
     pub(super) rig_from_mesh: Option<DAffine3>,
-    /// Around the posed vertices, in the mesh's space.
+    /// The box around the posed vertices, in the mesh's space.
     pub(super) bounds: Aabb,
-    /// Of the joints and the weights.
+    /// The hash of the joints, the weights and the mesh's geometry.
     deformation: ContentHash,
-    /// Of those and of the materials.
+    /// The hash of the joints, the weights, the mesh's geometry and the materials.
     pub hash: ContentHash,
 }
 
 impl MeshPose {
     /// `joints` is empty, or takes the bind pose to the rig's space for each joint and then for vertices without any.
-    /// `None` if that changes nothing.
+    /// Returns `None` if the pose changes nothing.
     pub(super) fn new(
         mesh: &Mesh,
         joints: &[DAffine3],

@@ -55,7 +55,7 @@ impl World {
         self.revision
     }
 
-    /// For a world that was rebuilt from a snapshot.
+    /// Sets the revision of a world that was rebuilt from a snapshot.
     pub fn set_revision(&mut self, revision: u64) {
         self.revision = revision;
     }
@@ -122,7 +122,7 @@ impl World {
         self.tree.key(id)
     }
 
-    /// `None` for a key that is not, or no longer, in use.
+    /// Returns `None` for a key that is not, or no longer, in use.
     #[inline]
     pub fn get(&self, key: EntityKey) -> Option<&Entity> {
         self.tree.get(key).map(|entity| &**entity)
@@ -142,12 +142,12 @@ impl World {
         self.tree.parent(key)
     }
 
-    /// From the parent up.
+    /// An entity's ancestors, from its parent up.
     pub fn ancestors(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> + '_ {
         self.tree.ancestors(key)
     }
 
-    /// In an order that depends on history.
+    /// An entity's children, in an order that depends on history.
     pub fn children(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> + '_ {
         self.tree.children(key)
     }
@@ -157,7 +157,7 @@ impl World {
         self.tree.subtree(key)
     }
 
-    /// Finite, but it may mirror, shear or be singular.
+    /// An entity's world transform. It is finite, but it may mirror, shear or be singular.
     #[inline]
     pub fn world_from_local(&self, key: EntityKey) -> &Affine3A {
         &self.placements[key.index()].world_from_local
@@ -179,7 +179,7 @@ impl World {
         }
     }
 
-    /// The same in single precision, into a space whose origin is `anchor`.
+    /// The transform of an entity's posed mesh in single precision, into a space whose origin is `anchor`.
     #[inline]
     pub fn anchored_from_mesh(&self, key: EntityKey, anchor: DVec3) -> Affine3A {
         let (matrix3, position) = match self.mesh_pose(key).map(|_| self.world_from_mesh(key)) {
@@ -195,12 +195,12 @@ impl World {
         self.rigs.mesh_poses.get(&key)
     }
 
-    /// Its light as it is posed. `None` too for a key that is not in use.
+    /// An entity's light as it is posed. Returns `None` if it has none, or if the key is not in use.
     pub fn light(&self, key: EntityKey) -> Option<&Light> {
         self.rigs.entity_poses.get(&key).map_or(self.get(key)?.light(), |pose| pose.light.as_ref())
     }
 
-    /// Its camera as it is posed.
+    /// An entity's camera as it is posed.
     pub(crate) fn camera(&self, key: EntityKey) -> Option<&Projection> {
         self.rigs.entity_poses.get(&key).map_or(self.entity(key).camera(), |pose| pose.camera.as_ref())
     }
@@ -210,7 +210,7 @@ impl World {
         self.rigs.entity_poses.get(&key).map_or(self.entity(key).hidden(), |pose| pose.hidden)
     }
 
-    /// Its transform as it is posed.
+    /// An entity's transform as it is posed.
     #[inline]
     fn local_transform(&self, key: EntityKey) -> Option<v1::Transform> {
         self.rigs.entity_poses.get(&key).map_or(self.entity(key).transform(), |pose| Some(pose.transform))
@@ -226,7 +226,7 @@ impl World {
         self.placements[key.index()].hidden
     }
 
-    /// The world box of its instance over all levels. `None` without an instance, or while the mesh is absent.
+    /// The world box of its instance over all levels. Returns `None` without an instance, or while the mesh is absent.
     #[inline]
     pub fn bounds(&self, key: EntityKey) -> Option<Aabb> {
         Some(self.placements[key.index()].bounds).filter(|bounds| !bounds.is_empty())
@@ -247,7 +247,7 @@ impl World {
         self.models.instance(model)
     }
 
-    /// In an order that depends on history.
+    /// The entities that use a model, in an order that depends on history.
     pub fn model_users(&self, model: ModelKey) -> &[EntityKey] {
         self.models.users(model)
     }

@@ -66,7 +66,7 @@ impl Placement {
         }
     }
 
-    /// Around a local box, in the world.
+    /// The world box around a local box.
     #[inline]
     pub fn place(&self, local: &Aabb) -> Aabb {
         if is_far(self.world_from_local.translation) {
@@ -77,7 +77,7 @@ impl Placement {
     }
 }
 
-/// Around a box that is transformed, with the translation in double precision.
+/// The box around a transformed box, with the translation in double precision.
 pub(super) fn placed(local: &Aabb, matrix: &DAffine3) -> Aabb {
     local.transformed(&Affine3A::from_mat3(matrix.matrix3.as_mat3())).shifted(matrix.translation)
 }

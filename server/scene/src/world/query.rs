@@ -18,7 +18,7 @@ const PAGE_BYTES: usize = 1 << 20;
 
 pub struct QueryPage<T> {
     pub items: Vec<T>,
-    /// Empty on the last page.
+    /// The token of the next page, which is empty on the last page.
     pub next_token: String,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// Each lists every entity that the query can find.
+    /// Returns index terms, each of which lists every entity that the query can find.
     fn terms(&self) -> impl Iterator<Item = Term> {
         let parent = self.request.parent.as_deref().map(|id| Term::Parent((!id.is_empty()).then(|| id.into())));
         let mesh =

@@ -22,11 +22,11 @@ use crate::{Changed, Changes, EntityKey, Material, Mesh};
 #[derive(Default)]
 pub(super) struct Rigs {
     by_root: BTreeMap<EntityKey, Rig>,
-    /// The roots of those whose binding no longer holds.
+    /// The roots of the rigs whose binding no longer holds.
     stale: BTreeSet<EntityKey>,
-    /// Those that are not at rest, each with its moment.
+    /// The roots of the rigs that are not at rest, each with its moment.
     posed: BTreeMap<EntityKey, f32>,
-    /// Those whose clip is not there.
+    /// The roots of the rigs whose clip is not there.
     waiting: BTreeSet<EntityKey>,
     pub entity_poses: HashMap<EntityKey, EntityPose>,
     pub mesh_poses: HashMap<EntityKey, Arc<MeshPose>>,
@@ -34,12 +34,12 @@ pub(super) struct Rigs {
 
 #[derive(Default)]
 struct Rig {
-    /// Its root, what is at or below an animation target, and the instances of meshes that deform.
+    /// The rig's root, the entities at or below an animation target, and the instances of meshes that deform.
     members: BTreeSet<EntityKey>,
     /// The rig that its root's parent is in.
     outer: Option<EntityKey>,
     binding: Arc<Binding>,
-    /// In the space of the root's parent, if it plays.
+    /// The rig's envelope in the space of its root's parent, if it plays.
     envelope: Option<Envelope>,
 }
 
@@ -59,7 +59,7 @@ impl World {
         self.placements[key.index()].rig
     }
 
-    /// `None` unless this is the root of a rig that plays.
+    /// Returns `None` unless this is the root of a rig that plays.
     pub fn envelope(&self, root: EntityKey) -> Option<Envelope> {
         Some(self.rigs.by_root.get(&root)?.envelope?.placed(self, self.parent(root)))
     }
@@ -69,7 +69,7 @@ impl World {
         Some(self.rigs.by_root.get(&root)?.binding.clip.as_ref()?.duration)
     }
 
-    /// The moment of that clip which shows at a view's time.
+    /// The moment of a rig's clip that shows at a view's time.
     pub fn moment(&self, root: EntityKey, time: f64) -> Option<f32> {
         Some(self.entity(root).animation()?.moment(time, self.duration(root)?))
     }

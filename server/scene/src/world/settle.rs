@@ -42,7 +42,7 @@ impl World {
         Changes { entities, rigs, ..Changes::default() }
     }
 
-    /// Forgets all that settling has derived, so that the next one reports the whole world as new.
+    /// Forgets all that settling has derived, so that the next settle reports the whole world as new.
     pub fn unsettle(&mut self) {
         (self.models, self.rigs, self.placements) = Default::default();
         self.settings_changed = true;

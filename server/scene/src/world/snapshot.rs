@@ -10,7 +10,7 @@ pub struct Snapshot {
     pub revision: u64,
     settings: v1::WorldSettings,
     assets: Vec<Arc<v1::Op>>,
-    /// By depth in the hierarchy.
+    /// The entities, grouped by their depth in the hierarchy.
     generations: Vec<Vec<Arc<Entity>>>,
 }
 

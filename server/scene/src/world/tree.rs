@@ -24,14 +24,14 @@ struct EntityNode {
 #[derive(Default)]
 pub(crate) struct Tree {
     nodes: Vec<EntityNode>,
-    /// Each key with the hash of its id, so that growing the table reads no id.
+    /// Each key is stored with the hash of its id, so that growing the table reads no id.
     keys: HashTable<(u64, EntityKey)>,
     hasher: RandomState,
-    /// By the id of a parent that does not exist, the first of its children.
+    /// Maps the id of a parent that does not exist to the first of its children.
     orphans: HashMap<Arc<str>, EntityKey>,
     free: Vec<EntityKey>,
     changed: Vec<EntityKey>,
-    /// Built when it is first asked for, so that a world which nobody queries does not pay for it.
+    /// The index is built when it is first asked for, so that a world which nobody queries does not pay for it.
     index: Option<Index>,
 }
 
@@ -67,7 +67,7 @@ impl Tree {
         self.nodes[key.index()].parent
     }
 
-    /// Endless within a cycle.
+    /// Walks up from an entity's parent. The walk never ends within a cycle.
     pub fn ancestors(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> + '_ {
         iter::successors(self.parent(key), |&above| self.parent(above))
     }
@@ -76,7 +76,7 @@ impl Tree {
         iter::successors(self.nodes[key.index()].first_child, |child| self.nodes[child.index()].next)
     }
 
-    /// Breadth first. A cycle can only lead back to `root`, and is cut there.
+    /// Lists a subtree breadth first. A cycle can only lead back to `root`, and is cut there.
     pub fn subtree(&self, root: EntityKey) -> Vec<EntityKey> {
         let mut keys = vec![root];
         let mut visited = 0;

@@ -20,7 +20,7 @@ const THIN: f32 = 1e-4;
 /// A way of passing a portal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum PortalDirection {
-    /// From the room that owns it.
+    /// The way out of the room that owns the portal.
     Out,
     Back,
 }
@@ -46,10 +46,10 @@ pub(crate) struct End {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Doorway {
-    /// Its normal points out of the owner.
+    /// The outline's normal points out of the owner.
     pub outline: Outline,
     pub owner: End,
-    /// `None` if it leads nowhere.
+    /// The room on the far side, or `None` if the portal leads nowhere.
     pub other: Option<End>,
     /// The heights of the prism's ends.
     pub depth: (f32, f32),

@@ -9,9 +9,9 @@ use super::{Doorway, Graph, Outline, Portal, PortalDirection, Room};
 use crate::shape::TOUCH;
 use crate::warnings::Fault;
 
-/// Autolinking looks this many metres beyond a portal, where it prefers the highest priority,
+/// Autolinking first looks this many metres beyond a portal, where it prefers the highest priority.
 const JUST_BEYOND: f32 = 0.25;
-/// and if it finds nothing, this far.
+/// If autolinking finds no room just beyond a portal, it looks this many metres beyond it.
 pub(super) const REACH: f32 = 1.0;
 /// A [`side`] further from 0 than this settles where a room is.
 const CLEARLY: f32 = 0.25;
@@ -93,14 +93,15 @@ impl Graph {
     }
 }
 
-/// From -1 if the room is all behind the portal, to 1 if it is all in front.
+/// Ranges from -1 if the room is all behind the portal to 1 if it is all in front.
 fn side(outline: &Outline, room: &Room) -> f32 {
     let Some(hull) = &room.hull else { return 0.0 };
     let (low, high) = hull.extent(outline.center, outline.normal);
     ((low + high) / (high - low).max(f32::MIN_POSITIVE)).clamp(-1.0, 1.0)
 }
 
-/// From -1 if the portal faces its owner, to 1 if it faces the other room. A room that surrounds the other has no say.
+/// Ranges from -1 if the portal faces its owner to 1 if it faces the other room.
+/// A room that surrounds the other has no say.
 fn facing(outline: &Outline, owner: &Room, other: Option<&Room>) -> f32 {
     let Some(other) = other else { return -side(outline, owner) };
     match owner.priority.cmp(&other.priority) {

@@ -13,14 +13,14 @@ use crate::warnings::Fault;
 /// A real level that is cut into small cells has objects in over 64.
 pub(super) const MOST_ROOMS: usize = 256;
 
-/// An object's rooms, its home first. Empty if only the frustum culls it.
+/// An object's rooms, its home first. The list is empty if only the frustum culls the object.
 pub(crate) type Rooms = SmallVec<[EntityKey; 2]>;
 
 /// How an object finds its home room.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Anchor {
     Ancestor(EntityKey),
-    /// By its centre, preferring this priority unless it is 0.
+    /// The object is placed by its centre, and prefers rooms of this priority unless that is 0.
     Autoplaced(i32),
     Roaming,
     Global,

@@ -20,7 +20,7 @@ use crate::shape::{BoxTree, Hull, within_reach};
 
 pub(crate) struct Room {
     pub id: Arc<str>,
-    /// `None` while there is nothing to estimate it from.
+    /// This is `None` while there is nothing to estimate the hull from.
     pub hull: Option<Hull>,
     pub priority: i32,
     /// The portals that join it, whichever room owns them.
@@ -36,12 +36,12 @@ pub(crate) struct Portal {
     pub owner: Option<EntityKey>,
     /// The room that it links to. `None` autolinks.
     pub named: Option<Arc<str>>,
-    /// As given, in world space.
+    /// The outline as it was given, in world space.
     pub outline: Outline,
     pub one_way: bool,
     pub closed: bool,
     pub in_bound: bool,
-    /// `None` without an owner.
+    /// A portal without an owner has no doorway.
     pub doorway: Option<Doorway>,
 }
 
@@ -73,7 +73,7 @@ impl Exit<'_> {
 pub(crate) struct Graph {
     pub rooms: HashMap<EntityKey, Room>,
     pub portals: HashMap<EntityKey, Portal>,
-    /// Counts the changes to hulls and doorways. Opening and closing doors is none.
+    /// Counts the changes to hulls and doorways. Opening or closing a door does not count.
     pub version: u64,
     room_by_id: HashMap<Arc<str>, EntityKey>,
     portals_naming: HashMap<Arc<str>, BTreeSet<EntityKey>>,
@@ -102,7 +102,7 @@ impl Graph {
         })
     }
 
-    /// In id order, for results that depend on the order of a search.
+    /// Returns a room's exits in id order, for results that depend on the order of a search.
     pub fn sorted_exits(&self, room: EntityKey) -> Vec<Exit<'_>> {
         let mut exits: Vec<Exit> = self.exits(room).collect();
         exits.sort_unstable_by_key(|exit| &exit.portal.id);

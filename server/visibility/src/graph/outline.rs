@@ -16,13 +16,13 @@ pub(crate) struct Outline {
     pub depth: (f32, f32),
     /// How far rounding may have turned `normal`, in radians. It is large for a sliver.
     pub wobble: f32,
-    /// Its extent across its longest diagonal, roughly.
+    /// The polygon's rough extent at right angles to its longest diagonal.
     pub width: f32,
     pub convex: bool,
 }
 
 impl Outline {
-    /// `None` if there is no point, or one that is not finite.
+    /// Returns `None` if there is no point, or one that is not finite.
     pub fn new(points: &[Vec3]) -> Option<Self> {
         let center = (points.iter().map(|point| point.as_dvec3()).sum::<DVec3>() / points.len() as f64).as_vec3();
         let spokes: Vec<DVec3> = points.iter().map(|point| point.as_dvec3() - center.as_dvec3()).collect();
@@ -72,7 +72,7 @@ impl Outline {
         self.normal.dot(point - self.center)
     }
 
-    /// Its corners, moved along the normal to `height`.
+    /// Returns the corners, moved along the normal to `height`.
     pub fn at_height(&self, height: f32) -> impl Iterator<Item = Vec3> {
         self.corners.iter().map(move |&corner| corner + self.normal * (height - self.height(corner)))
     }

@@ -34,7 +34,7 @@ pub(crate) fn convex_corners(points: &[Vec2]) -> Vec<usize> {
     corners
 }
 
-/// Each corner with the one after it.
+/// Pairs each corner of a polygon with the one after it.
 pub(crate) fn edges<P: Copy>(polygon: &[P]) -> impl Iterator<Item = (P, P)> {
     polygon.iter().copied().zip(polygon.iter().cycle().skip(1).copied())
 }

@@ -41,7 +41,7 @@ impl PartialEq for Hull {
 }
 
 impl Hull {
-    /// `None` only if there is no finite point.
+    /// Returns `None` only if there is no finite point.
     pub fn new(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         let mut lattice: Vec<I64Vec3> = points.into_iter().filter(|point| point.is_finite()).map(to_lattice).collect();
         lattice.sort_unstable_by_key(I64Vec3::to_array);

@@ -30,7 +30,7 @@ pub(crate) fn within_reach(bounds: &Aabb) -> Aabb {
 
 /// The test of whether a ray may meet a box.
 pub(crate) fn meets_ray(origin: Vec3, direction: Vec3) -> impl Fn(&Aabb) -> bool {
-    // Huge in place of infinite, so that a ray in the plane of a face makes no NaN.
+    // A huge number stands in for infinity, so that a ray in the plane of a face makes no NaN.
     let per_step = direction.recip().clamp(Vec3::splat(-1e25), Vec3::splat(1e25));
     move |bounds| {
         let bounds = within_reach(bounds);

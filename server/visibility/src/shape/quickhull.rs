@@ -31,7 +31,7 @@ impl Face {
         Self { corners, normal: [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]] }
     }
 
-    /// Positive outside, and proportional to the distance.
+    /// A point's height is positive outside the face, and proportional to its distance.
     pub fn height(&self, point: I64Vec3) -> i128 {
         let offset = point - self.corners[0];
         (0..3).map(|axis| self.normal[axis] * i128::from(offset[axis])).sum()

@@ -15,7 +15,7 @@ use super::encloses;
 const BUCKET: usize = 32;
 const ROOT: usize = 0;
 
-/// How a box lies to a region.
+/// How a box lies relative to a region.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Overlap {
     Outside,
@@ -44,7 +44,7 @@ impl<K> BoxNode<K> {
 pub(crate) struct BoxTree<K> {
     nodes: Vec<BoxNode<K>>,
     free: Vec<u32>,
-    /// Each key's node, and its position in that bucket.
+    /// The node of each key, and the key's position in that node's bucket.
     places: HashMap<K, (u32, u32)>,
     overflowed: Vec<u32>,
 }
@@ -226,7 +226,8 @@ impl<K: Copy + Eq + Hash> BoxTree<K> {
         self.search(|_| Overlap::Inside, |_| true, visit);
     }
 
-    /// The bucket itself, unless splitting it makes the tree too deep. Then, the lowest subtree that is too deep.
+    /// Returns the bucket itself, or the lowest subtree that is too deep if splitting the bucket makes the tree too
+    /// deep.
     fn scapegoat(&self, bucket: usize) -> usize {
         let levels = |index: usize| (self.nodes[index].count / BUCKET as u32).max(1).ilog2();
         let (mut index, mut height, mut lowest, mut is_too_deep) = (bucket, levels(bucket), None, false);

@@ -25,7 +25,7 @@ pub(crate) struct Visit<'a> {
     /// Whether rays start in it.
     pub is_start: bool,
     queued: bool,
-    /// Its part of `Trace::openings`, once that is known.
+    /// The room's range in `Trace::openings`, once that is known.
     openings: Option<Range<usize>>,
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct Trace<'a> {
     lens: &'a CullCamera,
     visit_of: HashMap<EntityKey, usize>,
     openings: Vec<Opening>,
-    /// Visits, by the bits of their squared distance.
+    /// The pending visits, ordered by the bits of their squared distance.
     queue: BinaryHeap<Reverse<(u32, usize)>>,
 }
 
@@ -121,7 +121,7 @@ impl<'a> Trace<'a> {
 
     fn find_openings(&mut self, room: EntityKey) -> Range<usize> {
         let first = self.openings.len();
-        // Looked up together, so that their cache misses overlap.
+        // The exits are looked up together, so that their cache misses overlap.
         let exits: SmallVec<[Exit; 8]> = self.graph.exits(room).filter(|exit| exit.is_open()).collect();
         for exit in exits {
             self.portals_tested += 1;

@@ -67,7 +67,7 @@ fn cross_section(lens: &CullCamera, hull: &Hull, metres: f32) -> Vec<Vec3> {
     hull.heights(lens.eye).map(line).collect()
 }
 
-/// Positive on the inner side of a line.
+/// A point's height is positive on the inner side of a line.
 fn height(line: Vec3, at: Vec2) -> f32 {
     line.dot(at.extend(1.0))
 }

@@ -7,9 +7,9 @@ use super::Window;
 use crate::shape::flat::{self, Polygon};
 use crate::shape::rounding_at;
 
-/// Openings are widened by this many pixels, for the rasterizer's snapping of vertices,
+/// Openings are widened by this many pixels, for the rasterizer's snapping of vertices.
 const MARGIN_PIXELS: f32 = 0.25;
-/// and by this many metres, for the rounding in their corners and in the walls around them.
+/// Openings are also widened by this many metres, for the rounding in their corners and in the walls around them.
 const MARGIN_METRES: f32 = 1e-4;
 
 /// A camera. Its view space is (right, up, depth), with depth growing ahead.
@@ -61,7 +61,8 @@ impl CullCamera {
         self.view_from_offset * Vec3A::from(point - self.eye)
     }
 
-    /// From view space to the image plane: tangents of angles, or metres if orthographic.
+    /// Projects a point from view space to the image plane, whose units are tangents of angles, or metres if
+    /// orthographic.
     pub fn project(&self, point: Vec3A) -> Vec2 {
         point.xy() / self.spread(point.z)
     }

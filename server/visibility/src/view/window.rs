@@ -2,7 +2,8 @@
 
 use glam::{Vec2, Vec4, vec2, vec4};
 
-/// A part of the picture: bounds on `u`, `v`, `u + v` and `u - v`, in the coordinates of [`CullCamera::project`](super::Lens::project).
+/// A part of the picture: bounds on `u`, `v`, `u + v` and `u - v`, in the coordinates of
+/// [`CullCamera::project`](super::CullCamera::project).
 ///
 /// Unions and intersections only ever choose among the bounds they are given, so repeating them must come to rest.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -16,7 +16,7 @@ pub struct Stage {
     pub visibility: Visibility,
 }
 
-/// From the first room of a corridor, along its doors.
+/// A camera that looks from the first room of a corridor along its doors.
 pub fn down_the_corridor() -> Camera {
     Camera::look_at([1.0, 1.0, 0.0], [9.0, 1.0, 0.0])
 }
@@ -89,7 +89,7 @@ impl Stage {
         self.stats(&Camera::look_at(eye, eye + Vec3::X)).camera_room
     }
 
-    /// Each as "CODE SUBJECT".
+    /// Returns each warning as "CODE SUBJECT".
     pub fn warnings(&self) -> Vec<String> {
         let (warnings, count) = self.visibility.warnings(usize::MAX);
         assert_eq!(warnings.len(), count as usize);

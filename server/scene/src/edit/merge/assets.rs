@@ -59,7 +59,7 @@ impl Transaction<'_> {
             unreachable!("the item is an asset")
         };
         let Some(ours) = self.world.assets.get(kind, id).filter(|_| !sides.replaces).cloned() else {
-            // One that people removed comes back only if something would wait for it.
+            // An asset that people removed comes back only if something would wait for it.
             if before.is_none() || sides.starts_again || usage.includes(self.world, id) {
                 self.put_asset(under_kept_ids(*incoming, item)?);
             }

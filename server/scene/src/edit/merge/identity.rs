@@ -14,7 +14,7 @@ use super::{Sides, entity_of, index_under};
 use crate::World;
 use crate::asset::AssetKind;
 
-/// By the id of a first import, the id to use in its place, where that is another.
+/// Maps each id of a first import to the id to use in its place, where the two differ.
 pub(super) fn kept_ids<'a>(file: &'a [v1::Op], sides: &Sides<'a>, world: &World) -> HashMap<Reference<'a>, String> {
     let (new, old) = (Side::new(file), Side::new(sides.base));
     let mut pairs = Pairs { new: &new, old: &old, old_of: HashMap::default(), taken: HashSet::default() };

@@ -24,7 +24,7 @@ use crate::{At, Error, Settings, World};
 
 /// An entity, an asset or the settings as the file has them now, with the ids that they have kept.
 struct Item {
-    /// [`hashed`].
+    /// The op, in its [`hashed`] form.
     op: v1::Op,
     /// What was parsed of it, under the ids of a first import.
     step: ParsedOp,
@@ -34,7 +34,7 @@ struct Item {
 /// What a merge starts from.
 struct Sides<'a> {
     root: &'a str,
-    /// The file as it was. Without a record, what the world holds under the ids of a first import.
+    /// The file as it was. Without a record, this is what the world holds under the ids of a first import.
     base: &'a [v1::Op],
     has_record: bool,
     /// The file is an export whose ids are the world's.
@@ -43,7 +43,7 @@ struct Sides<'a> {
     replaces: bool,
     /// People have deleted all that the last import spawned, so this one starts again.
     starts_again: bool,
-    /// By their ids in the base, the entities that people have renamed.
+    /// The present ids of the entities that people have renamed, keyed by their ids in the base.
     renamed: HashMap<&'a str, String>,
 }
 
@@ -187,7 +187,7 @@ fn first_import_in(world: &World, root: &str) -> Vec<v1::Op> {
     entities.into_iter().map(|entity| Kind::Spawn(entity.to_proto()).into()).chain(assets).collect()
 }
 
-/// Each entity that was renamed from the id of one of these nodes, as that id and its own.
+/// Finds each entity that was renamed from the id of one of these nodes, and returns its old id and its new one.
 fn renamed_in<'a>(world: &World, nodes: impl IntoIterator<Item = &'a v1::Op>) -> Vec<(&'a str, String)> {
     let entities = world.keys().map(|key| world.entity(key));
     let mut renamed: Vec<_> = entities.filter_map(|entity| Some((entity.original_id()?, entity.id()))).collect();
