@@ -14,11 +14,11 @@ const MOST_LISTED: usize = 40;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RigClip {
-    /// Its id.
+    /// The clip's id.
     pub id: String,
-    /// Its name for people, which may be empty.
+    /// The clip's name for people, which may be empty.
     pub name: String,
-    /// The time of its last key, in seconds.
+    /// The time of the clip's last key, in seconds.
     pub duration: f32,
     /// The ids of the entities whose `animation` lists it.
     pub rigs: Vec<String>,
@@ -33,7 +33,7 @@ impl RigClip {
 }
 
 impl World {
-    /// The clips that its rigs offer. Those of one file come in the file's order.
+    /// The clips that the world's rigs offer. Those of one file come in the file's order.
     pub async fn clips(&self) -> Result<Vec<RigClip>> {
         let mut unlisted = BTreeMap::new();
         for info in self.assets().await? {
@@ -68,7 +68,7 @@ impl World {
         }
     }
 
-    /// The names of its meshes' material variants, sorted.
+    /// The names of the material variants of the world's meshes, sorted.
     pub async fn variants(&self) -> Result<Vec<String>> {
         let names: BTreeSet<String> = self.assets().await?.into_iter().flat_map(|info| info.variants).collect();
         Ok(names.into_iter().collect())

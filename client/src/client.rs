@@ -30,12 +30,12 @@ pub struct Client {
 }
 
 impl Client {
-    /// The address that it was given.
+    /// The address that the client was given.
     pub fn url(&self) -> &str {
         &self.url
     }
 
-    /// The server that it owns, if it started one.
+    /// The server that the client owns, if it started one.
     pub fn private_server(&self) -> Option<&PrivateServer> {
         self.server.as_deref()
     }

@@ -35,7 +35,7 @@ impl Client {
 }
 
 impl PrivateServer {
-    /// Opens a new connection to it.
+    /// Opens a new connection to this server.
     pub async fn connect(&self) -> Result<Client> {
         Client::connect(self.url()).await
     }

@@ -15,7 +15,7 @@ pub struct Content {
     textures: BTreeMap<String, v1::Texture>,
     clips: BTreeMap<String, v1::Clip>,
     settings: v1::WorldSettings,
-    /// By parent, with "" for the roots. No set is empty.
+    /// The ids of each parent's children, with "" as the parent of the roots. No set is empty.
     children: BTreeMap<String, BTreeSet<String>>,
 }
 

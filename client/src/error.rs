@@ -27,7 +27,7 @@ enum Origin {
     Local,
     Connection,
     Server,
-    /// One message of a stream that lives on, with its sequence number.
+    /// A stream refused the message with this sequence number, and lives on.
     Refusal(u64),
 }
 

@@ -10,17 +10,17 @@ use crate::{Camera, Result, World};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Viewpoint {
-    /// Where it is.
+    /// The camera's position.
     pub eye: Vec3,
-    /// What it looks at, which suits orbiting.
+    /// The point that the camera looks at, which suits orbiting.
     pub target: Vec3,
-    /// Its vertical angle, in radians.
+    /// The vertical angle of view, in radians.
     pub fov_y: f32,
     /// A near plane to suit the world's size.
     pub near: f32,
-    /// Whether it stands inside the world, and does not look at it from outside.
+    /// Whether the camera stands inside the world, and does not look at it from outside.
     pub indoors: bool,
-    /// From outside: all that it frames lies within this many metres of the target.
+    /// For a camera outside, all that it frames lies within this many metres of the target.
     pub radius: f32,
     /// The eye and the target as they were chosen, in double precision.
     exact: [DVec3; 2],
@@ -61,7 +61,7 @@ impl World {
         self.viewpoint_from(v1::Vantage::Unspecified, aspect).await
     }
 
-    /// Likewise, but outside or inside as asked.
+    /// Chooses a camera for a picture of this width over height, outside or inside the world as asked.
     pub async fn viewpoint_from(&self, vantage: v1::Vantage, aspect: f32) -> Result<Viewpoint> {
         let request = v1::GetViewpointRequest { world: self.name(), aspect: Some(aspect), vantage: vantage.into() };
         let call = || async { answer(self.client.render_service().get_viewpoint(request.clone()).await) };

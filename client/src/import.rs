@@ -197,8 +197,8 @@ fn parse<'a, T: Deserialize<'a>>(model: &'a [u8]) -> serde_json::Result<T> {
     T::deserialize(&mut serde_json::Deserializer::from_slice(json))
 }
 
-/// Each with whether it is an image's. A model that does not parse names nothing here, and the server says what is
-/// wrong with it.
+/// The URIs of the files that a model names, each with whether it is an image's. A model that does not parse names
+/// nothing here, and the server says what is wrong with it.
 fn external_uris(model: &[u8]) -> Vec<(String, bool)> {
     let document: Resources = parse(model).unwrap_or_default();
     let embedded =

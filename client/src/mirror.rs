@@ -14,7 +14,7 @@ use crate::{Change, Content, Error, Result, Watch, World};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Snapshot {
-    /// The revision that they rebuild.
+    /// The revision that the ops rebuild.
     pub revision: u64,
     /// The ops. Large buffers in them are the names of blobs.
     pub ops: Vec<v1::Op>,
@@ -69,9 +69,9 @@ pub struct Mirror {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum MirrorEvent {
-    /// It applied this edit.
+    /// The mirror applied this edit.
     Edited(Change),
-    /// It had fallen too far behind, and took a new snapshot. Anything may have changed.
+    /// The mirror had fallen too far behind, and took a new snapshot. Anything may have changed.
     Reloaded,
 }
 

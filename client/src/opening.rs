@@ -27,7 +27,7 @@ impl Client {
         self.retry(|| self.create_world_with_ttl("", TEMPORARY_TTL)).await
     }
 
-    /// Not repeated: a second attempt could not tell its own world from someone else's.
+    /// The call is not repeated, since a second attempt could not tell its own world from someone else's.
     async fn create(&self, name: &str, idle_ttl: Option<prost_types::Duration>) -> Result<World> {
         let client = if name.is_empty() { self } else { &self.routed_to(name) };
         let request = v1::CreateWorldRequest { name: name.to_owned(), idle_ttl, ..Default::default() };

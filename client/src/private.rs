@@ -25,7 +25,7 @@ const START_LIMIT: Duration = Duration::from_secs(120);
 /// a pipe that only this process holds open.
 #[derive(Debug)]
 pub struct PrivateServer {
-    /// Before `process`, so that it is forgotten while no other server can have the address.
+    /// This comes before `process`, so that it is dropped while no other server can have the address.
     secret: Option<Secret>,
     process: Process,
     address: SocketAddr,
@@ -53,12 +53,12 @@ impl PrivateServer {
         PrivateServerBuilder::default()
     }
 
-    /// Where it listens.
+    /// The address at which the server listens.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// Its address as `http://HOST:PORT`.
+    /// The server's address as `http://HOST:PORT`.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }
@@ -70,17 +70,17 @@ impl PrivateServer {
         self.secret.as_ref().map(|secret| secret.token.as_str())
     }
 
-    /// Its process id.
+    /// The server's process id.
     pub fn pid(&self) -> u32 {
         self.process.0.id()
     }
 
-    /// How it ended, or `None` while it runs.
+    /// How the server ended, or `None` while it runs.
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
         self.process.0.try_wait().ok().flatten()
     }
 
-    /// Kills it without warning, as dropping it does, and returns when it has gone.
+    /// Kills the server without warning, as dropping it does, and returns when it has gone.
     pub fn kill(self) {}
 }
 
@@ -179,7 +179,7 @@ fn find_program() -> PathBuf {
     nearby.find(|path| path.is_file()).unwrap_or_else(|| PathBuf::from(&name))
 }
 
-/// Its address, and its token if it made one up. Only this process can read the pipe that they come through.
+/// Reads the server's address, and its token if it made one up, from a pipe that only this process can read.
 fn read_announcement(stdout: ChildStdout) -> Option<(SocketAddr, Option<String>)> {
     let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
     let mut token = None;

@@ -30,7 +30,7 @@ impl World {
         self.client.retry(|| async { answer(self.client.world_service().query_entities(request.clone()).await) }).await
     }
 
-    /// Its textures, then its materials, meshes and clips, each in id order and without their content.
+    /// Lists the world's textures, then its materials, meshes and clips, each in id order and without their content.
     pub async fn assets(&self) -> Result<Vec<v1::AssetInfo>> {
         let mut request = v1::ListAssetsRequest { world: self.name(), page_size: WHOLE_PAGE, ..Default::default() };
         let mut assets = Vec::new();

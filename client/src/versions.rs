@@ -19,7 +19,7 @@ impl World {
         self.client.retry(call).await?.version.ok_or_else(|| Error::protocol("it has no version"))
     }
 
-    /// Its versions, oldest first.
+    /// Lists the world's versions, oldest first.
     pub async fn versions(&self) -> Result<Vec<v1::Version>> {
         let request = v1::ListVersionsRequest { world: self.name() };
         let call = || async { answer(self.client.world_service().list_versions(request.clone()).await) };
@@ -33,7 +33,7 @@ impl World {
         answer(self.client.world_service().delete_version(request).await).map(drop)
     }
 
-    /// One of its versions, as a world that can be drawn, queried, exported and forked, and not changed.
+    /// One of the world's versions, as a world that can be drawn, queried, exported and forked, but not changed.
     pub fn version(&self, name: &str) -> Self {
         let (world, node) = split_id(&self.id);
         Self { id: format!("{world}/{name}{node}").into(), ..self.clone() }

@@ -48,22 +48,22 @@ impl RenderTerms {
 }
 
 impl World {
-    /// Its id, which ends in `@node` in a fleet.
+    /// The world's id, which ends in `@node` in a fleet.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// What tells it from other worlds that have had its id.
+    /// The uid, which tells this world from others that have had its id.
     pub fn uid(&self) -> &str {
         &self.uid
     }
 
-    /// Its connection, which sends the world's id as metadata on every call.
+    /// The world's connection, which sends its id as metadata on every call.
     pub fn client(&self) -> &Client {
         &self.client
     }
 
-    /// Its revision, size and bounds now.
+    /// Reads the world's current revision, size and bounds.
     pub async fn info(&self) -> Result<v1::World> {
         self.describe().await?.world.ok_or_else(|| Error::protocol("it has no world"))
     }
@@ -73,18 +73,18 @@ impl World {
         Ok(self.describe().await?.warnings)
     }
 
-    /// Its summary and its warnings, in one call.
+    /// Reads the world's summary and its warnings, in one call.
     pub async fn describe(&self) -> Result<v1::GetWorldResponse> {
         self.client.get_world(&self.id).await
     }
 
-    /// The lowest and highest corner of the box around its instances, if it has any.
+    /// The lowest and highest corner of the box around the world's instances, if it has any.
     pub async fn bounds(&self) -> Result<Option<(Vec3, Vec3)>> {
         let corner = |corner: Option<v1::Vec3>| Vec3::from(corner.unwrap_or_default());
         Ok(self.info().await?.bounds.map(|bounds| (corner(bounds.min), corner(bounds.max))))
     }
 
-    /// Deletes it and ends its streams.
+    /// Deletes the world and ends its streams.
     pub async fn delete(&self) -> Result<()> {
         self.client.delete(&self.id, &self.uid).await
     }
@@ -101,7 +101,7 @@ impl World {
         Ok(self.client.retry(call).await?.entities)
     }
 
-    /// Its rooms as the server built them, in id order.
+    /// Reads the world's rooms as the server built them, in id order.
     pub async fn rooms(&self) -> Result<Vec<v1::RoomInfo>> {
         let call = || async {
             let request = v1::GetRoomsRequest { world: self.name() };
@@ -220,9 +220,9 @@ impl World {
 pub struct Hit {
     /// The surface's entity.
     pub entity: String,
-    /// Metres along the ray.
+    /// The distance along the ray, in metres.
     pub distance: f32,
-    /// In world space.
+    /// The point that was hit, in world space.
     pub position: Vec3,
     /// The face's normal, in world space.
     pub normal: Vec3,

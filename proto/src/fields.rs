@@ -36,9 +36,9 @@ pub struct Fields(DynamicMessage);
 #[derive(Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Merge {
-    /// Those that only the other side changed.
+    /// The fields that only the other side changed.
     pub taken: Vec<String>,
-    /// Those that both sides changed, to different values.
+    /// The fields that both sides changed, to different values.
     pub conflicts: Vec<String>,
 }
 

@@ -32,7 +32,7 @@ impl v1::Offset {
         (Some(nearest.into()), matters.then(|| rest.into()))
     }
 
-    /// The point that the two stand for.
+    /// The point that a position and its offset stand for together.
     pub fn join(point: Option<v1::Vec3>, offset: Option<Self>) -> DVec3 {
         let point = Vec3::from(point.unwrap_or_default()).as_dvec3();
         offset.map_or(point, |offset| point + DVec3::from(offset))
@@ -64,7 +64,7 @@ impl From<v1::Transform> for DAffine3 {
 }
 
 impl v1::LookAt {
-    /// From `eye` to `target`, with the default up.
+    /// A pose that looks from `eye` to `target`, with the default up.
     pub fn between(eye: DVec3, target: DVec3) -> Self {
         let ((eye, eye_offset), (target, target_offset)) = (v1::Offset::split(eye), v1::Offset::split(target));
         Self { eye, target, up: None, eye_offset, target_offset }

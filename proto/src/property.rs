@@ -70,11 +70,11 @@ struct PropertyRow {
     owner: Owner,
     path: String,
     pointer: String,
-    /// 0 for any.
+    /// How many numbers a value has, or 0 if it may have any number.
     width: usize,
 }
 
-/// Sorted by property. A property with two places in glTF has two rows, the usual one first.
+/// The rows are sorted by property. A property with two places in glTF has two rows, the usual one first.
 static ROWS: LazyLock<Vec<PropertyRow>> = LazyLock::new(|| {
     use Owner::{Camera, Light, Material, Node};
     use Property::*;
@@ -124,7 +124,7 @@ static ROWS: LazyLock<Vec<PropertyRow>> = LazyLock::new(|| {
 });
 
 impl Property {
-    /// The one that `Channel.property` names.
+    /// The property that a path in `Channel.property` names.
     pub fn from_path(path: &str) -> Option<Self> {
         ROWS.iter().find(|row| row.path == path).map(|row| row.property)
     }
@@ -146,7 +146,7 @@ impl Property {
         self.rows()[0].owner
     }
 
-    /// Its places within its owner, the usual one first.
+    /// The JSON pointers to the property within its owner, the usual one first.
     pub fn gltf_pointers(self) -> impl DoubleEndedIterator<Item = &'static str> {
         self.rows().iter().map(|row| row.pointer.as_str())
     }

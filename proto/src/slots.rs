@@ -163,12 +163,12 @@ slots! {
 }
 
 impl TintSlot {
-    /// Of each channel.
+    /// The default value of each channel.
     pub const fn default_value(self) -> f32 {
         self.facts().0
     }
 
-    /// Of each channel.
+    /// The range of each channel.
     pub const fn range(self) -> RangeInclusive<f32> {
         self.facts().1
     }

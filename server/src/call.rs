@@ -81,7 +81,7 @@ impl Call {
         check_uid(id, uid, &world.uid).map(|()| world)
     }
 
-    /// The same for a call that only reads, whose id may also name a version.
+    /// The world with this id for a call that only reads, so the id may also name a version.
     pub async fn world_or_version(&self, id: &str, uid: &str) -> Result<Lease, Error> {
         match self.find(id, uid).await? {
             (world, None) => Ok(world),

@@ -64,7 +64,7 @@ pub(crate) enum Error {
     Panicked(String),
     #[error("{0}")]
     Internal(String),
-    /// From access control, or from reading the client's messages.
+    /// A status that came from access control, or from reading the client's messages.
     #[error("{}", .0.message())]
     Status(#[from] Status),
 }

@@ -56,7 +56,8 @@ pub(crate) fn entry_bytes(entry: &impl Message) -> usize {
     entry.encoded_len() + ENTRY_OVERHEAD
 }
 
-/// The same in memory, where a message waits for a slow client. A small op is many times larger there.
+/// The bytes that `entry` takes in memory, where a message waits for a slow client. A small op is many times larger
+/// there than on the wire.
 fn held_bytes<T: Message>(entry: &T) -> usize {
     entry_bytes(entry).max(size_of::<T>())
 }

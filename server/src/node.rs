@@ -35,7 +35,7 @@ pub(crate) struct Node {
     pub renders: RenderQueue<v1::FramePart>,
     /// Cancelled when a shutdown begins.
     pub stopping: CancellationToken,
-    /// Last, so that its receiver learns when all of the above has been released.
+    /// This field is dropped last, so its receiver learns when all of the above has been released.
     _released: oneshot::Sender<()>,
 }
 

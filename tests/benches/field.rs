@@ -167,7 +167,7 @@ async fn add_sun(world: &World) {
     world.edit(Edit::new().spawn(sun)).await.unwrap();
 }
 
-/// From starting a server, through the import, to the pixels.
+/// Times the first frame, from starting a server, through the import, to the pixels.
 async fn first_frame() {
     let view = View::new(Tour::of("library").camera(0)).size(1280, 720).color().ambient_occlusion(true).soft_shadows();
     let mut times = Vec::new();

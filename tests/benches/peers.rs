@@ -32,7 +32,7 @@ struct PeerRun {
 /// One way for Oriel to draw a level, and how many times the first peer's frame rate it should reach.
 struct Entrant {
     label: &'static str,
-    /// What follows the level's name in its file's.
+    /// What follows the level's name in the name of its file.
     ending: &'static str,
     step: Option<f32>,
     target: Option<f64>,

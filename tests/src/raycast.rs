@@ -11,7 +11,7 @@ use parry3d::{
 };
 
 pub struct RayScene {
-    /// In world space, counter-clockwise from the front.
+    /// The triangles are in world space, and counter-clockwise from the front.
     pub triangles: Vec<[Vec3; 3]>,
     owners: Vec<u32>,
     /// Each node's name, and whether it is double-sided.
@@ -23,9 +23,9 @@ pub struct RayScene {
 pub struct RayHit<'a> {
     /// The node's name in the file.
     pub node: &'a str,
-    /// In lengths of the ray's direction.
+    /// The distance, in lengths of the ray's direction.
     pub distance: f32,
-    /// Of the front face.
+    /// The normal of the front face.
     pub normal: Vec3,
 }
 

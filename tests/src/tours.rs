@@ -18,9 +18,9 @@ pub enum Look {
 
 /// Medians, in milliseconds.
 pub struct Trip {
-    /// From sending the camera to having the pixels.
+    /// The time from sending the camera to having the pixels.
     pub whole: f64,
-    /// The server's own counts.
+    /// The server's own timings of the distance field and of drawing.
     pub field: f64,
     pub draw: f64,
 }

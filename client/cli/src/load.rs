@@ -81,7 +81,7 @@ enum LoadAction {
     },
 }
 
-/// As a share.
+/// Parses a percentage as a share, so that "10%" becomes 0.1.
 fn percentage(text: &str) -> Result<f64, &'static str> {
     let percent = text.trim_end_matches('%').trim().parse::<f64>().ok();
     let share = percent.filter(|percent| percent.is_finite() && *percent >= 0.0).map(|percent| percent / 100.0);

@@ -26,7 +26,7 @@ impl Animator<'_> {
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for channel in &clip.channels {
             let Some(property) = Property::from_path(&channel.property) else { continue };
-            // By the number of weights, which differs between meshes.
+            // The channel gets a sampler for each number of weights, since that differs between meshes.
             let mut own: Vec<(usize, usize)> = Vec::new();
             for (target, weights) in self.targets(clip, channel, property) {
                 let sampler = own.iter().find(|own| own.0 == weights).map(|own| own.1).unwrap_or_else(|| {
@@ -98,7 +98,7 @@ impl Animator<'_> {
         self.pointer("materials", index, property)
     }
 
-    /// `None` for a property that this kind of camera or light does not have.
+    /// Returns `None` for a property that this kind of camera or light does not have.
     fn pointer(&mut self, list: &'static str, index: usize, property: Property) -> Option<Value> {
         let holder = |pointer: &'static str| pointer.rsplit_once('/').map_or("", |(holder, _)| holder);
         let item = self.document.item(list, index);

@@ -11,7 +11,7 @@ use crate::document::{ARRAY_BUFFER, Document, UNSIGNED_SHORT};
 /// A sum of weights that is this near to 1 is left as it is.
 const WEIGHT_ROUNDING: f32 = 2e-7;
 
-/// Semantic to accessor.
+/// The accessor of each attribute, by its semantic.
 pub(crate) type Attributes = BTreeMap<String, usize>;
 
 /// glTF wants the same number of morph targets in every primitive.

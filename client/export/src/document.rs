@@ -58,12 +58,12 @@ impl Document {
         self.push("accessors", accessor)
     }
 
-    /// One that has been pushed.
+    /// An item that has been pushed to a list.
     pub fn item(&mut self, list: &'static str, index: usize) -> &mut Value {
         &mut self.lists.entry(list).or_default()[index]
     }
 
-    /// Its member at a JSON pointer. That is made if need be, and the extensions on the way are listed as used.
+    /// An item's member at a JSON pointer. It is made if need be, and the extensions on the way are listed as used.
     pub fn member(&mut self, list: &'static str, index: usize, pointer: &'static str) -> &mut Value {
         self.used.extend(pointer.split("/extensions/").skip(1).filter_map(|rest| rest.split('/').next()));
         pointer.split('/').skip(1).fold(self.item(list, index), |object, key| &mut object[key])

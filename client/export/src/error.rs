@@ -14,10 +14,10 @@ pub enum Error {
     /// A frame's image could not be written in the format that was asked for.
     #[error("{0}")]
     Encoding(String),
-    /// A `.glb` states its length in 32 bits.
+    /// The file would be too large, since a `.glb` states its length in 32 bits.
     #[error("the export would take {bytes} bytes, and a .glb holds less than 4 GiB: export it entity by entity")]
     TooLarge {
-        /// What it would take.
+        /// The length that the file would have.
         bytes: u64,
     },
 }

@@ -22,7 +22,7 @@ pub(crate) struct Accessors {
 }
 
 impl Accessors {
-    /// `None` for a primitive that draws nothing.
+    /// Returns `None` for a primitive that draws nothing.
     pub fn write(document: &mut Document, mesh: &v1::Mesh, primitive: &v1::Primitive, targets: usize) -> Option<Self> {
         let (floats, vertex_count) = (floats_of, vertex_count(primitive));
         if !draws_something(primitive) || vertex_count == 0 {

@@ -73,17 +73,17 @@ async fn download_and_write(world: &World, mut selection: Selection) -> Result<G
 pub struct Selection(Vec<v1::Op>);
 
 impl Selection {
-    /// What [`world`] exports.
+    /// Selects what [`world`] exports.
     pub fn world(snapshot: Vec<v1::Op>) -> Self {
         Self(contents::drop_unused_assets(snapshot))
     }
 
-    /// What [`entity`] exports.
+    /// Selects what [`entity`] exports.
     pub fn entity(snapshot: Vec<v1::Op>, id: &str) -> Result<Self, Error> {
         contents::narrow_to_entity(snapshot, id).map(Self)
     }
 
-    /// The names of the blobs that it needs.
+    /// The names of the blobs that the export needs.
     pub fn blobs(&mut self) -> BTreeSet<String> {
         let blobs = self.0.iter_mut().flat_map(v1::Op::buffers_mut).filter_map(|buffer| match &buffer.source {
             Some(Source::Blob(blob)) => Some(blob.clone()),
@@ -92,7 +92,7 @@ impl Selection {
         blobs.collect()
     }
 
-    /// Writes the file, given the bytes of those blobs.
+    /// Writes the file, given the bytes of the blobs that it needs.
     pub fn write(mut self, blobs: &BTreeMap<String, Bytes>) -> Result<Glb, Error> {
         for buffer in self.0.iter_mut().flat_map(v1::Op::buffers_mut) {
             if let Some(Source::Blob(blob)) = &buffer.source {

@@ -41,7 +41,7 @@ impl<'a> Materials<'a> {
         Self { contents, materials: HashMap::new(), images: HashMap::new(), textures: HashMap::new() }
     }
 
-    /// The index of one that has been written.
+    /// The index of a material that has been written.
     pub fn index(&self, id: &str) -> Option<usize> {
         Some(self.materials.get(id)?.index)
     }

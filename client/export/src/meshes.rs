@@ -18,9 +18,9 @@ pub(crate) type Levels = Vec<Option<usize>>;
 pub(crate) struct Meshes<'a> {
     contents: &'a Contents,
     pub materials: Materials<'a>,
-    /// By mesh, level and primitive.
+    /// The accessors written so far, by mesh, level and primitive.
     accessors: HashMap<(&'a str, usize, usize), Option<Accessors>>,
-    /// By mesh and material overrides.
+    /// The glTF meshes written so far, by mesh and material overrides.
     written: HashMap<(&'a str, &'a [String]), Levels>,
     /// The index of each material variant, by its name.
     variants: HashMap<&'a str, usize>,

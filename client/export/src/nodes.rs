@@ -142,7 +142,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Empty if it draws nothing, as when it waits for an asset.
+    /// The levels of an entity's mesh. There are none if it draws nothing, as when it waits for an asset.
     fn levels(&mut self, entity: &'a v1::Entity) -> Levels {
         let levels = entity.instance.as_ref().map(|instance| self.meshes.levels(&mut self.document, instance));
         levels.transpose().map(Option::unwrap_or_default).unwrap_or_else(|Missing(asset)| {

@@ -72,7 +72,7 @@ fn shade_depth(depths: &[f32]) -> Vec<[u8; 3]> {
     depths.iter().map(|depth| [(255.0 - 215.0 * (depth / nearest).ln() / span).round() as u8; 3]).collect()
 }
 
-/// By name, so that an entity keeps its colour from picture to picture.
+/// The colour is a hash of the id, so that an entity keeps it from picture to picture.
 fn color_of(id: &str) -> [u8; 3] {
     let mut hasher = DefaultHasher::new();
     id.hash(&mut hasher);

@@ -6,13 +6,13 @@ use oriel_proto::v1;
 
 pub(crate) struct Rigs<'a> {
     parents: Vec<Option<usize>>,
-    /// By node, the root of its rig.
+    /// The root of each node's rig.
     roots: Vec<Option<usize>>,
-    /// By root and animation target.
+    /// The nodes that have an animation target, by their rig's root and that target.
     named: HashMap<(usize, &'a str), Vec<usize>>,
-    /// By node and animation target: the node of the lowest id that has that target at or below it, in its rig.
+    /// For a node and an animation target, the node of the lowest id that has the target at or below it, in its rig.
     lowest: HashMap<(usize, &'a str), usize>,
-    /// By clip, the roots of the rigs that play or offer it.
+    /// The roots of the rigs that play or offer each clip.
     players: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Rigs<'a> {
         rigs
     }
 
-    /// From a node up to the root of its rig. Empty outside any.
+    /// The nodes from this one up to the root of its rig. There are none if it is in no rig.
     fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
         let root = self.roots[node];
         std::iter::successors(root.map(|_| node), move |&node| self.parents[node].filter(|_| Some(node) != root))

@@ -15,9 +15,9 @@ pub(crate) struct Skins<'a> {
     first_helper: usize,
     /// The parents of the nodes that stand in for joints. glTF wants a node of its own for each joint.
     pub helpers: Vec<usize>,
-    /// By mesh: whether it needs one more joint, for the vertices that have none.
+    /// Whether each mesh needs one more joint, for the vertices that have none.
     has_rigid_vertices: HashMap<&'a str, bool>,
-    /// By mesh, and by which of its joints were found.
+    /// The accessors of inverse bind matrices, by mesh and by which of its joints were found.
     matrices: HashMap<(&'a str, Vec<bool>), usize>,
     written: HashMap<(usize, Vec<usize>), usize>,
 }
@@ -33,7 +33,7 @@ impl<'a> Skins<'a> {
         }
     }
 
-    /// `None` if the mesh is drawn as it is given at this node.
+    /// Returns the index of the skin, or `None` if the mesh is drawn unskinned at this node.
     pub fn write(&mut self, document: &mut Document, rigs: &Rigs, node: usize, mesh: &'a v1::Mesh) -> Option<usize> {
         if mesh.joints.is_empty() || !rigs.is_in_rig(node) {
             return None;

@@ -20,13 +20,13 @@ type LaneBlock = [f32x8; BLOCK];
 
 /// The weights of a filter that is the same on both sides, or the same but for their sign.
 pub(crate) struct Kernel {
-    /// From the centre outwards, without those too small to show in a sum.
+    /// The weights from the centre outwards, without those too small to show in a sum.
     weights: Vec<f32>,
     is_odd: bool,
 }
 
 impl Kernel {
-    /// From the weight at each distance, which peaks at about 1.
+    /// Makes a symmetric kernel from the weight at each distance, which must peak at about 1.
     pub fn even(weight: impl Fn(f32) -> f32) -> Self {
         let mut weights: Vec<_> = (0..=RADIUS).map(|distance| weight(distance as f32)).collect();
         while weights.pop_if(|weight| weight.abs() < 1e-7).is_some() {}

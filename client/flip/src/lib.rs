@@ -25,7 +25,7 @@ const FEATURE_WIDTH: f32 = 0.082;
 /// What does not depend on the pictures.
 struct VisionModel {
     linear_from_srgb: [f32; 256],
-    /// To CIE XYZ over D65's, so that white is 1 on each axis.
+    /// The matrix from linear RGB to CIE XYZ divided by D65's, so that white is 1 on each axis.
     xyz_from_rgb: Mat3,
     rgb_from_xyz: Mat3,
     /// The eye's contrast sensitivity in each opponent channel. That of blue and yellow is the sum of two parts.
@@ -157,7 +157,7 @@ fn hunt_lab(model: &VisionModel, rgb: [f32x8; 3]) -> [f32x8; 3] {
     [lightness, lightness * (x - y) * 5.0, lightness * (y - z) * 2.0]
 }
 
-/// For values from 0.008 to 1, which is all that CIELAB needs.
+/// The cube root of values from 0.008 to 1, which is all that CIELAB needs.
 #[inline(always)]
 fn cube_root(value: f32x8) -> f32x8 {
     // A least-squares mix of the fourth root and the square root is within 0.5%, and Halley's step triples the digits.
@@ -178,7 +178,7 @@ fn length(x: f32x8, y: f32x8) -> f32x8 {
     (x * x + y * y).sqrt()
 }
 
-/// For a base of zero or more.
+/// The base must be zero or more.
 #[inline(always)]
 fn power(base: f32x8, exponent: f32x8) -> f32x8 {
     base.simd_lt(f32x8::splat(f32::MIN_POSITIVE)).select(f32x8::ZERO, (base.ln() * exponent).exp())

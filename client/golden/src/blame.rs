@@ -27,15 +27,15 @@ impl<'a> Owners<'a> {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Blame {
     pub entity: String,
-    /// It owned them in the reference, and no longer does.
+    /// The pixels that it owned in the reference, and no longer does.
     lost: u32,
-    /// It owns them now, and did not.
+    /// The pixels that it owns now, and did not in the reference.
     gained: u32,
-    /// It owns them in both, or the reference has no ids to tell.
+    /// The pixels that it owns in both, or owns now if the reference has no ids.
     changed: u32,
 }
 
-/// Most pixels first. Of two that swapped pixels, the one that lost them comes first.
+/// Lists the entities with the most pixels first. Of two that swapped pixels, the one that lost them comes first.
 pub(crate) fn blame(pixels: impl Iterator<Item = usize>, before: Option<&Owners<'_>>, now: &Owners<'_>) -> Vec<Blame> {
     let mut counts: BTreeMap<&str, Blame> = BTreeMap::new();
     for pixel in pixels {

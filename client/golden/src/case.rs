@@ -31,7 +31,7 @@ pub(crate) enum Pose {
     Given(Camera),
     /// The name of a camera node.
     Node(String),
-    /// Chosen when the case is approved, and kept with its reference.
+    /// The camera is chosen when the case is approved, and kept with its reference.
     Automatic,
 }
 
@@ -42,7 +42,7 @@ pub(crate) enum CaseLens {
 }
 
 impl Case {
-    /// Its view through a camera, without outputs.
+    /// The case's view through a camera, without outputs.
     pub fn view_from(&self, camera: Camera) -> View {
         self.view.clone().camera(match self.lens {
             Some(CaseLens::FovY(radians)) => camera.fov_y(radians),
@@ -65,11 +65,11 @@ impl Case {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ViewCase {
-    /// The name of its references.
+    /// The name of the case's references.
     pub name: String,
     /// The world, which is left as it is.
     pub world: World,
-    /// Without outputs its colour is compared. Without a camera it gets the automatic one.
+    /// The view to draw. Without outputs its colour is compared. Without a camera it gets the automatic one.
     pub view: v1::View,
     /// The highest mean error that passes, in place of the default.
     pub mean: Option<f32>,
@@ -80,7 +80,7 @@ pub struct ViewCase {
 }
 
 impl ViewCase {
-    /// With the default tolerance.
+    /// Makes a case with the default tolerance.
     pub fn new(name: impl Into<String>, world: &World, view: impl Into<v1::View>) -> Self {
         Self { name: name.into(), world: world.clone(), view: view.into(), mean: None, region: None, blank: false }
     }

@@ -16,7 +16,7 @@ const REGION: usize = 12;
 pub struct Score {
     /// The mean error over the picture.
     pub mean: f32,
-    /// The mean error over its worst 12x12 pixels.
+    /// The mean error over the picture's worst 12x12 pixels.
     pub region: f32,
 }
 
@@ -73,7 +73,7 @@ impl ErrorMap {
         comparable.then(|| Self::new(Output::Color, expected, actual))
     }
 
-    /// The pictures have one size.
+    /// The pictures must have the same size.
     pub(crate) fn new(output: Output, expected: &RgbaImage, actual: &RgbaImage) -> Self {
         let [before, after] = [expected, actual].map(|picture| picture.as_raw().as_chunks::<4>().0);
         let pairs = before.iter().copied().zip(after.iter().copied());
@@ -91,7 +91,7 @@ impl ErrorMap {
         Self { errors, width: actual.width(), height: actual.height() }
     }
 
-    /// Its mean, and its worst region.
+    /// The mean error of the picture, and that of its worst region.
     pub fn score(&self) -> Score {
         let (width, height) = (self.width as usize, self.height as usize);
         // Each entry sums the errors above and to the left of it.
@@ -116,7 +116,7 @@ impl ErrorMap {
         Score { mean: mean as f32, region: (worst / (across * down) as f64) as f32 }
     }
 
-    /// From black for no error, through purple and orange, to pale yellow.
+    /// Colours the errors, from black for none, through purple and orange, to pale yellow.
     pub(crate) fn heat_map(&self) -> RgbaImage {
         let stops = [[0, 0, 0], [80, 20, 125], [185, 55, 120], [250, 135, 95], [255, 250, 190]]
             .map(|stop: [u8; 3]| Vec3::from(stop.map(f32::from)));

@@ -1,4 +1,4 @@
-//! Each output of a frame as an 8-bit RGBA picture that a person can look at and a PNG can hold.
+//! Turns each output of a frame into an 8-bit RGBA picture that a person can look at and a PNG can hold.
 
 use std::fmt;
 

@@ -23,7 +23,7 @@ pub struct Suite {
     path: PathBuf,
     references: PathBuf,
     cases: Vec<Case>,
-    /// Those that a filter leaves out too.
+    /// The names of all the cases, including those that a filter leaves out.
     all_names: BTreeSet<String>,
     /// The world of a suite that has no file.
     world: Option<World>,

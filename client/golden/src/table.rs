@@ -36,7 +36,7 @@ pub(crate) struct Table {
     options: CaseOptions,
     tolerance: Tolerance,
     expect: Expectations,
-    /// Only the top of the file has these.
+    /// Only the top level of the file has cases.
     pub case: Vec<Spanned<Table>>,
 }
 
@@ -191,7 +191,7 @@ impl Table {
         }
     }
 
-    /// What the types alone cannot refuse.
+    /// Refuses the mistakes that the types alone cannot.
     pub fn validate(&self) -> Result<(), &'static str> {
         let no_edits = self.edits.as_ref().is_none_or(Vec::is_empty);
         let no_outputs = self.outputs.as_ref().is_some_and(Vec::is_empty);

@@ -64,7 +64,7 @@ impl Scenario {
         self.counts().into_iter().max().unwrap_or(1)
     }
 
-    /// With this many users in its largest group. No group that has users is left without.
+    /// The scenario scaled to this many users in its largest group. A group that has users keeps at least one.
     fn resized(&self, size: u32) -> Self {
         let (mut resized, largest) = (self.clone(), self.largest_group());
         let viewers = resized.viewers.iter_mut().chain(&mut resized.renders).map(|group| &mut group.count);

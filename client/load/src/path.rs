@@ -39,7 +39,7 @@ struct Tour {
 }
 
 impl CameraPath {
-    /// From the viewer's number in its group and the time since it joined.
+    /// Makes a path from a function of the viewer's number in its group and the time since it joined.
     pub fn new(camera: impl Fn(u32, Duration) -> Camera + Send + Sync + 'static) -> Self {
         Self(Arc::new(camera))
     }

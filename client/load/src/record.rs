@@ -24,7 +24,7 @@ const STAGES: [&str; 6] = ["queue", "extract", "cull", "field", "draw", "encode"
 /// How often the generator's own punctuality is sampled.
 const PROBE_PERIOD: Duration = Duration::from_millis(10);
 
-/// In microseconds, to three significant digits.
+/// A histogram of times in microseconds, to three significant digits.
 struct Times(Histogram<u64>);
 
 impl Default for Times {
@@ -111,7 +111,7 @@ impl Recorder {
         }
     }
 
-    /// It was waited for until the run gave up, and that wait counts.
+    /// Records a request that was waited for until the run gave up. That wait counts as its latency.
     pub fn unanswered(&self, kind: Kind, due: Instant) {
         self.waited(kind, due);
         self.failed(kind, Code::DeadlineExceeded);

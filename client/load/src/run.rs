@@ -163,12 +163,12 @@ fn props(scenario: &Scenario) -> Vec<String> {
 }
 
 impl Scenario {
-    /// Runs it. Every user has a connection of its own, and no request is retried.
+    /// Runs the scenario. Every user has a connection of its own, and no request is retried.
     pub async fn run(&self, server: ClientBuilder) -> Result<Report, Error> {
         self.run_until(server, pending()).await
     }
 
-    /// Runs it until its end, or until `stop` is ready. Then the report has what was measured so far.
+    /// Runs the scenario until its end, or until `stop` is ready. Then the report has what was measured so far.
     pub async fn run_until(
         &self,
         server: ClientBuilder,

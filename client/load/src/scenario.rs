@@ -55,13 +55,13 @@ impl Scenario {
         }
     }
 
-    /// In a temporary world that holds this glTF file.
+    /// Makes a scenario that runs in a temporary world that holds this glTF file.
     pub fn in_scene(file: impl Into<PathBuf>) -> Self {
         Self::new(WorldSource::Scene(file.into()))
     }
 
-    /// In a world that is on the server already. Editors that drag boxes would change it, so with them the run is in a
-    /// copy.
+    /// Makes a scenario that runs in a world that is on the server already. Editors that drag boxes would change that
+    /// world, so with them the run is in a copy.
     pub fn in_world(id: impl Into<String>) -> Self {
         Self::new(WorldSource::World(id.into()))
     }
@@ -94,7 +94,7 @@ impl Scenario {
         self
     }
 
-    /// How long is measured, after the warm-up. The default is 10 s.
+    /// Sets how long the load is measured, after the warm-up. The default is 10 s.
     pub fn duration(self, duration: Duration) -> Self {
         Self { duration, ..self }
     }
@@ -141,7 +141,7 @@ impl Scenario {
         matches!(self.place, WorldSource::Scene(_)) || has_boxes || self.worlds > 1 || self.durable
     }
 
-    /// As a report records it.
+    /// Describes the run's set-up for its report.
     pub(crate) fn setup(&self, url: &str, info: &v1::GetServerInfoResponse) -> Setup {
         let viewers = |groups: &[Viewers]| Vec::from_iter(groups.iter().filter_map(Viewers::describe));
         let mut described = json!({

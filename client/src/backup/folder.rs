@@ -60,7 +60,7 @@ impl Folder {
         Ok(fs::try_exists(self.path_of(name)?).await.unwrap_or(false))
     }
 
-    /// Returns its name.
+    /// Returns the blob's name.
     pub async fn write_blob(&self, bytes: Bytes) -> Result<String> {
         let name = name_of(bytes.clone()).await?;
         if !self.has_blob(&name).await? {

@@ -27,7 +27,7 @@ struct Manifest {
 #[derive(Debug, Deserialize, Serialize)]
 struct SavedWorld {
     id: String,
-    /// Oldest first, each with its `Version` in protobuf JSON.
+    /// The versions, oldest first, each with its `Version` in protobuf JSON.
     versions: Vec<(serde_json::Value, SavedRevision)>,
     current: SavedRevision,
 }

@@ -33,7 +33,8 @@ impl Channel {
         Self(v1::Channel { property: property.into(), times, values, ..Default::default() })
     }
 
-    /// Likewise along a cubic spline. Each key has the slope before it, its value, and the slope after it.
+    /// Goes along a cubic spline through these keys of a property. Each key has its time in seconds, and then the slope
+    /// before it, its value, and the slope after it.
     pub fn spline<const N: usize>(
         property: impl Into<String>,
         keys: impl IntoIterator<Item = (f32, [[f32; N]; 3])>,

@@ -13,17 +13,17 @@ impl Camera {
         Self(v1::Camera { pose: Some(pose), projection: None })
     }
 
-    /// At `eye`, facing `target`, with +Y up.
+    /// A camera at `eye` that faces `target`, with +Y up.
     pub fn look_at(eye: impl Into<Vec3>, target: impl Into<Vec3>) -> Self {
         Self::look_at_exact(eye.into().as_dvec3(), target.into().as_dvec3())
     }
 
-    /// Likewise in double precision, for places far from the origin.
+    /// A camera at `eye` that faces `target`, with +Y up. It takes double precision, for places far from the origin.
     pub fn look_at_exact(eye: impl Into<DVec3>, target: impl Into<DVec3>) -> Self {
         Self::new(Pose::LookAt(v1::LookAt::between(eye.into(), target.into())))
     }
 
-    /// At `eye`, facing `target`, with this up.
+    /// A camera at `eye` that faces `target`, with this direction up.
     pub fn look_at_with_up(eye: impl Into<Vec3>, target: impl Into<Vec3>, up: impl Into<Vec3>) -> Self {
         Self::look_at(eye, target).up(up)
     }
@@ -36,14 +36,14 @@ impl Camera {
         self
     }
 
-    /// At `eye`, looking down the rotation's -Z.
+    /// A camera at `eye` that looks down the rotation's -Z.
     pub fn at(eye: impl Into<Vec3>, rotation: Quat) -> Self {
         let transform =
             v1::Transform { translation: Some(point(eye)), rotation: Some(rotation.into()), ..Default::default() };
         Self::new(Pose::Transform(transform))
     }
 
-    /// Following an entity, through its `camera` component if it has one.
+    /// A camera that follows an entity, and looks through its `camera` component if it has one.
     pub fn entity(id: impl Into<String>) -> Self {
         Self::new(Pose::Entity(id.into()))
     }

@@ -40,7 +40,7 @@ impl Entity {
         self.at_exact(translation.into().as_dvec3())
     }
 
-    /// Likewise in double precision, for places far from the origin.
+    /// Sets the translation in double precision, for places far from the origin.
     pub fn at_exact(self, translation: impl Into<DVec3>) -> Self {
         let transform = self.0.transform.unwrap_or_default().with_exact_translation(translation.into());
         self.transform(transform)

@@ -10,37 +10,37 @@ builder! {
 }
 
 impl Query {
-    /// Every entity.
+    /// A query that finds every entity.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The children of this entity, or with `""` those without a parent.
+    /// Keeps the children of this entity, or with `""` the entities without a parent.
     pub fn children_of(self, parent: impl Into<String>) -> Self {
         self.with(|query| query.parent = Some(parent.into()))
     }
 
-    /// Those whose name or id contains this text, in any letter case.
+    /// Keeps the entities whose name or id contains this text, in any letter case.
     pub fn named(self, text: impl Into<String>) -> Self {
         self.with(|query| query.name = text.into())
     }
 
-    /// Those that have this component, by its field name.
+    /// Keeps the entities that have this component, given by its field name.
     pub fn having(self, component: impl Into<String>) -> Self {
         self.with(|query| query.components.push(component.into()))
     }
 
-    /// Those that draw with this asset, also through a mesh or a material.
+    /// Keeps the entities that draw with this asset, directly or through a mesh or a material.
     pub fn using(self, asset: impl Into<v1::AssetRef>) -> Self {
         self.with(|query| query.asset = Some(asset.into()))
     }
 
-    /// The instances whose world box meets this one.
+    /// Keeps the instances whose world box meets this one.
     pub fn in_box(self, min: impl Into<Vec3>, max: impl Into<Vec3>) -> Self {
         self.with(|query| query.bounds = Some(v1::Bounds { min: Some(point(min)), max: Some(point(max)) }))
     }
 
-    /// The instances whose world box shows between these pixels of a view's picture, whatever is in front of them.
+    /// Keeps the instances whose world box shows between these pixels of a view's picture, whatever is in front.
     pub fn in_rectangle(self, view: impl Into<v1::View>, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {
         let (view, min, max) = (Some(view.into()), Some(min.into().into()), Some(max.into().into()));
         self.with(|query| query.rectangle = Some(v1::ScreenRectangle { view, min, max }))

@@ -25,7 +25,7 @@ pub struct Frame {
     pub(crate) header: v1::FrameHeader,
     pub(crate) events: Vec<v1::PresenceEvent>,
     pub(crate) adapter: Option<v1::Adapter>,
-    /// In the order of the header's images.
+    /// The images are in the order in which the header lists them.
     pub(crate) images: Vec<Bytes>,
     pub(crate) ids: Vec<String>,
     pub(crate) drawn: Vec<v1::Drawn>,
@@ -37,27 +37,27 @@ impl Frame {
         Self { header, events: Vec::new(), adapter: None, images, ids: Vec::new(), drawn: Vec::new() }
     }
 
-    /// Everything that the server said about it.
+    /// Everything that the server said about the frame.
     pub fn header(&self) -> &v1::FrameHeader {
         &self.header
     }
 
-    /// In pixels.
+    /// The frame's width, in pixels.
     pub fn width(&self) -> u32 {
         self.header.width
     }
 
-    /// In pixels.
+    /// The frame's height, in pixels.
     pub fn height(&self) -> u32 {
         self.header.height
     }
 
-    /// Its place in its stream, from 1.
+    /// The frame's number in its stream, from 1.
     pub fn number(&self) -> u64 {
         self.header.frame
     }
 
-    /// The one revision that it shows.
+    /// The one revision that the frame shows.
     pub fn revision(&self) -> u64 {
         self.header.revision
     }
@@ -77,7 +77,7 @@ impl Frame {
         self.header.complete
     }
 
-    /// What drew it. Frames of a stream do not say.
+    /// The adapter that drew the frame. Frames of a stream do not say.
     pub fn adapter(&self) -> Option<&v1::Adapter> {
         self.adapter.as_ref()
     }
@@ -160,7 +160,7 @@ impl Frame {
         Plane::new(self.width(), self.height(), Cow::Borrowed(self.image(kind)?.1))
     }
 
-    /// sRGB RGBA with straight alpha, decoded if it came as a PNG or a JPEG.
+    /// The colour as sRGB RGBA with straight alpha, decoded if it came as a PNG or a JPEG.
     pub fn color(&self) -> Result<Plane<'_, [u8; 4]>> {
         let (info, bytes) = self.image(OutputKind::Color)?;
         let decoded = match info.encoding() {
@@ -176,17 +176,17 @@ impl Frame {
         self.plane(OutputKind::LinearColor)
     }
 
-    /// Metres along the view axis; infinity where nothing is drawn.
+    /// The depth of each pixel, in metres along the view axis. It is infinity where nothing is drawn.
     pub fn depth(&self) -> Result<Plane<'_, f32>> {
         self.plane(OutputKind::Depth)
     }
 
-    /// 0 where nothing is drawn, else `n` for `ids()[n - 1]`.
+    /// The owner of each pixel: 0 where nothing is drawn, else `n` for `ids()[n - 1]`.
     pub fn id_image(&self) -> Result<Plane<'_, u32>> {
         self.plane(OutputKind::Id)
     }
 
-    /// World-space normals; zero where nothing is drawn.
+    /// The world-space normal of each pixel. It is zero where nothing is drawn.
     pub fn normals(&self) -> Result<Plane<'_, Vec3>> {
         self.plane(OutputKind::Normal)
     }
@@ -196,7 +196,7 @@ impl Frame {
         self.plane(OutputKind::Occlusion)
     }
 
-    /// Its colour as a PNG file.
+    /// The frame's colour as a PNG file.
     pub fn to_png(&self) -> Result<Bytes> {
         let (info, bytes) = self.image(OutputKind::Color)?;
         if info.encoding() == Encoding::Png {
@@ -209,7 +209,7 @@ impl Frame {
         Ok(png.into())
     }
 
-    /// Writes its colour to a PNG file.
+    /// Writes the frame's colour to a PNG file.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         std::fs::write(path, self.to_png()?).map_err(|error| Error::file("write", path, &error))

@@ -29,12 +29,12 @@ impl<'a, T: Pod> Plane<'a, T> {
         Ok(Self { width, height, pixels })
     }
 
-    /// In pixels.
+    /// The image's width, in pixels.
     pub fn width(&self) -> u32 {
         self.width
     }
 
-    /// In pixels.
+    /// The image's height, in pixels.
     pub fn height(&self) -> u32 {
         self.height
     }

@@ -26,13 +26,13 @@ impl World {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Change {
-    /// The revision that it made.
+    /// The revision that the edit made.
     pub revision: u64,
     /// The request id that its editor gave it.
     pub request_id: String,
-    /// Who its editor said it was.
+    /// The author that the edit named.
     pub author: String,
-    /// The plain ops that it came to.
+    /// The plain ops that the edit came to.
     pub ops: Vec<v1::Op>,
 }
 

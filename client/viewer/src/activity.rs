@@ -26,7 +26,7 @@ pub(crate) struct ChangeDigest {
 struct EditSummary {
     revision: u64,
     author: String,
-    /// The first few of `op_count`.
+    /// The first few of the edit's `op_count` ops.
     ops: Vec<OpSummary>,
     op_count: usize,
 }

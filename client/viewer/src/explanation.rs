@@ -13,7 +13,7 @@ use crate::{space, tree};
 pub(crate) struct Doorway {
     id: String,
     label: String,
-    /// In world space.
+    /// The portal's corners, in world space.
     outline: Vec<[f64; 3]>,
     #[serde(skip)]
     room: String,
@@ -22,7 +22,7 @@ pub(crate) struct Doorway {
     linked_room: String,
 }
 
-/// It looks at every entity once.
+/// Lists the portals that are in a room. It looks at every entity once.
 pub(crate) fn doorways(content: &Content) -> Vec<Doorway> {
     let doorway = |entity: &v1::Entity| {
         let (portal, id) = (entity.portal.as_ref()?, &entity.id);

@@ -51,7 +51,7 @@ pub(crate) struct QueryCall {
 pub(crate) enum Question {
     /// Some rows of the entity tree.
     Rows(RowRange),
-    /// Those of these entities that exist.
+    /// The entities of these ids, as far as they exist.
     Entities {
         ids: Vec<String>,
     },
@@ -182,11 +182,11 @@ impl From<ToPage<'_>> for Message {
 /// The camera that a page begins with.
 #[derive(Serialize)]
 pub struct Start {
-    /// Where it is.
+    /// The camera's position.
     pub eye: [f64; 3],
-    /// What it looks at, and orbits.
+    /// The point that the camera looks at, and orbits.
     pub target: [f64; 3],
-    /// Its vertical angle, in radians.
+    /// The vertical angle of view, in radians.
     pub fov_y: f32,
     /// The distance of its near plane.
     pub near: f32,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::tree;
 
-/// It looks at every entity once.
+/// Lists the roots of the rigs. It looks at every entity once.
 pub(crate) fn rigs(content: &Content) -> Vec<Value> {
     let rig = |entity: &v1::Entity| {
         let animation = json::to_value(entity.animation.as_deref()?);

@@ -178,7 +178,8 @@ fn assets(content: &Content) -> Value {
     meshes.chain(materials).chain(textures).chain(clips).collect()
 }
 
-/// Each wish as it is, or else with the lowest number after it that makes it free. It tries each taken number once a wish.
+/// Returns each wished id if it is free, or else with the lowest number after it that makes it free. For each wish, it
+/// tries each taken number once.
 fn free_ids(content: &Content, wishes: &[String]) -> Vec<String> {
     let mut given = BTreeSet::new();
     let is_taken = |id: &String| {

@@ -25,8 +25,8 @@ pub(crate) struct SaveReport {
 }
 
 impl SaveFile {
-    /// For a file whose import made this revision. An export holds less than some files do, so without a `target` only a
-    /// file that the viewer named is written over, and any other gets a new `STEM.edited.glb` beside it.
+    /// Importing `opened` made `revision`. An export holds less than some files do, so without a `target` only a file
+    /// that the viewer named is written over, and any other gets a new `STEM.edited.glb` beside it.
     pub fn new(opened: &Path, target: Option<PathBuf>, revision: u64) -> Self {
         let target = target.or_else(|| is_named_by_viewer(opened).then(|| opened.to_owned()));
         Self { opened: opened.to_owned(), target: Mutex::new(target), saved_revision: watch::Sender::new(revision) }

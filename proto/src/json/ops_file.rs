@@ -176,7 +176,7 @@ fn lost_digits(transform: &RawValue) -> Option<v1::Offset> {
     v1::Offset::split([(0, "x"), (1, "y"), (2, "z")].map(part).into()).1
 }
 
-/// For a message that may be a list of its fields: the fewest that it needs, and what to write.
+/// If a message may be written as a list of its fields, returns the fewest that it needs, and advice on what to write.
 fn list_form(kind: &MessageDescriptor) -> Option<(usize, &'static str)> {
     match kind.name() {
         "Vec2" => Some((2, "[x, y]")),

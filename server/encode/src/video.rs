@@ -12,7 +12,7 @@ use crate::{Error, Quality, RawPicture, SizeLimit};
 /// H.264's last quantizer, and how many of them double the size of a step.
 const COARSEST: u8 = 51;
 const DOUBLING: u8 = 6;
-/// After this many frames at a coarser quantizer than their quality's, that one is tried again.
+/// After this many frames at a coarser quantizer than the quality asks for, the finer one is tried again.
 const COARSE_FRAMES: u64 = 30;
 
 /// One encoded frame.

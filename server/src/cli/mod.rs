@@ -17,7 +17,7 @@ use logs::LogFormat;
 use settings::Settings;
 
 const TOKEN_VARIABLE: &str = "ORIEL_SERVER_TOKEN";
-/// These describe the machine, so they also hold for a private server.
+/// These settings describe the machine, so they also hold for a private server.
 const MACHINE_SETTINGS: [&str; 2] = ["adapter", "require_hardware"];
 
 const AFTER_HELP: &str = "\

@@ -186,7 +186,7 @@ pub enum ConfigError {
     /// A token is unfit.
     #[error("token {number} {problem}")]
     Token {
-        /// Its place among the tokens, from 1.
+        /// The token's place among the tokens, from 1.
         number: usize,
         /// What is wrong with it.
         problem: &'static str,

@@ -10,9 +10,9 @@ const SHORTEST_SECRET: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Access {
-    /// Read, watch and render worlds, and download blobs.
+    /// The bearer may read, watch and render worlds, and download blobs.
     ReadOnly,
-    /// Also create, edit and delete worlds, and upload blobs.
+    /// The bearer may read, and may also create, edit and delete worlds, and upload blobs.
     ReadWrite,
 }
 

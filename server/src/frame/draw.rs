@@ -1,4 +1,4 @@
-//! From a plan to raw images. All of it blocks.
+//! Draws a plan into raw images. All of this blocks.
 
 use std::time::Instant;
 
@@ -17,7 +17,7 @@ use crate::work::Caller;
 /// What a plan leaves to draw.
 pub(super) struct Planned {
     pub drawing: Drawing,
-    /// For the draw list, until it is finished.
+    /// The memory for the draw list, until it is finished.
     pub reservation: Reservation,
     pub field: Option<WithGlass<FieldJob>>,
     pub revision: u64,
@@ -50,7 +50,7 @@ struct Attempt {
 }
 
 pub(super) struct Drawn {
-    /// In the order of the view's outputs.
+    /// The images are in the order of the view's outputs.
     pub images: Vec<Bytes>,
     pub ids: Vec<String>,
     pub stats: v1::DrawStats,
@@ -58,7 +58,7 @@ pub(super) struct Drawn {
     pub field_ms: f32,
     pub draw_ms: f32,
     pub gpu_ms: f32,
-    /// Covers encoding too.
+    /// The reserved memory covers encoding too.
     pub reservation: Reservation,
 }
 

@@ -38,7 +38,7 @@ pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
     world: Arc<HostedWorld>,
     need: Completeness,
-    /// `None` for `Render`, which has no past.
+    /// It is `None` for `Render`, which has no past.
     memory: Option<Memory>,
     video: Mutex<Video>,
 }
@@ -53,7 +53,7 @@ struct Memory {
 pub(crate) struct DetachedFrame {
     spec: Arc<Spec>,
     span: Span,
-    /// All but the images, their ids, and the header's figures about them.
+    /// The frame without its images, their ids, and the header's figures about them.
     pub frame: EncodedFrame,
     /// Preparation that the frame went without.
     pub pending: Vec<Job>,

@@ -10,7 +10,7 @@ use crate::message::{PART_BYTES, entry_bytes};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct EncodedFrame {
     pub header: v1::FrameHeader,
-    /// In the order of the header's images.
+    /// The images are in the order in which the header lists them.
     pub images: Vec<Bytes>,
     pub ids: Vec<String>,
     pub drawn: Vec<v1::Drawn>,

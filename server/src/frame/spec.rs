@@ -15,7 +15,7 @@ use crate::world::scene_limits;
 const LARGE_FRAME_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Spec {
-    /// As the client wrote it.
+    /// The view as the client wrote it.
     pub message: v1::View,
     pub view: View,
 }

@@ -28,7 +28,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub fn new(socket: TcpStream, hang_up: &CancellationToken, silence_timeout: Duration) -> Self {
-        // Without it, frames only queue for longer.
+        // If this fails, frames only queue for longer.
         #[cfg(target_os = "linux")]
         let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES);
         let hung_up = Box::pin(hang_up.child_token().cancelled_owned());

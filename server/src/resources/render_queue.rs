@@ -55,7 +55,7 @@ impl<T> RenderQueue<T> {
     }
 }
 
-/// Of the answers that `asker` may displace, the longest unread of the connection that holds the most places.
+/// Among the answers that `asker` may displace, chooses the longest unread of the connection with the most places.
 fn choose_victim<T>(places: &[Weak<RenderPermit<T>>], asker: Peer, now: Instant) -> Option<usize> {
     let mut held = BTreeMap::from([(asker, 0_usize)]);
     places.iter().filter_map(Weak::upgrade).for_each(|place| *held.entry(place.peer).or_default() += 1);

@@ -28,7 +28,7 @@ pub(super) struct AcceptedView {
     pub spec: Arc<Spec>,
     /// When its clock started. A change of camera alone leaves that running.
     pub started: Instant,
-    /// Its place among the stream's views, since sequence numbers are the client's and need not rise.
+    /// The view's place among the stream's views. Sequence numbers cannot tell it, as the client's need not rise.
     serial: u64,
     /// When it came in, while it is still owed a frame.
     pub owed_since: Option<Instant>,

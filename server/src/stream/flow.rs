@@ -14,13 +14,13 @@ const TIMER_SLACK: Duration = Duration::from_millis(2);
 const LONGEST_PERIOD: Duration = Duration::from_secs(86_400);
 
 pub(super) struct Flow {
-    /// 0: frames are not acknowledged.
+    /// How many frames may be unacknowledged. With 0, frames are not acknowledged.
     window: u64,
     period: Duration,
     not_before: Instant,
-    /// Started, and neither failed nor handed whole to the connection.
+    /// The frames that have started, and have neither failed nor been handed whole to the connection.
     under_way: u64,
-    /// Those of them that have no number yet.
+    /// The frames under way that have no number yet.
     unnumbered: u64,
     numbered: u64,
     acknowledged: u64,
@@ -41,12 +41,12 @@ impl Flow {
         self.acknowledged = self.acknowledged.max(frame.min(self.numbered));
     }
 
-    /// For a client that can no longer acknowledge.
+    /// Stops waiting for acknowledgements, for a client that can no longer send them.
     pub fn open_window(&mut self) {
         self.window = 0;
     }
 
-    /// Nothing but an acknowledgement can let another frame start.
+    /// Whether nothing but an acknowledgement can let another frame start.
     pub fn waits_for_client(&self) -> bool {
         self.window > 0 && self.numbered - self.acknowledged >= self.window
     }

@@ -57,9 +57,9 @@ struct Stream {
     node: Arc<Node>,
     world: Arc<HostedWorld>,
     producer: Arc<FrameProducer>,
-    /// `None` after the client's half-close.
+    /// It is `None` after the client's half-close.
     input: Option<Streaming<v1::StreamViewRequest>>,
-    /// `Some` in lockstep.
+    /// Only a lockstep stream has a backlog.
     backlog: Option<Backlog>,
     agenda: Agenda,
     flow: Flow,

@@ -24,7 +24,7 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// Histograms of seconds, told apart by one label.
 type Durations<Value> = Family<[(&'static str, Value); 1], Histogram, fn() -> Histogram>;
 
-/// From 0.1 ms to 13 s.
+/// A histogram whose buckets go from 0.1 ms to 13 s.
 fn seconds() -> Histogram {
     Histogram::new(exponential_buckets(1e-4, 2.0, 18))
 }

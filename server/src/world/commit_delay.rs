@@ -18,12 +18,12 @@ pub(super) struct CommitDelay {
 }
 
 impl CommitDelay {
-    /// `edits` were written, or came in meanwhile.
+    /// The delay after a write. `edits` counts those that were written, or came in meanwhile.
     pub fn after_write(edits: usize, took: Duration) -> Self {
         if took < SLOW_WRITE { Self::default() } else { Self { edits, longest_wait: took.min(LONGEST_WAIT) } }
     }
 
-    /// `first`, and those that come in time.
+    /// Returns `first`, and the edits that come in time.
     pub async fn gather<T>(&self, first: T, queue: &mut mpsc::Receiver<T>) -> Vec<T> {
         let mut group = vec![first];
         if self.edits > 1 {

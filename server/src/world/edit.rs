@@ -27,7 +27,7 @@ const MEMORY_CHECK_PERIOD: Duration = Duration::from_millis(10);
 /// Where the op `restore_version` reads from.
 enum Versions {
     Own,
-    /// For a fork, whose one op takes these.
+    /// The one op of a fork takes these ops.
     Given(Vec<PackedOps>),
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Uncommitted {
     pub request_id: String,
     pub author: String,
     pub response: v1::EditResponse,
-    /// Its own, then those of retries in the same group.
+    /// The edit's own reply, then those of its retries in the same group.
     pub replies: Vec<Reply>,
     is_settled: bool,
 }

@@ -44,7 +44,7 @@ impl HostedWorld {
 }
 
 impl Lease {
-    /// As [`HostedWorld::turn`], without asking a shared store again: the call did so when it found the world.
+    /// Works as [`HostedWorld::turn`] does, but does not ask a shared store again: finding the world did that.
     pub async fn turn<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Pipeline) -> Result<T, Error> + Send + 'static,

@@ -136,7 +136,7 @@ impl HostedWorld {
         world
     }
 
-    /// The same for a world of a shared store, whose id is its name. One that cannot be rebuilt is not kept.
+    /// Rebuilds a world of a shared store, whose id is its name. One that cannot be rebuilt is not kept.
     pub fn load(mut journal: Journal, shared: &Shared) -> Result<Arc<Self>, Error> {
         let id = journal.name().to_owned();
         let content = guarded(|| replay::replay(&mut journal, shared)).map_err(|error| match error.code() {

@@ -29,7 +29,7 @@ impl SpareVolume {
         }
     }
 
-    /// Also turns away the clipmaps of frames that are still being drawn.
+    /// Drops the kept clipmap, and turns away those of earlier revisions, whose frames may still be being drawn.
     pub(super) fn discard_before(&self, revision: u64) {
         *self.0.lock() = RetainedVolume { volume: FieldVolume::default(), oldest_revision: revision };
     }

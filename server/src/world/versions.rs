@@ -55,7 +55,7 @@ impl HostedWorld {
         blocking(move || Ok(journal.save_version(version.clone(), snapshot.into_ops(), blobs).map(|()| version)?)).await
     }
 
-    /// Oldest first.
+    /// Lists the world's versions, oldest first.
     pub async fn versions(&self) -> Result<Vec<v1::Version>, Error> {
         let mut versions: Vec<v1::Version> = self.take(&self.journal).await?.versions().cloned().collect();
         versions.sort_by_key(|version| (version.revision, version.save_time.map(|time| (time.seconds, time.nanos))));

@@ -37,7 +37,7 @@ pub(crate) struct Worlds {
     shared: Shared,
     /// The worlds that no other node has: the temporary ones, and those of an embedded store.
     own: WorldTable,
-    /// `None` unless the store is shared.
+    /// Only a shared store has a cache.
     cache: Option<Arc<WorldCache>>,
     /// Held from the check of a name to its entry in `own`, while the store writes.
     creating: Mutex<()>,

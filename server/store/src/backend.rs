@@ -35,7 +35,7 @@ pub struct Head {
 #[derive(Default)]
 pub(crate) struct SavedWorld {
     pub name: String,
-    /// Unlike the name, it is not taken again.
+    /// Unlike the name, the key is never used for another world.
     pub key: u64,
     pub uid: String,
     pub head: Head,
@@ -79,7 +79,7 @@ pub(crate) enum Mutation<'a> {
         row: Vec<u8>,
     },
     RemoveVersion(String),
-    /// Only the write's blobs.
+    /// Nothing changes, except that the world refers to the write's blobs.
     Refer,
 }
 
@@ -123,7 +123,7 @@ pub(crate) trait Backend: Send + Sync {
 
 /// The right to write one world once. Dropping it gives that up, and does not block.
 pub(crate) trait Transaction: Send {
-    /// As [`Backend::head`]. It cannot move while this lives.
+    /// The world's head, as [`Backend::head`] gives it. It cannot move while this transaction lives.
     fn head(&self) -> Option<Head>;
     /// Makes all of the write durable or none. Returns the checkpoint if it made one.
     fn commit(self: Box<Self>, write: Write) -> Result<Option<Checkpoint>, Error>;

@@ -7,7 +7,8 @@ use oriel_proto::v1::{self, op::Kind};
 /// A checkpoint is due when the log has passed this and twice the last checkpoint, so that each costs a bounded
 /// share of the edits before it.
 const LEAST_LOG_BYTES: u64 = 8 << 20;
-/// Likewise for the blobs referred to since, against those that the last checkpoint kept.
+/// A checkpoint is also due when the blobs referred to since the last one have passed both this size and that of the
+/// blobs that it kept.
 const LEAST_BLOB_BYTES: u64 = 64 << 20;
 /// A checkpoint is also due this long after an edit that may have left a blob unused. Watchers may want it till then.
 const UNUSED_BLOB_DELAY: Duration = Duration::from_secs(600);

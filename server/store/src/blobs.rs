@@ -73,7 +73,7 @@ impl Blobs {
         self.get_if(scope, id, |_| Ok(()))
     }
 
-    /// The same, if `admit` accepts the bytes of memory that reading the blob takes.
+    /// Reads and keeps a blob, if `admit` accepts the bytes of memory that reading it takes.
     pub fn get_if<E: From<Error>>(
         &self,
         scope: &str,
@@ -122,13 +122,13 @@ impl Blobs {
         self.lease_stored(scope, scope, if is_shared { ids.to_vec() } else { self.lease_in_memory(scope, scope, ids) })
     }
 
-    /// Returns those that it did not find.
+    /// Leases the blobs that are in memory, and returns those that it did not find.
     pub(crate) fn lease_in_memory(&self, holder: &str, scope: &str, ids: &[BlobId]) -> Vec<BlobId> {
         let (mut memory, until) = (self.memory.lock(), Instant::now() + LEASE);
         ids.iter().copied().filter(|&id| memory.ledger.lease(holder, scope, id, until).is_none()).collect()
     }
 
-    /// Likewise.
+    /// Leases the blobs that the backend has, and returns those that it did not find.
     pub(crate) fn lease_stored(&self, holder: &str, scope: &str, mut ids: Vec<BlobId>) -> Result<Vec<BlobId>, Error> {
         if let Some(backend) = self.backend.as_ref().filter(|_| !ids.is_empty()) {
             let found = backend.lease_blobs(holder, scope, &ids)?;
@@ -137,7 +137,7 @@ impl Blobs {
         Ok(ids)
     }
 
-    /// As [`Self::total_size`], for one blob.
+    /// The bytes of one blob, as [`Self::total_size`] counts them.
     pub fn size(&self, id: BlobId) -> u64 {
         self.total_size([id])
     }

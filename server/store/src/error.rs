@@ -20,7 +20,7 @@ pub enum Error {
     /// An edit names a blob that the store does not have.
     #[error("there is no blob {blob}; upload it first")]
     MissingBlob {
-        /// Its name.
+        /// The blob's name.
         blob: BlobId,
     },
     /// A later release wrote the folder.
@@ -28,9 +28,9 @@ pub enum Error {
     NewerFormat {
         /// The data folder.
         folder: PathBuf,
-        /// Its format.
+        /// The format of the folder's data.
         found: u32,
-        /// The newest that this release knows.
+        /// The newest format that this release knows.
         known: u32,
     },
     /// Another server has the folder open.
@@ -53,9 +53,9 @@ pub enum Error {
     /// A later release has upgraded the database.
     #[error("the database has a schema of version {found}, and this server reads up to {known}; it was left as it is")]
     NewerSchema {
-        /// Its version.
+        /// The version of the database's schema.
         found: u32,
-        /// The newest that this release knows.
+        /// The newest version that this release knows.
         known: u32,
     },
     /// The database did not answer. A write may or may not have been made.

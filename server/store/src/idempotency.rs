@@ -27,7 +27,7 @@ pub(crate) fn now() -> u64 {
 /// Warnings and undo ops are kept apart and given up first, since not applying an edit twice matters more.
 #[derive(Default)]
 pub(crate) struct IdempotencyCache {
-    /// The revision and the time.
+    /// The revision and the time of each answer that was given.
     given: HashMap<Key, (u64, u64)>,
     given_order: VecDeque<Key>,
     details: HashMap<Key, Vec<u8>>,

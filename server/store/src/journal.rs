@@ -21,9 +21,9 @@ const ROW_OPS_BYTES: usize = 4 << 20;
 /// An edit that has been applied and is to be acknowledged.
 #[derive(Clone, Copy)]
 pub struct Commit<'a> {
-    /// Empty if the edit has none.
+    /// The edit's request id, which is empty if it has none.
     pub request_id: &'a str,
-    /// Empty if the edit names none.
+    /// The edit's author, which is empty if it names none.
     pub author: &'a str,
     /// The answer, with the world's new revision.
     pub response: &'a v1::EditResponse,
@@ -47,7 +47,7 @@ impl<'a> Commit<'a> {
 /// The record of one world. Dropping that of a world in memory lets its blobs go.
 pub struct Journal {
     pub(crate) blobs: Blobs,
-    /// `None` for a world in memory.
+    /// A world in memory has no backend.
     pub(crate) backend: Option<Arc<dyn Backend>>,
     /// The lock that the next write uses, if it was taken beforehand.
     pub(crate) transaction: Option<Box<dyn Transaction>>,

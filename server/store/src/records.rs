@@ -64,7 +64,7 @@ pub(crate) struct VersionRow {
     /// The names of the blobs that hold its length-delimited ops, one after another.
     #[prost(bytes = "bytes", tag = "2")]
     pub parts: Bytes,
-    /// Likewise for the blobs that those ops name.
+    /// The names of the blobs that those ops refer to, one after another.
     #[prost(bytes = "bytes", tag = "3")]
     pub blobs: Bytes,
 }

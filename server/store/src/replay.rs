@@ -20,7 +20,7 @@ pub struct Replayed {
     pub ops: Vec<v1::Op>,
     /// The id of the edit, if it had one.
     pub request_id: String,
-    /// Its author, if it named one.
+    /// The edit's author, if it named one.
     pub author: String,
     /// Whether it was written in format 1, in which an import left no record of itself.
     pub lacks_import_records: bool,

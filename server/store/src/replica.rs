@@ -45,7 +45,7 @@ impl WriteLock {
 }
 
 impl Journal {
-    /// For a world that other servers write too: its handle, and a signal for when one may have. It does not block.
+    /// If other servers write the world too, returns its handle, and a signal for when one may have. It does not block.
     pub fn upstream(&self) -> Option<(Upstream, watch::Receiver<()>)> {
         let backend = self.backend.clone()?;
         let changes = backend.subscribe(self.key)?;

@@ -24,7 +24,7 @@ pub struct SavedVersion {
 }
 
 impl SavedVersion {
-    /// What describes it.
+    /// The version's description.
     pub fn info(&self) -> &v1::Version {
         &self.row.version
     }
@@ -40,7 +40,7 @@ impl SavedVersion {
 }
 
 impl Journal {
-    /// Its versions, in order of name.
+    /// The world's versions, in order of name.
     pub fn versions(&self) -> impl ExactSizeIterator<Item = &v1::Version> {
         self.versions.values().map(|row| &row.version)
     }

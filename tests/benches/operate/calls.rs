@@ -1,4 +1,4 @@
-//! Each call at a usual size and at ten times that. No job here needs more than ten times the time or the memory.
+//! Measures each call at a usual size and at ten times that. No job needs more than ten times the time or memory.
 
 use oriel_client::v1::{self, asset_ref};
 use oriel_client::{BlobId, Edit, Entity, Material, PrivateServer, Query, StreamOptions, View, World};

@@ -17,7 +17,7 @@ type Picture = Vec<[u8; 4]>;
 #[derive(Clone, Copy, Debug)]
 struct Cost {
     bytes_a_frame: f64,
-    /// Of luma, as video coding measures it, and of red, green and blue.
+    /// The PSNR of luma, as video coding measures it, and that of red, green and blue.
     psnr: [f64; 2],
 }
 

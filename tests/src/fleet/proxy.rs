@@ -63,7 +63,7 @@ impl Fleet {
         Self::start(None).await.with(nodes).await
     }
 
-    /// The same for nodes that share the database at this URL.
+    /// A plain proxy that has found these nodes, which share the database at this URL.
     pub async fn sharing(store: String, nodes: &[&str]) -> Self {
         Self::launch(None, Some(store)).await.with(nodes).await
     }

@@ -92,7 +92,7 @@ impl Block {
         strips.collect()
     }
 
-    /// Its six walls around the openings, as "ID/wallN". They reach `half_thickness` to both sides of its faces.
+    /// The six walls around the openings, as "ID/wallN". They reach `half_thickness` to both sides of the faces.
     pub fn walls(self, id: &str, openings: &[Self], half_thickness: f32) -> Vec<Entity> {
         let faces = (0..6).map(|face| {
             let (axis, mut wall) = (face / 2, self.grown(Vec3::splat(LAP + half_thickness)));

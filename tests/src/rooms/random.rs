@@ -20,7 +20,7 @@ struct Door {
 pub struct RandomLevel {
     rng: Rng,
     cells: Vec<Block>,
-    /// Each with the index of the cell around it.
+    /// The houses, each with the index of the cell around it.
     houses: Vec<(usize, Block)>,
     doors: Vec<Door>,
     /// With thick walls, hulls may be estimated or leave gaps, and cameras keep off the walls.
@@ -204,7 +204,8 @@ impl RandomLevel {
         Entity::new("level").at(at).rotation(rotation).scale(scale)
     }
 
-    /// For a picture of this size. It may stand in a doorway, and among thin walls its near plane may cut them.
+    /// A random camera for a picture of this size. It may stand in a doorway, and among thin walls its near plane may
+    /// cut them.
     pub fn camera(&mut self, width: u32, height: u32) -> Camera {
         let is_thin = self.half_thickness == 0.0;
         let space = match self.rng.u8(..4) {

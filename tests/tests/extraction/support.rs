@@ -9,7 +9,7 @@ pub const GREEN: [u8; 4] = [0, 255, 0, 255];
 pub const BLUE: [u8; 4] = [0, 0, 255, 255];
 pub const BLACK: [u8; 4] = [0, 0, 0, 255];
 
-/// On the +Z axis, looking at the origin.
+/// A camera on the +Z axis that looks at the origin.
 pub fn from(distance: f32) -> Camera {
     Camera::look_at(Vec3::Z * distance, Vec3::ZERO)
 }

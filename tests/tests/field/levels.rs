@@ -35,7 +35,7 @@ async fn check_distances(world: &World, scene: &RayScene, tour: &Tour) {
     for camera in &tour.cameras[..3] {
         let center = Vec3::from(camera.eye);
         let mut points = Vec::new();
-        // For each level of the field, points anywhere in it, and as many near triangles.
+        // Each level of the field gets points anywhere in it, and as many near triangles.
         for half_size in [7.0, 14.0, 28.0, 56.0] {
             let corners = scene.triangles.iter().map(|triangle| triangle[0]);
             let corners: Vec<_> = corners.filter(|corner| (corner - center).abs().max_element() < half_size).collect();

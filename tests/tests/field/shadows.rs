@@ -17,7 +17,7 @@ async fn dark_workshop() -> World {
     world
 }
 
-/// Each pixel of a plan view of `size` metres: its offset from the centre in x and z, and the sun's visibility.
+/// Lists each pixel of a plan view of `size` metres: its offset from the centre in x and z, and the sun's visibility.
 fn sunlight(frame: &Frame, size: f32) -> Vec<(Vec2, f32)> {
     let pixel = |i: u32| {
         let offset = (Vec2::new((i % 100) as f32, (i / 100) as f32) - 49.5) / 100.0 * size;

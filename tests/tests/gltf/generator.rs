@@ -37,7 +37,7 @@ impl Case {
         load(self.folder.join(&self.name)).await.render(view).await.unwrap()
     }
 
-    /// `None` for an animation.
+    /// Returns `None` for an animation.
     fn reference(&self) -> Option<RgbaImage> {
         let name = self.entry["sampleImageName"].as_str().filter(|name| name.ends_with(".png"))?;
         Some(image::open(self.folder.join(name)).unwrap().into_rgba8())

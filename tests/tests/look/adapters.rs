@@ -39,7 +39,7 @@ async fn both_renderers_draw_every_output_of_the_gallery_alike() {
         for world in &worlds {
             world.edit(gallery(seed)).await.unwrap();
         }
-        // At this size both trace the field from every pixel.
+        // At this size both adapters trace the field from every pixel.
         for (name, view) in views(320, 180) {
             let (a, b) = tokio::try_join!(worlds[0].render(&view), worlds[1].render(&view)).unwrap();
             let apart = |a: &[u8], b: &[u8], steps| a.iter().zip(b).any(|(a, b)| a.abs_diff(*b) > steps);

@@ -60,7 +60,7 @@ fn schlick(f0: Vec3, cosine: f32) -> Vec3 {
     f0 + (1.0 - f0) * (1.0 - cosine).powi(5)
 }
 
-/// For light from behind, that of its mirror image.
+/// Light from behind gets the Fresnel term of its mirror image.
 fn fresnel(f0: Vec3, v: Vec3, l: Vec3) -> Vec3 {
     schlick(f0, v.dot((v + l.with_z(l.z.abs())).normalize()))
 }

@@ -9,7 +9,7 @@ use oriel_tests::{binary, shared};
 
 use crate::gallery::{gallery, views};
 
-/// For each of the gallery's views, the start of the SHA-256 of its images. A change of the look changes these.
+/// The start of the SHA-256 of the images of each of the gallery's views. A change of the look changes these.
 const PINNED: [&str; 8] = [
     "829086a4935f",
     "4efdda2bb686",

@@ -45,7 +45,7 @@ async fn every_eight_bit_grey_comes_back_as_it_went_in() {
     }
 }
 
-/// As Khronos specifies it, with branches.
+/// The PBR Neutral tone mapping as Khronos specifies it, with branches.
 fn pbr_neutral(color: Vec3) -> Vec3 {
     let darkest = color.min_element();
     let color = color - if darkest < 0.08 { darkest - 6.25 * darkest * darkest } else { 0.04 };

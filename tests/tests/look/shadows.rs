@@ -6,7 +6,7 @@ use oriel_tests::{RayScene, shapes, shared};
 
 use crate::stage::*;
 
-/// In widths of the picture.
+/// The focal length, in widths of the picture.
 const FOCAL: f32 = 0.7;
 const SMALL: UVec2 = UVec2::new(480, 270);
 const USUAL: UVec2 = UVec2::new(1280, 720);
@@ -15,7 +15,7 @@ const RAYS: u32 = 130_000;
 
 #[derive(Clone, Copy, Debug)]
 enum Emitter {
-    /// The direction to it.
+    /// A sun, with the direction to it.
     Sun(Vec3),
     Lamp(Vec3),
 }
@@ -28,7 +28,7 @@ impl Emitter {
         }
     }
 
-    /// The unit vector to it, and how far it is.
+    /// The unit vector from a point to the emitter, and the distance between them.
     fn from(self, point: Vec3) -> (Vec3, f32) {
         match self {
             Self::Sun(towards) => (towards.normalize(), f32::MAX),

@@ -10,7 +10,7 @@ use oriel_tests::shapes;
 
 pub const SIDE: u32 = 64;
 
-/// Without tone mapping, on black.
+/// An orthographic view from +Z, on black and without tone mapping.
 pub fn front_view() -> View {
     View::new(Camera::look_at([0.0, 0.0, 5.0], Vec3::ZERO).orthographic(2.0))
         .size(SIDE, SIDE)
@@ -91,7 +91,7 @@ pub fn assert_within(frame: &Frame, (x, y): (u32, u32), expected: impl Into<Vec3
     assert!(error <= tolerance, "pixel ({x}, {y}) is {found:?}, not {expected}");
 }
 
-/// Within what rounding to eight bits allows a driver.
+/// Asserts a pixel's colour, within what rounding to eight bits allows a driver.
 #[track_caller]
 pub fn assert_shows(frame: &Frame, pixel: (u32, u32), expected: impl Into<Vec3>) {
     assert_within(frame, pixel, expected, 1.25);

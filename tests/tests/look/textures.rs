@@ -112,7 +112,7 @@ async fn a_normal_map_bends_alike_with_given_and_derived_tangents() {
     let world = world_with(Edit::new().put_texture("bumps", png(1, 1, |_, _| [204, 166, 222, 255]))).await;
     for primitive in [wall().with(|raw| raw.tangents = Some(tangents)), wall(), wall().with(|raw| raw.normals = None)] {
         world.edit(thing(primitive, material.clone())).await.unwrap();
-        // As it is, mirrored, and seen from behind, where the whole normal turns round.
+        // The wall is drawn as it is, mirrored, and from behind, where the whole normal turns round.
         let cases = [[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [-1.0, 1.0, -1.0]].map(Vec3::from);
         for (scale, side) in cases.into_iter().zip([1.0, 1.0, -1.0]) {
             world.edit(Edit::new().update(Entity::new("relief").scale(scale))).await.unwrap();

@@ -33,7 +33,7 @@ fn state(editor: usize, step: u32) -> Edit {
     parts(editor, step).fold(assets, Edit::put).spawn(Entity::new(format!("{editor}/step {step}")))
 }
 
-/// It fails unless the edit before is there, and unless this one is not.
+/// The edit of one step. It fails unless the step before has been applied and this one has not.
 fn edit(editor: usize, step: u32) -> Edit {
     state(editor, step).despawn(format!("{editor}/step {}", step - 1)).request_id(format!("{editor}/{step}"))
 }

@@ -154,7 +154,7 @@ async fn an_unread_answer_holds_up_no_other_call_through_the_proxy() {
     let calls = async {
         let world = fleet.client().await.create_world("w").await.unwrap();
         world.edit(cube()).await.unwrap();
-        // Each but the first follows an unread answer on its own connection.
+        // Each call but the first follows an unread answer on its own connection.
         let _unread = unread_frames(fleet.url(), "w", 4).await;
         for _ in 0..4 {
             picture(&world).await;

@@ -53,7 +53,7 @@ fn camera(rng: &mut Rng, centre: Vec3, on_grid: bool) -> Camera {
     } else {
         Camera::look_at(centre + scatter(rng) * 7.0, centre + scatter(rng))
     };
-    // These put the grid's lines through the centres of pixels.
+    // These lenses put the grid's lines through the centres of pixels.
     let camera = match rng.u32(..3) {
         0 => camera.orthographic(75.0 / 8.0),
         1 => camera.intrinsics(60.0, 60.0, 40.5, 30.5),

@@ -32,7 +32,7 @@ async fn a_panic_fails_one_request_and_its_world_carries_on() {
     let (_server, client) = server(&["--fault-injection"]).await;
     let world = cube_world_on(&client).await;
     let (_sender, mut receiver, _) = open(&world, view(), StreamOptions::latest()).await;
-    // In a handler, and then during a turn at the world.
+    // The panic comes first in a handler, and then during a turn at the world.
     for client in [&client, world.client()] {
         let status = inject(client, "panic").await.unwrap_err();
         assert!(status.code() == Code::Internal && status.message().contains("an injected fault"), "{status}");

@@ -1,6 +1,6 @@
 use oriel_client::v1::asset_ref::Kind;
 
-/// At most one asset.
+/// The flags that name an asset. At most one of them may be given.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 #[group(multiple = false)]

@@ -128,7 +128,7 @@ impl Source {
         Ok(opened)
     }
 
-    /// The same, without showing the import's warnings.
+    /// Opens the world without showing the import's warnings.
     pub async fn open_quietly(&self) -> anyhow::Result<SourceWorld> {
         let Some(file) = self.file() else {
             let client = self.connection.connect_named().await?;

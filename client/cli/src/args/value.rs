@@ -40,7 +40,7 @@ pub fn positive(text: &str) -> Result<f64, String> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Time {
     At(f64),
-    /// Without an end, it lasts as long as the clip.
+    /// A start and an end. Without an end, the range lasts as long as the clip.
     Range(f64, Option<f64>),
 }
 

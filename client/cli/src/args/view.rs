@@ -34,7 +34,7 @@ impl ViewArgs {
         Ok(self.timeless_view(opened, false).await?.time(time))
     }
 
-    /// Likewise without its time. A camera that is to orbit stands far enough back for that.
+    /// The view that the flags describe, without its time. A camera that is to orbit stands far enough back for that.
     pub async fn timeless_view(&self, opened: &SourceWorld, orbits: bool) -> anyhow::Result<View> {
         let (width, height) = self.size;
         let camera = self.camera.camera(opened, width as f32 / height as f32, orbits).await?;

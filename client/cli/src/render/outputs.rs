@@ -53,7 +53,7 @@ pub enum Format {
 }
 
 impl Outputs {
-    /// Checked before anything slow is done.
+    /// The files to write. They are checked here, before anything slow is done.
     pub fn files(&self) -> anyhow::Result<Vec<OutputFile<'_>>> {
         let asked = [
             (OutputKind::Color, &self.output),

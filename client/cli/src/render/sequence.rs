@@ -26,13 +26,13 @@ pub struct SequenceArgs {
 pub struct Sequence {
     pub frames: u64,
     start: f64,
-    /// Of the world's time, from one frame to the next.
+    /// The world's time from one frame to the next, in seconds.
     step: f64,
     orbits: bool,
 }
 
 impl SequenceArgs {
-    /// `None` for one frame. A video without a time or a turn shows the whole animation.
+    /// Returns `None` for a single frame. A video without a time or a turn shows the whole animation.
     pub async fn sequence(
         &self,
         opened: &SourceWorld,

@@ -19,13 +19,13 @@ use crate::{Error, Score, reference};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It matches its references and meets its expectations.
+    /// The case matches its references and meets its expectations.
     Passed,
-    /// Its references were written.
+    /// The case's references were written.
     Updated,
-    /// It differs, lacks a reference, or misses an expectation.
+    /// The case differs from a reference, lacks one, or misses an expectation.
     Failed,
-    /// It could not be drawn or compared.
+    /// The case could not be drawn or compared.
     Error,
 }
 
@@ -41,17 +41,17 @@ impl fmt::Display for Outcome {
 pub struct CaseResult {
     /// The case's name.
     pub name: String,
-    /// How it ended.
+    /// How the case ended.
     pub outcome: Outcome,
     /// What is wrong, one sentence each.
     pub problems: Vec<String>,
-    /// The highest score of its outputs.
+    /// The highest score of the case's outputs.
     pub score: Score,
     /// The entities that own the changed pixels of each failed output, most pixels first.
     pub entities: Vec<String>,
     /// The command that would make what it drew its reference, if a picture is what failed.
     pub approve: Option<String>,
-    /// From its start to its verdict.
+    /// The time from the case's start to its verdict.
     pub time: Duration,
     pub(crate) evidence: Vec<Evidence>,
 }
@@ -83,11 +83,11 @@ impl CaseResult {
 pub struct Report {
     /// The suite's file.
     pub suite: PathBuf,
-    /// In the order of the file.
+    /// The result of each case, in the order of the file.
     pub cases: Vec<CaseResult>,
     /// The names of references that belong to no case of any suite in its folder.
     pub unused: Vec<String>,
-    /// The whole run.
+    /// The time that the whole run took.
     pub time: Duration,
     /// The HTML report, which is written when a case did not pass.
     pub html: Option<PathBuf>,

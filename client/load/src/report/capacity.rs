@@ -12,13 +12,13 @@ use super::{Check, Report, Threshold};
 pub struct Capacity {
     /// The most users, of all groups, with whom every threshold held.
     pub users: u32,
-    /// How many of those were viewers, with a stream or with calls.
+    /// How many of those users were viewers, with a stream or with calls.
     pub viewers: u32,
     /// What ran out at the smallest step that failed, or could not be set up for want of files.
     pub bottleneck: Option<Bottleneck>,
     /// The error that ended the search, if a step could not be set up.
     pub cut_short: Option<String>,
-    /// In the order in which they ran.
+    /// The steps of the search, in the order in which they ran.
     pub steps: Vec<Step>,
 }
 
@@ -26,11 +26,11 @@ pub struct Capacity {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
-    /// Of all groups.
+    /// The number of users in all groups together.
     pub users: u32,
     /// Whether every threshold held.
     pub passed: bool,
-    /// How each fared.
+    /// How each threshold fared.
     pub checks: Vec<Check>,
 }
 

@@ -15,9 +15,9 @@ const NOISE_MS: f64 = 1.0;
 #[non_exhaustive]
 #[must_use = "a regression is not an `Err`; call `passed`"]
 pub struct Comparison {
-    /// The figures that either has.
+    /// The figures that either run has.
     pub changes: Vec<Change>,
-    /// What differs in their set-ups, one line each.
+    /// What differs between the set-ups of the runs, one line each.
     pub setup: Vec<String>,
 }
 
@@ -25,13 +25,13 @@ pub struct Comparison {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Change {
-    /// Such as "frames p99 ms".
+    /// The figure's name, such as "frames p99 ms".
     pub figure: String,
-    /// In the earlier run.
+    /// The value in the earlier run.
     pub before: Option<f64>,
-    /// In the later one.
+    /// The value in the later run.
     pub after: Option<f64>,
-    /// It is worse by more than the margin, or is no longer measured.
+    /// Whether the figure is worse by more than the margin, or is no longer measured.
     pub regressed: bool,
 }
 

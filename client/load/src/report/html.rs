@@ -10,7 +10,7 @@ const PLOT: (f64, f64) = (600.0, 160.0);
 type Series<'a> = (&'a str, &'a dyn Fn(&Second) -> Option<f64>);
 
 impl Report {
-    /// All of it as one HTML page, with plots over time.
+    /// The whole report as one HTML page, with plots over time.
     pub fn to_html(&self) -> String {
         let picks: [fn(&Second) -> &Operation; 3] = [|s| &s.frames, |s| &s.renders, |s| &s.edits];
         let mut plots = Vec::new();

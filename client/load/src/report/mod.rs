@@ -25,11 +25,11 @@ pub struct Latency {
     pub p50: f64,
     /// The 90th percentile.
     pub p90: f64,
-    /// The 99th.
+    /// The 99th percentile.
     pub p99: f64,
-    /// The 99.9th.
+    /// The 99.9th percentile.
     pub p999: f64,
-    /// The longest.
+    /// The longest time.
     pub max: f64,
 }
 
@@ -37,15 +37,15 @@ pub struct Latency {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Operation {
-    /// Requests that got an answer of their own.
+    /// The number of requests that got an answer of their own.
     pub answers: u64,
-    /// Those, a second.
+    /// The number of answers a second.
     pub per_second: f64,
-    /// Cameras that a later one's frame answered.
+    /// The number of cameras that were answered by the frame of a later camera.
     pub superseded: u64,
-    /// Requests that failed or got no answer.
+    /// The number of requests that failed or got no answer.
     pub errors: u64,
-    /// From when each request was due until it, or one that superseded it, was answered.
+    /// The time from when each request was due until it, or one that superseded it, was answered.
     pub latency_ms: Option<Latency>,
 }
 
@@ -59,15 +59,15 @@ impl Operation {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Second {
-    /// Counts from 1.
+    /// The number of this second in the run, from 1.
     pub second: u64,
-    /// It lies within the warm-up.
+    /// Whether this second lies within the warm-up.
     pub warm_up: bool,
-    /// From camera to frame, on streams.
+    /// The figures of streamed frames, timed from camera to frame.
     pub frames: Operation,
-    /// One-shot renders.
+    /// The figures of one-shot renders.
     pub renders: Operation,
-    /// Edits.
+    /// The figures of edits.
     pub edits: Operation,
     /// The size of the images received.
     pub image_bytes: u64,
@@ -88,34 +88,34 @@ pub struct Generator {
 #[non_exhaustive]
 #[must_use = "a broken threshold is not an `Err`; call `passed`"]
 pub struct Report {
-    /// How long was measured.
+    /// The length of the time that was measured.
     pub seconds: f64,
-    /// It was stopped before its end.
+    /// Whether the run was stopped before its end.
     #[serde(default)]
     pub interrupted: bool,
-    /// From camera to frame, on streams.
+    /// The figures of streamed frames, timed from camera to frame.
     pub frames: Operation,
-    /// One-shot renders.
+    /// The figures of one-shot renders.
     pub renders: Operation,
-    /// Edits.
+    /// The figures of edits.
     pub edits: Operation,
-    /// From when an edit was due until each viewer with images had a frame that shows it.
+    /// The time from when an edit was due until each viewer with images had a frame that shows it.
     pub edit_to_pixel_ms: Option<Latency>,
     /// The server's own timings of the frames, by stage.
     pub stages_ms: BTreeMap<String, Latency>,
     /// The size of the images received.
     pub image_bytes: u64,
-    /// Counts by gRPC code, such as "ResourceExhausted".
+    /// The number of errors with each gRPC code, such as "ResourceExhausted".
     pub errors: BTreeMap<String, u64>,
-    /// One for each threshold.
+    /// How each threshold fared.
     pub checks: Vec<Check>,
     /// The load generator's own figures.
     pub generator: Option<Generator>,
     /// What a search for capacity found.
     pub capacity: Option<Capacity>,
-    /// What it was run with. A report that version 0.1.0 wrote has none.
+    /// The set-up of the run. A report that version 0.1.0 wrote has none.
     pub setup: Option<Setup>,
-    /// Every whole second, the warm-up included.
+    /// The figures of every whole second, the warm-up included.
     pub timeline: Vec<Second>,
 }
 
@@ -141,7 +141,7 @@ impl Report {
         self.generator.is_some_and(|own| own.busy > 0.9 || own.lag_ms.p99 > (longest / 2.0).max(10.0))
     }
 
-    /// All of it as JSON, under the names of its fields.
+    /// The whole report as JSON, under the names of its fields.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("its keys are strings")
     }

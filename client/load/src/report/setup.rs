@@ -10,15 +10,15 @@ use serde_json::{Value, json};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Setup {
-    /// Under the keys of a scenario's file, with times in seconds.
+    /// The scenario under the keys that its file would have, with times in seconds.
     pub scenario: Value,
     /// The server's address.
     pub server: String,
-    /// Its version.
+    /// The server's version.
     pub server_version: String,
-    /// What it draws with, if anything.
+    /// The adapter that the server draws with, if it has one.
     pub adapter: String,
-    /// That adapter's driver.
+    /// The driver of the server's adapter.
     pub driver: String,
     /// The version of the load generator.
     pub generator_version: String,
@@ -27,7 +27,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Each fact as text, by a path such as `scenario.viewers.0.rate`.
+    /// Lists each fact as text, by a path such as `scenario.viewers.0.rate`.
     pub(super) fn facts(&self) -> BTreeMap<String, String> {
         let mut facts = BTreeMap::new();
         let mut open = vec![(String::new(), json!(self))];

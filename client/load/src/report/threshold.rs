@@ -9,7 +9,7 @@ use super::{Operation, Report};
 pub enum Threshold {
     /// The highest median time from camera to frame.
     FrameP50Ms,
-    /// The highest 99th percentile of it.
+    /// The highest 99th percentile of the time from camera to frame.
     FrameP99Ms,
     /// The highest 99th percentile of one-shot renders.
     RenderP99Ms,
@@ -27,13 +27,13 @@ pub enum Threshold {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// Which.
+    /// The threshold that was checked.
     pub threshold: Threshold,
-    /// Its bound.
+    /// The bound that the scenario set.
     pub limit: f64,
-    /// The figure. Without one it fails.
+    /// The figure that was measured. Without one, the check fails.
     pub measured: Option<f64>,
-    /// Whether it held.
+    /// Whether the threshold held.
     pub passed: bool,
 }
 

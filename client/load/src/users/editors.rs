@@ -21,17 +21,18 @@ pub struct Editors {
 }
 
 impl Editors {
-    /// By default each drags one small box, 60 times a second. The boxes only go into worlds that the run makes.
+    /// Makes a group of this many editors. By default each drags one small box, 60 times a second. The boxes only go
+    /// into worlds that the run makes.
     pub fn new(count: u32) -> Self {
         Self { count, rate: 60.0, entities: 1, script: None }
     }
 
-    /// Edits a second, for each editor.
+    /// Sets how many edits each editor sends a second.
     pub fn rate(self, rate: f64) -> Self {
         Self { rate, ..self }
     }
 
-    /// How many boxes each edit moves.
+    /// Sets how many boxes each edit moves.
     pub fn entities(self, entities: u32) -> Self {
         Self { entities, ..self }
     }
@@ -46,7 +47,7 @@ impl Editors {
         self.script.is_none()
     }
 
-    /// As a report records it, unless it is empty.
+    /// Describes the group for a report, unless it is empty.
     pub(crate) fn describe(&self) -> Option<Value> {
         let Self { count, rate, entities, .. } = *self;
         (count > 0)

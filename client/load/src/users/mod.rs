@@ -17,16 +17,16 @@ use crate::{record::Recorder, schedule::Schedule, sightings::Sightings};
 
 /// One user's part in a run.
 pub(crate) struct User {
-    /// Within its group.
+    /// The user's number within its group.
     pub number: u32,
-    /// Within the run.
+    /// The user's number within the run.
     pub serial: usize,
-    /// On a connection of its own.
+    /// The user's world, on a connection of its own.
     pub world: World,
     pub schedule: Schedule,
     /// When it stops waiting for answers.
     pub deadline: Instant,
     pub recorder: Arc<Recorder>,
-    /// Shared by the users of its world.
+    /// The users of one world share these.
     pub sightings: Arc<Sightings>,
 }

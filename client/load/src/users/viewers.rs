@@ -36,29 +36,29 @@ pub struct Viewers {
 }
 
 impl Viewers {
-    /// By default each sends 30 cameras a second for 1280x720 JPEG frames, and looks around from a viewpoint that
-    /// suits the world.
+    /// Makes a group of this many viewers. By default each sends 30 cameras a second for 1280x720 JPEG frames, and
+    /// looks around from a viewpoint that suits the world.
     pub fn new(count: u32) -> Self {
         let view = View::from(oriel_client::v1::View::default());
         Self { count, rate: 30.0, path: None, view, images: Images::Jpeg, lockstep: false }
     }
 
-    /// Cameras a second, for each viewer.
+    /// Sets how many cameras each viewer sends a second.
     pub fn rate(self, rate: f64) -> Self {
         Self { rate, ..self }
     }
 
-    /// The size of the frames.
+    /// Sets the size of the frames, in pixels.
     pub fn size(self, width: u32, height: u32) -> Self {
         self.view(|view| view.size(width, height))
     }
 
-    /// What each frame carries.
+    /// Sets what each frame carries.
     pub fn images(self, images: Images) -> Self {
         Self { images, ..self }
     }
 
-    /// Where the viewers look.
+    /// Sets where the viewers look.
     pub fn path(self, path: CameraPath) -> Self {
         Self { path: Some(path), ..self }
     }
@@ -73,7 +73,7 @@ impl Viewers {
         Self { view: change(self.view), ..self }
     }
 
-    /// As a report records it, unless it is empty.
+    /// Describes the group for a report, unless it is empty.
     pub(crate) fn describe(&self) -> Option<Value> {
         let Self { count, rate, images, lockstep, view, path } = self;
         let size = [view.width.unwrap_or(1280), view.height.unwrap_or(720)];

@@ -124,7 +124,7 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    /// For a message of `length` bytes to the method at `path`. Those of other protocols hold no lists.
+    /// Starts on a message of `length` bytes to the method at `path`. The messages of other protocols hold no lists.
     pub fn new(path: &str, length: u64) -> Self {
         let open = PROTOCOL.inputs.get(path).map(|&input| (&PROTOCOL.messages[input], length)).into_iter().collect();
         Self { bytes: 0, ops: 0, position: 0, open, next: WireState::Key, varint: (0, 0) }

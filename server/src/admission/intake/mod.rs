@@ -23,7 +23,8 @@ const AHEAD_OF_TONIC: Duration = Duration::from_millis(2);
 
 /// A message of this size is taken in only if there is memory for it.
 const LARGE_MESSAGE_BYTES: u64 = 4 << 20;
-/// The same for its size once decoded. Tens of thousands of removals stay below it, and so pass on a full server.
+/// A message that decodes to this size is also taken in only if there is memory for it. Tens of thousands of removals
+/// stay below it, and so pass on a full server.
 const LARGE_DECODED_BYTES: u64 = 16 << 20;
 /// A shorter message cannot decode to a large one.
 const ESTIMATED_MESSAGE_BYTES: u64 = 32 << 10;
@@ -102,7 +103,7 @@ struct MeasuredBody {
     limits: Arc<Limits>,
     /// The length of the message that is arriving, and what it decodes to.
     estimate: Option<(u64, Estimate)>,
-    /// For the messages that the last frame completed. tonic decodes them before it asks for another.
+    /// The memory for the messages that the last frame completed. tonic decodes them before it asks for another.
     decoding: Reservation,
     /// A frame that completes large messages, until the thread may block to decode them.
     held: Option<Frame<Bytes>>,

@@ -34,7 +34,7 @@ pub(crate) struct Disk {
     pause: Mutex<Pause>,
     /// Whether the last write, or a read since, failed for another cause than a lack of room.
     has_failed: AtomicBool,
-    /// At most one change for each blocked thread.
+    /// The changes that wait to be written, at most one for each blocked thread.
     waiting: Mutex<Vec<(Update, SharedOutcome)>>,
     /// The number of transactions so far. Whoever holds it writes for all who wait.
     transactions: Mutex<u64>,

@@ -16,7 +16,7 @@ const DATABASE_FILE: &str = "oriel.redb";
 /// A data folder that no other server can open while this lives.
 pub(crate) struct Folder {
     path: PathBuf,
-    /// Locked.
+    /// This file is held locked.
     format_file: File,
 }
 

@@ -43,7 +43,7 @@ impl Connections {
         Ok(is_kept.then_some(StoredBlob { run: unsigned(row, 0)?, size: unsigned(row, 1)? }))
     }
 
-    /// Returns those that `scope` sees.
+    /// Leases the blobs that `scope` sees, and returns them.
     pub fn lease(&self, holder: &str, scope: &str, ids: &[BlobId], time: Duration) -> Result<BTreeSet<BlobId>, Error> {
         let statement = "SELECT id FROM oriel.lease($1, $2, $3, $4)";
         ids_of(&self.query(Traffic::Small, statement, &[&holder, &scope, &names(ids), &time.as_secs_f64()])?)

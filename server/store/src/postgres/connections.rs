@@ -35,7 +35,7 @@ pub(super) enum Traffic {
     Bulk,
 }
 
-/// By [`Traffic`]. With the monitor's, a node has at most 13 connections.
+/// The size of the pool for each kind of [`Traffic`]. With the monitor's, a node has at most 13 connections.
 const POOL_SIZES: [usize; 3] = [6, 4, 2];
 
 pub(super) struct Connections {
@@ -101,7 +101,7 @@ impl Connections {
         })
     }
 
-    /// The same for one that only reads. It is tried again, since a pooled connection may have died unnoticed.
+    /// Runs a statement that only reads. It is tried again, since a pooled connection may have died unnoticed.
     pub fn read(&self, traffic: Traffic, statement: &str, parameters: Parameters) -> Result<Vec<Row>, Error> {
         self.query(traffic, statement, parameters).or_else(|error| {
             if !error.is_transient() {

@@ -38,7 +38,7 @@ const NOTIFY: &str = "SELECT pg_notify($1 || key, '') FROM unnest($2::bigint[]) 
 
 #[derive(Default)]
 pub(super) struct Monitor {
-    /// By the key of the world.
+    /// The signal of each followed world, by the world's key.
     subscriptions: Mutex<BTreeMap<i64, watch::Sender<()>>>,
     written: Mutex<BTreeSet<i64>>,
     has_work: Notify,

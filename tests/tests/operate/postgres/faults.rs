@@ -31,7 +31,7 @@ enum Fault {
 
 struct Cluster {
     nodes: Vec<(PrivateServer, SocketAddr)>,
-    /// The primary first.
+    /// The primary comes first.
     databases: Vec<(Database, Relay)>,
     is_synchronous: bool,
     url: String,

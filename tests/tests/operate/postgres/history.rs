@@ -44,7 +44,7 @@ pub enum Violation {
 }
 
 impl History {
-    /// Each kind of violation, with its first example.
+    /// Lists each kind of violation that was found, with its first example.
     pub fn violations(&self) -> BTreeMap<Violation, String> {
         let mut found = BTreeMap::new();
         let mut require = |holds: bool, violation, example: &dyn std::fmt::Debug| {
