@@ -70,15 +70,41 @@ def test_errors_name_the_field(cube: World) -> None:
 
 
 def test_an_edit_is_watched_and_undone(cube: World) -> None:
-    before, changes = cube.snapshot(), cube.watch(cube.info().revision)
+    before = cube.snapshot()
+    changes = cube.watch(before.revision)
     applied = cube.edit(Edit().despawn("cube").want_undo())
     change = next(changes)
     assert (change.revision, change.ops[0].despawn) == (applied.revision, "cube")
     assert cube.raycast([((0, 0, 5), (0, 0, -1))]) == [None]
     cube.edit(applied.undo)
-    assert cube.snapshot() == before
+    assert cube.snapshot().ops == before.ops
     assert cube.raycast([((0, 0, 5), (0, 0, -1))])[0].distance == pytest.approx(4)
     assert cube.explain(FRONT, "cube").verdict == v1.VERDICT_VISIBLE
+
+
+def test_a_stale_handle_neither_reads_nor_deletes_a_later_world_of_its_name() -> None:
+    with oriel.Client.private() as client:
+        old = client.create_world("same")
+        old.delete()
+        new = client.create_world("same")
+        assert not new.snapshot().ops
+        new.edit(Edit().spawn(Entity("kept")))
+        for call in [old.snapshot, old.delete]:
+            with pytest.raises(oriel.Error) as raised:
+                call()
+            assert raised.value.code == StatusCode.FAILED_PRECONDITION
+        assert new.entity("kept").id == "kept"
+
+
+def test_a_version_is_routed_as_its_world(cube: World) -> None:
+    routes = [dict(cube.client.connection.metadata(id))["oriel-world"] for id in ["a", "a/one", "a/one@n1"]]
+    assert routes == ["a", "a", "a@n1"]
+
+
+def test_a_private_server_takes_a_store(capfd: pytest.CaptureFixture[str]) -> None:
+    with pytest.raises(oriel.Error):
+        oriel.Client.private(["--store", "no-database"])
+    assert "the store's URL must be like" in capfd.readouterr().err
 
 
 def test_a_mesh_and_a_frame_may_outgrow_a_message() -> None:

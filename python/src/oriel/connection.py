@@ -1,5 +1,6 @@
 """A channel to a server, with what every call on it must carry."""
 
+import re
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -65,6 +66,8 @@ class Connection:
     def metadata(self, world: str = "") -> Metadata:
         """The token, and the world's id for a fleet's proxy to route on."""
         token = [("authorization", f"Bearer {self._token}")] if self._token else []
+        # A version lives where its world does.
+        world = re.sub("/[^@]*", "", world, count=1)
         # An id that no header can hold names no world, which the server will say.
         route = [("oriel-world", world)] if world and world.isascii() and world.isprintable() else []
         return (*token, *route)

@@ -28,10 +28,10 @@ class PrivateServer:
     """
 
     def __init__(self, arguments: Sequence[str] = ()) -> None:
-        """Starts it, and returns once it serves. `--listen` replaces the port, and `--data-dir` the memory."""
+        """Starts it, and returns once it serves. `--listen` replaces the port, and a store the memory."""
         given = {argument.split("=")[0] for argument in arguments}
         command = [str(program("oriel-server")), "--no-env", "--private", "--exit-with-stdin", *arguments]
-        command += [] if given & {"--data-dir", "--in-memory"} else ["--in-memory"]
+        command += [] if given & {"--data-dir", "--store", "--in-memory"} else ["--in-memory"]
         command += [] if "--listen" in given else ["--listen", "127.0.0.1:0"]
         # In a session of its own, it outlives the Ctrl+C that only stops a notebook's cell.
         self._process = subprocess.Popen(

@@ -6,13 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import grpc
 from google.protobuf.message import Message
 
 from oriel import model, v1
 from oriel.builders.base import Vector, unwrap, vec3
 from oriel.builders.edit import Edit
 from oriel.builders.view import View
-from oriel.error import translated
+from oriel.error import Error, translated
 from oriel.frame import Frame
 from oriel.stream import ViewStream
 
@@ -37,7 +38,7 @@ def buffers_in(message: Message) -> Iterator[v1.Buffer]:
 class World:
     """A world on a server.
 
-    It remembers the world's uid, so its edits and streams never reach a later world of the same name.
+    It remembers the world's uid, so its edits, streams, snapshots and deletion never reach a later world of that name.
     """
 
     def __init__(self, client: "Client", summary: v1.World) -> None:
@@ -59,8 +60,9 @@ class World:
 
     def delete(self) -> None:
         """Deletes it and ends its streams."""
+        request = v1.DeleteWorldRequest(world=self.id, world_uid=self.uid)
         with translated():
-            self._services.worlds.DeleteWorld(v1.DeleteWorldRequest(world=self.id), metadata=self.metadata)
+            self._services.worlds.DeleteWorld(request, metadata=self.metadata)
 
     def edit(self, edit: Edit | Iterable[v1.Op]) -> v1.EditResponse:
         """Applies all of the ops or none. Large buffers go up as blobs first, so meshes may have any size."""
@@ -122,11 +124,15 @@ class World:
             if not request.page_token:
                 return found
 
-    def snapshot(self) -> list[v1.Op]:
-        """The ops that rebuild it as it stands. Large buffers in them are the names of blobs."""
+    def snapshot(self) -> v1.SnapshotResponse:
+        """The `ops` that rebuild it, and their `revision` to watch from. Large buffers are the names of blobs."""
+        whole = v1.SnapshotResponse()
         with translated():
-            parts = self._services.worlds.Snapshot(v1.SnapshotRequest(world=self.id), metadata=self.metadata)
-            return [op for part in parts for op in part.ops]
+            for part in self._services.worlds.Snapshot(v1.SnapshotRequest(world=self.id), metadata=self.metadata):
+                whole.MergeFrom(part)
+        if whole.world_uid != self.uid:
+            raise Error(grpc.StatusCode.FAILED_PRECONDITION, f"world {self.id!r} was deleted, and another has its id")
+        return whole
 
     def watch(self, after_revision: int) -> Iterator[v1.WatchResponse]:
         """Every later edit, whole and in order. It waits for the next until the iterator is closed or dropped."""
