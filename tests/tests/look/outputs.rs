@@ -29,6 +29,17 @@ async fn antialiasing_softens_colour_and_leaves_ids_depth_and_normals_alone() {
 }
 
 #[tokio::test]
+async fn antialiasing_changes_no_bit_of_the_depth_of_many_slanted_triangles() {
+    for rings in [6, 40] {
+        let world = world_with(thing(shapes::sphere(0.8, rings), Material::new("ball"))).await;
+        let view = || View::look_at([0.3, 0.4, 2.0], Vec3::ZERO).size(201, 150).depth();
+        let alone = world.render(view()).await.unwrap();
+        let smoothed = world.render(view().color().antialias(true)).await.unwrap();
+        assert!(alone.image(OutputKind::Depth).unwrap().1 == smoothed.image(OutputKind::Depth).unwrap().1, "{rings}");
+    }
+}
+
+#[tokio::test]
 async fn each_output_is_the_same_alone_or_with_the_others_at_any_width() {
     let world = tilted_card().await;
     let kinds = [OutputKind::Normal, OutputKind::Occlusion, OutputKind::Id, OutputKind::Color, OutputKind::Depth];

@@ -71,11 +71,18 @@ impl<'a, S: Simd> Rasterizer<'a, S> {
             return Ok(None);
         }
         self.pass.budget.proceed()?;
-        if let Some(triangles) = &entry.triangles {
-            return Ok(Some(triangles));
-        }
+        // Depth is measured from a rectangle's first block, so one that is wider for anti-aliasing would round it
+        // otherwise.
+        let is_too_wide = N == 1 && self.pass.viewport.sample_reach > 0;
         scratch.clear();
-        self.setup.run(self.simd, (self.pass.scene, entry.item), (&self.pass.viewport, tile), scratch);
+        match &entry.triangles {
+            Some(triangles) if !is_too_wide => return Ok(Some(triangles)),
+            Some(triangles) => scratch.extend_from_slice(triangles),
+            None => self.setup.run(self.simd, (self.pass.scene, entry.item), (&self.pass.viewport, tile), scratch),
+        }
+        if is_too_wide {
+            scratch.retain_mut(|triangle| triangle.narrow(0));
+        }
         Ok(Some(scratch))
     }
 

@@ -4,7 +4,7 @@ use glam::{DVec3, DVec4, IVec2, Vec2, Vec3};
 
 use super::triangle::{Triangle, Winding};
 use super::viewport::GUARD_BAND;
-use super::{Rect, SUBPIXEL_BITS, SUBPIXELS, Viewport};
+use super::{Rect, SUBPIXELS, Viewport};
 use crate::scene::PrimitiveId;
 
 /// Each plane adds at most one corner to a convex polygon. The spare room is for a polygon that rounding has bent.
@@ -94,12 +94,11 @@ impl Clipper<'_> {
         for n in 2..polygon.len() {
             let corners = [polygon[0], polygon[n - 1], polygon[n]];
             let [a, b, c] = corners.map(|corner| IVec2::new(snap(corner.x), snap(corner.y)));
-            let min = (a.min(b).min(c) + (SUBPIXELS / 2 - 1 - self.viewport.sample_reach)) >> SUBPIXEL_BITS;
-            let end = (a.max(b).max(c) + (SUBPIXELS / 2 + self.viewport.sample_reach)) >> SUBPIXEL_BITS;
-            let rect = Rect::new(min.max(IVec2::ZERO).as_uvec2(), end.max(IVec2::ZERO).as_uvec2());
-            let (rect, nearness) = (rect.intersection(self.scissor), corners.map(|corner| corner.z));
-            let triangle = Triangle { x: [a.x, b.x, c.x], y: [a.y, b.y, c.y], nearness, rect, id };
-            self.triangles.extend(triangle.wound(winding).filter(|_| !rect.is_empty()));
+            let nearness = corners.map(|corner| corner.z);
+            let mut triangle = Triangle { x: [a.x, b.x, c.x], y: [a.y, b.y, c.y], nearness, rect: self.scissor, id };
+            if triangle.narrow(self.viewport.sample_reach) {
+                self.triangles.extend(triangle.wound(winding));
+            }
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A projected triangle, and which way it turns.
 
+use glam::IVec2;
 use oriel_render::Variant;
 
-use super::Rect;
+use super::{Rect, SUBPIXEL_BITS, SUBPIXELS};
 use crate::scene::PrimitiveId;
 
 /// A triangle in subpixels, which turns clockwise in the picture.
@@ -47,6 +48,16 @@ impl Triangle {
         }
         let wrong = if area < 0 { Winding::Clockwise } else { Winding::Counterclockwise };
         (area != 0 && winding != wrong).then_some(self)
+    }
+
+    /// Cuts its rectangle down to the pixels that can have a sample between its corners, if samples lie up to `reach`
+    /// subpixels from their centres. Returns whether any is left.
+    pub fn narrow(&mut self, reach: i32) -> bool {
+        let [a, b, c] = [0, 1, 2].map(|corner| IVec2::new(self.x[corner], self.y[corner]));
+        let min = (a.min(b).min(c) + (SUBPIXELS / 2 - 1 - reach)) >> SUBPIXEL_BITS;
+        let end = (a.max(b).max(c) + (SUBPIXELS / 2 + reach)) >> SUBPIXEL_BITS;
+        self.rect = self.rect.intersection(Rect::new(min.max(IVec2::ZERO).as_uvec2(), end.max(IVec2::ZERO).as_uvec2()));
+        !self.rect.is_empty()
     }
 
     #[inline(always)]

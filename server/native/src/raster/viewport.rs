@@ -22,7 +22,7 @@ pub(crate) struct Viewport {
     /// The nearness of the far plane. Buffers are cleared to it, so nothing has to be clipped there.
     pub farthest: f32,
     /// How far the samples of a pixel are from its centre along an axis, in subpixels.
-    pub(super) sample_reach: i32,
+    pub sample_reach: i32,
 }
 
 impl Viewport {
