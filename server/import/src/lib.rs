@@ -54,30 +54,20 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
     let (root, warnings) = (Root(&request.root), Warnings::default());
     let file = File::open(&blobs.read(&request.blob)?, &read_uri, Budget::new(limits), &warnings)?;
     let tree = Tree::new(&file.document, request.scene)?;
-    let directions = ImportHints::read(&file.document.extras)?;
-    let overridden = if directions.ids { exported::overridden_meshes(&file.document, root)? } else { BTreeMap::new() };
+    let hints = ImportHints::read(&file.document.extras)?;
+    let overridden = if hints.ids { exported::overridden_meshes(&file.document, root)? } else { BTreeMap::new() };
     let variant_names = materials::variant_names(&file.document);
-    let context = Context {
-        file,
-        root,
-        tree,
-        explicit: directions.explicit,
-        is_export: directions.ids,
-        overridden,
-        variant_names,
-    };
+    let context =
+        Context { file, root, tree, explicit: hints.explicit, is_export: hints.ids, overridden, variant_names };
 
     let (mut ops, mut images) = (Vec::new(), Vec::new());
-    let mut settings = directions.settings()?;
+    let mut settings = hints.settings()?;
     let needs =
         materials::import(&context.file, root, settings.as_mut().and_then(environment_texture), &mut ops, &mut images)?;
     let top = v1::Entity { id: root.0.into(), file: context.file.info(request.scene, root.0)?, ..Default::default() };
     nodes::import(&context, &needs, top, &mut ops)?;
-    if let Some(settings) = settings {
-        warnings.add("gltf_settings_applied", root.0, "the file holds a world's settings, which replace this world's");
-        ops.push(Kind::SetSettings(settings).into());
-    }
-    let exported_ids = if directions.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
+    ops.extend(settings.map(|settings| Kind::SetSettings(settings).into()));
+    let exported_ids = if hints.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
     Ok(Expansion { ops, exported_ids, warnings: warnings.take(), images })
 }
 

@@ -247,6 +247,29 @@ async fn things_without_names_keep_their_ids_and_an_asset_in_use_outlives_the_fi
 }
 
 #[tokio::test]
+async fn a_files_settings_warn_only_where_they_replace_a_value_of_the_worlds() {
+    let with_settings = async |lod: Option<f32>, levels: Option<u32>, cell_size: Option<f32>| {
+        let world = oriel_tests::world().await;
+        let lod = lod.map(|angle| v1::LodSettings { reference_fov_y: Some(angle) });
+        let field = Some(v1::FieldSettings { levels, cell_size, ..Default::default() });
+        let settings = v1::WorldSettings { lod, field, ..Default::default() };
+        world.edit(Edit::new().settings(settings).spawn(Entity::new("a"))).await.unwrap();
+        world
+    };
+    let file = oriel_export::world(&with_settings(None, Some(3), None).await).await.unwrap().bytes;
+    let cases = [
+        (with_settings(None, None, None).await, false),
+        (with_settings(Some(1.0), Some(3), None).await, false),
+        (with_settings(None, Some(2), None).await, true),
+        (with_settings(None, Some(3), Some(0.5)).await, true),
+    ];
+    for (case, (world, warns)) in cases.into_iter().enumerate() {
+        let warnings = world.import(Import::bytes("m", file.clone()).root("m")).await.unwrap().warnings;
+        assert_eq!(warnings.iter().any(|warning| warning.code == "gltf_settings_applied"), warns, "case {case}");
+    }
+}
+
+#[tokio::test]
 async fn a_merge_makes_no_cycle() {
     let world = oriel_tests::world().await;
     world.import(file(&[], json!([{ "name": "a" }, { "name": "b" }]))).await.unwrap();

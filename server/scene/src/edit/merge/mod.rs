@@ -16,7 +16,7 @@ use oriel_proto::{Fields, Reference};
 
 pub use self::recover::recover_import_records;
 use super::buffers::{IncomingAsset, to_stored_form};
-use super::change::Transaction;
+use super::change::{Transaction, copy_masked};
 use super::op_list;
 use super::parsed::{Import, ParsedOp};
 use crate::asset::{AssetContent, AssetKind, Stored, hashed};
@@ -117,13 +117,31 @@ impl Transaction<'_> {
     fn merge_settings(&mut self, items: &[Item], sides: &Sides) -> Result<(), Error> {
         let Some(theirs) = items.iter().find_map(|item| settings_of(&item.op)) else { return Ok(()) };
         let Some(base) = sides.base.iter().find_map(settings_of).filter(|_| !sides.starts_again) else {
-            return self.set_settings(theirs);
+            return self.replace_settings(theirs, sides.root);
         };
         let [ours, base, whole] =
             [&self.world.settings.source, base, theirs].map(|source| Fields::of(&Settings::every_section(source)));
         let merge = ours.merge(Some(&base), &whole);
         self.warn_of_conflicts("settings", sides.root, &merge.conflicts, true);
         self.patch_settings(theirs, &merge.taken)
+    }
+
+    /// Takes a file's settings as they are, and warns if that loses a value that the world had set.
+    fn replace_settings(&mut self, theirs: &v1::WorldSettings, root: &str) -> Result<(), Error> {
+        let fields = |source: &v1::WorldSettings| Fields::of(&Settings::every_section(source));
+        let before = fields(&self.world.settings.source);
+        let set = fields(&v1::WorldSettings::default()).differences(&before);
+        self.set_settings(theirs)?;
+        let mut kept = before.clone();
+        copy_masked(&mut kept, &fields(&self.world.settings.source), &set)?;
+        if !before.differences(&kept).is_empty() {
+            self.warn(
+                "gltf_settings_applied",
+                root,
+                "the file holds a world's settings, which replace this world's".into(),
+            );
+        }
+        Ok(())
     }
 
     fn warn_of_conflicts(&mut self, noun: &str, id: &str, paths: &[String], has_base: bool) {
