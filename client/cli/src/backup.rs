@@ -76,8 +76,9 @@ pub async fn restore(args: RestoreArgs) -> anyhow::Result<ExitCode> {
         let _spinner = terminal::busy(format_args!("restoring {id}"));
         // A world keeps its node, and so its id, if this fleet has one of that name.
         let elsewhere = id.split_once('@').filter(|(_, node)| !nodes.iter().any(|known| known == node));
-        let name = args.name.as_deref().or(elsewhere.map(|(name, _)| name)).unwrap_or(id);
-        let world = backup.restore(id, &client, name).await.with_context(|| format!("cannot restore {id:?}"))?;
+        // A copy of the version WORLD/VERSION becomes the world WORLD-VERSION.
+        let name = args.name.clone().unwrap_or_else(|| elsewhere.map_or(id, |(name, _)| name).replace('/', "-"));
+        let world = backup.restore(id, &client, &name).await.with_context(|| format!("cannot restore {id:?}"))?;
         terminal::print(world.id())?;
     }
     Ok(ExitCode::SUCCESS)

@@ -90,6 +90,16 @@ async fn worlds_move_from_the_embedded_store_to_a_database_and_back() {
 }
 
 #[tokio::test]
+async fn a_backup_of_a_version_is_restored_as_a_world() {
+    let (server, folder) = (start(&[]).await, tempfile::tempdir().unwrap());
+    let world = level(&server).await;
+    oriel(&server, "backup", folder.path(), &["--world", "level/imported"]).await.unwrap();
+    assert_eq!(oriel(&server, "restore", folder.path(), &[]).await.unwrap(), "level-imported\n");
+    let restored = world.client().world("level-imported").await.unwrap();
+    assert_eq!(restored.snapshot().await.unwrap().ops, world.version("imported").snapshot().await.unwrap().ops);
+}
+
+#[tokio::test]
 async fn damage_to_any_file_of_a_backup_is_named_before_anything_is_restored() {
     let (server, folder) = (start(&[]).await, tempfile::tempdir().unwrap());
     let world = level(&server).await;
