@@ -184,9 +184,18 @@ async fn interruption() {
 
 async fn measure(args: &Args) -> anyhow::Result<Report> {
     let scenario = args.scenario()?;
+    // It is declared first, so that it outlives the private server.
+    let data_dir;
     let (server, _private) = match args.connection.builder()? {
         Some(server) => (server, None),
-        None => PrivateServer::start().await.map(|private| (Client::builder(private.url()), Some(private)))?,
+        None => {
+            let mut private = PrivateServer::builder();
+            if scenario.is_durable() {
+                data_dir = tempfile::tempdir().context("cannot make a data folder for the private server")?;
+                private = private.arg("--data-dir").arg(data_dir.path());
+            }
+            private.start().await.map(|private| (Client::builder(private.url()), Some(private)))?
+        }
     };
     Ok(match args.find_capacity {
         true => {

@@ -47,8 +47,14 @@ impl Testbed {
     pub async fn prepare(scenario: &Scenario, server: ClientBuilder, worlds: &mut Worlds) -> Result<Self, Error> {
         scenario.validate()?;
         let client = server.clone().connect().await?;
+        let info = client.info().await?;
+        if scenario.durable && !info.features.iter().any(|feature| feature == "durable") {
+            return Err(Error::new(
+                "the run is to be durable, but the server does not say that it keeps worlds on disk",
+            ));
+        }
         worlds.prepare(scenario, &client).await?;
-        let (info, viewpoint) = (client.info().await?, worlds.all[0].viewpoint(16.0 / 9.0).await?);
+        let viewpoint = worlds.all[0].viewpoint(16.0 / 9.0).await?;
         Ok(Self { server: server.retry(false), info, worlds: worlds.all.clone(), viewpoint })
     }
 

@@ -76,6 +76,11 @@ impl Scenario {
         Self { durable, ..self }
     }
 
+    /// Whether it needs a server that keeps worlds on disk.
+    pub fn is_durable(&self) -> bool {
+        self.durable
+    }
+
     /// Adds viewers that each keep a stream open.
     pub fn viewers(mut self, viewers: Viewers) -> Self {
         self.viewers.push(viewers);

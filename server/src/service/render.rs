@@ -60,6 +60,8 @@ async fn sample_field(call: Call, request: v1::SampleFieldRequest) -> Result<v1:
 
 async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::GetServerInfoResponse, Error> {
     let config = &call.node.config;
+    let has_store = config.store.is_some() || config.data_dir.is_some();
+    let features = [("h264", cfg!(feature = "h264")), ("editing", true), ("animation", true), ("durable", has_store)];
     Ok(v1::GetServerInfoResponse {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         adapter: call.node.adapter.describe().await,
@@ -69,12 +71,7 @@ async fn get_server_info(call: Call, _: v1::GetServerInfoRequest) -> Result<v1::
             .chain(message::FIXED_LIMITS)
             .map(|(name, value)| (name.to_owned(), value))
             .collect(),
-        features: cfg!(feature = "h264")
-            .then_some("h264")
-            .into_iter()
-            .chain(["editing", "animation"])
-            .map(str::to_owned)
-            .collect(),
+        features: features.into_iter().filter(|&(_, has)| has).map(|(name, _)| name.to_owned()).collect(),
         node: config.node.clone().unwrap_or_default(),
         nodes: config.nodes.clone(),
     })

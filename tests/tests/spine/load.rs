@@ -145,7 +145,7 @@ async fn an_edit_is_timed_to_the_frame_that_shows_it() {
         scenario.run(Client::builder(oriel_tests::server_url().await)).await.unwrap()
     };
     let (with_pixels, without) = tokio::join!(run(Images::Raw), run(Images::None));
-    // This viewer takes one frame a second, so an edit waits for one for anything up to a second.
+    // This viewer takes a frame every 1.25 s, so an edit waits for one for anything up to that.
     let waited = with_pixels.edit_to_pixel_ms.unwrap();
     assert!(waited.p50 > 300.0 && waited.max > 800.0 && waited.max > waited.p50 + 200.0, "{with_pixels}");
     assert!(without.edit_to_pixel_ms.is_none(), "{without}");
@@ -169,4 +169,20 @@ async fn users_are_dealt_out_among_many_worlds() {
     boxes.sort();
     assert!(report.interrupted && report.errors.is_empty(), "{report}");
     assert_eq!((boxes, client.worlds().await.unwrap().len()), (vec![1, 1, 2], 1));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_durable_run_gets_a_private_server_with_a_store_and_refuses_a_server_without() {
+    let (world, folder) = (oriel_tests::world().await, tempfile::tempdir().unwrap());
+    let file = folder.path().join("empty.glb");
+    fs::write(&file, oriel_export::world(&world).await.unwrap().bytes).unwrap();
+    let run = |server: &[&str]| {
+        let flags = ["--durable", "--editors", "1", "--duration", "200ms", "--warm-up", "0s"];
+        binary("oriel").arg("load").arg(&file).args(flags).args(server).output().unwrap()
+    };
+    let private = run(&[]);
+    assert!(private.status.success(), "{private:?}");
+    let in_memory = run(&["--server", &oriel_tests::server_url().await]);
+    assert_eq!(in_memory.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&in_memory.stderr).contains("keeps worlds on disk"), "{in_memory:?}");
 }

@@ -1,10 +1,14 @@
 use oriel_client::{Camera, Code, StreamOptions, View, v1::Encoding};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::{Ledger, User};
 use crate::{CameraPath, record::Kind};
+
+/// How many frames may be on their way to a viewer.
+const WINDOW: u32 = 2;
 
 /// What a viewer receives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,27 +112,36 @@ impl Viewers {
 
     async fn stream_once(&self, path: &CameraPath, user: &User, ledger: &mut Ledger<'_>) -> Result<(), Code> {
         let camera = |request| path.at(user.number, user.schedule.since_first(request));
-        // Edits cause frames too, so the cap is what holds a viewer to its rate. The slack absorbs jitter.
-        let latest = StreamOptions::latest().max_fps((self.rate * 1.25).clamp(1.0, 1000.0) as f32);
+        let latest = StreamOptions::latest().window(WINDOW).max_fps(f32::INFINITY).manual_acks();
         let options = if self.lockstep { StreamOptions::lockstep() } else { latest };
         let first = ledger.next;
         let opening = user.world.open_view(self.view_from(camera(first)), options);
         let (mut sender, mut receiver) = opening.await.map_err(|error| error.code())?;
+        let (sent, mut cameras) = watch::channel(1);
         let send = async {
             for request in first + 1..user.schedule.requests {
                 sleep_until(user.schedule.due(request)).await;
-                if sender.set_camera(camera(request)).await.is_err() {
-                    break;
-                }
+                let Ok(sequence) = sender.set_camera(camera(request)).await else { break };
+                sent.send_replace(sequence);
             }
             std::future::pending().await
         };
         let receive = async {
             let request = |sequence: u64| first + sequence.saturating_sub(1);
+            let mut received = 0;
             while !ledger.is_settled() {
-                match receiver.next().await {
+                let waiting = (first + *cameras.borrow_and_update()).saturating_sub(ledger.next);
+                if let Some(frame) = acknowledgement(received, waiting).filter(|_| !self.lockstep) {
+                    receiver.ack(frame);
+                }
+                let next = tokio::select! {
+                    next = receiver.next() => next,
+                    Ok(()) = cameras.changed() => continue,
+                };
+                match next {
                     Ok(frame) => {
                         let frame = frame.ok_or(Code::Unavailable)?;
+                        received = frame.number();
                         user.recorder.frame(&frame);
                         if frame.image_bytes() > 0 {
                             user.recorder.sighted(user.sightings.shown(user.serial, frame.revision(), Instant::now()));
@@ -141,5 +154,24 @@ impl Viewers {
             Ok(())
         };
         tokio::select! { ended = send => ended, ended = receive => ended }
+    }
+}
+
+/// The frame to acknowledge while so many cameras wait for theirs.
+///
+/// Edits cause frames too. So the window is left full between cameras, which holds a viewer to its rate. A cap on the
+/// frame rate would also do that, but a camera would then wait behind an edit's frame, and the server get the blame.
+fn acknowledgement(received: u64, waiting: u64) -> Option<u64> {
+    (waiting > 0).then(|| received.saturating_sub(u64::from(WINDOW).saturating_sub(waiting)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_window_has_room_for_each_waiting_camera_and_for_nothing_else() {
+        let room = |waiting| acknowledgement(7, waiting).map(|frame| frame + u64::from(WINDOW) - 7);
+        assert_eq!([0, 1, 2, 9].map(room), [None, Some(1), Some(2), Some(2)]);
     }
 }
