@@ -41,7 +41,7 @@ pub struct Args {
     /// Which side it starts on [default: inside if there is an interior]
     #[arg(long, value_name = "SIDE", conflicts_with = "eye")]
     from: Option<Vantage>,
-    /// The angle from top to bottom [default: 60]
+    /// The angle from top to bottom [default: 60, or 35 where a model is framed from outside]
     #[arg(long, value_name = "DEGREES", value_parser = value::angle_of_view)]
     fov: Option<f32>,
     #[command(flatten)]

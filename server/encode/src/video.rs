@@ -109,7 +109,7 @@ impl Sequence {
 /// steeper at the top, as JPEG's is, so that one number means about the same in both.
 fn quantizer(Quality(percent): Quality) -> u8 {
     let loss = f32::from(100 - percent) / 99.0;
-    (12.0 + 39.0 * loss.powf(0.6)).round() as u8
+    (12.0 + 39.0 * libm::powf(loss, 0.6)).round() as u8
 }
 
 #[cfg(test)]

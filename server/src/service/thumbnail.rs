@@ -126,8 +126,8 @@ fn sheet(material: &str, cells: u32, surface: impl Fn(Vec2) -> [Vec3; 2]) -> v1:
 
 fn ball(material: &str) -> v1::Op {
     sheet(material, 2 * BALL_RINGS, |uv| {
-        let (around, down) = ((uv.x - 0.5) * TAU, uv.y * PI);
-        [Vec3::new(down.sin() * around.sin(), down.cos(), down.sin() * around.cos()); 2]
+        let ((x, z), (radius, y)) = (libm::sincosf((uv.x - 0.5) * TAU), libm::sincosf(uv.y * PI));
+        [Vec3::new(radius * x, y, radius * z); 2]
     })
 }
 

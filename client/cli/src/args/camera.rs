@@ -26,7 +26,7 @@ pub struct CameraArgs {
     /// Look through one of the file's cameras, by its name, its node's name or its entity's id
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "target", "up"])]
     camera: Option<String>,
-    /// The angle from top to bottom [default: 60]
+    /// The angle from top to bottom [default: 60, or 35 where a model is framed from outside]
     #[arg(long, value_name = "DEGREES", value_parser = value::angle_of_view, group = "lens")]
     fov: Option<f32>,
     /// Project in parallel, showing this many metres from top to bottom
