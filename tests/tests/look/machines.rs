@@ -12,11 +12,11 @@ use crate::gallery::{gallery, views};
 /// The start of the SHA-256 of the images of each of the gallery's views. A change of the look changes these.
 const PINNED: [&str; 8] = [
     "829086a4935f",
-    "4efdda2bb686",
+    "a1729a604a84",
     "e0fe2b1f7382",
-    "8126da211089",
+    "d1ec5c6d90b3",
     "4f573278cd26",
-    "82a0b7b85bc0",
+    "d3f680dfcb95",
     "a7182e21ddd1",
     "28cdae2ddf5f",
 ];
