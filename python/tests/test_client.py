@@ -2,6 +2,7 @@
 
 import json
 import math
+import subprocess
 from io import BytesIO
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from PIL import Image
 
 import oriel
 from oriel import Camera, Edit, Entity, Mesh, Primitive, View, World, v1
+from oriel.builders.base import Builder
+from oriel.private import program
 
 FRONT = View(Camera.look_at((0, 0, 5), (0, 0, 0)).orthographic(4)).size(80, 40)
 
@@ -163,3 +166,102 @@ def test_a_clip_plays_at_map_coordinates(cube: World) -> None:
     view = View.look_at((0, 0, 5_173_004.3), (0, 0, 5_173_000)).size(8, 8).depth()
     assert [cube.render(view.time(time)).depth()[4, 4] for time in (0, 2)] == pytest.approx([3.1, 1.1], abs=1e-3)
     assert {id: info.duration for id, info in cube.clips().items()} == {"grow": 4}
+
+
+def test_rays_and_hits_keep_map_coordinates_however_far_apart_they_are(cube: World) -> None:
+    places = {"east": (5_173_000.2, 0, 0), "home": (9, 0, 0), "west": (-5_173_000.2, 0, -412_345.7)}
+    for id, place in places.items():
+        cube.edit(Edit().spawn(Entity(id).mesh("cube").scale((0.1, 0.1, 0.1)).at(place)))
+    order = ["east", "home", "west", "east"]
+    rays = [(np.add(places[id], (0.03, 5, 0)), (0, -1, 0)) for id in order]
+    *hits, miss = cube.raycast([*rays, ((5_173_000.0, 5, 0), (0, -1, 0))])
+    assert ([hit and hit.entity for hit in hits], miss) == (order, None)
+    for hit in hits:
+        assert hit.position == pytest.approx(np.add(places[hit.entity], (0.03, 0.1, 0)), abs=2e-4)
+        assert (hit.distance, *hit.normal) == pytest.approx((4.9, 0, 1, 0), abs=1e-4)
+    for bad in [(places["west"], (0, 0, 0)), ((math.nan, 0, 0), (0, -1, 0))]:
+        with pytest.raises(oriel.Error) as raised:
+            cube.raycast([*rays, bad])
+        assert raised.value.field.startswith("rays[4]")
+        assert "rays[1]" not in str(raised.value)
+
+
+def test_a_far_place_keeps_its_micrometres_and_a_near_one_has_no_offset() -> None:
+    far = Entity("a").at((5_173_000.000_05, 0, 0)).message.transform
+    assert far.translation.x + far.translation_offset.x == pytest.approx(5_173_000.000_05, abs=1e-6)
+    assert not Entity("a").at((0.1, 2000.1, 0)).message.transform.HasField("translation_offset")
+
+
+def test_one_allowed_folder_is_not_its_characters(
+    oriel_world: World, model: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    shared, buffer = tmp_path / "shared", model.parent / "data/mur carré.bin"
+    shared.mkdir()
+    buffer.symlink_to(buffer.rename(shared / "wall.bin"))
+    monkeypatch.chdir(tmp_path)
+    for other in [str(tmp_path / "other"), "some/folder", ""]:
+        with pytest.raises(oriel.Error) as raised:
+            oriel_world.import_model(model, allow_folders=other)
+        assert raised.value.code == StatusCode.PERMISSION_DENIED
+    for root, folder in {"path": shared, "string": "shared"}.items():
+        oriel_world.import_model(model, root=root, allow_folders=folder)
+        assert oriel_world.entity(f"{root}/Wall").parent == root
+
+
+def test_one_string_is_one_argument_and_one_item_of_a_field() -> None:
+    with oriel.Client.private("--limit=message_bytes=5MiB") as client:
+        assert client.info().limits["message_bytes"] == 5 << 20
+    assert Builder(v1.Op()).with_fields(mask="hidden", despawn="a").message == v1.Op(mask=["hidden"], despawn="a")
+
+
+@pytest.mark.parametrize("lockstep", [False, True])
+def test_render_passes_over_the_refusal_of_a_replaced_camera(cube: World, lockstep: bool) -> None:
+    with cube.stream(FRONT.depth(), lockstep=lockstep) as stream:
+        next(stream)
+        stream.set_camera(Camera.look_at((1, 1, 1), (1, 1, 1)))
+        frame = stream.render(Camera.look_at((0, 0, 7), (0, 0, 0)))
+        assert (frame.header.sequence, frame.depth().min()) == (3, pytest.approx(6))
+
+
+def test_render_raises_the_refusal_of_the_newest_view_only(cube: World) -> None:
+    bad, camera = FRONT.size(1 << 30, 1), Camera.look_at((0, 0, 7), (0, 0, 0))
+    with cube.stream(FRONT, lockstep=True) as stream:
+        refused = stream.set_view(bad)
+        with pytest.raises(oriel.Error) as raised:
+            stream.render(camera)
+        assert raised.value.refused_sequence == refused
+        stream.set_view(bad)
+        stream.set_view(FRONT.size(16, 16))
+        assert stream.render(camera).width == 16
+
+
+@pytest.mark.parametrize("uri", ["x" * 300, "a%00b", "loop"], ids=["long", "nul", "loop"])
+def test_an_impossible_name_warns_for_an_image_and_fails_for_a_buffer(
+    oriel_world: World, model: Path, uri: str
+) -> None:
+    (model.parent / "loop").symlink_to("loop")
+    document = json.loads(model.read_text(encoding="utf-8-sig"))
+    document.update(images=[{"uri": uri}], textures=[{"source": 0}], materials=[{"emissiveTexture": {"index": 0}}])
+    model.write_text(json.dumps(document))
+    assert [warning.code for warning in oriel_world.import_model(model).warnings] == ["gltf_image_unreadable"]
+    model.write_text(json.dumps({**document, "buffers": [{"uri": uri, "byteLength": 36}]}))
+    with pytest.raises(oriel.Error, match=f"wall.gltf names '{uri}'"):
+        oriel_world.import_model(model)
+
+
+def test_an_import_merges_unless_it_replaces(oriel_world: World, model: Path) -> None:
+    oriel_world.import_model(model)
+    oriel_world.edit(Edit().update(Entity("wall/Wall").hidden()))
+    oriel_world.import_model(model)
+    assert oriel_world.entity("wall/Wall").hidden
+    oriel_world.import_model(model, replace=True)
+    assert not oriel_world.entity("wall/Wall").hidden
+
+
+def test_an_export_keeps_its_ids_when_asked(cube: World, tmp_path: Path) -> None:
+    file, environment = tmp_path / "saved.glb", cube.client.connection.to_environment(tmp_path)
+    subprocess.run([program("oriel"), "export", "--world", cube.id, "-o", file], env=environment, check=True)
+    kept, rooted = cube.client.temporary_world(), cube.client.temporary_world()
+    kept.import_model(file, keep_ids=True)
+    rooted.import_model(file)
+    assert (kept.entity("cube").parent, rooted.entity("saved/cube").parent) == ("", "saved")

@@ -13,6 +13,7 @@ from oriel.client import Client
 from oriel.error import Error
 from oriel.frame import Frame, Picture
 from oriel.private import PrivateServer
+from oriel.rays import Hit
 from oriel.stream import ViewStream
 from oriel.world import World
 
@@ -23,6 +24,7 @@ __all__ = [
     "Entity",
     "Error",
     "Frame",
+    "Hit",
     "Light",
     "Material",
     "Mesh",

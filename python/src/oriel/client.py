@@ -1,10 +1,10 @@
 """A connection to a server, and the calls that are not about one world."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import Self
 
 from oriel import v1
+from oriel.builders.base import Strings
 from oriel.connection import Connection
 from oriel.error import translated
 from oriel.private import PrivateServer
@@ -36,8 +36,8 @@ class Client:
         self.private_server: PrivateServer | None = None
 
     @classmethod
-    def private(cls, arguments: Sequence[str] = ()) -> Self:
-        """Starts a server of its own, with these further arguments."""
+    def private(cls, arguments: Strings = ()) -> Self:
+        """Starts a server of its own, with these further arguments. One string is one argument."""
         server = PrivateServer(arguments)
         client = cls(server.url, token=server.token)
         client.private_server = server

@@ -45,9 +45,16 @@ def locate(model: Path, uri: str, allowed_folders: Iterable[Path]) -> Path:
     if spelled.split("/")[0].endswith(":") or spelled.startswith("//"):
         raise refusal(grpc.StatusCode.INVALID_ARGUMENT, "only files are read, by their path from the model")
     home = model.parent.resolve()
-    file = Path(os.path.normpath(home / unquote(spelled))).resolve()
-    if not any(file.is_relative_to(folder.resolve()) for folder in (home, *allowed_folders)):
-        raise refusal(grpc.StatusCode.PERMISSION_DENIED, "it is outside the model's folder; see `allow_folders`")
-    if not file.is_file():
-        raise refusal(grpc.StatusCode.NOT_FOUND, f"there is no file {file}")
+    folders = [folder.resolve() for folder in (home, *allowed_folders)]
+    try:
+        file = Path(os.path.normpath(home / unquote(spelled))).resolve()
+        if not any(file.is_relative_to(folder) for folder in folders):
+            raise refusal(grpc.StatusCode.PERMISSION_DENIED, "it is outside the model's folder; see `allow_folders`")
+        if not file.is_file():
+            raise refusal(grpc.StatusCode.NOT_FOUND, f"there is no file {file}")
+    # Before Python 3.13, a loop of links is a RuntimeError.
+    except (OSError, ValueError, RuntimeError) as error:
+        denied = isinstance(error, PermissionError)
+        code = grpc.StatusCode.PERMISSION_DENIED if denied else grpc.StatusCode.INVALID_ARGUMENT
+        raise refusal(code, f"cannot read it: {error}") from None
     return file

@@ -3,13 +3,13 @@
 import os
 import subprocess
 import threading
-from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Self
 
 import grpc
 
+from oriel.builders.base import Strings, strings
 from oriel.error import Error
 
 
@@ -27,8 +27,9 @@ class PrivateServer:
     given tokens, client certificates or `--allow-unauthenticated`.
     """
 
-    def __init__(self, arguments: Sequence[str] = ()) -> None:
+    def __init__(self, arguments: Strings = ()) -> None:
         """Starts it, and returns once it serves. `--listen` replaces the port, and a store the memory."""
+        arguments = strings(arguments)
         given = {argument.split("=")[0] for argument in arguments}
         command = [str(program("oriel-server")), "--no-env", "--private", "--exit-with-stdin", *arguments]
         command += [] if given & {"--data-dir", "--store", "--in-memory"} else ["--in-memory"]

@@ -21,7 +21,7 @@ class ViewStream:
 
     def __init__(self, world: "World", first: v1.StreamViewRequest) -> None:
         self._requests: SimpleQueue[v1.StreamViewRequest | None] = SimpleQueue()
-        self._sequence = 0
+        self._sequence = self._view_sequence = 0
         self._acknowledges = first.window > 0
         self._ask(first)
         requests = iter(self._requests.get, None)
@@ -38,9 +38,18 @@ class ViewStream:
         return self._ask(v1.StreamViewRequest(view=unwrap(view)))
 
     def render(self, camera: Camera | v1.Camera) -> Frame:
-        """Replaces the camera, and waits for the frame that shows it. Frames before that one are dropped."""
+        """Replaces the camera, and waits for the frame that shows it.
+
+        Frames before that one are dropped, and so are the refusals of cameras and views that have been replaced.
+        """
         sequence = self.set_camera(camera)
-        return next(frame for frame in self if frame.header.sequence >= sequence)
+        while True:
+            try:
+                return next(frame for frame in self if frame.header.sequence >= sequence)
+            except Error as error:
+                # A camera does not replace a view, so without the newest view the frame is not what was asked for.
+                if error.refused_sequence in (None, sequence, self._view_sequence):
+                    raise
 
     def close(self) -> None:
         self._requests.put(None)
@@ -49,6 +58,8 @@ class ViewStream:
     def _ask(self, request: v1.StreamViewRequest) -> int:
         self._sequence += 1
         request.sequence = self._sequence
+        if request.HasField("view"):
+            self._view_sequence = self._sequence
         self._requests.put(request)
         return self._sequence
 

@@ -1,6 +1,7 @@
 """A handle on one world: editing it, reading it, and asking what is seen in it."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -10,11 +11,12 @@ import grpc
 from google.protobuf.message import Message
 
 from oriel import model, v1
-from oriel.builders.base import Vector, unwrap, vec3
+from oriel.builders.base import Strings, Vector, strings, unwrap
 from oriel.builders.edit import Edit
 from oriel.builders.view import View
 from oriel.error import Error, translated
 from oriel.frame import Frame
+from oriel.rays import Hit, requests
 from oriel.stream import ViewStream
 
 if TYPE_CHECKING:
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 20
 # An edit larger than the first has its buffers above the second uploaded apart.
 MESSAGE_BYTES, INLINE_BYTES = 2 << 20, 1 << 10
-RAYS_PER_CALL = 8192
 
 
 def buffers_in(message: Message) -> Iterator[v1.Buffer]:
@@ -81,18 +82,28 @@ class World:
         *,
         root: str | None = None,
         scene: int | None = None,
-        allow_folders: Iterable[str | PathLike[str]] = (),
+        replace: bool = False,
+        keep_ids: bool = False,
+        allow_folders: Strings = (),
     ) -> v1.EditResponse:
         """Imports a `.glb` or `.gltf` with the files that it names. Nodes become `ROOT/NAME`.
 
         The root is the file's stem by default. Nothing is read from outside the model's folder and the allowed ones.
+        Importing a root again merges the file's changes, unless `replace` first deletes what the root holds. With
+        `keep_ids`, what an Oriel export holds gets the ids that it had, with no root above it, if none is taken.
         """
-        file, allowed = Path(path), [Path(folder) for folder in allow_folders]
+        # An empty string would otherwise allow the working folder.
+        file, allowed = Path(path), [Path(folder) for folder in strings(allow_folders) if folder]
         content = file.read_bytes()
         named = model.external_files(file, content, allowed)
         files = {uri: self.upload(found.read_bytes()) for uri, found in named.items()}
         op = v1.GltfImport(
-            root=file.stem if root is None else root, blob=self.upload(content), files=files, scene=scene
+            root=file.stem if root is None else root,
+            blob=self.upload(content),
+            files=files,
+            scene=scene,
+            replace=replace,
+            keep_ids=keep_ids,
         )
         return self.edit([v1.Op(import_gltf=op)])
 
@@ -169,15 +180,22 @@ class World:
         with translated():
             return self._services.renders.Explain(request, metadata=self.metadata)
 
-    def raycast(self, rays: Iterable[tuple[Vector, Vector]]) -> list[v1.Hit | None]:
-        """Finds the first surface along each `(origin, direction)`. A miss is `None`."""
-        asked = [v1.Ray(origin=vec3(origin, "origin"), direction=vec3(along, "direction")) for origin, along in rays]
-        hits: list[v1.Hit] = []
-        for first in range(0, len(asked), RAYS_PER_CALL):
-            request = v1.RaycastRequest(world=self.id, rays=asked[first : first + RAYS_PER_CALL])
-            with translated():
-                hits += self._services.renders.Raycast(request, metadata=self.metadata).hits
-        return [hit if hit.entity else None for hit in hits]
+    def raycast(self, rays: Iterable[tuple[Vector, Vector]]) -> list[Hit | None]:
+        """Finds the first surface along each `(origin, direction)`. A miss is `None`. Origins keep double precision."""
+        hits: dict[int, v1.Hit] = {}
+        for indices, request in requests(self.id, rays):
+            try:
+                with translated():
+                    answer = self._services.renders.Raycast(request, metadata=self.metadata)
+            except Error as error:
+                # The server counts the rays of one request, and the caller counts them all.
+                if found := re.match(r"rays\[(\d+)]", error.field or ""):
+                    ray = f"rays[{indices[int(found[1])]}]"
+                    message, field = (text.replace(found[0], ray) for text in (error.message, found.string))
+                    raise Error(error.code, message, field) from None
+                raise
+            hits.update(zip(indices, answer.hits, strict=True))
+        return [Hit.of(hit) if hit.entity else None for _, hit in sorted(hits.items())]
 
     def __repr__(self) -> str:
         return f"World({self.id!r} on {self.client.url})"

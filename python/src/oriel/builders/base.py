@@ -1,7 +1,8 @@
 """What the builders share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy, deepcopy
+from os import PathLike, fspath
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,7 +12,11 @@ from numpy.typing import NDArray
 from oriel import v1
 
 Vector: TypeAlias = Sequence[float] | NDArray[Any]
+Strings: TypeAlias = str | PathLike[str] | Iterable[str | PathLike[str]]
 Wrapped = TypeVar("Wrapped", bound=Message)
+
+# Within this many metres of the origin, single precision is good to about a tenth of a millimetre.
+NEAR_ORIGIN = 2048.0
 
 
 class Builder(Generic[Wrapped]):
@@ -24,8 +29,11 @@ class Builder(Generic[Wrapped]):
         """Replaces any fields of the message, by the protocol's names."""
         changed = copy(self)
         changed.message = deepcopy(self.message)
-        for name in fields:
+        for name, value in fields.items():
             changed.message.ClearField(name)
+            # Protobuf would take each character for an item.
+            if isinstance(value, str) and self.message.DESCRIPTOR.fields_by_name[name].is_repeated:
+                fields[name] = [value]
         changed.message.MergeFrom(type(self.message)(**fields))
         return changed
 
@@ -41,6 +49,11 @@ def unwrap(value: Builder[Wrapped] | Wrapped) -> Wrapped:
     return value.message if isinstance(value, Builder) else value
 
 
+def strings(value: Strings) -> list[str]:
+    """One string or path is one item, and not a list of its characters."""
+    return [fspath(item) for item in ([value] if isinstance(value, str | PathLike) else value)]
+
+
 def numbers(value: Vector, name: str, *lengths: int) -> list[float]:
     if np.shape(value) not in [(length,) for length in lengths]:
         raise ValueError(f"`{name}` takes {' or '.join(map(str, lengths))} numbers, not {value!r}")
@@ -53,10 +66,11 @@ def vec3(value: Vector, name: str) -> v1.Vec3:
 
 
 def exact(value: Vector, name: str) -> tuple[v1.Vec3, v1.Offset | None]:
-    """The nearest floats to a point, and the rest of it where that is a tenth of a millimetre or more."""
+    """The nearest floats to a point, and the rest of it where the point is far from the origin."""
     nearest = vec3(value, name)
     x, y, z = rest = np.subtract(value, (nearest.x, nearest.y, nearest.z), dtype=np.float64)
-    return nearest, v1.Offset(x=x, y=y, z=z) if 1e-4 <= np.abs(rest).max() < np.inf else None
+    matters = np.abs(value).max() >= NEAR_ORIGIN and 0 < np.abs(rest).max() < np.inf
+    return nearest, v1.Offset(x=x, y=y, z=z) if matters else None
 
 
 def color(value: Vector, name: str) -> v1.Color:
