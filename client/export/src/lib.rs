@@ -70,22 +70,26 @@ async fn download_and_write(world: &World, mut selection: Selection) -> Result<G
 
 /// The part of a snapshot that an export holds, for a program that has the ops and the blobs at hand.
 #[derive(Debug)]
-pub struct Selection(Vec<v1::Op>);
+pub struct Selection {
+    ops: Vec<v1::Op>,
+    /// The entity that was asked for, unless it was the whole world.
+    entity: Option<String>,
+}
 
 impl Selection {
     /// Selects what [`world`] exports.
     pub fn world(snapshot: Vec<v1::Op>) -> Self {
-        Self(contents::drop_unused_assets(snapshot))
+        Self { ops: contents::drop_unused_assets(snapshot), entity: None }
     }
 
     /// Selects what [`entity`] exports.
     pub fn entity(snapshot: Vec<v1::Op>, id: &str) -> Result<Self, Error> {
-        contents::narrow_to_entity(snapshot, id).map(Self)
+        Ok(Self { ops: contents::narrow_to_entity(snapshot, id)?, entity: Some(id.into()) })
     }
 
     /// The names of the blobs that the export needs.
     pub fn blobs(&mut self) -> BTreeSet<String> {
-        let blobs = self.0.iter_mut().flat_map(v1::Op::buffers_mut).filter_map(|buffer| match &buffer.source {
+        let blobs = self.ops.iter_mut().flat_map(v1::Op::buffers_mut).filter_map(|buffer| match &buffer.source {
             Some(Source::Blob(blob)) => Some(blob.clone()),
             _ => None,
         });
@@ -94,11 +98,11 @@ impl Selection {
 
     /// Writes the file, given the bytes of the blobs that it needs.
     pub fn write(mut self, blobs: &BTreeMap<String, Bytes>) -> Result<Glb, Error> {
-        for buffer in self.0.iter_mut().flat_map(v1::Op::buffers_mut) {
+        for buffer in self.ops.iter_mut().flat_map(v1::Op::buffers_mut) {
             if let Some(Source::Blob(blob)) = &buffer.source {
                 *buffer = v1::Buffer::inline(blobs.get(blob).ok_or_else(|| Error::MissingBlob(blob.clone()))?.clone());
             }
         }
-        nodes::write(&Contents::new(self.0)).map(|(bytes, warnings)| Glb { bytes, warnings })
+        nodes::write(&Contents::new(self.ops), self.entity.as_deref()).map(|(bytes, warnings)| Glb { bytes, warnings })
     }
 }

@@ -69,7 +69,7 @@ impl<'a> Materials<'a> {
                 "metallicFactor": material.metallic_factor,
                 "roughnessFactor": material.roughness_factor,
             },
-            "emissiveFactor": emissive.to_array(),
+            "emissiveFactor": material.emissive_factor.map(|_| emissive.to_array()),
             "alphaMode": alpha_mode,
             "alphaCutoff": material.alpha_cutoff.filter(|_| alpha_mode == "MASK"),
             "doubleSided": material.double_sided,

@@ -103,6 +103,8 @@ pub struct ImportHints {
     pub explicit: bool,
     /// The file is an export: its nodes are named by their ids, and its [`AssetNotes`] hold.
     pub ids: bool,
+    /// The export is of this entity alone. What else it holds only frames that.
+    pub entity: Option<String>,
     settings: Option<Value>,
 }
 

@@ -269,6 +269,62 @@ async fn a_files_settings_warn_only_where_they_replace_a_value_of_the_worlds() {
     }
 }
 
+async fn exported(world: &World) -> Import {
+    Import::bytes("level", oriel_export::world(world).await.unwrap().bytes)
+}
+
+#[tokio::test]
+async fn an_exported_entity_that_comes_back_changes_nothing_else() {
+    let (world, other) = (worked_on().await, worked_on().await);
+    other.edit(Edit::new().update(Entity::new("level/Chair").at([5.0, 0.0, 0.0]))).await.unwrap();
+    let before = content(&world).await;
+    let part = async |id| Import::bytes("level", oriel_export::entity(&other, id).await.unwrap().bytes);
+
+    // The chair is only a bare frame for its cushion, and the world's keeps its mesh and its place.
+    world.edit(Edit::new().despawn("level/cushion")).await.unwrap();
+    assert_eq!(world.import(part("level/cushion").await).await.unwrap().warnings, []);
+    let mut after = content(&world).await.entities().clone();
+    assert_eq!(after.remove("level/cushion").unwrap().parent(), "level/Chair");
+    assert!(after.iter().eq(before.entities().iter().filter(|(id, _)| *id != "level/cushion")), "{after:?}");
+
+    world.edit(Edit::new().despawn("level/Rug")).await.unwrap();
+    for id in ["level/Rug", "level/Chair"] {
+        world.import(part(id).await).await.unwrap();
+    }
+    let after = content(&world).await;
+    assert!(after.entities().keys().eq(before.entities().keys()));
+    assert_eq!(after.world_from_local("level/Chair").translation.to_array(), [5.0, 0.0, 9.0]);
+}
+
+#[tokio::test]
+async fn the_artists_file_merges_alike_after_an_export_came_back() {
+    let world = worked_on().await;
+    world.import(exported(&world).await).await.unwrap();
+    let before = content(&world).await;
+    assert_eq!(world.import(first()).await.unwrap().warnings, []);
+    assert_eq!(content(&world).await.entities(), before.entities());
+
+    let never_exported = worked_on().await;
+    for world in [&world, &never_exported] {
+        world.import(second()).await.unwrap();
+    }
+    let (merged, twin) = (content(&world).await, content(&never_exported).await);
+    assert_eq!((merged.entities(), merged.meshes()), (twin.entities(), twin.meshes()));
+}
+
+#[tokio::test]
+async fn the_artists_file_takes_nothing_from_a_world_that_came_from_an_export_of_its_name() {
+    for replace in [false, true] {
+        let world = oriel_tests::world().await;
+        world.import(exported(&worked_on().await).await).await.unwrap();
+        world.import(if replace { first().replace() } else { first() }).await.unwrap();
+        let merged = content(&world).await;
+        assert!(merged.entities().contains_key("spare"), "{replace}");
+        let table = merged.world_from_local("level/Table").translation.to_array();
+        assert_eq!(table, if replace { [2.0, 0.0, 0.0] } else { [7.0, 0.0, 9.0] });
+    }
+}
+
 #[tokio::test]
 async fn a_merge_makes_no_cycle() {
     let world = oriel_tests::world().await;

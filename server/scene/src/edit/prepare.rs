@@ -189,12 +189,13 @@ impl Preparer<'_> {
         self.leave_out_unreadable_images(&mut expansion, &mut assets, &request.root);
         let mut file = self.plan_steps(expansion.ops, assets).map_err(|(_, error)| error)?;
         file.ops.par_iter_mut().filter(|op| AssetKind::put_by(op).is_some()).for_each(|op| *op = hashed(op));
-        Ok(Import { file, exported_ids: expansion.exported_ids, warnings: expansion.warnings })
+        let Expansion { exported_ids, exported_entity, warnings, .. } = expansion;
+        Ok(Import { file, exported_ids, exported_entity, warnings })
     }
 
     /// Takes the optional textures that failed out of an import, with every map that reads them, and warns of each.
     fn leave_out_unreadable_images(&self, expansion: &mut Expansion, assets: &mut Vec<ParsedAsset>, root: &str) {
-        let Expansion { ops, exported_ids, warnings, images } = expansion;
+        let Expansion { ops, exported_ids, warnings, images, .. } = expansion;
         let images: HashMap<&str, _> = images.iter().map(|image| (image.texture.as_str(), image)).collect();
         let (mut places, mut lost) = (Vec::new(), HashSet::default());
         for (place, (op, asset)) in ops.iter_mut().zip(assets.iter_mut()).enumerate() {

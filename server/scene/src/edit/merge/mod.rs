@@ -5,6 +5,7 @@
 
 mod assets;
 mod entities;
+mod export;
 mod identity;
 mod recover;
 
@@ -14,6 +15,7 @@ use foldhash::{HashMap, HashSet};
 use oriel_proto::v1::{self, op::Kind};
 use oriel_proto::{Fields, Reference};
 
+use self::export::Export;
 pub use self::recover::recover_import_records;
 use super::buffers::{IncomingAsset, to_stored_form};
 use super::change::{Transaction, copy_masked};
@@ -49,18 +51,27 @@ struct Sides<'a> {
 
 impl Transaction<'_> {
     pub(super) fn import(&mut self, request: &v1::GltfImport, import: Import) -> Result<(), Error> {
-        let (root, Import { file, exported_ids, warnings }) = (request.root.as_str(), import);
+        let (root, Import { file, exported_ids, exported_entity, warnings }) = (request.root.as_str(), import);
+        let export = Export::new(root, &file.ops, &exported_ids, exported_entity.as_deref());
         let record = self.world.assets.get(AssetKind::Import, root).cloned();
+        let kept_ids_before =
+            record.as_ref().and_then(|record| settings_of(&record.op)).map(|settings| settings.imports[0].keeps_ids);
         let recorded = record.as_ref().map(|record| self.read_base(record)).transpose();
         let mut recorded = if request.replace { recorded.unwrap_or_default() } else { recorded.at("root")? };
+        // An export that held the root had people's work in it, and so is no earlier state of the artist's file.
+        let holds_root = |base: &mut Vec<v1::Op>| base.iter().filter_map(entity_of).any(|entity| entity.id == root);
+        recorded.take_if(|base| export.is_empty() && kept_ids_before == Some(true) && holds_root(base));
         if request.replace {
             self.clear(root, &recorded.take().unwrap_or_default());
         }
-        let exported: HashMap<Reference, &str> =
-            exported_ids.iter().filter_map(|(place, id)| Some((file.ops[*place].subject()?, id.as_str()))).collect();
-        let keeps_ids = keeps_ids(self.world, request, record.as_ref(), &exported);
-        let has_record = recorded.is_some();
-        let base = recorded.unwrap_or_else(|| first_import_in(self.world, root));
+        let keeps_ids = export.keeps_ids(self.world, request, kept_ids_before);
+        let (has_record, part) = (recorded.is_some(), export.part().filter(|_| !request.replace));
+        // For the same reason it does not take the place of that file's record, and nor does a part of the root.
+        let leaves_record = part.is_some() || (export.holds_root && has_record && kept_ids_before == Some(false));
+        let mut base = recorded.unwrap_or_else(|| first_import_in(self.world, root));
+        if let Some(part) = &part {
+            part.narrow_base(self.world, &mut base);
+        }
         let renamed = HashMap::from_iter(renamed_in(self.world, &base));
         let is_gone = |id| !renamed.contains_key(id) && self.world.key(id).is_none();
         let starts_again = base.iter().filter_map(entity_of).all(|entity| is_gone(&entity.id));
@@ -68,7 +79,7 @@ impl Transaction<'_> {
             Sides { root, base: &base, has_record, keeps_ids, replaces: request.replace, starts_again, renamed };
 
         let ids = match keeps_ids {
-            true => exported.into_iter().map(|(first, id)| (first, id.to_owned())).collect(),
+            true => export.ids(),
             false => identity::kept_ids(&file.ops, &sides, self.world),
         };
         for (mut warning, kind) in warnings {
@@ -77,9 +88,15 @@ impl Transaction<'_> {
             self.warnings.push(warning);
         }
         let mut items = items(&file.ops, file.steps, &ids, keeps_ids.then_some(root));
+        if let Some(part) = &part {
+            items.retain(|item| entity_of(&item.op).is_none_or(|entity| part.brings(self.world, &entity.id)));
+        }
         let unplaced = self.merge_entities(&mut items, &sides)?;
         self.merge_settings(&items, &sides)?;
         let kept = self.merge_assets(&mut items, &sides)?;
+        if leaves_record {
+            return Ok(());
+        }
 
         let is_placed = |op: &&v1::Op| entity_of(op).is_none_or(|entity| !unplaced.contains(&entity.id));
         let new_base = op_list::encode(items.iter().map(|item| &item.op).filter(is_placed).chain(kept));
@@ -173,22 +190,6 @@ fn index_under(root: &str, id: &str) -> Option<u64> {
 
 fn is_under(root: &str, id: &str) -> bool {
     id.strip_prefix(root).is_some_and(|rest| rest.starts_with('/'))
-}
-
-fn keeps_ids(
-    world: &World,
-    request: &v1::GltfImport,
-    record: Option<&Stored>,
-    exported: &HashMap<Reference, &str>,
-) -> bool {
-    let holds_root = exported.iter().any(|(first, id)| matches!(first, Reference::Entity(_)) && *id == request.root);
-    let is_taken = |(first, id): (&Reference, &&str)| match AssetKind::named_by(*first) {
-        Some((kind, _)) => world.assets.get(kind, id).is_some(),
-        None => world.key(id).is_some(),
-    };
-    let kept_before = record.and_then(|record| settings_of(&record.op)).map(|settings| settings.imports[0].keeps_ids);
-    let is_wanted = || request.keep_ids && world.key(&request.root).is_none() && !exported.iter().any(is_taken);
-    !exported.is_empty() && (holds_root || kept_before.unwrap_or_else(is_wanted))
 }
 
 /// What the world holds under the ids that a first import of `root` gives, as hashed ops.
