@@ -6,11 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, case::Case, table::Table};
-
-/// Letter case is ignored, so that `CHAIR.GLB` is not passed over. Hidden files, such as macOS's `._chair.glb`, are.
-const MATCHING: glob::MatchOptions =
-    glob::MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: true };
+use crate::{
+    Error,
+    case::Case,
+    pattern::{self, is_pattern},
+    table::Table,
+};
 
 pub(crate) fn folder_of(suite: &Path) -> &Path {
     suite.parent().unwrap_or(Path::new(""))
@@ -21,11 +22,18 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Case>, Error> {
     parse(&text, folder_of(path)).map_err(|error| Error::in_file(path, error))
 }
 
-/// The names of the cases of every suite in a folder, since they all share its references.
-pub(crate) fn names_in(folder: &Path) -> BTreeSet<String> {
-    let files = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+/// Every suite in a folder with its cases, since they all share its references.
+pub(crate) fn suites_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Case>> {
+    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let files = entries.map(|entry| folder.join(entry.file_name()));
     let suites = files.filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")));
-    suites.filter_map(|path| read(&path).ok()).flatten().map(|case| case.name).collect()
+    suites.filter_map(|path| read(&path).ok().map(|cases| (path, cases))).collect()
+}
+
+/// The file of a case's scene, however its suite spells the path.
+pub(crate) fn scene_of(case: &Case, folder: &Path) -> Option<PathBuf> {
+    let path = Path::new(".").join(folder).join(case.scene.as_ref()?);
+    Some(fs::canonicalize(&path).unwrap_or(path))
 }
 
 struct ListedCase {
@@ -51,7 +59,7 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Case>, Error> {
         listed.extend(found.map_err(|fault| fault_in(table.name.as_deref(), line, fault))?);
     }
     // A file's own case stands in for the one of the same name that a pattern makes.
-    let key = |listed: &ListedCase| (listed.case.name.clone(), listed.case.scene.clone());
+    let key = |listed: &ListedCase| (listed.case.name.clone(), scene_of(&listed.case, folder));
     let own: BTreeSet<_> = listed.iter().filter(|listed| !listed.from_pattern).map(key).collect();
     listed.retain(|listed| !listed.from_pattern || !own.contains(&key(listed)));
 
@@ -72,10 +80,6 @@ fn fault_in(name: Option<&str>, line: usize, fault: impl std::fmt::Display) -> E
     Error::new(format_args!("{case} at line {line}: {fault}"))
 }
 
-fn is_pattern(path: impl AsRef<Path>) -> bool {
-    path.as_ref().to_string_lossy().contains(['*', '?'])
-}
-
 fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<ListedCase>, Error> {
     let Some(pattern) = table.scene.as_ref().filter(|scene| is_pattern(scene) && !folder.join(scene).exists()) else {
         let stem = table.scene.as_ref().and_then(|scene| scene.file_stem()).unwrap_or_default().to_string_lossy();
@@ -84,16 +88,8 @@ fn expand(table: &Table, line: usize, folder: &Path) -> Result<Vec<ListedCase>, 
     };
     let fixed: PathBuf = pattern.components().take_while(|part| !is_pattern(part)).collect();
     let wild: PathBuf = pattern.components().skip_while(|part| !is_pattern(part)).collect();
-    let base = std::path::absolute(Path::new(".").join(folder).join(&fixed)).map_err(Error::new)?;
-    let whole = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(wild);
-    let unreadable = |error: glob::PatternError| Error::in_file(pattern, error.msg);
     let mut listed = Vec::new();
-    for found in glob::glob_with(&whole.to_string_lossy(), MATCHING).map_err(unreadable)? {
-        let found = found.map_err(Error::new)?;
-        if found.is_dir() {
-            continue;
-        }
-        let below = found.strip_prefix(&base).map_err(Error::new)?;
+    for below in pattern::files(&Path::new(".").join(folder).join(&fixed), &wild)? {
         let stem = below.with_extension("");
         let parts: Vec<_> = stem.iter().map(|part| part.to_string_lossy()).collect();
         let prefix = table.name.as_ref().map_or(String::new(), |name| format!("{name}-"));
@@ -131,6 +127,7 @@ mod tests {
             ("options.culling = \"frustum\"", "line 6", "full, frustum_only, none"),
             ("tolerance.mean = 5", "line 6", "from 0 to 1"),
             ("edits = [{ despwan = \"a\" }]", "line 6", "despwan"),
+            ("edits = [{ put.transform.scale.y = 2 }]", "line 6", "op.put.transform.scale: an axis that is left out"),
             ("outputs = []", "line 1", "checks nothing"),
             ("outputs = []\nexpect.blank = false", "line 1", "checks nothing"),
             ("[[case]]\nscene = 'absent/*.glb'", "line 6", "no file matches absent/*.glb"),
@@ -141,6 +138,16 @@ mod tests {
             assert!(message.contains(line) && message.contains(cause), "{message}");
         }
         assert!(cases("").is_err());
+    }
+
+    #[test]
+    fn a_vector_in_an_edit_may_be_a_list() {
+        let edits =
+            |scale| cases(&format!("{HALL}edits = [{{ put.transform.scale = {scale} }}]")).unwrap().remove(0).edits;
+        let named = r#"{"put": {"transform": {"scale": {"x": 5, "y": 6, "z": 7}}}}"#;
+        for scale in ["[5, 6, 7]", "{ x = 5, y = 6, z = 7 }"] {
+            assert_eq!(edits(scale), [oriel_client::json::from_str(named).unwrap()]);
+        }
     }
 
     #[test]
@@ -177,5 +184,6 @@ mod tests {
         assert_eq!(names("scene = '../art/**/c*.glb'\n[[case]]\nname = 'top'"), ["top-chair v1.2", "top-props/cup"]);
         let with_own = "[[case]]\nscene = '../art/*.glb'\n[[case]]\nscene = '../art/LAMP.GLB'\nsize = [8, 8]";
         assert_eq!(names(with_own), ["chair v1.2", "LAMP"]);
+        assert_eq!(names(&with_own.replacen("../", "./../", 1)), ["chair v1.2", "LAMP"]);
     }
 }

@@ -7,7 +7,7 @@ use oriel_client::{Camera, Frame, View, v1};
 use crate::{
     CaseResult, Error, Outcome,
     case::{Case, Pose},
-    difference::Difference,
+    difference::{Difference, Origin},
     picture::Output,
     reference::{ChosenCamera, Provenance, Reference},
     stage::CaseWorld,
@@ -37,7 +37,10 @@ impl Judge {
                 result.problems.push(error.to_string());
                 Outcome::Error
             }
-            Ok(_) if !result.problems.is_empty() => Outcome::Failed,
+            Ok(written) if !result.problems.is_empty() => {
+                result.problems.extend(written.then(|| "its references were written all the same".to_owned()));
+                Outcome::Failed
+            }
             Ok(true) => Outcome::Updated,
             Ok(false) => Outcome::Passed,
         };
@@ -47,6 +50,9 @@ impl Judge {
     /// Returns whether a reference was written.
     async fn examine(&self, case: &Case, stage: &CaseWorld, result: &mut CaseResult) -> Result<bool, Error> {
         let reference = Reference::new(&self.folder, &case.name);
+        if !case.outputs.is_empty() {
+            reference.check_format()?;
+        }
         let (camera, chosen) = self.camera(case, stage, &reference).await?;
         let bare = case.view_from(camera);
         // Ids cost a second pass over the geometry, so a plain check draws them only once a picture has failed.
@@ -65,6 +71,7 @@ impl Judge {
             }
         }
         if self.mode == Mode::Check {
+            result.problems.extend(lost_camera(case, &reference));
             return self.check(case, stage, bare, frame, result).await.map(|()| false);
         }
         let provenance = self.server.of_picture(frame.ids(), chosen);
@@ -102,9 +109,17 @@ impl Judge {
         let reference = Reference::new(&self.folder, &case.name);
         let (outputs, compared) = (case.outputs.clone(), reference.clone());
         let find = move || {
-            outputs.into_iter().filter_map(|output| Difference::find(output, &compared, &frame).transpose()).collect()
+            let (mut differences, mut unreadable) = (Vec::new(), Ok(()));
+            for output in outputs {
+                match Difference::find(output, &compared, &frame) {
+                    Ok(found) => differences.extend(found),
+                    Err(error) => unreadable = unreadable.and(Err(error)),
+                }
+            }
+            Ok((differences, unreadable))
         };
-        let mut differences: Vec<Difference> = blocking(find).await?;
+        // A reference that cannot be read is told last, so that it hides no other output's failure.
+        let (mut differences, unreadable) = blocking(find).await?;
         for score in differences.iter().filter_map(Difference::score) {
             result.score.mean = result.score.mean.max(score.mean);
             result.score.region = result.score.region.max(score.region);
@@ -112,23 +127,36 @@ impl Judge {
         let limit = case.tolerance.limit();
         differences.retain(|difference| difference.score().is_none_or(|score| score.exceeds(limit)));
         if differences.is_empty() {
-            return Ok(());
+            return unreadable;
         }
         let ids = stage.draw(case, &bare.ids()).await?;
         let (server, mut explained) = (self.server.clone(), result.clone());
         let explain = move || {
+            let origin = Origin::of(&reference);
             for difference in differences {
-                difference.explain(limit, &reference, &server, &ids, &mut explained)?;
+                difference.explain(limit, &reference, &origin, &server, &ids, &mut explained)?;
             }
+            explained
+                .problems
+                .extend(origin.unreadable.iter().map(|error| format!("what vanished is not known: {error}")));
             Ok(explained)
         };
         *result = blocking(explain).await?;
-        Ok(())
+        unreadable
     }
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(Error::new)?
+}
+
+/// The problem, if a picture has lost the file with its camera. A new camera would follow a model that has moved.
+fn lost_camera(case: &Case, reference: &Reference) -> Option<String> {
+    let path = reference.provenance_path();
+    let has_picture = || case.outputs.iter().any(|&output| reference.picture_path(output).exists());
+    (matches!(case.pose, Pose::Automatic) && !path.exists() && has_picture()).then(|| {
+        format!("there is no {}, which holds the reference's camera; restore it, or update the case", path.display())
+    })
 }
 
 /// The problem, if a frame with ids is blank and should not be, or the other way round.

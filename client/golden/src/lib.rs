@@ -18,6 +18,7 @@ mod expect;
 mod file;
 mod inventory;
 mod judge;
+mod pattern;
 mod picture;
 mod reference;
 mod report;

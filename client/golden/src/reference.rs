@@ -12,11 +12,12 @@ use image::{
 };
 use oriel_client::{Camera, Viewpoint};
 use percent_encoding::{percent_decode_str, percent_encode_byte};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, picture::Output};
 
 const FORMAT: u32 = 1;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// What made a reference.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,7 +119,7 @@ impl Reference {
         folder.join(format!("{}.png", self.stem))
     }
 
-    fn provenance_path(&self) -> PathBuf {
+    pub fn provenance_path(&self) -> PathBuf {
         self.folder.join(format!("{}.json", self.stem))
     }
 
@@ -130,14 +131,24 @@ impl Reference {
     }
 
     pub fn provenance(&self) -> Result<Option<Provenance>, Error> {
-        let path = self.provenance_path();
-        let parse = |file: Vec<u8>| serde_json::from_slice::<Provenance>(&file);
-        match read(&path)?.map(parse).transpose().map_err(|error| Error::in_file(&path, error))? {
-            Some(Provenance { format, .. }) if format > FORMAT => {
-                Err(Error::in_file(&path, format_args!("has format {format}, which needs a newer oriel")))
-            }
-            provenance => Ok(provenance),
+        self.read_json()
+    }
+
+    /// Refuses references of a newer format. Only the format is read, since the other fields may have changed.
+    pub fn check_format(&self) -> Result<(), Error> {
+        match self.read_json().ok().flatten().and_then(|json: serde_json::Value| json["format"].as_u64()) {
+            Some(format) if format > FORMAT.into() => Err(Error::in_file(
+                &self.provenance_path(),
+                format_args!("has format {format}, which needs a newer oriel"),
+            )),
+            _ => Ok(()),
         }
+    }
+
+    fn read_json<T: DeserializeOwned>(&self) -> Result<Option<T>, Error> {
+        let path = self.provenance_path();
+        let parse = |file: Vec<u8>| serde_json::from_slice(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file));
+        read(&path)?.map(parse).transpose().map_err(|error| Error::in_file(&path, error))
     }
 
     pub fn write_picture(&self, output: Output, picture: &RgbaImage) -> Result<(), Error> {
@@ -160,6 +171,9 @@ pub(crate) fn png(picture: &RgbaImage, compression: CompressionType) -> Result<V
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(file) if file.starts_with(LFS_POINTER) => {
+            Err(Error::in_file(path, "is a Git LFS pointer; fetch the file with `git lfs pull`"))
+        }
         file => file.map(Some).map_err(|error| Error::in_file(path, error)),
     }
 }

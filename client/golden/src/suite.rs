@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -107,6 +107,23 @@ impl Suite {
         self.cases.iter().map(|case| case.name.as_str())
     }
 
+    /// The files that those cases rest on: the suite's own, their scenes, environments and references.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut files = vec![self.path.clone()];
+        for case in &self.cases {
+            let reference = Reference::new(&self.references, &case.name);
+            files.extend(case.scene.iter().chain(&case.environment).map(|path| file::folder_of(&self.path).join(path)));
+            files.extend(Output::ALL.map(|output| reference.picture_path(output)));
+            files.push(reference.provenance_path());
+        }
+        files
+    }
+
+    /// Where a run with failures will write its HTML report.
+    pub fn report_file(&self) -> &Path {
+        &self.report_path
+    }
+
     /// Draws every case and compares it with its references.
     pub async fn check(&self) -> Result<Report, Error> {
         self.run(Mode::Check).await
@@ -114,7 +131,32 @@ impl Suite {
 
     /// Draws every case and makes the pictures its references. Expectations are still checked.
     pub async fn update(&self) -> Result<Report, Error> {
+        if self.world.is_none() {
+            self.check_neighbours()?;
+        }
         self.run(Mode::Update).await
+    }
+
+    /// Refuses to overwrite the references that another suite in the folder has for another scene.
+    fn check_neighbours(&self) -> Result<(), Error> {
+        let folder = file::folder_of(&self.path);
+        let has_pictures = |case: &&Case| !case.outputs.is_empty();
+        let ours: BTreeMap<_, _> =
+            self.cases.iter().filter(has_pictures).map(|case| (case.name.to_lowercase(), case)).collect();
+        // Without a file, the edits are the scene.
+        let scene = |case: &Case| file::scene_of(case, folder).ok_or_else(|| case.edits.clone());
+        let clashes =
+            |theirs: &&Case| ours.get(&theirs.name.to_lowercase()).is_some_and(|our| scene(our) != scene(theirs));
+        for (suite, cases) in file::suites_in(folder) {
+            if let Some(Case { name, .. }) = cases.iter().filter(has_pictures).find(clashes) {
+                let (own, other) = (self.path.display(), suite.display());
+                return Err(Error::new(format_args!(
+                    "{own} and {other} both have a case {name:?}, of different scenes, and would overwrite each \
+                     other's references; give one of them another `name`"
+                )));
+            }
+        }
+        Ok(())
     }
 
     async fn connect(&self) -> Result<Client, Error> {
@@ -143,9 +185,15 @@ impl Suite {
         for case in cases.iter_mut().filter(|case| !case.evidence.is_empty()) {
             case.approve = self.approval_of(&case.name);
         }
-        let mut report =
-            Report { suite: self.path.clone(), cases, unused: self.unused(), time: started.elapsed(), html: None };
-        report.save_html(&self.report_path, &self.references, &self.all_names)?;
+        let mut report = Report {
+            suite: self.path.clone(),
+            cases,
+            unused: self.unused(),
+            time: started.elapsed(),
+            html: None,
+            html_error: None,
+        };
+        report.html_error = report.save_html(&self.report_path, &self.references, &self.all_names).err();
         Ok(report)
     }
 
@@ -164,7 +212,8 @@ impl Suite {
         let mut names = if self.world.is_none() { Reference::names_in(&self.references) } else { Vec::new() };
         names.retain(|name| !self.all_names.contains(name));
         if !names.is_empty() {
-            let of_neighbours = file::names_in(file::folder_of(&self.path));
+            let cases = file::suites_in(file::folder_of(&self.path)).into_values().flatten();
+            let of_neighbours: BTreeSet<_> = cases.map(|case| case.name).collect();
             names.retain(|name| !of_neighbours.contains(name));
         }
         names

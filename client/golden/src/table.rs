@@ -3,7 +3,7 @@
 use std::{num::NonZeroU32, path::PathBuf};
 
 use glam::{Vec3, Vec4};
-use oriel_client::{Camera, View, json, v1};
+use oriel_client::{Camera, View, json::OpsFile, v1};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
 
@@ -51,13 +51,18 @@ impl<'de, T: Deserialize<'de>, const N: usize> Deserialize<'de> for ExactArray<T
     }
 }
 
-/// An op in the shape of its protobuf JSON.
+/// An op, as an ops file has it.
 #[derive(Clone, Debug)]
 struct TomlOp(v1::Op);
 
 impl<'de> Deserialize<'de> for TomlOp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        json::from_value(&Deserialize::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+        let text = format!("[{}]", serde_json::Value::deserialize(deserializer)?);
+        // The op's place in that text means nothing to the user. TOML adds its place in the suite.
+        let refusal =
+            |error: String| D::Error::custom(error.replacen("ops[0]", "op", 1).replacen(", on line 1", "", 1));
+        let edit = OpsFile::new(&text).and_then(|file| file.read());
+        edit.map(|mut edit| Self(edit.ops.remove(0))).map_err(|error| refusal(error.to_string()))
     }
 }
 

@@ -170,6 +170,68 @@ async fn one_case_is_approved_alone_and_the_report_keeps_what_is_not_cleared() {
 }
 
 #[tokio::test]
+async fn an_update_that_misses_an_expectation_says_what_it_wrote() {
+    let project = Project::new("").await;
+    let lines = "options.exposure = 2\nexpect.max_triangles = 1";
+    for is_written in [true, false] {
+        let report = project.suite(lines).await.update().await.unwrap();
+        let says_so = report.to_string().contains("its references were written");
+        assert_eq!((report.cases[0].outcome, says_so), (Outcome::Failed, is_written), "{report}");
+    }
+    project.check("options.exposure = 2").await.assert_passed();
+}
+
+#[tokio::test]
+async fn an_update_leaves_the_references_of_another_suites_scene() {
+    let project = Project::new("").await;
+    let approved = fs::read(project.path("golden/hall.png")).unwrap();
+    fs::copy(project.path("level.glb"), project.path("cellar.glb")).unwrap();
+    let other = |text: String| fs::write(project.path("other.toml"), text).unwrap();
+    other(CASE.replace("level.glb", "cellar.glb"));
+    let refusal = project.suite("options.exposure = 2").await.update().await.unwrap_err().to_string();
+    assert!(["suite.toml", "other.toml", "\"hall\""].iter().all(|part| refusal.contains(part)), "{refusal}");
+    assert_eq!(fs::read(project.path("golden/hall.png")).unwrap(), approved);
+    for harmless in [
+        CASE.replace("level.glb", "./level.glb"),
+        CASE.replace("level.glb", "cellar.glb") + "outputs = []\nexpect.max_triangles = 99",
+    ] {
+        other(harmless);
+        project.suite("").await.update().await.unwrap().assert_passed();
+    }
+}
+
+#[tokio::test]
+async fn an_update_replaces_a_damaged_sidecar_but_not_a_newer_one() {
+    let project = Project::new("").await;
+    let (sidecar, picture) = (project.path("golden/hall.json"), project.path("golden/hall.png"));
+    let (whole, approved) = (fs::read(&sidecar).unwrap(), fs::read(&picture).unwrap());
+    let newer = "\u{feff}{\"format\": 2}";
+    fs::write(&sidecar, newer).unwrap();
+    let report = project.suite("options.exposure = 2").await.update().await.unwrap();
+    assert!(report.cases[0].outcome == Outcome::Error && report.to_string().contains("newer oriel"), "{report}");
+    assert!(fs::read_to_string(&sidecar).unwrap() == newer && fs::read(&picture).unwrap() == approved);
+    fs::write(&sidecar, "<<<<<<< HEAD").unwrap();
+    project.suite("").await.update().await.unwrap().assert_passed();
+    assert_eq!(fs::read(&sidecar).unwrap(), whole);
+}
+
+#[tokio::test]
+async fn an_lfs_pointer_is_named_and_hides_no_failure() {
+    let project = Project::new("").await;
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
+    fs::write(project.path("golden/id/hall.png"), pointer).unwrap();
+    for (outputs, outcome) in [("['color']", Outcome::Failed), ("['color', 'id']", Outcome::Error)] {
+        let report = project.check(&format!("outputs = {outputs}\noptions.exposure = 2")).await;
+        let case = &report.cases[0];
+        assert!(case.outcome == outcome && case.problems[0].starts_with("color differs"), "{report}");
+        assert!(case.problems[1].contains("id/hall.png: is a Git LFS pointer"), "{report}");
+    }
+    fs::write(project.path("golden/hall.png"), pointer).unwrap();
+    let report = project.check("").await;
+    assert!(report.to_string().contains("golden/hall.png: is a Git LFS pointer"), "{report}");
+}
+
+#[tokio::test]
 #[ignore = "needs ../shared"]
 async fn the_references_of_the_first_release_still_pass() {
     let folder = tempfile::tempdir().unwrap();

@@ -93,6 +93,27 @@ async fn under_the_automatic_camera_a_model_that_moves_or_grows_fails() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_automatic_camera_needs_its_sidecar() {
+    let pipeline = Pipeline::new("").await;
+    pipeline.save("crate", crate_at(0.0, 1.0)).await;
+    pipeline.run("update");
+    let sidecar = pipeline.path("golden/crate.json");
+    let mut stored: Value = serde_json::from_slice(&fs::read(&sidecar).unwrap()).unwrap();
+    fs::write(&sidecar, format!("\u{feff}{stored}")).unwrap();
+    assert_eq!(pipeline.outcomes("check"), json!({"crate": "passed"}));
+    stored.as_object_mut().unwrap().remove("camera").unwrap();
+    fs::write(&sidecar, stored.to_string()).unwrap();
+    assert_eq!(pipeline.outcomes("check"), json!({"crate": "passed"}), "0.1.0 stored no camera");
+
+    fs::remove_file(&sidecar).unwrap();
+    pipeline.save("crate", crate_at(3.0, 2.0)).await;
+    let case = &pipeline.run("check")["cases"][0];
+    assert!(case["outcome"] == "failed" && case["problems"].to_string().contains("no golden/crate.json"), "{case}");
+    assert_eq!(pipeline.outcomes("update"), json!({"crate": "updated"}));
+    assert_eq!(pipeline.outcomes("check"), json!({"crate": "passed"}));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn budgets_count_what_the_file_holds() {
     let mut png = Cursor::new(Vec::new());
     image::RgbImage::new(8, 32).write_to(&mut png, image::ImageFormat::Png).unwrap();

@@ -27,9 +27,20 @@ fn failures(page: &str) -> impl Iterator<Item = &str> {
     page.split(MARKS.0).skip(1).filter_map(|rest| Some(rest.split_once(MARKS.1)?.0))
 }
 
+/// Makes runs that share a page take turns. The lock is on its folder, since the page itself comes and goes. Where a
+/// file system has no such locks, the page is still written.
+fn lock(page: &Path) -> Option<fs::File> {
+    let folder = Path::new(".").join(file::folder_of(page));
+    let folder = fs::create_dir_all(&folder).and_then(|()| fs::File::open(&folder)).ok()?;
+    folder.lock().ok().map(|()| folder)
+}
+
 impl Report {
     /// Brings the page up to date with this run. `names` are those of all the suite's cases, run or not.
     pub(crate) fn save_html(&mut self, path: &Path, references: &Path, names: &BTreeSet<String>) -> Result<(), Error> {
+        if self.passed() && !path.is_file() {
+            return Ok(());
+        }
         // The folder of a lone view is not there until something is written to it.
         let folder = Path::new(".").join(file::folder_of(&self.suite));
         let folder = fs::canonicalize(&folder).or_else(|_| std::path::absolute(&folder)).map_err(Error::new)?;
@@ -40,7 +51,8 @@ impl Report {
         for case in &self.cases {
             not_run.remove(&key_of(&case.name));
         }
-        let old = fs::read_to_string(path).unwrap_or_default();
+        let _turn = lock(path);
+        let old = if path.is_file() { fs::read_to_string(path).unwrap_or_default() } else { String::new() };
         let stands = |failure: &&str| {
             !failure.starts_with(&suite) || failure.split_once("-->").is_some_and(|(key, _)| not_run.contains(key))
         };
@@ -49,7 +61,7 @@ impl Report {
             // Whatever is there, this run has cleared none of it.
             (true, kept) if kept == failures(&old).count() => return Ok(()),
             (true, 0) => return fs::remove_file(path).map_err(|error| Error::in_file(path, error)),
-            (passed, _) => self.html = (!passed).then(|| path.to_owned()),
+            _ => {}
         }
         let mut cases: Vec<_> = self.cases.iter().collect();
         cases.sort_by_key(|case| case.passed());
@@ -66,7 +78,9 @@ impl Report {
         });
         // The name's ending turns on escaping.
         let page = Environment::new().render_named_str("report.html", TEMPLATE, Serde(values)).map_err(Error::new)?;
-        reference::write(path, page.as_bytes())
+        reference::write(path, page.as_bytes())?;
+        self.html = (!self.passed()).then(|| path.to_owned());
+        Ok(())
     }
 }
 
@@ -78,4 +92,28 @@ fn thumbnail_of(case: &CaseResult, references: &Path) -> Option<String> {
     let reference = Reference::new(references, &case.name);
     let stored = || Output::ALL.into_iter().find_map(|output| reference.picture(output).ok()?);
     case.evidence.first().map(|evidence| evidence.thumbnail.clone()).or_else(|| thumbnail(&stored()?).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::Barrier, time::Duration};
+
+    use super::*;
+
+    #[test]
+    fn runs_side_by_side_keep_each_others_failures() {
+        const RUNS: usize = 16;
+        let folder = tempfile::tempdir().unwrap();
+        let (page, start) = (folder.path().join("out/report.html"), Barrier::new(RUNS));
+        let run = |number| {
+            let cases = vec![CaseResult { outcome: Outcome::Failed, ..CaseResult::new("hall") }];
+            let suite = folder.path().join(format!("{number}.toml"));
+            let mut report =
+                Report { suite, cases, unused: Vec::new(), time: Duration::ZERO, html: None, html_error: None };
+            start.wait();
+            report.save_html(&page, folder.path(), &["hall".to_owned()].into()).unwrap();
+        };
+        std::thread::scope(|scope| (0..RUNS).for_each(|number| _ = scope.spawn(move || run(number))));
+        assert_eq!(failures(&fs::read_to_string(&page).unwrap()).count(), RUNS);
+    }
 }

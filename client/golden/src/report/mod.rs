@@ -91,6 +91,8 @@ pub struct Report {
     pub time: Duration,
     /// The HTML report, which is written when a case did not pass.
     pub html: Option<PathBuf>,
+    /// Why the HTML report could not be brought up to date, if it could not.
+    pub html_error: Option<Error>,
 }
 
 impl Report {
@@ -110,9 +112,14 @@ impl Report {
         assert!(self.passed(), "{self}");
     }
 
+    /// The results as JUnit XML.
+    pub fn to_junit(&self) -> Result<String, Error> {
+        junit::xml(self)
+    }
+
     /// Writes the results as JUnit XML.
     pub fn write_junit(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        reference::write(path.as_ref(), junit::xml(self)?.as_bytes())
+        reference::write(path.as_ref(), self.to_junit()?.as_bytes())
     }
 
     /// The results as JSON, with times in seconds.
@@ -157,6 +164,7 @@ impl fmt::Display for Report {
         }
         self.unused.iter().try_for_each(|name| writeln!(f, "{name:?}: there is a reference, but no case"))?;
         self.html.iter().try_for_each(|path| writeln!(f, "report: {}", path.display()))?;
+        self.html_error.iter().try_for_each(|error| writeln!(f, "no report: {error}"))?;
         f.write_str(&self.summary())
     }
 }
