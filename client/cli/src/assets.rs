@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use indicatif::HumanBytes;
 use oriel_client::v1::asset_ref::Kind;
 use oriel_client::{World, json, v1};
 use serde_json::Value;
 
 use crate::args::{AssetArgs, Source};
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,10 +29,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    output::prepare(&args.source.inputs(), args.output.as_deref().as_slice())?;
     let opened = args.source.open().await?;
     let outcome = match (args.asset.asset(), args.output) {
         (Some(asset), Some(path)) => match opened.world.thumbnail(asset, args.size).await {
-            Ok(png) => std::fs::write(&path, png).with_context(|| format!("cannot write {}", path.display())),
+            Ok(png) => output::write(&path, &png),
             Err(error) => Err(error.into()),
         },
         (only, _) => list(&opened.world, only, args.json).await,

@@ -30,6 +30,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.edit.prepare(&[vec![args.file.as_path()], args.connection.inputs()].concat())?;
     let in_file = || format!("in {}", args.file.display());
     let text = read(&args.file)?;
     let file = OpsFile::new(&text).with_context(in_file)?;

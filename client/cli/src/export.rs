@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
-
 use crate::args::Source;
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +21,7 @@ pub struct Args {
 pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let named_as_text = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
     anyhow::ensure!(!named_as_text, "an export is binary glTF, so name it .glb, not {}", args.output.display());
+    output::prepare(&args.source.inputs_but_model(), &[&args.output])?;
     args.source.keep_ids = args.entity.is_none();
     let opened = args.source.open().await?;
     let spinner = terminal::busy("exporting");
@@ -36,6 +35,6 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     for warning in &glb.warnings {
         eprintln!("warning: {}", terminal::plain(warning));
     }
-    std::fs::write(&args.output, glb.bytes).with_context(|| format!("cannot write {}", args.output.display()))?;
+    output::write(&args.output, &glb.bytes)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use oriel_client::{json, v1};
 use oriel_golden::{CaseResult, Outcome, Suite, ViewCase};
 
 use crate::args::Connection;
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ pub struct Args {
     /// Where failures are shown [default: SUITE.report.html]
     #[arg(long, global = true, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// Write the results as JUnit XML
+    /// Write the results as JUnit XML; - prints them in place of the text
     #[arg(long, global = true, value_name = "FILE.xml")]
     junit: Option<PathBuf>,
     /// Write the results as JSON; - prints them in place of the text
@@ -127,15 +127,20 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         GoldenAction::View(view) => (view.suite(&args.connection).await?, view.update),
     };
     let suite = args.report.iter().fold(suite, Suite::report_path);
+    ensure!(suite.report_file() != "-", "the report is kept from run to run, so --report needs a file");
+    let (files, mut inputs) = (suite.inputs(), args.connection.inputs());
+    inputs.extend(files.iter().map(PathBuf::as_path));
+    let results = || args.json.iter().chain(&args.junit).map(PathBuf::as_path);
+    output::ensure_distinct(&inputs, results().chain([suite.report_file()]))?;
     let report = if update { suite.update().await? } else { suite.check().await? };
     drop(suite);
-    match args.json.as_ref() {
-        Some(path) if path == "-" => terminal::print(report.to_json())?,
-        file => {
-            terminal::print(terminal::plain(&report.to_string()))?;
-            file.iter().try_for_each(|path| report.write_json(path))?;
-        }
-    }
-    args.junit.iter().try_for_each(|path| report.write_junit(path))?;
+    let is_text_wanted = results().all(|path| path != "-");
+    let written = [
+        is_text_wanted.then(|| terminal::print(terminal::plain(&report.to_string()))),
+        args.json.map(|path| output::write(&path, (report.to_json() + "\n").as_bytes())),
+        args.junit.map(|path| output::write(&path, report.to_junit()?.as_bytes())),
+        report.html_error.clone().map(|error| Err(error).context("cannot write the report")),
+    ];
+    output::all(written.into_iter().flatten())?;
     Ok(ExitCode::from(if report.count(Outcome::Error) > 0 { crate::ERROR } else { u8::from(!report.passed()) }))
 }

@@ -32,6 +32,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.edit.prepare(&[vec![args.file.as_path()], args.model.inputs(), args.connection.inputs()].concat())?;
     let client = args.connection.connect_named().await?;
     let (world, created) = find_or_create(&client, args.world.as_deref()).await?;
     let import = Import::file(&args.file);

@@ -9,7 +9,7 @@ use oriel_client::{Client, PrivateServer};
 use oriel_load::{CameraPath, Editors, Images, Report, Scenario, Threshold, Viewers};
 
 use crate::args::{Connection, value};
-use crate::terminal;
+use crate::{output, terminal};
 
 /// What shells report for a command that Ctrl+C ended.
 const INTERRUPTED: u8 = 130;
@@ -58,7 +58,7 @@ pub struct Args {
     /// Write the report as JSON; - prints it in place of the table
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Write the report as a page with plots
+    /// Write the report as a page with plots; - prints it in place of the table
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
@@ -182,8 +182,7 @@ async fn interruption() {
     }
 }
 
-async fn measure(args: &Args) -> anyhow::Result<Report> {
-    let scenario = args.scenario()?;
+async fn measure(args: &Args, scenario: Scenario) -> anyhow::Result<Report> {
     // It is declared first, so that it outlives the private server.
     let data_dir;
     let (server, _private) = match args.connection.builder()? {
@@ -211,13 +210,17 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         terminal::print(terminal::plain(&comparison.to_string()))?;
         return Ok(ExitCode::from(u8::from(!comparison.passed())));
     }
-    let report = measure(&args).await?;
-    let json_file = args.json.as_ref().filter(|path| *path != "-");
-    terminal::print(if args.json.is_some() && json_file.is_none() { report.to_json() } else { report.to_string() })?;
-    let files =
-        [json_file.map(|path| (path, report.to_json())), args.html.as_ref().map(|path| (path, report.to_html()))];
-    for (path, text) in files.into_iter().flatten() {
-        std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
-    }
+    let (scenario, mut inputs) = (args.scenario()?, args.connection.inputs());
+    inputs.extend(args.file.as_deref());
+    inputs.extend(args.users.as_ref().and_then(|users| users.tour.as_deref()));
+    let outputs: Vec<_> = args.json.iter().chain(&args.html).map(PathBuf::as_path).collect();
+    output::prepare(&inputs, &outputs)?;
+    let report = measure(&args, scenario).await?;
+    let written = [
+        outputs.iter().all(|path| *path != "-").then(|| terminal::print(&report)),
+        args.json.map(|path| output::write(&path, (report.to_json() + "\n").as_bytes())),
+        args.html.map(|path| output::write(&path, report.to_html().as_bytes())),
+    ];
+    output::all(written.into_iter().flatten())?;
     Ok(ExitCode::from(if report.interrupted { INTERRUPTED } else { u8::from(!report.passed()) }))
 }

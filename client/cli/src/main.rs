@@ -12,6 +12,7 @@ mod golden;
 mod import;
 mod info;
 mod load;
+mod output;
 mod query;
 mod render;
 mod terminal;

@@ -57,6 +57,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         VersionAction::List => print(&world.versions().await?, args.json)?,
         VersionAction::Save { name, author } => print(&[world.save_version(&name, &author.author).await?], args.json)?,
         VersionAction::Restore { name, edit } => {
+            edit.prepare(&args.connection.inputs())?;
             let applied = edit.apply(&world, Edit::new().restore_version(name)).await?;
             terminal::warn(&applied);
             terminal::print(applied.revision)?;

@@ -12,7 +12,7 @@ use oriel_client::{Camera, View, World};
 use oriel_viewer::{SaveFile, Start, Subject, Viewer};
 
 use crate::args::{Author, ShadingArgs, Source, SourceWorld, Vantage, expose, value};
-use crate::terminal;
+use crate::{output, terminal};
 
 /// The usual shape of the picture between the page's panels.
 const ASPECT: f32 = 1.2;
@@ -54,6 +54,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(output) = &args.output {
         let is_glb = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
         anyhow::ensure!(is_glb, "a world is saved as binary glTF, so name it .glb, not {}", output.display());
+        output::prepare(&args.source.inputs_but_model(), &[output])?;
     }
     let port = args.port.unwrap_or_default();
     let viewer = Viewer::bind(port).await.with_context(|| format!("cannot listen on port {port}"))?;

@@ -4,6 +4,7 @@ mod command;
 mod first_picture;
 mod library;
 mod mirror;
+mod outputs;
 mod resuming;
 mod sequences;
 mod shell;

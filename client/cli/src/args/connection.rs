@@ -39,6 +39,12 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// The files that it reads.
+    pub fn inputs(&self) -> Vec<&Path> {
+        let files = [&self.token_file, &self.ca_cert, &self.client_cert, &self.client_key];
+        files.into_iter().filter_map(Option::as_deref).collect()
+    }
+
     /// How to reach the server that was named, if one was.
     pub fn builder(&self) -> anyhow::Result<Option<ClientBuilder>> {
         let Some(url) = self.server.as_deref().filter(|url| !url.is_empty()) else { return Ok(None) };

@@ -1,9 +1,10 @@
-use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use oriel_client::{Edit, World, json, v1};
 use serde_json::Value;
+
+use crate::{output, terminal};
 
 /// Who makes a change.
 #[derive(clap::Args)]
@@ -26,22 +27,29 @@ pub struct EditArgs {
 }
 
 impl EditArgs {
+    /// Comes before all else, so that no edit is applied whose undo cannot be kept.
+    pub fn prepare(&self, inputs: &[&Path]) -> anyhow::Result<()> {
+        // The command's own answer goes to standard output.
+        self.undo.iter().try_for_each(|path| output::prepare(inputs, &[Path::new("-"), path]))
+    }
+
     /// Applies an edit. An undo that goes to a file is not in the answer.
     pub async fn apply(&self, world: &World, mut edit: Edit) -> anyhow::Result<v1::EditResponse> {
         if !self.editor.author.is_empty() {
             edit = edit.author(&self.editor.author);
         }
         let Some(path) = &self.undo else { return Ok(world.edit(edit).await?) };
-        // No edit is applied whose undo cannot be kept, and an earlier undo is not lost to an edit that fails.
-        File::options()
-            .append(true)
-            .create(true)
-            .open(path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
         let mut applied = world.edit(edit.want_undo()).await?;
+        if applied.undo.is_empty() {
+            eprintln!("warning: there is no undo: the edit changed nothing, or was first sent without --undo");
+            if std::fs::metadata(path).is_ok_and(|earlier| earlier.is_file() && earlier.len() > 0) {
+                eprintln!("warning: {} is left as it was", terminal::plain(&path.to_string_lossy()));
+                return Ok(applied);
+            }
+        }
         // A report spells out the zeros of a scale or a rotation, as an ops file must.
         let undo: Value = std::mem::take(&mut applied.undo).iter().map(json::to_report).collect();
-        std::fs::write(path, format!("{undo:#}\n")).context("the edit was applied, but its undo is lost")?;
+        output::write(path, format!("{undo:#}\n").as_bytes()).context("the edit was applied, but its undo is lost")?;
         Ok(applied)
     }
 }

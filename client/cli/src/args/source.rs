@@ -31,6 +31,11 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
+    /// The files that it reads, besides the model.
+    pub fn inputs(&self) -> Vec<&Path> {
+        self.environment.as_deref().into_iter().collect()
+    }
+
     /// Uploads a model, and gives the edit that imports it with its environment.
     pub async fn upload(&self, world: &World, import: Import) -> anyhow::Result<Edit> {
         let import = self.allow_folder.iter().fold(import, Import::allow_folder);
@@ -105,6 +110,16 @@ impl Source {
     /// The file, if it is one.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
+    }
+
+    /// The files that it reads.
+    pub fn inputs(&self) -> Vec<&Path> {
+        self.file().into_iter().chain(self.inputs_but_model()).collect()
+    }
+
+    /// The files that it reads, for a command that may save the model in place.
+    pub fn inputs_but_model(&self) -> Vec<&Path> {
+        [self.model.inputs(), self.connection.inputs()].concat()
     }
 
     /// The flags that import and light the file in this way, to repeat in another command.

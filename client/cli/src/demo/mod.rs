@@ -4,14 +4,13 @@ mod assets;
 mod museum;
 mod shape;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
 use oriel_client::{Frame, View};
 
 use crate::args::{Connection, value};
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,15 +28,18 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // The figures go to standard output.
+    let outputs = [&[Path::new("-"), &args.output], args.level.as_deref().as_slice()].concat();
+    output::prepare(&args.connection.inputs(), &outputs)?;
     let spinner = terminal::busy("drawing the museum");
     let world = args.connection.connect().await?.temporary_world().await?;
     terminal::warn(&world.edit(museum::edit()).await?);
     let view = View::new(museum::camera()).size(args.size.0, args.size.1).background([0.45, 0.65, 0.95, 1.0]);
     let frame = world.render(view.png().ambient_occlusion(true).shadows(true).antialias(true)).await?;
-    frame.save_png(&args.output)?;
+    output::write(&args.output, &frame.to_png()?)?;
     if let Some(path) = &args.level {
         let level = oriel_export::world(&world).await?;
-        std::fs::write(path, level.bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        output::write(path, &level.bytes)?;
     }
     let rooms = world.rooms().await?.len();
     world.delete().await?;

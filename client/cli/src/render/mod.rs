@@ -15,7 +15,7 @@ use self::outputs::{Format, OutputFile, Outputs};
 use self::sequence::{Sequence, SequenceArgs};
 use self::video::VideoFile;
 use crate::args::{Source, SourceWorld, ViewArgs, expose};
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let files = args.outputs.files()?;
+    let files = args.outputs.files(&args.source.inputs())?;
     let opened = args.source.open().await?;
     let drawn = args.draw(&opened, &files).await;
     opened.close().await;
@@ -53,6 +53,7 @@ impl Args {
         let spinner = terminal::busy("drawing");
         if let Some(sequence) = self.sequence.sequence(opened, self.view.time, is_video).await? {
             ensure!(files.iter().all(|file| file.path != "-"), "several frames cannot go to standard output");
+            output::ensure_distinct(&self.source.inputs(), files.iter().flat_map(|file| file.paths(sequence.frames)))?;
             let view = self.view.timeless_view(opened, self.sequence.turntable).await?;
             let view = self.with_outputs(sequence.view(&view, 0), opened, files).await?;
             drop(spinner);
@@ -73,8 +74,7 @@ impl Args {
         sequence: &Sequence,
     ) -> anyhow::Result<()> {
         let (videos, stills): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.format == Format::Mp4);
-        let mut video =
-            videos.first().map(|file| VideoFile::create(file.path, first, self.sequence.fps)).transpose()?;
+        let mut video = videos.first().map(|file| VideoFile::new(file.path, first, self.sequence.fps)).transpose()?;
         let progress = terminal::progress(sequence.frames)?;
         for number in 0..sequence.frames {
             let view = sequence.view(first, number);

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use oriel_client::v1::{Encoding, OutputKind};
 use oriel_client::{Frame, View};
 use oriel_export::planes;
 
-use crate::terminal;
+use crate::output;
 
 /// A frame's number has at least this many digits, unless the file's name says how many.
 const DIGITS: usize = 4;
@@ -54,7 +54,7 @@ pub enum Format {
 
 impl Outputs {
     /// The files to write. They are checked here, before anything slow is done.
-    pub fn files(&self) -> anyhow::Result<Vec<OutputFile<'_>>> {
+    pub fn files(&self, inputs: &[&Path]) -> anyhow::Result<Vec<OutputFile<'_>>> {
         let asked = [
             (OutputKind::Color, &self.output),
             (OutputKind::Depth, &self.depth),
@@ -64,13 +64,12 @@ impl Outputs {
         ];
         let mut files: Vec<OutputFile> = Vec::new();
         for (kind, path) in asked.into_iter().filter_map(|(kind, path)| Some((kind, path.as_deref()?))) {
-            if files.iter().any(|file| file.path == path) || (self.stats && path == "-") {
-                bail!("two outputs would both go to {}", path.display());
-            }
             let format = format_of(kind, path)?;
             let is_linear = kind == OutputKind::Color && matches!(format, Format::Exr | Format::Npy);
             files.push(OutputFile { kind: if is_linear { OutputKind::LinearColor } else { kind }, path, format });
         }
+        let paths: Vec<_> = files.iter().map(|file| file.path).chain(self.stats.then_some(Path::new("-"))).collect();
+        output::prepare(inputs, &paths)?;
         Ok(files)
     }
 }
@@ -108,11 +107,15 @@ impl OutputFile<'_> {
             (kind, Format::Npy) => planes::to_npy(frame, kind)?.into(),
             (kind, _) => planes::to_png(frame, kind)?.into(),
         };
-        if self.path == "-" {
-            return terminal::write(&bytes);
+        output::write(&number.map_or_else(|| self.path.to_owned(), |number| numbered(self.path, number)), &bytes)
+    }
+
+    /// The files that this many frames go to.
+    pub fn paths(&self, frames: u64) -> Vec<PathBuf> {
+        match self.format {
+            Format::Mp4 => vec![self.path.to_owned()],
+            _ => (0..frames).map(|number| numbered(self.path, number)).collect(),
         }
-        let path = number.map_or_else(|| self.path.to_owned(), |number| numbered(self.path, number));
-        std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))
     }
 }
 

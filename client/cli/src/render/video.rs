@@ -1,31 +1,31 @@
 //! Draws frames in a stream, whose H.264 goes into an MP4 file.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use muxide::api::{Muxer, MuxerBuilder, VideoCodec};
 use oriel_client::v1::OutputKind;
 use oriel_client::{Frame, StreamOptions, View, ViewStream, World};
 
+use crate::output;
+
 /// A player can seek to a key frame, so there is one this often.
 const KEY_FRAME_SECONDS: f64 = 2.0;
 
+/// Nothing is written before the last frame, so a render that fails leaves an earlier video as it was.
 pub struct VideoFile {
+    path: PathBuf,
     stream: Option<ViewStream>,
-    muxer: Muxer<BufWriter<File>>,
+    muxer: Muxer<Vec<u8>>,
     fps: f64,
     frames: u64,
 }
 
 impl VideoFile {
-    pub fn create(path: &Path, view: &View, fps: f64) -> anyhow::Result<Self> {
-        let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+    pub fn new(path: &Path, view: &View, fps: f64) -> anyhow::Result<Self> {
         // The server pads a picture to even sides of at least 16.
         let [width, height] = [view.width(), view.height()].map(|side| side.next_multiple_of(2).max(16));
-        let muxer = MuxerBuilder::new(BufWriter::new(file)).video(VideoCodec::H264, width, height, fps).build()?;
-        Ok(Self { stream: None, muxer, fps, frames: 0 })
+        let muxer = MuxerBuilder::new(Vec::new()).video(VideoCodec::H264, width, height, fps).build()?;
+        Ok(Self { path: path.to_owned(), stream: None, muxer, fps, frames: 0 })
     }
 
     /// Draws the next frame, and adds it.
@@ -48,6 +48,6 @@ impl VideoFile {
 
     pub fn finish(mut self) -> anyhow::Result<()> {
         self.muxer.finish_in_place()?;
-        self.muxer.into_writer().flush().context("cannot write the video")
+        output::write(&self.path, &self.muxer.into_writer())
     }
 }
