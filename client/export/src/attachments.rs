@@ -42,7 +42,8 @@ pub(crate) fn light(light: &v1::Light) -> (Value, bool) {
         _ => ("point", light.range, None),
     };
     let intensity = light.intensity.unwrap_or(1.0) * brightest;
-    let written = json!({ "type": kind, "color": light.color.map(|_| color.to_array()), "intensity": intensity, "range": range, "spot": spot });
+    let color = light.color.map(|_| color.to_array());
+    let written = json!({ "type": kind, "color": color, "intensity": intensity, "range": range, "spot": spot });
     (
         written,
         light.casts_shadow.is_none() && brightest == 1.0 && (inner, outer_in_range) == (light.inner_cone_angle, outer),

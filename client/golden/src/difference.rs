@@ -15,14 +15,14 @@ use crate::{
 /// How many entities a message names. The HTML report has more.
 const NAMED: usize = 5;
 
-/// What the references say of how their pictures came about. A failure is told without what cannot be read.
-pub(crate) struct Origin {
+/// The stored id picture and its entities. What cannot be read of them is left out of a failure's message.
+pub(crate) struct ReferenceIds {
     made_by: Option<Provenance>,
     ids: Option<RgbaImage>,
     pub unreadable: Vec<Error>,
 }
 
-impl Origin {
+impl ReferenceIds {
     pub fn of(reference: &Reference) -> Self {
         let mut unreadable = Vec::new();
         let made_by = reference.provenance().map_err(|error| unreadable.push(error)).ok().flatten();
@@ -60,13 +60,13 @@ impl Difference {
         &self,
         limit: Score,
         reference: &Reference,
-        origin: &Origin,
+        stored: &ReferenceIds,
         server: &Provenance,
         ids: &Frame,
         result: &mut CaseResult,
     ) -> Result<(), Error> {
         let Self { output, expected, actual, errors } = self;
-        let mut evidence = Evidence::new(*output, expected.as_ref(), actual, origin.made_by.as_ref(), server)?;
+        let mut evidence = Evidence::new(*output, expected.as_ref(), actual, stored.made_by.as_ref(), server)?;
         result.problems.push(match (expected, errors) {
             (None, _) => format!("there is no reference {}", reference.picture_path(*output).display()),
             (Some(expected), None) => {
@@ -78,7 +78,7 @@ impl Difference {
                 let floor = score.region / 4.0;
                 let differing = expected.pixels().zip(actual.pixels()).zip(&errors.errors).enumerate();
                 let changed = differing.filter(|(_, ((a, b), error))| a != b && **error >= floor).map(|(at, _)| at);
-                let blamed = owners_of(changed, origin, ids)?;
+                let blamed = owners_of(changed, stored, ids)?;
                 result.entities.extend(blamed.iter().map(|blame| blame.entity.clone()));
                 let problem = describe(*output, score, limit, &blamed);
                 evidence = evidence.with_errors(errors, score, limit, blamed)?;
@@ -90,10 +90,10 @@ impl Difference {
     }
 }
 
-fn owners_of(pixels: impl Iterator<Item = usize>, origin: &Origin, frame: &Frame) -> Result<Vec<Blame>, Error> {
+fn owners_of(pixels: impl Iterator<Item = usize>, stored: &ReferenceIds, frame: &Frame) -> Result<Vec<Blame>, Error> {
     let now = Output::Id.picture(frame)?;
-    let before = origin.ids.as_ref().filter(|before| before.dimensions() == now.dimensions());
-    let before = before.zip(origin.made_by.as_ref()).map(|(picture, made_by)| Owners::new(picture, &made_by.entities));
+    let before = stored.ids.as_ref().filter(|before| before.dimensions() == now.dimensions());
+    let before = before.zip(stored.made_by.as_ref()).map(|(picture, made_by)| Owners::new(picture, &made_by.entities));
     Ok(blame(pixels, before.as_ref(), &Owners::new(&now, frame.ids())))
 }
 

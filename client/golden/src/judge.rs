@@ -7,7 +7,7 @@ use oriel_client::{Camera, Frame, View, v1};
 use crate::{
     CaseResult, Error, Outcome,
     case::{Case, Pose},
-    difference::{Difference, Origin},
+    difference::{Difference, ReferenceIds},
     picture::Output,
     reference::{ChosenCamera, Provenance, Reference},
     stage::CaseWorld,
@@ -132,13 +132,13 @@ impl Judge {
         let ids = stage.draw(case, &bare.ids()).await?;
         let (server, mut explained) = (self.server.clone(), result.clone());
         let explain = move || {
-            let origin = Origin::of(&reference);
+            let stored = ReferenceIds::of(&reference);
             for difference in differences {
-                difference.explain(limit, &reference, &origin, &server, &ids, &mut explained)?;
+                difference.explain(limit, &reference, &stored, &server, &ids, &mut explained)?;
             }
             explained
                 .problems
-                .extend(origin.unreadable.iter().map(|error| format!("what vanished is not known: {error}")));
+                .extend(stored.unreadable.iter().map(|error| format!("what vanished is not known: {error}")));
             Ok(explained)
         };
         *result = blocking(explain).await?;
