@@ -72,19 +72,19 @@ async fn download_and_write(world: &World, mut selection: Selection) -> Result<G
 #[derive(Debug)]
 pub struct Selection {
     ops: Vec<v1::Op>,
-    /// The entity that was asked for, unless it was the whole world.
-    entity: Option<String>,
+    /// One entity was asked for, and not the whole world.
+    is_partial: bool,
 }
 
 impl Selection {
     /// Selects what [`world`] exports.
     pub fn world(snapshot: Vec<v1::Op>) -> Self {
-        Self { ops: contents::drop_unused_assets(snapshot), entity: None }
+        Self { ops: contents::drop_unused_assets(snapshot), is_partial: false }
     }
 
     /// Selects what [`entity`] exports.
     pub fn entity(snapshot: Vec<v1::Op>, id: &str) -> Result<Self, Error> {
-        Ok(Self { ops: contents::narrow_to_entity(snapshot, id)?, entity: Some(id.into()) })
+        Ok(Self { ops: contents::narrow_to_entity(snapshot, id)?, is_partial: true })
     }
 
     /// The names of the blobs that the export needs.
@@ -103,6 +103,6 @@ impl Selection {
                 *buffer = v1::Buffer::inline(blobs.get(blob).ok_or_else(|| Error::MissingBlob(blob.clone()))?.clone());
             }
         }
-        nodes::write(&Contents::new(self.ops), self.entity.as_deref()).map(|(bytes, warnings)| Glb { bytes, warnings })
+        nodes::write(&Contents::new(self.ops), self.is_partial).map(|(bytes, warnings)| Glb { bytes, warnings })
     }
 }

@@ -20,8 +20,8 @@ use crate::rigs::Rigs;
 use crate::skins::Skins;
 use crate::{attachments, extras};
 
-/// The file, and what had to be left out of it. `entity` is the one that was exported, unless the whole world was.
-pub(crate) fn write(contents: &Contents, entity: Option<&str>) -> Result<(Vec<u8>, Vec<String>), Error> {
+/// The file, and what had to be left out of it.
+pub(crate) fn write(contents: &Contents, is_partial: bool) -> Result<(Vec<u8>, Vec<String>), Error> {
     let rigs = Rigs::new(&Vec::from_iter(&contents.entities));
     let mut writer = Writer {
         contents,
@@ -61,7 +61,8 @@ pub(crate) fn write(contents: &Contents, entity: Option<&str>) -> Result<(Vec<u8
         .push("scenes", json!({ "nodes": children.get(""), "extras": extras::plain(file.scene_extras.as_ref()) }));
     let copyright = Some(&file.copyright).filter(|copyright| !copyright.is_empty());
     let asset = json!({ "copyright": copyright, "extras": extras::plain(file.asset_extras.as_ref()) });
-    let notes = json!({ "explicit": true, "ids": true, "entity": entity, "settings": writer.settings() });
+    let partial = is_partial.then_some(true);
+    let notes = json!({ "explicit": true, "ids": true, "partial": partial, "settings": writer.settings() });
     let extras = extras::of(file.extras.as_ref(), notes);
     Ok((writer.document.into_glb(asset, extras)?, writer.warnings))
 }

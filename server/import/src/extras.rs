@@ -103,8 +103,8 @@ pub struct ImportHints {
     pub explicit: bool,
     /// The file is an export: its nodes are named by their ids, and its [`AssetNotes`] hold.
     pub ids: bool,
-    /// The export is of this entity alone. What else it holds only frames that.
-    pub entity: Option<String>,
+    /// The export is of one entity, and not of a whole world.
+    pub partial: bool,
     settings: Option<Value>,
 }
 

@@ -68,7 +68,7 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
     nodes::import(&context, &needs, top, &mut ops)?;
     ops.extend(settings.map(|settings| Kind::SetSettings(settings).into()));
     let exported_ids = if hints.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
-    Ok(Expansion { ops, exported_ids, exported_entity: hints.entity, warnings: warnings.take(), images })
+    Ok(Expansion { ops, exported_ids, is_partial: hints.partial, warnings: warnings.take(), images })
 }
 
 fn environment_texture(settings: &mut v1::WorldSettings) -> Option<&mut String> {

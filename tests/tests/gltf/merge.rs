@@ -274,26 +274,37 @@ async fn exported(world: &World) -> Import {
 }
 
 #[tokio::test]
-async fn an_exported_entity_that_comes_back_changes_nothing_else() {
+async fn an_exported_entity_that_comes_back_fills_gaps_and_changes_nothing() {
     let (world, other) = (worked_on().await, worked_on().await);
-    other.edit(Edit::new().update(Entity::new("level/Chair").at([5.0, 0.0, 0.0]))).await.unwrap();
+    other.edit(Edit::new().update(Entity::new("level/Rug").at([5.0, 0.0, 0.0]))).await.unwrap();
+    world.edit(Edit::new().rename("level/Chair", "seat")).await.unwrap();
     let before = content(&world).await;
     let part = async |id| Import::bytes("level", oriel_export::entity(&other, id).await.unwrap().bytes);
 
-    // The chair is only a bare frame for its cushion, and the world's keeps its mesh and its place.
+    // The chair is only a bare frame for its cushion, and the world's keeps its mesh and its new id.
     world.edit(Edit::new().despawn("level/cushion")).await.unwrap();
     assert_eq!(world.import(part("level/cushion").await).await.unwrap().warnings, []);
-    let mut after = content(&world).await.entities().clone();
-    assert_eq!(after.remove("level/cushion").unwrap().parent(), "level/Chair");
-    assert!(after.iter().eq(before.entities().iter().filter(|(id, _)| *id != "level/cushion")), "{after:?}");
+    assert_eq!(warned(&world.import(part("level/Rug").await).await.unwrap()), [("import_conflict", "level/Rug")]);
+    assert_eq!(content(&world).await.entities(), before.entities());
 
-    world.edit(Edit::new().despawn("level/Rug")).await.unwrap();
-    for id in ["level/Rug", "level/Chair"] {
-        world.import(part(id).await).await.unwrap();
-    }
+    // Replacing the root by a part of it spares what lies outside the root, also in a world that an export made.
+    let copy = oriel_tests::world().await;
+    copy.import(exported(&other).await).await.unwrap();
+    copy.import(part("level/Rug").await.replace()).await.unwrap();
+    assert_eq!(Vec::from_iter(content(&copy).await.entities().keys()), ["level", "level/Rug", "spare"]);
+}
+
+#[tokio::test]
+async fn an_old_export_reverts_none_of_the_artists_later_work() {
+    let world = worked_on().await;
+    let old = exported(&world).await;
+    world.import(second()).await.unwrap();
+    let before = content(&world).await;
+    let answer = world.import(old).await.unwrap();
+    assert!(warned(&answer).contains(&("import_conflict", "level/Chair")), "{answer:?}");
     let after = content(&world).await;
-    assert!(after.entities().keys().eq(before.entities().keys()));
-    assert_eq!(after.world_from_local("level/Chair").translation.to_array(), [5.0, 0.0, 9.0]);
+    assert!(before.entities().iter().all(|(id, entity)| after.entities()[id] == *entity));
+    assert_eq!((after.meshes(), after.materials()), (before.meshes(), before.materials()));
 }
 
 #[tokio::test]
@@ -303,13 +314,7 @@ async fn the_artists_file_merges_alike_after_an_export_came_back() {
     let before = content(&world).await;
     assert_eq!(world.import(first()).await.unwrap().warnings, []);
     assert_eq!(content(&world).await.entities(), before.entities());
-
-    let never_exported = worked_on().await;
-    for world in [&world, &never_exported] {
-        world.import(second()).await.unwrap();
-    }
-    let (merged, twin) = (content(&world).await, content(&never_exported).await);
-    assert_eq!((merged.entities(), merged.meshes()), (twin.entities(), twin.meshes()));
+    assert_merges(&world).await;
 }
 
 #[tokio::test]

@@ -53,8 +53,8 @@ pub struct Expansion {
     pub ops: Vec<v1::Op>,
     /// The id that each entity or asset of an export had in the world that it came from, with its index in `ops`.
     pub exported_ids: Vec<(usize, String)>,
-    /// The id of the entity that an export is of, unless it is of a whole world.
-    pub exported_entity: Option<String>,
+    /// The file is an export of one entity, and not of a whole world.
+    pub is_partial: bool,
     pub warnings: Vec<(v1::Warning, SubjectKind)>,
     /// What to do about each texture whose image turns out to be unreadable.
     pub images: Vec<ImportedImage>,

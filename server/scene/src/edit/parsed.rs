@@ -30,6 +30,6 @@ pub(super) struct Import {
     pub file: Parsed,
     /// See [`crate::Expansion::exported_ids`].
     pub exported_ids: Vec<(usize, String)>,
-    pub exported_entity: Option<String>,
+    pub is_partial: bool,
     pub warnings: Vec<(v1::Warning, SubjectKind)>,
 }

@@ -189,8 +189,8 @@ impl Preparer<'_> {
         self.leave_out_unreadable_images(&mut expansion, &mut assets, &request.root);
         let mut file = self.plan_steps(expansion.ops, assets).map_err(|(_, error)| error)?;
         file.ops.par_iter_mut().filter(|op| AssetKind::put_by(op).is_some()).for_each(|op| *op = hashed(op));
-        let Expansion { exported_ids, exported_entity, warnings, .. } = expansion;
-        Ok(Import { file, exported_ids, exported_entity, warnings })
+        let Expansion { exported_ids, is_partial, warnings, .. } = expansion;
+        Ok(Import { file, exported_ids, is_partial, warnings })
     }
 
     /// Takes the optional textures that failed out of an import, with every map that reads them, and warns of each.

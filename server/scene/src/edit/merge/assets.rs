@@ -71,7 +71,7 @@ impl Transaction<'_> {
         // Without a record the base is the world's own, so the file wins. People seldom replace geometry or images
         // under an import's ids, but they do change its materials.
         let before = before.filter(|_| sides.has_record || kind != AssetKind::Material).map(AssetKind::fields);
-        let merge = AssetKind::fields(&hashed(&ours.op)).merge(before.as_ref(), &AssetKind::fields(&item.op));
+        let merge = sides.merge(&AssetKind::fields(&hashed(&ours.op)), before.as_ref(), &AssetKind::fields(&item.op));
         self.warn_of_conflicts(kind.noun(), id, &merge.conflicts, before.is_some());
         if merge.taken.is_empty() {
             return Ok(());

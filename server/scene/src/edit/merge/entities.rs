@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use oriel_proto::{Fields, v1};
 
-use super::{Item, Sides, Unplaced, entity_of, renamed_in};
+use super::{Item, Sides, Unplaced, entity_ids, entity_of, renamed_in};
 use crate::edit::change::{Transaction, copy_masked};
 use crate::edit::parsed::ParsedOp;
 use crate::edit::restructure::{carried, sorted_children, space_of};
@@ -53,7 +53,7 @@ impl Transaction<'_> {
                         adopted.insert(ours.id.clone());
                         unplaced.insert(stated.id.clone());
                     }
-                    self.merge_entity(&ours, before.as_deref(), &theirs)?;
+                    self.merge_entity(&ours, before.as_deref(), &theirs, sides)?;
                 }
                 (None, _) if before.is_some() => {
                     if before.is_some_and(|before| !only_gained_labels(&before, &theirs)) {
@@ -100,14 +100,20 @@ impl Transaction<'_> {
 
     /// An entity that had the id of a node before the node did must not be taken for that node next time.
     fn forget_former_ids(&mut self, items: &[Item], sides: &Sides) -> Result<(), Error> {
-        let mut strangers = renamed_in(self.world, items.iter().map(|item| &item.op));
+        let mut strangers = renamed_in(self.world, entity_ids(items.iter().map(|item| &item.op)));
         strangers.retain(|(node, _)| !sides.renamed.contains_key(node));
         strangers.iter().try_for_each(|(_, id)| self.modify(id, |entity| entity.original_id = None))
     }
 
-    fn merge_entity(&mut self, ours: &Entity, base: Option<&v1::Entity>, theirs: &v1::Entity) -> Result<(), Error> {
+    fn merge_entity(
+        &mut self,
+        ours: &Entity,
+        base: Option<&v1::Entity>,
+        theirs: &v1::Entity,
+        sides: &Sides,
+    ) -> Result<(), Error> {
         let (mut merged, their_fields) = (Fields::of(&ours.to_proto()), Fields::of(theirs));
-        let mut merge = merged.merge(base.map(Fields::of).as_ref(), &their_fields);
+        let mut merge = sides.merge(&merged, base.map(Fields::of).as_ref(), &their_fields);
         if merge.taken.iter().any(|path| path == "parent") && !self.can_hang(&ours.id, theirs.parent()) {
             // The file's transform is relative to the parent that it cannot have.
             merge

@@ -1,39 +1,38 @@
 //! An export that comes back: which ids it takes, and how much of the world it speaks for.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use oriel_proto::{Reference, v1};
 
-use super::{entity_of, renamed_in};
 use crate::World;
 use crate::asset::AssetKind;
 
 /// What a file says of the world that it came from. It is empty for a file that is no export.
 pub(super) struct Export<'a> {
-    ops: &'a [v1::Op],
     /// The ids that things had there, keyed by those of a first import.
     ids: HashMap<Reference<'a>, &'a str>,
-    entity: Option<&'a str>,
+    is_partial: bool,
     /// One of its entities had the id of the import's root.
-    pub holds_root: bool,
+    holds_root: bool,
 }
 
-/// The ids of an exported entity and its descendants.
-pub(super) struct Subtree<'a>(HashSet<&'a str>);
-
 impl<'a> Export<'a> {
-    pub fn new(root: &str, ops: &'a [v1::Op], ids: &'a [(usize, String)], entity: Option<&'a str>) -> Self {
+    pub fn new(root: &str, ops: &'a [v1::Op], ids: &'a [(usize, String)], is_partial: bool) -> Self {
         let ids: HashMap<_, _> =
             ids.iter().filter_map(|(place, id)| Some((ops[*place].subject()?, id.as_str()))).collect();
         let holds_root = ids.iter().any(|(first, id)| matches!(first, Reference::Entity(_)) && *id == root);
-        Self { ops, ids, entity, holds_root }
+        Self { ids, is_partial, holds_root }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.ids.is_empty()
+    pub fn is_of_a_world(&self) -> bool {
+        !self.ids.is_empty() && !self.is_partial
     }
 
     pub fn ids(&self) -> HashMap<Reference<'a>, String> {
         self.ids.iter().map(|(&first, &id)| (first, id.to_owned())).collect()
+    }
+
+    pub fn entity_ids(&self) -> Vec<&'a str> {
+        self.ids.iter().filter(|(first, _)| matches!(first, Reference::Entity(_))).map(|(_, &id)| id).collect()
     }
 
     /// `before` says whether the last import of this root kept its ids, if there was one.
@@ -43,32 +42,13 @@ impl<'a> Export<'a> {
             None => world.key(id).is_some(),
         };
         let is_wanted = || request.keep_ids && world.key(&request.root).is_none() && !self.ids.iter().any(is_taken);
-        !self.is_empty() && (self.holds_root || before.unwrap_or_else(is_wanted))
+        !self.ids.is_empty() && (self.holds_root || before.unwrap_or_else(is_wanted))
     }
 
-    /// What an export of one entity is about, if it comes back under a root that it holds.
-    pub fn part(&self) -> Option<Subtree<'a>> {
-        let (top, mut subtree) = (self.entity.filter(|_| self.holds_root)?, HashSet::default());
-        let exported = |first: &'a str| self.ids.get(&Reference::Entity(first)).copied();
-        for entity in self.ops.iter().filter_map(entity_of) {
-            let is_below = exported(entity.parent()).is_some_and(|parent| subtree.contains(parent));
-            subtree.extend(exported(&entity.id).filter(|&id| id == top || is_below));
-        }
-        Some(Subtree(subtree))
-    }
-}
-
-impl Subtree<'_> {
-    /// Keeps the entities that both the subtree and the world have. So the merge removes nothing, and brings back what
-    /// people deleted.
-    pub fn narrow_base(&self, world: &World, base: &mut Vec<v1::Op>) {
-        let renamed: HashSet<String> = renamed_in(world, &*base).into_iter().map(|(id, _)| id.to_owned()).collect();
-        let is_shared = |id: &str| self.0.contains(id) && (world.key(id).is_some() || renamed.contains(id));
-        base.retain(|op| entity_of(op).is_none_or(|entity| is_shared(&entity.id)));
-    }
-
-    /// Whether an entity of the file is merged. Those outside the subtree are bare, so they only fill gaps.
-    pub fn brings(&self, world: &World, id: &str) -> bool {
-        self.0.contains(id) || world.key(id).is_none()
+    /// Whether it comes back to a root that another file made, or is only a part of the root. Nothing then tells what
+    /// was changed in it from what has changed in the world since, so it may only add what the world lacks.
+    pub fn only_adds(&self, world: &World, request: &v1::GltfImport, before: Option<bool>) -> bool {
+        let is_the_roots_file = request.replace || before.unwrap_or_else(|| world.key(&request.root).is_none());
+        self.holds_root && (self.is_partial || !is_the_roots_file)
     }
 }

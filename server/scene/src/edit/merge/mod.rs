@@ -13,7 +13,7 @@ use std::mem;
 
 use foldhash::{HashMap, HashSet};
 use oriel_proto::v1::{self, op::Kind};
-use oriel_proto::{Fields, Reference};
+use oriel_proto::{Fields, Merge, Reference};
 
 use self::export::Export;
 pub use self::recover::recover_import_records;
@@ -43,40 +43,49 @@ struct Sides<'a> {
     keeps_ids: bool,
     /// The file wins over whatever is in its way.
     replaces: bool,
+    /// The file changes nothing that the world has, and leaves no record.
+    only_adds: bool,
     /// People have deleted all that the last import spawned, so this one starts again.
     starts_again: bool,
     /// The present ids of the entities that people have renamed, keyed by their ids in the base.
     renamed: HashMap<&'a str, String>,
 }
 
+impl Sides<'_> {
+    /// Sorts the fields in which the file differs from the world into those that are taken and those in conflict.
+    fn merge(&self, ours: &Fields, base: Option<&Fields>, theirs: &Fields) -> Merge {
+        let mut merge = ours.merge(base, theirs);
+        if self.only_adds {
+            merge.conflicts.append(&mut merge.taken);
+        }
+        merge
+    }
+}
+
 impl Transaction<'_> {
     pub(super) fn import(&mut self, request: &v1::GltfImport, import: Import) -> Result<(), Error> {
-        let (root, Import { file, exported_ids, exported_entity, warnings }) = (request.root.as_str(), import);
-        let export = Export::new(root, &file.ops, &exported_ids, exported_entity.as_deref());
+        let (root, Import { file, exported_ids, is_partial, warnings }) = (request.root.as_str(), import);
+        let export = Export::new(root, &file.ops, &exported_ids, is_partial);
         let record = self.world.assets.get(AssetKind::Import, root).cloned();
         let kept_ids_before =
             record.as_ref().and_then(|record| settings_of(&record.op)).map(|settings| settings.imports[0].keeps_ids);
         let recorded = record.as_ref().map(|record| self.read_base(record)).transpose();
         let mut recorded = if request.replace { recorded.unwrap_or_default() } else { recorded.at("root")? };
-        // An export that held the root had people's work in it, and so is no earlier state of the artist's file.
-        let holds_root = |base: &mut Vec<v1::Op>| base.iter().filter_map(entity_of).any(|entity| entity.id == root);
-        recorded.take_if(|base| export.is_empty() && kept_ids_before == Some(true) && holds_root(base));
+        // An export that held the root had people's work and other roots in it, so only another is its next state.
+        let holds_root = |base: &mut Vec<v1::Op>| entity_ids(&*base).any(|id| id == root);
+        recorded.take_if(|base| !export.is_of_a_world() && kept_ids_before == Some(true) && holds_root(base));
         if request.replace {
             self.clear(root, &recorded.take().unwrap_or_default());
         }
         let keeps_ids = export.keeps_ids(self.world, request, kept_ids_before);
-        let (has_record, part) = (recorded.is_some(), export.part().filter(|_| !request.replace));
-        // For the same reason it does not take the place of that file's record, and nor does a part of the root.
-        let leaves_record = part.is_some() || (export.holds_root && has_record && kept_ids_before == Some(false));
-        let mut base = recorded.unwrap_or_else(|| first_import_in(self.world, root));
-        if let Some(part) = &part {
-            part.narrow_base(self.world, &mut base);
-        }
-        let renamed = HashMap::from_iter(renamed_in(self.world, &base));
-        let is_gone = |id| !renamed.contains_key(id) && self.world.key(id).is_none();
-        let starts_again = base.iter().filter_map(entity_of).all(|entity| is_gone(&entity.id));
-        let sides =
-            Sides { root, base: &base, has_record, keeps_ids, replaces: request.replace, starts_again, renamed };
+        let only_adds = export.only_adds(self.world, request, kept_ids_before);
+        let has_record = recorded.is_some() && !only_adds;
+        let base = if only_adds { Vec::new() } else { recorded.unwrap_or_else(|| first_import_in(self.world, root)) };
+        let nodes = if only_adds { export.entity_ids() } else { entity_ids(&base).collect() };
+        let renamed = HashMap::from_iter(renamed_in(self.world, nodes));
+        let starts_again = entity_ids(&base).all(|id| !renamed.contains_key(id) && self.world.key(id).is_none());
+        let replaces = request.replace && !only_adds;
+        let sides = Sides { root, base: &base, has_record, keeps_ids, replaces, only_adds, starts_again, renamed };
 
         let ids = match keeps_ids {
             true => export.ids(),
@@ -88,13 +97,10 @@ impl Transaction<'_> {
             self.warnings.push(warning);
         }
         let mut items = items(&file.ops, file.steps, &ids, keeps_ids.then_some(root));
-        if let Some(part) = &part {
-            items.retain(|item| entity_of(&item.op).is_none_or(|entity| part.brings(self.world, &entity.id)));
-        }
         let unplaced = self.merge_entities(&mut items, &sides)?;
         self.merge_settings(&items, &sides)?;
         let kept = self.merge_assets(&mut items, &sides)?;
-        if leaves_record {
+        if only_adds {
             return Ok(());
         }
 
@@ -122,7 +128,8 @@ impl Transaction<'_> {
 
     /// Deletes what earlier imports of a root made, wherever it is now.
     fn clear(&mut self, root: &str, base: &[v1::Op]) {
-        let (renamed, present) = (HashMap::from_iter(renamed_in(self.world, base)), first_import_in(self.world, root));
+        let (renamed, present) =
+            (HashMap::from_iter(renamed_in(self.world, entity_ids(base))), first_import_in(self.world, root));
         for subject in present.iter().chain(base).filter_map(v1::Op::subject) {
             match AssetKind::named_by(subject) {
                 Some((kind, id)) => self.remove_asset(kind, id),
@@ -133,24 +140,23 @@ impl Transaction<'_> {
 
     fn merge_settings(&mut self, items: &[Item], sides: &Sides) -> Result<(), Error> {
         let Some(theirs) = items.iter().find_map(|item| settings_of(&item.op)) else { return Ok(()) };
-        let Some(base) = sides.base.iter().find_map(settings_of).filter(|_| !sides.starts_again) else {
+        let base = sides.base.iter().find_map(settings_of).filter(|_| !sides.starts_again);
+        if base.is_none() && !sides.only_adds {
             return self.replace_settings(theirs, sides.root);
-        };
-        let [ours, base, whole] =
-            [&self.world.settings.source, base, theirs].map(|source| Fields::of(&Settings::every_section(source)));
-        let merge = ours.merge(Some(&base), &whole);
-        self.warn_of_conflicts("settings", sides.root, &merge.conflicts, true);
+        }
+        let merge =
+            sides.merge(&fields_of(&self.world.settings.source), base.map(fields_of).as_ref(), &fields_of(theirs));
+        self.warn_of_conflicts("settings", sides.root, &merge.conflicts, base.is_some());
         self.patch_settings(theirs, &merge.taken)
     }
 
     /// Takes a file's settings as they are, and warns if that loses a value that the world had set.
     fn replace_settings(&mut self, theirs: &v1::WorldSettings, root: &str) -> Result<(), Error> {
-        let fields = |source: &v1::WorldSettings| Fields::of(&Settings::every_section(source));
-        let before = fields(&self.world.settings.source);
-        let set = fields(&v1::WorldSettings::default()).differences(&before);
+        let before = fields_of(&self.world.settings.source);
+        let set = fields_of(&v1::WorldSettings::default()).differences(&before);
         self.set_settings(theirs)?;
         let mut kept = before.clone();
-        copy_masked(&mut kept, &fields(&self.world.settings.source), &set)?;
+        copy_masked(&mut kept, &fields_of(&self.world.settings.source), &set)?;
         if !before.differences(&kept).is_empty() {
             self.warn(
                 "gltf_settings_applied",
@@ -175,6 +181,14 @@ impl Transaction<'_> {
 fn entity_of(op: &v1::Op) -> Option<&v1::Entity> {
     let Some(Kind::Spawn(entity)) = &op.kind else { return None };
     Some(entity)
+}
+
+fn entity_ids<'a>(ops: impl IntoIterator<Item = &'a v1::Op>) -> impl Iterator<Item = &'a str> {
+    ops.into_iter().filter_map(entity_of).map(|entity| entity.id.as_str())
+}
+
+fn fields_of(settings: &v1::WorldSettings) -> Fields {
+    Fields::of(&Settings::every_section(settings))
 }
 
 fn settings_of(op: &v1::Op) -> Option<&v1::WorldSettings> {
@@ -207,18 +221,15 @@ fn first_import_in(world: &World, root: &str) -> Vec<v1::Op> {
 }
 
 /// Finds each entity that was renamed from the id of one of these nodes, and returns its old id and its new one.
-fn renamed_in<'a>(world: &World, nodes: impl IntoIterator<Item = &'a v1::Op>) -> Vec<(&'a str, String)> {
+fn renamed_in<'a>(world: &World, nodes: impl IntoIterator<Item = &'a str>) -> Vec<(&'a str, String)> {
     let entities = world.keys().map(|key| world.entity(key));
     let mut renamed: Vec<_> = entities.filter_map(|entity| Some((entity.original_id()?, entity.id()))).collect();
     renamed.sort_unstable();
-    let with_original = |node: &'a v1::Entity| {
-        let from_here = &renamed[renamed.partition_point(|(original, _)| *original < node.id.as_str())..];
-        from_here
-            .iter()
-            .take_while(|(original, _)| *original == node.id)
-            .map(|(_, id)| (node.id.as_str(), id.to_string()))
+    let with_original = |node: &'a str| {
+        let from_here = &renamed[renamed.partition_point(|(original, _)| *original < node)..];
+        from_here.iter().take_while(move |(original, _)| *original == node).map(move |(_, id)| (node, id.to_string()))
     };
-    nodes.into_iter().filter_map(entity_of).flat_map(with_original).collect()
+    nodes.into_iter().flat_map(with_original).collect()
 }
 
 /// The file under its kept ids. The entity `dropped_root` is left out, and its children have no parent.
