@@ -50,7 +50,7 @@ pub struct Args {
     look: ShadingArgs,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     if let Some(output) = &args.output {
         let is_glb = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
         anyhow::ensure!(is_glb, "a world is saved as binary glTF, so name it .glb, not {}", output.display());
@@ -58,6 +58,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let port = args.port.unwrap_or_default();
     let viewer = Viewer::bind(port).await.with_context(|| format!("cannot listen on port {port}"))?;
+    // Each save would otherwise put one more root above a file that the viewer saved before.
+    args.source.keep_ids = true;
     let opened = args.source.open().await?;
     let served = serve(&args, viewer, &opened).await;
     opened.close().await;
@@ -96,6 +98,7 @@ async fn serve(args: &Args, viewer: Viewer, opened: &SourceWorld) -> anyhow::Res
     tokio::select! {
         end = viewer.serve(subject.clone()) => Ok(end?),
         interrupted = interruption(&subject) => Ok(interrupted?),
+        hung_up = hang_up(&subject) => hung_up,
         never = keep_alive => never,
     }
 }
@@ -121,6 +124,20 @@ async fn interruption(subject: &Subject) -> std::io::Result<()> {
         eprintln!("\nwarning: {title} has unsaved edits. Save them in the page, or press Ctrl+C again to lose them");
         next.await?;
     }
+}
+
+/// Ends when the terminal closes. Nobody can then be asked, so unsaved edits go to a new file.
+async fn hang_up(subject: &Subject) -> anyhow::Result<()> {
+    // Under `nohup` there is no terminal, and the signal must stay ignored.
+    #[cfg(unix)]
+    if let Some(save_file) = subject.save_file.as_ref().filter(|_| std::io::stderr().is_terminal()) {
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?.recv().await;
+        if save_file.unsaved_revision(&subject.world).await?.is_some() {
+            save_file.rescue(&subject.world).await.map_err(anyhow::Error::from_boxed)?;
+        }
+        return Ok(());
+    }
+    std::future::pending().await
 }
 
 async fn start(args: &Args, world: &World) -> anyhow::Result<Start> {

@@ -17,6 +17,7 @@ import {
   readGlb,
   server,
   startViewer,
+  startViewerInTerminal,
   world,
 } from "./stage.js";
 
@@ -101,6 +102,17 @@ test("Ctrl+C warns again of later edits, and ends the command when it has nothin
     assert.deepEqual(await once(process, "exit"), [0, null]);
   }
   await me.sees("#outage", "oriel view has stopped");
+});
+
+test("a saved file opens with its ids, and closing the terminal puts its unsaved edits in a new file", async () => {
+  const again = await startViewerInTerminal("level.edited.glb", "--server", server, ...START);
+  const ana = await Person.open(browser, again.url);
+  await ana.drop(await pageAt(ana, [0.25, 0.25, 0.5]), [["late.gltf", model("Late")[1]], BUFFER]);
+  await ana.seesExactly("#name", "late");
+  again.process.kill("SIGKILL");
+  await until(() => existsSync(join(folder, "level.edited-2.glb")));
+  assert.ok(nodeOf("level.edited-2.glb", "late/Late") && nodeOf("level.edited-2.glb", "sign 2"));
+  assert.equal(nodeOf("level.edited.glb", "late/Late"), undefined);
 });
 
 test("a clip is chosen, scrubbed and played, a variant is chosen, and the flags carry both", async () => {

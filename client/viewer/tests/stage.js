@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
+import { on } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -30,12 +30,23 @@ export const run = async (file, args) => (await promisify(execFile)(file, args, 
 export const oriel = (...args) => run(program, [...args, "--server", server]);
 
 /** Runs `oriel view` until the tests end. */
-export async function startViewer(...args) {
-  const process = spawn(program, ["view", ...args], { cwd: folder });
+export const startViewer = (...args) => viewerOf(spawn(program, ["view", ...args], { cwd: folder }));
+
+/** Killing its process closes the terminal. */
+export function startViewerInTerminal(...args) {
+  const command = [program, "view", "--no-open", ...args].map((word) => `'${word}'`).join(" ");
+  return viewerOf(spawn("script", ["--quiet", "--command", `exec ${command}`, "/dev/null"], { cwd: folder }));
+}
+
+async function viewerOf(process) {
   viewers.push(process);
   const viewer = { process, log: "" };
   process.stderr.on("data", (data) => (viewer.log += data));
-  return Object.assign(viewer, { url: String(await once(process.stdout, "data")).match(/http\S+/)[0] });
+  // In a terminal, a spinner comes before the address.
+  for await (const [data] of on(process.stdout, "data")) {
+    const url = String(data).match(/http\S+/)?.[0];
+    if (url) return Object.assign(viewer, { url });
+  }
 }
 
 export async function editAsAColleague(...ops) {
