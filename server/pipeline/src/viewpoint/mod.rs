@@ -39,8 +39,14 @@ impl Pipeline {
         Ok(ViewpointTask {
             targets: self.world.keys().filter_map(|key| self.target(key)).collect(),
             rooms: rooms.collect(),
-            motions: ways.into_iter().filter_map(|(key, way)| Some([self.world.bounds(key)?, way])).collect(),
+            motions: ways.into_iter().filter_map(|(key, way)| Some([self.filled_bounds(key)?, way])).collect(),
         })
+    }
+
+    /// An instance measured as the subject is. Its own box also has room for its morphs, so it may be far larger.
+    fn filled_bounds(&self, key: EntityKey) -> Option<Aabb> {
+        let filled = |target| subject::parts(&target).map(|(_, bounds)| bounds).reduce(|all, part| all.union(&part));
+        self.target(key).and_then(filled).or_else(|| self.world.bounds(key))
     }
 
     fn ways(&mut self) -> BTreeMap<EntityKey, Aabb> {

@@ -12,16 +12,18 @@ const BACKDROP: f32 = 3.0;
 /// A lit shell must be this many times as large to be a backdrop, since it may be a room with something in it.
 const SURROUNDINGS: f32 = 12.0;
 
+/// Each part with the box that it fills as it is posed.
+pub(super) fn parts(target: &Target) -> impl Iterator<Item = (&Part, Aabb)> {
+    let world_from_local = target.world_from_mesh.as_affine3a();
+    let boxed = target.model.levels[0].iter();
+    boxed
+        .map(move |part| (part, part.shape.geometry.bounds.transformed(&world_from_local)))
+        .filter(|(_, bounds)| !bounds.is_empty())
+}
+
 /// The box around all but the backdrop.
 pub(super) fn bounds(targets: &[Target]) -> Aabb {
-    let mut parts: Vec<(&Part, Aabb)> = Vec::new();
-    for Target { model, world_from_mesh, .. } in targets {
-        let world_from_local = &world_from_mesh.as_affine3a();
-        parts.extend(
-            model.levels[0].iter().map(|part| (part, part.shape.geometry.bounds.transformed(world_from_local))),
-        );
-    }
-    parts.retain(|(_, bounds)| !bounds.is_empty());
+    let mut parts: Vec<_> = targets.iter().flat_map(parts).collect();
     parts.sort_by(|a, b| b.1.size().total_cmp(&a.1.size()));
     // The box around each part and all that are smaller.
     let mut from: Vec<Aabb> = parts.iter().map(|(_, bounds)| *bounds).collect();
