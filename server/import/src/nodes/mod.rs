@@ -30,6 +30,12 @@ pub fn import(
     ops: &mut Vec<v1::Op>,
 ) -> Result<()> {
     let (nodes, order) = (&context.document().nodes, &context.tree.order);
+    if order.is_empty()
+        && let Some(other) = context.document().scenes.iter().position(|scene| !scene.nodes.is_empty())
+    {
+        let message = format!("the scene is empty, but scene {other} has nodes (--scene {other})");
+        context.file.warnings.add("gltf_scene_empty", context.root.0, message);
+    }
     context.file.budget.spawn(order.len() + 1)?;
     context.file.budget.charge(nodes.len(), size_of::<v1::Op>() + 2 * context.root.0.len())?;
     let mut entities =
