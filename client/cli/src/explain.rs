@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use oriel_client::{Code, json, v1};
+use oriel_client::{json, v1};
 
 use crate::args::{Source, SourceWorld, ViewArgs};
 use crate::terminal;
@@ -12,7 +12,7 @@ use crate::terminal;
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// An entity's id, or the name of one of the file's nodes
+    /// An entity's id, or its name
     entity: String,
     /// Print JSON
     #[arg(long)]
@@ -36,13 +36,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn ask(args: &Args, opened: &SourceWorld) -> anyhow::Result<v1::ExplainResponse> {
     let view = args.view.view(opened).await?;
-    let by_id = opened.world.explain(&view, &args.entity).await;
-    match (&by_id, &opened.root) {
-        (Err(error), Some(root)) if error.code() == Code::NotFound => {
-            Ok(opened.world.explain(&view, &format!("{root}/{}", args.entity)).await?)
-        }
-        _ => Ok(by_id?),
-    }
+    Ok(opened.world.explain(&view, &opened.entity(&args.entity).await?).await?)
 }
 
 fn lines(answer: &v1::ExplainResponse) -> String {

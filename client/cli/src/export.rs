@@ -11,8 +11,8 @@ pub struct Args {
     /// The file to write
     #[arg(short, long, value_name = "FILE.glb")]
     output: PathBuf,
-    /// Only this entity and its descendants, with all that they refer to
-    #[arg(long, value_name = "ID")]
+    /// Only the entity of this id or name and its descendants, with all that they refer to
+    #[arg(long, value_name = "NAME")]
     entity: Option<String>,
     #[command(flatten)]
     source: Source,
@@ -25,10 +25,13 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     args.source.keep_ids = args.entity.is_none();
     let opened = args.source.open().await?;
     let spinner = terminal::busy("exporting");
-    let exported = match &args.entity {
-        Some(id) => oriel_export::entity(&opened.world, id).await,
-        None => oriel_export::world(&opened.world).await,
+    let exported = async {
+        anyhow::Ok(match &args.entity {
+            Some(name) => oriel_export::entity(&opened.world, &opened.entity(name).await?).await?,
+            None => oriel_export::world(&opened.world).await?,
+        })
     };
+    let exported = exported.await;
     drop(spinner);
     opened.close().await;
     let glb = exported?;

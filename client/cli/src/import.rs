@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use oriel_client::{Client, Code, Import, World};
+use oriel_client::{Client, Code, Edit, Import, World};
 
 use crate::args::{Connection, EditArgs, ModelArgs};
 use crate::terminal;
@@ -39,7 +39,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let import = if let Some(root) = &args.root { import.root(root) } else { import.keep_ids() };
     let import = if args.replace { import.replace() } else { import };
     let spinner = terminal::busy(format_args!("importing {}", import.root_id()));
-    let imported = async { args.edit.apply(&world, args.model.upload(&world, import).await?).await }.await;
+    let imported = async { args.edit.apply(&world, edit(&args, &world, import).await?).await }.await;
     drop(spinner);
     // A failed import leaves no empty world behind.
     if imported.is_err() && created && world.info().await.is_ok_and(|info| info.revision == 0) {
@@ -48,6 +48,16 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     terminal::warn(&imported.with_context(|| format!("cannot import {}", args.file.display()))?);
     terminal::print(world.id())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// An import is one edit, so that one undo reverts it. A file's own environment is not known until that is done.
+async fn edit(args: &Args, world: &World, import: Import) -> anyhow::Result<Edit> {
+    let adjustment = args.model.adjustment(world).await?;
+    anyhow::ensure!(
+        adjustment.is_none() || import.document()?["extras"]["oriel"]["settings"]["environment"].is_null(),
+        "it has its own environment, which an import cannot turn or dim; add --environment, or use `oriel edit` after"
+    );
+    Ok(adjustment.into_iter().fold(args.model.upload(world, import).await?, Edit::settings))
 }
 
 async fn find_or_create(client: &Client, id: Option<&str>) -> oriel_client::Result<(World, bool)> {

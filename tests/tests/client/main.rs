@@ -2,6 +2,7 @@
 
 mod command;
 mod first_picture;
+mod flags;
 mod library;
 mod mirror;
 mod outputs;

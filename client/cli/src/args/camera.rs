@@ -1,9 +1,7 @@
-use std::path::Path;
-
-use anyhow::bail;
 use oriel_client::glam::{DQuat, DVec3, Vec3};
-use oriel_client::{Camera, Import, v1};
+use oriel_client::{Camera, v1};
 
+use super::placement::OutsideStand;
 use super::source::SourceWorld;
 use super::value;
 
@@ -61,40 +59,74 @@ impl Vantage {
 }
 
 impl CameraArgs {
-    /// The camera that the flags describe, with what they leave out chosen for a picture of this width over height.
-    /// One that is to orbit stands far enough back for every side of the subject.
-    pub async fn camera(&self, opened: &SourceWorld, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
-        let mut camera = match &self.camera {
-            Some(name) => named_camera(opened, name).await?,
-            None => self.pose(opened, aspect, orbits).await?,
-        };
+    /// The camera that the flags describe, with what they leave out chosen for a picture of this size. One that is to
+    /// orbit stands far enough back for every side of the subject. A named one has no lens here, so it keeps its own.
+    pub async fn camera(&self, opened: &SourceWorld, size: (u32, u32), orbits: bool) -> anyhow::Result<Camera> {
+        Ok(match &self.camera {
+            Some(name) => Camera::entity(opened.camera_entity(name).await?),
+            None => self.with_lens(self.pose(opened, size, orbits).await?),
+        })
+    }
+
+    /// Changes the parts of a camera's lens that the flags give.
+    pub fn with_lens(&self, mut camera: Camera) -> Camera {
         camera = self.fov.into_iter().fold(camera, Camera::fov_y);
         camera = self.orthographic.into_iter().fold(camera, Camera::orthographic);
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
             camera = camera.intrinsics(fx, fy, cx, cy);
         }
         camera = self.near.into_iter().fold(camera, Camera::near);
-        Ok(self.far.into_iter().fold(camera, Camera::far))
+        self.far.into_iter().fold(camera, Camera::far)
     }
 
-    async fn pose(&self, opened: &SourceWorld, aspect: f32, orbits: bool) -> anyhow::Result<Camera> {
+    /// Refuses a floor that the camera would not see. With an eye of its own, the up may only roll the picture.
+    pub fn check_ground(&self) -> anyhow::Result<()> {
+        const LIMIT: &str = "--ground is a floor that faces +Y, whatever --up is";
+        if self.other_up().is_some() {
+            anyhow::ensure!(self.eye.is_some(), "{LIMIT}; leave one of them out");
+            eprintln!("note: {LIMIT}");
+        }
+        Ok(())
+    }
+
+    /// The up, unless it is +Y.
+    fn other_up(&self) -> Option<Vec3> {
+        self.up.filter(|up| up.normalize_or_zero() != Vec3::Y)
+    }
+
+    async fn pose(&self, opened: &SourceWorld, size: (u32, u32), orbits: bool) -> anyhow::Result<Camera> {
         let look = |eye: DVec3, target: DVec3| self.up.into_iter().fold(Camera::look_at_exact(eye, target), Camera::up);
         if let (Some(eye), Some(target)) = (self.eye, self.target) {
             return Ok(look(eye, target));
         }
         let needs_the_whole = orbits || self.eye.is_some() || self.orthographic.is_some();
         let vantage = self.from.or(needs_the_whole.then_some(Vantage::Outside));
-        let chosen = opened.world.viewpoint_from(Vantage::to_message(vantage), aspect).await?;
-        let [mut eye, middle] = chosen.exact();
-        if orbits && chosen.radius > 0.0 {
-            let narrowest = ((chosen.fov_y / 2.0).tan() * aspect.min(1.0)).atan();
-            eye = middle + (eye - middle).normalize() * f64::from(chosen.radius / narrowest.sin());
-        }
+        let (width, height) = (size.0 as f32, size.1 as f32);
+        let chosen = opened.world.viewpoint_from(Vantage::to_message(vantage), width / height).await?;
+        let [eye, middle] = chosen.exact();
         let target = self.target.unwrap_or(middle);
-        Ok(match self.eye {
-            Some(eye) => look(eye, target),
-            None => look(eye, target).fov_y(chosen.fov_y).near(chosen.near),
-        })
+        if let Some(eye) = self.eye {
+            return Ok(look(eye, target));
+        }
+        let refits = orbits || self.fov.is_some() || self.intrinsics.is_some() || self.other_up().is_some();
+        if chosen.radius <= 0.0 || !(refits || self.orthographic.is_some()) {
+            return Ok(look(eye, target).fov_y(chosen.fov_y).near(chosen.near));
+        }
+        let mut stand = OutsideStand::new(&chosen);
+        self.other_up().into_iter().for_each(|up| stand.turn_to(up));
+        if refits {
+            stand.fit(match self.intrinsics {
+                Some([fx, fy, cx, cy]) => (cx.min(width - cx) / fx).min(cy.min(height - cy) / fy),
+                None => (self.fov.unwrap_or(chosen.fov_y) / 2.0).tan() * (width / height).min(1.0),
+            });
+        }
+        if let Some(shown) = self.orthographic
+            && let Some((min, max)) = opened.world.bounds().await?
+        {
+            let reach = (middle - min.as_dvec3()).max(max.as_dvec3() - middle).length();
+            stand.clear_ground(shown, self.up.unwrap_or(Vec3::Y), reach);
+        }
+        Ok(look(middle + stand.offset, target).fov_y(chosen.fov_y).near(stand.near))
     }
 }
 
@@ -108,64 +140,4 @@ pub fn orbited(mut camera: v1::Camera, turns: f64) -> v1::Camera {
         *pose = v1::LookAt { up: pose.up, ..v1::LookAt::between(target + turn * (eye - target), target) };
     }
     camera
-}
-
-async fn named_camera(opened: &SourceWorld, name: &str) -> anyhow::Result<Camera> {
-    let content = opened.world.snapshot().await?.into_content()?;
-    let cameras = || content.entities().values().filter(|entity| entity.camera.is_some());
-    let ids: Vec<_> = cameras().map(|entity| entity.id.as_str()).collect();
-    let choose = |name: &str| choose(&ids, opened.root.as_deref(), name);
-    let id = choose(name).or_else(|unknown| {
-        let node = opened.file.as_deref().and_then(|file| node_of_camera(file, name));
-        node.into_iter().flatten().find_map(|name| choose(&name).ok()).ok_or(unknown)
-    })?;
-    // The lens is spelled out, so that a flag such as --far changes one part of it and keeps the rest.
-    Ok(Camera::entity(id).with(|camera| camera.projection = content.entities()[id].camera))
-}
-
-/// glTF names a camera apart from its node, and entities are named after nodes. Gives both ids that the node may have.
-fn node_of_camera(file: &Path, name: &str) -> Option<[String; 2]> {
-    let document = Import::file(file).document().ok()?;
-    let camera = document["cameras"].as_array()?.iter().position(|camera| camera["name"] == name)?;
-    let (index, node) = document["nodes"].as_array()?.iter().enumerate().find(|(_, node)| node["camera"] == camera)?;
-    let name = node["name"].as_str().unwrap_or_default();
-    Some([format!("{name}#{index}"), name.to_owned()])
-}
-
-/// Finds the one camera that a name means: its id, its id under a root, or either side of a `NAME#INDEX`.
-fn choose<'a>(ids: &[&'a str], root: Option<&str>, name: &str) -> anyhow::Result<&'a str> {
-    let short = |id: &'a str| match root {
-        Some(root) => id.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id),
-        None => id.split_once('/').map_or(id, |(_, rest)| rest),
-    };
-    let tests: [&dyn Fn(&'a str) -> bool; 3] = [&|id| id == name, &|id| short(id) == name, &|id| {
-        short(id).rsplit_once('#').is_some_and(|(shared, index)| shared == name || (shared.is_empty() && index == name))
-    }];
-    for test in tests {
-        match ids.iter().copied().filter(|id| test(id)).collect::<Vec<_>>()[..] {
-            [] => {}
-            [id] => return Ok(id),
-            ref several => bail!("{name:?} could be any of the cameras {several:?}"),
-        }
-    }
-    match ids.iter().map(|id| short(id)).collect::<Vec<_>>()[..] {
-        [] => bail!("there is no camera {name:?}, nor any other; use --eye and --target"),
-        ref names => bail!("there is no camera {name:?}; there are {names:?}"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_camera_is_found_by_any_unambiguous_name() {
-        let ids = ["set/#4", "set/Hall", "set/Spy#1", "set/Spy#2"];
-        for (name, id) in [("Hall", "set/Hall"), ("set/Hall", "set/Hall"), ("Spy#2", "set/Spy#2"), ("4", "set/#4")] {
-            assert_eq!(choose(&ids, Some("set"), name).unwrap(), id);
-            assert_eq!(choose(&ids, None, name).unwrap(), id);
-        }
-        assert!(choose(&ids, None, "Spy").unwrap_err().to_string().contains("any of"));
-        assert!(choose(&ids, None, "Roof").unwrap_err().to_string().contains("\"Hall\""));
-    }
 }

@@ -49,21 +49,28 @@ impl ModelArgs {
         self.light(Edit::new().op(model))
     }
 
-    fn light(&self, mut edit: Edit) -> anyhow::Result<Edit> {
-        let mut environment = v1::EnvironmentSettings {
-            source: None,
-            intensity: self.environment_intensity,
-            rotation: self.environment_rotation.unwrap_or_default().to_radians(),
-        };
-        if let Some(path) = &self.environment {
-            let image = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            edit = edit.put_texture(ENVIRONMENT_TEXTURE, image);
-            environment.source = Some(v1::environment_settings::Source::Texture(ENVIRONMENT_TEXTURE.into()));
+    fn light(&self, edit: Edit) -> anyhow::Result<Edit> {
+        let Some(path) = &self.environment else { return Ok(edit) };
+        let image = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let source = Some(v1::environment_settings::Source::Texture(ENVIRONMENT_TEXTURE.into()));
+        let environment = v1::EnvironmentSettings { source, ..Default::default() };
+        Ok(edit.put_texture(ENVIRONMENT_TEXTURE, image).settings(self.adjusted(environment)))
+    }
+
+    /// The settings that turn or dim the environment that a world has now, if the flags ask for that and bring no image.
+    pub async fn adjustment(&self, world: &World) -> anyhow::Result<Option<v1::WorldSettings>> {
+        if self.environment.is_some() || self.environment_intensity.or(self.environment_rotation).is_none() {
+            return Ok(None);
         }
-        if environment == v1::EnvironmentSettings::default() {
-            return Ok(edit);
-        }
-        Ok(edit.settings(v1::WorldSettings { environment: Some(environment), ..Default::default() }))
+        // The protocol sets an environment only whole, so its other fields must be read first.
+        let content = world.snapshot().await?.into_content()?;
+        Ok(Some(self.adjusted(content.settings().environment.clone().unwrap_or_default())))
+    }
+
+    fn adjusted(&self, mut environment: v1::EnvironmentSettings) -> v1::WorldSettings {
+        environment.intensity = self.environment_intensity.or(environment.intensity);
+        environment.rotation = self.environment_rotation.map_or(environment.rotation, f32::to_radians);
+        v1::WorldSettings { environment: Some(environment), ..Default::default() }
     }
 }
 
@@ -172,6 +179,9 @@ impl Source {
     ) -> anyhow::Result<(v1::EditResponse, Option<RigClip>)> {
         let imported = async { anyhow::Ok(world.edit(self.model.upload(world, import).await?).await?) };
         let imported = imported.await.with_context(|| format!("cannot import {}", file.display()))?;
+        if let Some(settings) = self.model.adjustment(world).await? {
+            world.edit(Edit::new().settings(settings)).await?;
+        }
         if let Some(name) = &self.variant {
             world.edit(world.variant_edit(name).await?).await?;
         }

@@ -1,6 +1,6 @@
 use clap::ValueEnum;
 use oriel_client::glam::{Vec3, Vec4};
-use oriel_client::{Camera, View, World, v1};
+use oriel_client::{Camera, RenderTerms, View, World, v1};
 
 use super::camera::CameraArgs;
 use super::source::SourceWorld;
@@ -31,15 +31,42 @@ impl ViewArgs {
             Some(Time::At(time)) => opened.playing_clip().await.map(|_| time)?,
             Some(Time::Range(..)) => anyhow::bail!("this shows one moment, so --time cannot be a range"),
         };
-        Ok(self.timeless_view(opened, false).await?.time(time))
+        self.with_posed_lens(&opened.world, self.timeless_view(opened, false).await?.time(time)).await
     }
 
     /// The view that the flags describe, without its time. A camera that is to orbit stands far enough back for that.
+    /// Each moment of it must go through [`Self::with_posed_lens`].
     pub async fn timeless_view(&self, opened: &SourceWorld, orbits: bool) -> anyhow::Result<View> {
         let (width, height) = self.size;
-        let camera = self.camera.camera(opened, width as f32 / height as f32, orbits).await?;
-        let options = v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(&camera) };
+        if self.look.ground {
+            self.camera.check_ground()?;
+        }
+        let camera = self.camera.camera(opened, self.size, orbits).await?;
+        let (antialias, selection) = (!self.look.no_antialias, self.look.selection(opened).await?);
+        let options = v1::RenderOptions { antialias, selection, ..self.look.options(&camera) };
         Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
+    }
+
+    /// Spells out a named camera's lens at the view's time, if a flag changes a part of it or a culling camera shares it.
+    pub async fn with_posed_lens(&self, world: &World, view: View) -> anyhow::Result<View> {
+        let Some(v1::camera::Pose::Entity(id)) = view.camera.as_ref().and_then(|camera| camera.pose.as_ref()) else {
+            return Ok(view);
+        };
+        let own = Camera::entity(id);
+        if self.camera.with_lens(own.clone()) == own && self.look.cull_eye.is_none() {
+            return Ok(view);
+        }
+        let probe = View::new(own.clone()).size(view.width(), view.height()).time(view.time);
+        let frame = world.render_with(probe, RenderTerms::new().allow_incomplete()).await?;
+        let posed = frame.header().camera.as_ref().and_then(|camera| camera.projection);
+        let camera = self.camera.with_lens(own.with(|camera| camera.projection = posed));
+        let culling_camera = self.look.options(&camera).culling_camera;
+        Ok(view.camera(camera).options(|options| options.culling_camera = culling_camera))
+    }
+
+    /// Whether the background lets anything show through.
+    pub fn is_transparent(&self) -> bool {
+        self.look.background.is_some_and(|color| color.w < 1.0)
     }
 }
 
@@ -98,8 +125,8 @@ pub struct ShadingArgs {
     /// The centre of the distance field [default: it follows the camera and the scene]
     #[arg(long, value_name = "X,Y,Z", value_parser = value::vector, allow_hyphen_values = true)]
     field_center: Option<Vec3>,
-    /// Outline this entity and its descendants. May be repeated
-    #[arg(long, value_name = "ID")]
+    /// Outline this entity and its descendants, by its id or its name. May be repeated
+    #[arg(long, value_name = "NAME")]
     select: Vec<String>,
     /// Show the pipeline's workings
     #[arg(long, value_name = "VIEW")]
@@ -113,6 +140,15 @@ impl ShadingArgs {
             (false, true) => v1::Shadows::Sharp,
             (false, false) => v1::Shadows::None,
         }
+    }
+
+    /// The ids of the entities to outline.
+    pub async fn selection(&self, opened: &SourceWorld) -> anyhow::Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for name in &self.select {
+            ids.push(opened.entity(name).await?);
+        }
+        Ok(ids)
     }
 
     /// The options for a view through this camera, whose lens a culling camera shares.
@@ -144,10 +180,15 @@ impl ShadingArgs {
 
 /// Chooses an exposure, and says which, for a view that sets none and would be unreadable.
 pub async fn expose(world: &World, view: View) -> anyhow::Result<View> {
+    expose_for(world, view.clone(), &[view]).await
+}
+
+/// Does the same for a view that stands for all these frames.
+pub async fn expose_for(world: &World, view: View, frames: &[View]) -> anyhow::Result<View> {
     if view.options.as_ref().is_some_and(|options| options.exposure.is_some() || options.debug_view != 0) {
         return Ok(view);
     }
-    let Some(exposure) = world.readable_exposure(&view).await? else { return Ok(view) };
+    let Some(exposure) = world.readable_exposure_of_all(frames).await? else { return Ok(view) };
     let fault = if exposure < 1.0 { "washed out" } else { "black" };
     eprintln!("note: using --exposure {exposure}, since the picture would be {fault} at 1");
     Ok(view.exposure(exposure))

@@ -14,7 +14,7 @@ use serde_json::Value;
 use self::outputs::{Format, OutputFile, Outputs};
 use self::sequence::{Sequence, SequenceArgs};
 use self::video::VideoFile;
-use crate::args::{Source, SourceWorld, ViewArgs, expose};
+use crate::args::{Source, SourceWorld, ViewArgs, expose_for};
 use crate::{output, terminal};
 
 #[derive(clap::Args)]
@@ -40,6 +40,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let files = args.outputs.files(&args.source.inputs())?;
+    ensure!(
+        !args.view.is_transparent() || files.iter().all(|file| !matches!(file.format, Format::Jpeg | Format::Mp4)),
+        "a JPEG or a video cannot be transparent; write a .png, or give an opaque --background such as ffffff"
+    );
     let opened = args.source.open().await?;
     let drawn = args.draw(&opened, &files).await;
     opened.close().await;
@@ -55,11 +59,16 @@ impl Args {
             ensure!(files.iter().all(|file| file.path != "-"), "several frames cannot go to standard output");
             output::ensure_distinct(&self.source.inputs(), files.iter().flat_map(|file| file.paths(sequence.frames)))?;
             let view = self.view.timeless_view(opened, self.sequence.turntable).await?;
-            let view = self.with_outputs(sequence.view(&view, 0), opened, files).await?;
+            let mut samples = Vec::new();
+            for number in sequence.samples() {
+                samples.push(self.view.with_posed_lens(&opened.world, sequence.view(&view, number)).await?);
+            }
+            let view = self.with_outputs(sequence.view(&view, 0), &samples, opened, files).await?;
             drop(spinner);
             return self.draw_sequence(opened, files, &view, &sequence).await;
         }
-        let view = self.with_outputs(self.view.view(opened).await?, opened, files).await?;
+        let view = self.view.view(opened).await?;
+        let view = self.with_outputs(view.clone(), &[view], opened, files).await?;
         let frame = opened.world.render_with(view, self.terms()).await?;
         drop(spinner);
         files.iter().try_for_each(|file| file.write(&frame, None))?;
@@ -77,7 +86,7 @@ impl Args {
         let mut video = videos.first().map(|file| VideoFile::new(file.path, first, self.sequence.fps)).transpose()?;
         let progress = terminal::progress(sequence.frames)?;
         for number in 0..sequence.frames {
-            let view = sequence.view(first, number);
+            let view = self.view.with_posed_lens(&opened.world, sequence.view(first, number)).await?;
             let frame = match &mut video {
                 Some(video) => video.draw(&opened.world, view).await?,
                 None => opened.world.render_with(view, self.terms()).await?,
@@ -94,12 +103,13 @@ impl Args {
     async fn with_outputs(
         &self,
         mut view: View,
+        samples: &[View],
         opened: &SourceWorld,
         files: &[OutputFile<'_>],
     ) -> anyhow::Result<View> {
         view.list_drawn = self.drawn;
         if files.iter().any(|file| file.kind == OutputKind::Color) {
-            view = expose(&opened.world, view).await?;
+            view = expose_for(&opened.world, view, samples).await?;
         }
         Ok(files.iter().fold(view, |view, file| file.asked_of(view, self.quality)))
     }

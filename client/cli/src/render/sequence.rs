@@ -9,6 +9,8 @@ use crate::args::{SourceWorld, orbited};
 /// More than nine hours at 30 frames a second is taken for a mistake.
 const MOST_FRAMES: f64 = 1e6;
 const TURN_SECONDS: f64 = 6.0;
+/// The exposure is judged from this many frames.
+const MOST_SAMPLES: u64 = 8;
 
 /// How a range of times or a turn becomes frames.
 #[derive(clap::Args)]
@@ -64,6 +66,12 @@ async fn end_of(opened: &SourceWorld, given: Option<f64>) -> anyhow::Result<f64>
 }
 
 impl Sequence {
+    /// A few frames that stand for all, spread evenly from the first to the last.
+    pub fn samples(&self) -> impl Iterator<Item = u64> + use<> {
+        let (last, count) = (self.frames - 1, self.frames.min(MOST_SAMPLES));
+        (0..count).map(move |sample| sample * last / (count - 1).max(1))
+    }
+
     /// The view of a frame, counted from 0.
     pub fn view(&self, first: &View, frame: u64) -> View {
         let turns = if self.orbits { frame as f64 / self.frames as f64 } else { 0.0 };
