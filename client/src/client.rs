@@ -80,7 +80,8 @@ impl Client {
         answer(self.routed_to(id).world_service().delete_world(request).await).map(drop)
     }
 
-    /// The generated client, on this connection and with its token. Take it from [`World::client`] to have it routed.
+    /// The generated client, on this connection and with its token. Take it from
+    /// [`World::client`](crate::World::client) to have it routed.
     pub fn world_service(&self) -> WorldServiceClient<Transport> {
         WorldServiceClient::new(self.transport())
     }

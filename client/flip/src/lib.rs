@@ -1,7 +1,7 @@
 //! The LDR image difference of Andersson et al., "FLIP: A Difference Evaluator for Alternating Images" (2020).
 //! Internal to `oriel-golden`, and a crate apart so that it alone is fully optimised.
 //!
-//! The error at a pixel depends only on the pixels within [`RADIUS`] of it. So the picture is cut into tiles that fit
+//! The error at a pixel depends only on the pixels within `RADIUS` of it. So the picture is cut into tiles that fit
 //! the cache, and a tile with no change in reach costs one comparison. The worst case is linear in the pixels.
 
 mod filter;

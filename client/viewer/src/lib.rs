@@ -1,7 +1,7 @@
 //! The page of `oriel view`, and its bridge to a server. Internal to the `oriel` command.
 //!
-//! The page in `page/` talks to the bridge over one WebSocket, in the messages of [`message`]. The bridge holds a view
-//! stream, an edit stream and a mirror for each open page. Whole files travel over plain HTTP, in [`transfer`].
+//! The page in `page/` talks to the bridge over one WebSocket, in the messages of `message.rs`. The bridge holds a view
+//! stream, an edit stream and a mirror for each open page. Whole files travel over plain HTTP, in `transfer.rs`.
 
 mod activity;
 mod edits;

@@ -2,7 +2,7 @@
 //!
 //! A frame is drawn tile by tile. The rasterizer keeps only a depth and a triangle's number for each sample, and each
 //! triangle that is left in a pixel is then shaded once. The bytes depend on neither the vector instructions nor the
-//! number of threads: see [`lanes`].
+//! number of threads: see `lanes.rs`.
 
 mod assets;
 mod lanes;
