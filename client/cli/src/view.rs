@@ -73,8 +73,7 @@ async fn serve(args: &Args, viewer: Viewer, opened: &SourceWorld) -> anyhow::Res
         Camera::look_at_exact(DVec3::from(start.eye), DVec3::from(start.target)).fov_y(start.fov_y).near(start.near);
     let file_name = args.source.file().and_then(|file| file.file_name());
     let title = file_name.map_or(world.id().into(), |name| name.to_string_lossy()).into_owned();
-    let (mut options, model_flags) = (args.look.options(&camera), args.source.model_flags());
-    options.selection = args.look.selection(opened).await?;
+    let (mut options, model_flags) = (args.look.options(opened, &camera).await?, args.source.model_flags());
     // A server that cannot draw is still worth a page, which says what is wrong.
     if let Ok(first) = expose(world, View::new(camera).options(|own| own.clone_from(&options))).await {
         options = first.options.clone().unwrap_or(options);

@@ -42,8 +42,8 @@ impl ViewArgs {
             self.camera.check_ground()?;
         }
         let camera = self.camera.camera(opened, self.size, orbits).await?;
-        let (antialias, selection) = (!self.look.no_antialias, self.look.selection(opened).await?);
-        let options = v1::RenderOptions { antialias, selection, ..self.look.options(&camera) };
+        let options =
+            v1::RenderOptions { antialias: !self.look.no_antialias, ..self.look.options(opened, &camera).await? };
         Ok(View::new(camera).size(width, height).with(|view| view.options = Some(options)))
     }
 
@@ -60,7 +60,7 @@ impl ViewArgs {
         let frame = world.render_with(probe, RenderTerms::new().allow_incomplete()).await?;
         let posed = frame.header().camera.as_ref().and_then(|camera| camera.projection);
         let camera = self.camera.with_lens(own.with(|camera| camera.projection = posed));
-        let culling_camera = self.look.options(&camera).culling_camera;
+        let culling_camera = self.look.culling_camera(&camera);
         Ok(view.camera(camera).options(|options| options.culling_camera = culling_camera))
     }
 
@@ -142,22 +142,19 @@ impl ShadingArgs {
         }
     }
 
-    /// The ids of the entities to outline.
-    pub async fn selection(&self, opened: &SourceWorld) -> anyhow::Result<Vec<String>> {
-        let mut ids = Vec::new();
-        for name in &self.select {
-            ids.push(opened.entity(name).await?);
-        }
-        Ok(ids)
+    /// The camera to cull with, if that is another. It shares this one's lens.
+    fn culling_camera(&self, camera: &Camera) -> Option<v1::Camera> {
+        let (eye, target) = self.cull_eye.zip(self.cull_target)?;
+        Some(v1::Camera { projection: camera.projection, ..Camera::look_at(eye, target).into() })
     }
 
-    /// The options for a view through this camera, whose lens a culling camera shares.
-    pub fn options(&self, camera: &Camera) -> v1::RenderOptions {
-        let culling_camera = self
-            .cull_eye
-            .zip(self.cull_target)
-            .map(|(eye, target)| v1::Camera { projection: camera.projection, ..Camera::look_at(eye, target).into() });
-        v1::RenderOptions {
+    /// The options for a view of a world through this camera.
+    pub async fn options(&self, opened: &SourceWorld, camera: &Camera) -> anyhow::Result<v1::RenderOptions> {
+        let mut selection = Vec::new();
+        for name in &self.select {
+            selection.push(opened.entity(name).await?);
+        }
+        Ok(v1::RenderOptions {
             culling: self.culling as i32,
             ambient_occlusion: !self.no_ambient_occlusion,
             shadows: self.shadows().into(),
@@ -170,11 +167,11 @@ impl ShadingArgs {
             tone_mapping: self.tone_mapping as i32,
             background: self.background.map(Into::into),
             show_environment: self.show_environment,
-            selection: self.select.clone(),
             debug_view: self.debug_view.map_or(0, |view| view as i32),
-            culling_camera,
+            selection,
+            culling_camera: self.culling_camera(camera),
             ambient_occlusion_radius: self.ambient_occlusion_radius,
-        }
+        })
     }
 }
 
