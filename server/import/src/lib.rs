@@ -62,10 +62,10 @@ fn expand(request: &v1::GltfImport, blobs: &dyn BlobSource, limits: &Limits) -> 
 
     let (mut ops, mut images) = (Vec::new(), Vec::new());
     let mut settings = hints.settings()?;
-    let needs =
+    let requirements =
         materials::import(&context.file, root, settings.as_mut().and_then(environment_texture), &mut ops, &mut images)?;
     let top = v1::Entity { id: root.0.into(), file: context.file.info(request.scene, root.0)?, ..Default::default() };
-    nodes::import(&context, &needs, top, &mut ops)?;
+    nodes::import(&context, &requirements, top, &mut ops)?;
     ops.extend(settings.map(|settings| Kind::SetSettings(settings).into()));
     let exported_ids = if hints.ids { exported::ids(context.document(), root, &ops) } else { Vec::new() };
     Ok(Expansion { ops, exported_ids, is_partial: hints.partial, warnings: warnings.take(), images })

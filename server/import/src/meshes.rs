@@ -44,7 +44,7 @@ fn plain(mesh: usize) -> Recipe {
 /// they are `markers`: the shapes of rooms and portals.
 pub fn import<'a>(
     context: &Context,
-    (needs, skins): (&[VertexRequirements], &Skins),
+    (requirements, skins): (&[VertexRequirements], &Skins),
     recipes: impl Iterator<Item = &'a Recipe> + Clone,
     markers: impl Iterator<Item = usize>,
     ops: &mut Vec<v1::Op>,
@@ -77,7 +77,7 @@ pub fn import<'a>(
         let own = first_mesh(recipe).filter(|&mesh| !std::mem::replace(&mut taken[mesh], true));
         let id = context.root.asset(own.or_else(|| past_the_end.next()).unwrap_or_default());
         let (joints, joint_places) = joints(context, skins, recipe)?;
-        let (levels, radius) = LevelBuilder { context, needs, joint_places, id: &id }.levels(recipe)?;
+        let (levels, radius) = LevelBuilder { context, requirements, joint_places, id: &id }.levels(recipe)?;
         let v1::Mesh { detail, gltf_default_material, .. } =
             first_mesh(recipe).map(|mesh| notes[mesh].clone()).unwrap_or_default();
         // An export says which default its meshes had.
@@ -117,7 +117,7 @@ fn joints(context: &Context, skins: &Skins, recipe: &Recipe) -> Result<(Vec<v1::
 struct LevelBuilder<'a> {
     context: &'a Context<'a>,
     joint_places: JointPlaces,
-    needs: &'a [VertexRequirements],
+    requirements: &'a [VertexRequirements],
     id: &'a str,
 }
 
@@ -170,12 +170,13 @@ impl LevelBuilder<'_> {
 
     fn primitive(&self, primitive: &Primitive, deformers: &Deformers, part: &Part) -> Result<Option<Geometry>> {
         let file = &self.context.file;
-        let needs = primitive.material.map(|index| item(self.needs, "materials", index.0)).transpose()?;
-        let mut needs = needs.copied().unwrap_or_default();
+        let requirements = primitive.material.map(|index| item(self.requirements, "materials", index.0)).transpose()?;
+        let mut requirements = requirements.copied().unwrap_or_default();
         let of_variants =
-            primitive.extensions.variants.mappings.iter().filter_map(|own| self.needs.get(own.material.0));
-        needs.tangents_from = of_variants.fold(needs.tangents_from, |uv_set, own| uv_set.or(own.tangents_from));
-        let Some(mut geometry) = Geometry::read(file, primitive, deformers, needs.uv_sets)? else {
+            primitive.extensions.variants.mappings.iter().filter_map(|own| self.requirements.get(own.material.0));
+        requirements.tangents_from =
+            of_variants.fold(requirements.tangents_from, |uv_set, own| uv_set.or(own.tangents_from));
+        let Some(mut geometry) = Geometry::read(file, primitive, deformers, requirements.uv_sets)? else {
             return Ok(None);
         };
         if geometry.mend() {
@@ -187,7 +188,7 @@ impl LevelBuilder<'_> {
         if let Some(bits) = part.placement {
             geometry.place(Affine3A::from_cols_array(&bits.map(f32::from_bits)));
         }
-        if let Some(uv_set) = needs.tangents_from.filter(|_| !self.context.explicit) {
+        if let Some(uv_set) = requirements.tangents_from.filter(|_| !self.context.explicit) {
             geometry.generate_tangents(uv_set, &file.budget)?;
         }
         Ok(Some(geometry))
@@ -197,7 +198,7 @@ impl LevelBuilder<'_> {
     fn variants(&self, primitive: &Primitive) -> Result<BTreeMap<String, String>> {
         let (Context { file, root, variant_names, .. }, mut variants) = (self.context, BTreeMap::new());
         for mapping in &primitive.extensions.variants.mappings {
-            item(self.needs, "materials", mapping.material.0)?;
+            item(self.requirements, "materials", mapping.material.0)?;
             for variant in &mapping.variants {
                 let (name, id) = (item(variant_names, "variants", variant.0)?, root.asset(mapping.material.0));
                 file.budget.charge(2, size_of::<String>() + name.len() + id.len())?;

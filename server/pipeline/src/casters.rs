@@ -57,8 +57,9 @@ impl CasterIndex {
             let Some(model) = extraction.model(world, key) else { continue };
             if model.caster_shape.get().is_none() && unprepared(model).next().is_some() {
                 waiting.insert(key);
-                let job =
-                    |part: &Part| ((Arc::as_ptr(&part.shape).addr(), part.finish), Job::new(&part.shape, part.finish));
+                let job = |part: &Part| {
+                    ((Arc::as_ptr(&part.shape).addr(), part.fidelity), Job::new(&part.shape, part.fidelity))
+                };
                 jobs.extend(unprepared(model).map(job));
             } else if let Some(shape) = model.caster_shape.get_or_init(|| shape_of(model)) {
                 let caster = Caster::new(shape.clone(), world.world_from_mesh(key), world.entity(key).lod_switch());
@@ -71,14 +72,14 @@ impl CasterIndex {
 }
 
 fn unprepared(model: &Model) -> impl Iterator<Item = &Part> {
-    model.levels[0].iter().filter(|part| part.shape.is_virtualized() && part.shape.hierarchy(part.finish).is_none())
+    model.levels[0].iter().filter(|part| part.shape.is_virtualized() && part.shape.hierarchy(part.fidelity).is_none())
 }
 
 fn shape_of(model: &Model) -> Option<Arc<CasterShape>> {
     let caster_part = |part: &Part| CasterPart {
         geometry: part.shape.geometry.clone(),
         surface: part.surface.clone(),
-        hierarchy: part.shape.hierarchy(part.finish).cloned(),
+        hierarchy: part.shape.hierarchy(part.fidelity).cloned(),
         tree: part.shape.tree.clone(),
     };
     let level = |parts: &Vec<Part>| parts.iter().filter(|part| part.stops_light()).map(caster_part).collect();

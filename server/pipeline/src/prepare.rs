@@ -53,7 +53,7 @@ impl PreparedGeometry {
             _ => usize::MAX,
         };
         let shape = |geometry: &Arc<Geometry>| {
-            let slot = |finish| caches.hierarchies.slot((geometry.hash, finish));
+            let slot = |fidelity| caches.hierarchies.slot((geometry.hash, fidelity));
             let has_uvs = geometry.uvs.iter().any(|uvs| !uvs.is_empty());
             let slots =
                 || [UvFidelity::Plain, if has_uvs { UvFidelity::Textured } else { UvFidelity::Plain }].map(slot);
@@ -73,8 +73,8 @@ impl PreparedGeometry {
     }
 
     /// Returns `None` until the hierarchy's job has run.
-    pub fn hierarchy(&self, finish: UvFidelity) -> Option<&Arc<Hierarchy>> {
-        self.hierarchies.as_ref()?[finish as usize].get()
+    pub fn hierarchy(&self, fidelity: UvFidelity) -> Option<&Arc<Hierarchy>> {
+        self.hierarchies.as_ref()?[fidelity as usize].get()
     }
 
     /// Builds the tree on first use, which is slow.
@@ -88,12 +88,12 @@ impl PreparedGeometry {
         *self.shell.get_or_init(|| Shell::around(geometry.bounds.center(), &geometry.positions, geometry.triangles()))
     }
 
-    fn build_hierarchy(&self, finish: UvFidelity) {
+    fn build_hierarchy(&self, fidelity: UvFidelity) {
         let Some(slots) = &self.hierarchies else { return };
         let Geometry { positions, indices, normals, colors, uvs, .. } = &*self.geometry;
-        let uv_sets = if finish == UvFidelity::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
+        let uv_sets = if fidelity == UvFidelity::Textured { uvs.each_ref().map(Vec::as_slice) } else { [&[][..]; 2] };
         let surface = SourceMesh { positions, indices, normals, uv_sets, colors };
-        slots[finish as usize].get_or_make(|| Hierarchy::build(&surface));
+        slots[fidelity as usize].get_or_make(|| Hierarchy::build(&surface));
     }
 }
 
@@ -101,18 +101,18 @@ impl PreparedGeometry {
 #[derive(Clone)]
 pub struct Job {
     shape: Weak<PreparedGeometry>,
-    finish: UvFidelity,
+    fidelity: UvFidelity,
 }
 
 impl Job {
-    pub(crate) fn new(shape: &Arc<PreparedGeometry>, finish: UvFidelity) -> Self {
-        Self { shape: Arc::downgrade(shape), finish }
+    pub(crate) fn new(shape: &Arc<PreparedGeometry>, fidelity: UvFidelity) -> Self {
+        Self { shape: Arc::downgrade(shape), fidelity }
     }
 
     /// Blocks until the result is where frames find it, also when another thread is already at it.
     pub fn run(&self) {
         if let Some(shape) = self.shape.upgrade() {
-            shape.build_hierarchy(self.finish);
+            shape.build_hierarchy(self.fidelity);
         }
     }
 
@@ -135,6 +135,6 @@ impl Job {
 
     /// Whether nothing is left to do: the hierarchy is there, or its mesh is gone.
     pub fn is_done(&self) -> bool {
-        self.shape.upgrade().is_none_or(|shape| shape.hierarchy(self.finish).is_some())
+        self.shape.upgrade().is_none_or(|shape| shape.hierarchy(self.fidelity).is_some())
     }
 }

@@ -37,7 +37,7 @@ const LARGE_DRAW_LIST_BYTES: u64 = 16 << 20;
 pub(crate) struct FrameProducer {
     adapter: Arc<Adapter>,
     world: Arc<HostedWorld>,
-    need: Completeness,
+    completeness: Completeness,
     /// It is `None` for `Render`, which has no past.
     memory: Option<Memory>,
     video: Mutex<Video>,
@@ -70,12 +70,12 @@ pub(crate) struct Finished {
 }
 
 impl FrameProducer {
-    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Completeness) -> Arc<Self> {
-        Arc::new(Self { adapter, world, need, memory: None, video: Mutex::default() })
+    pub fn one_shot(adapter: Arc<Adapter>, world: Arc<HostedWorld>, completeness: Completeness) -> Arc<Self> {
+        Arc::new(Self { adapter, world, completeness, memory: None, video: Mutex::default() })
     }
 
-    pub fn streaming(adapter: Arc<Adapter>, world: Arc<HostedWorld>, need: Completeness) -> Arc<Self> {
-        Arc::new(Self { adapter, world, need, memory: Some(Memory::default()), video: Mutex::default() })
+    pub fn streaming(adapter: Arc<Adapter>, world: Arc<HostedWorld>, completeness: Completeness) -> Arc<Self> {
+        Arc::new(Self { adapter, world, completeness, memory: Some(Memory::default()), video: Mutex::default() })
     }
 
     pub async fn slot(self: Arc<Self>) -> Result<Slot, Error> {
@@ -145,8 +145,10 @@ impl FrameProducer {
                         .map_err(|Exceeded { name, allowed, wanted }| oriel_scene::Error::limit(name, allowed, wanted)),
                     None => Ok(()),
                 };
-                let step = pipeline
-                    .plan(&spec.view, history.as_deref_mut(), producer.need, reserve, &|| abandoned.is_cancelled())?;
+                let step =
+                    pipeline.plan(&spec.view, history.as_deref_mut(), producer.completeness, reserve, &|| {
+                        abandoned.is_cancelled()
+                    })?;
                 Ok((step, waited, reservation))
             });
             match step.await? {

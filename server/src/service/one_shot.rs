@@ -24,8 +24,8 @@ pub(super) async fn render_in(
 ) -> Result<Messages<v1::RenderResponse>, Error> {
     let (node, limits, asked) = (&call.node, &call.node.config.limits, Instant::now());
     let spec = Arc::new(Spec::parse(request.view, limits)?);
-    let need = if request.allow_incomplete { Completeness::Prepared } else { Completeness::Complete };
-    let producer = FrameProducer::one_shot(node.adapter.clone(), world.clone(), need);
+    let completeness = if request.allow_incomplete { Completeness::Prepared } else { Completeness::Complete };
+    let producer = FrameProducer::one_shot(node.adapter.clone(), world.clone(), completeness);
     let place = spec.has_pixels().then(|| node.renders.admit(call.peer, asked, limits)).transpose()?;
     let make = async {
         let admission = if spec.has_pixels() { Some(world.lane.admit_render().await?) } else { None };

@@ -93,7 +93,7 @@ impl Stream {
         input: Streaming<v1::StreamViewRequest>,
     ) -> Result<Self, Error> {
         let pacing = v1::Pacing::try_from(first.pacing).map_err(|error| Error::invalid("pacing", error))?;
-        let (need, max_fps, backlog) = match pacing {
+        let (completeness, max_fps, backlog) = match pacing {
             v1::Pacing::Lockstep => (Completeness::Complete, Some(f32::INFINITY), Some(Backlog::default())),
             v1::Pacing::Unspecified | v1::Pacing::Latest => (Completeness::Now, first.max_fps, None),
         };
@@ -101,7 +101,7 @@ impl Stream {
             flow: Flow::new(first.window, max_fps)?,
             node: node.clone(),
             world: world.clone(),
-            producer: FrameProducer::streaming(node.adapter.clone(), world.clone(), need),
+            producer: FrameProducer::streaming(node.adapter.clone(), world.clone(), completeness),
             input: Some(input),
             backlog,
             agenda: Agenda::default(),

@@ -42,17 +42,17 @@ impl MeshChoice {
 }
 
 /// Chooses what each node draws, by node index. `undrawn` marks the nodes whose own mesh is not to be drawn.
-pub fn drawings(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<MeshChoice>>> {
-    let mut drawings = Vec::from_iter(undrawn.iter().map(|_| None));
+pub fn choices(context: &Context, skins: &Skins, mut undrawn: Vec<bool>) -> Result<Vec<Option<MeshChoice>>> {
+    let mut choices = Vec::from_iter(undrawn.iter().map(|_| None));
     for &node in &context.tree.order {
         if !undrawn[node] {
-            drawings[node] = drawing(context, skins, node, &mut undrawn).at_item("nodes", node)?;
+            choices[node] = choice(context, skins, node, &mut undrawn).at_item("nodes", node)?;
         }
     }
-    Ok(drawings)
+    Ok(choices)
 }
 
-fn drawing(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool]) -> Result<Option<MeshChoice>> {
+fn choice(context: &Context, skins: &Skins, owner: usize, undrawn: &mut [bool]) -> Result<Option<MeshChoice>> {
     let document = context.document();
     let node = &document.nodes[owner];
     let coarser = || node.coarser_levels().iter().map(|level| level.0);

@@ -25,7 +25,7 @@ use crate::{animations, extras};
 /// Appends the ops that put clips and meshes, then those that spawn the root and its descendants, parents first.
 pub fn import(
     context: &Context,
-    needs: &[VertexRequirements],
+    requirements: &[VertexRequirements],
     mut root: v1::Entity,
     ops: &mut Vec<v1::Op>,
 ) -> Result<()> {
@@ -54,15 +54,15 @@ pub fn import(
     let marked = order.iter().filter(|&&node| markers[node]).filter_map(|&node| Some((node, nodes[node].mesh?.0)));
     let checked = |(node, mesh)| item(&context.document().meshes, "meshes", mesh).at_item("nodes", node).map(|_| mesh);
     let marker_meshes = marked.map(checked).collect::<Result<Vec<_>>>()?;
-    let drawings = lod::drawings(context, &skins, markers)?;
-    let recipes = drawings.iter().flatten().map(|drawing| &drawing.recipe);
-    let meshes = meshes::import(context, (needs, &skins), recipes, marker_meshes.into_iter(), ops)?;
+    let choices = lod::choices(context, &skins, markers)?;
+    let recipes = choices.iter().flatten().map(|choice| &choice.recipe);
+    let meshes = meshes::import(context, (requirements, &skins), recipes, marker_meshes.into_iter(), ops)?;
 
     ops.push(Kind::Spawn(root).into());
     let mut spawner = Spawner { context, ids: entities.ids, ops };
     for &node in order {
-        let shown = drawings[node].as_ref().map(|drawing| NodeMesh { drawing, mesh: &meshes[&drawing.recipe] });
-        spawner.node(node, std::mem::take(&mut entities.by_node[node]), shown).at_item("nodes", node)?;
+        let node_mesh = choices[node].as_ref().map(|choice| NodeMesh { choice, mesh: &meshes[&choice.recipe] });
+        spawner.node(node, std::mem::take(&mut entities.by_node[node]), node_mesh).at_item("nodes", node)?;
     }
     Ok(())
 }
@@ -101,7 +101,7 @@ fn stated_components(context: &Context, index: usize, ids: &EntityIds) -> Result
 /// What a node draws, and the mesh that was built for it.
 #[derive(Clone, Copy)]
 struct NodeMesh<'a> {
-    drawing: &'a MeshChoice,
+    choice: &'a MeshChoice,
     mesh: &'a BuiltMesh,
 }
 
@@ -110,7 +110,7 @@ impl NodeMesh<'_> {
     fn add_switch(self, entity: &mut v1::Entity, root_from_mesh: Affine3A) {
         let matrix = root_from_mesh.matrix3;
         let scale = matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length());
-        entity.lod_switch = entity.lod_switch.take().or_else(|| self.drawing.switch(self.mesh.radius * scale));
+        entity.lod_switch = entity.lod_switch.take().or_else(|| self.choice.switch(self.mesh.radius * scale));
     }
 }
 
@@ -121,7 +121,7 @@ struct Spawner<'a> {
 }
 
 impl Spawner<'_> {
-    fn node(&mut self, index: usize, mut entity: v1::Entity, shown: Option<NodeMesh>) -> Result<()> {
+    fn node(&mut self, index: usize, mut entity: v1::Entity, node_mesh: Option<NodeMesh>) -> Result<()> {
         let Context { tree, root, .. } = self.context;
         let (node, placement) = (&self.context.document().nodes[index], tree.placements[index]);
         entity.id = self.ids.of(index).into();
@@ -139,18 +139,18 @@ impl Spawner<'_> {
             }
         }
 
-        if let Some(shown) = shown {
+        if let Some(node_mesh) = node_mesh {
             let instance = entity.instance.get_or_insert_default();
             if instance.mesh.is_empty() {
-                instance.mesh.clone_from(&shown.mesh.id);
+                instance.mesh.clone_from(&node_mesh.mesh.id);
             }
             if instance.materials.is_empty() {
-                instance.materials.clone_from(&shown.drawing.overrides);
+                instance.materials.clone_from(&node_mesh.choice.overrides);
             }
             if let Some(instancing) = &node.extensions.instancing {
-                return self.instanced(index, entity, shown, instancing).at("EXT_mesh_gpu_instancing");
+                return self.instanced(index, entity, node_mesh, instancing).at("EXT_mesh_gpu_instancing");
             }
-            shown.add_switch(&mut entity, tree.root_from_node[index]);
+            node_mesh.add_switch(&mut entity, tree.root_from_node[index]);
         }
         self.spawn(entity);
         Ok(())
@@ -161,7 +161,7 @@ impl Spawner<'_> {
         &mut self,
         index: usize,
         mut entity: v1::Entity,
-        shown: NodeMesh,
+        node_mesh: NodeMesh,
         instancing: &Instancing,
     ) -> Result<()> {
         let (instance, lod_switch, cull) = (entity.instance.take(), entity.lod_switch.take(), entity.cull.take());
@@ -173,12 +173,12 @@ impl Spawner<'_> {
         let parent = Some(entity.id.clone());
         let model = v1::Entity { parent, instance, lod_switch, cull, morph, animation_target, ..Default::default() };
         self.spawn(entity);
-        let switch_bytes = shown.drawing.recipe.len() * size_of::<v1::LodBoundary>();
+        let switch_bytes = node_mesh.choice.recipe.len() * size_of::<v1::LodBoundary>();
         let bytes_each = size_of::<v1::Op>() + 2 * model.encoded_len() + switch_bytes;
         for (number, placement) in instancing::placements(self.context, instancing, bytes_each)?.iter().enumerate() {
             let id = self.ids.claim(format!("{}/{number}", self.ids.of(index)));
             let mut copy = v1::Entity { id, transform: placement.transform, ..model.clone() };
-            shown.add_switch(&mut copy, self.context.tree.root_from_node[index] * placement.parent_from_node());
+            node_mesh.add_switch(&mut copy, self.context.tree.root_from_node[index] * placement.parent_from_node());
             self.spawn(copy);
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use oriel_scene::World;
 
-use super::model::finish_of;
+use super::model::fidelity_of;
 use crate::prepare::{Caches, Job, PreparedGeometry, UvFidelity};
 
 pub(super) struct Meshes {
@@ -27,11 +27,11 @@ impl Meshes {
         for mesh in changed.iter().filter_map(|id| world.mesh(id)) {
             let shapes = PreparedGeometry::of_mesh(mesh, &self.caches);
             for (primitive, shape) in mesh.levels[0].primitives.iter().zip(&shapes[0]) {
-                // An instance may yet bring a material of the other finish. The frame that needs it then asks.
+                // An instance may yet bring a material of the other fidelity. The frame that needs it then asks.
                 let id = primitive.material.as_ref().or(world.settings().fallback_material.as_ref());
-                let finish =
-                    id.and_then(|id| world.material(id)).map_or(UvFidelity::Plain, |material| finish_of(material));
-                self.jobs.extend(shape.is_virtualized().then(|| Job::new(shape, finish)));
+                let fidelity =
+                    id.and_then(|id| world.material(id)).map_or(UvFidelity::Plain, |material| fidelity_of(material));
+                self.jobs.extend(shape.is_virtualized().then(|| Job::new(shape, fidelity)));
             }
             self.shapes.insert(mesh.id.clone(), shapes);
         }

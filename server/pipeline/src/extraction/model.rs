@@ -47,7 +47,7 @@ impl fmt::Display for AssetId {
 pub(crate) struct Part {
     pub shape: Arc<PreparedGeometry>,
     pub surface: Surface,
-    pub finish: UvFidelity,
+    pub fidelity: UvFidelity,
     /// The id of its material, unless that is a fallback.
     pub material: Option<Arc<str>>,
 }
@@ -103,7 +103,7 @@ impl Model {
                 let surface = surface(world, mesh, material, needs)?;
                 Some(Part {
                     shape: shape.clone(),
-                    finish: finish_of(&surface.material),
+                    fidelity: fidelity_of(&surface.material),
                     surface,
                     material: material.map(Into::into),
                 })
@@ -150,6 +150,6 @@ fn surface(world: &World, mesh: &Mesh, material: Option<&str>, needs: &mut Vec<A
     }))
 }
 
-pub(super) fn finish_of(material: &Material) -> UvFidelity {
+pub(super) fn fidelity_of(material: &Material) -> UvFidelity {
     if material.maps.iter().any(Option::is_some) { UvFidelity::Textured } else { UvFidelity::Plain }
 }

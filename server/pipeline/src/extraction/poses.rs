@@ -31,13 +31,13 @@ impl PosedModel {
         })
     }
 
-    fn part(&self, Part { shape, surface, finish, material }: &Part) -> Part {
+    fn part(&self, Part { shape, surface, fidelity, material }: &Part) -> Part {
         let deformed = self.pose.deforms(&shape.geometry).then(|| Arc::new(self.pose.deform(&shape.geometry)));
         let changed = material.as_deref().and_then(|id| self.pose.material(id));
         Part {
             shape: deformed.map_or_else(|| shape.clone(), |geometry| Arc::new(PreparedGeometry::as_given(geometry))),
             surface: changed.map_or_else(|| surface.clone(), |material| repainted(surface, material)),
-            finish: *finish,
+            fidelity: *fidelity,
             material: material.clone(),
         }
     }

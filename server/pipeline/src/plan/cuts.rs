@@ -90,7 +90,7 @@ impl<'a> Cutter<'a> {
         if !part.shape.is_virtualized() || self.options.pixel_error == 0.0 {
             return Detail::Whole;
         }
-        let Some(hierarchy) = part.shape.hierarchy(part.finish) else { return self.unprepared(part) };
+        let Some(hierarchy) = part.shape.hierarchy(part.fidelity) else { return self.unprepared(part) };
         let culls = self.options.culling != Culling::None;
         if culls {
             self.look_through(region());
@@ -110,8 +110,8 @@ impl<'a> Cutter<'a> {
     }
 
     fn unprepared(&mut self, part: &Part) -> Detail<'static> {
-        let key = (Arc::as_ptr(&part.shape).addr(), part.finish);
-        self.jobs.entry(key).or_insert_with(|| Job::new(&part.shape, part.finish));
+        let key = (Arc::as_ptr(&part.shape).addr(), part.fidelity);
+        self.jobs.entry(key).or_insert_with(|| Job::new(&part.shape, part.fidelity));
         if self.unprepared_triangles >= MOST_UNPREPARED_TRIANGLES {
             return Detail::Nothing;
         }

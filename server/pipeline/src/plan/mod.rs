@@ -31,7 +31,7 @@ impl Pipeline {
         &mut self,
         view: &View,
         mut history: Option<&mut History>,
-        need: Completeness,
+        completeness: Completeness,
         reserve: impl FnOnce(u64) -> Result<(), Error>,
         is_cancelled: IsCancelled,
     ) -> Result<Step<PlannedFrame>, Error> {
@@ -43,7 +43,7 @@ impl Pipeline {
         let camera = self.camera(view)?;
         let culling_camera = self.culling_camera(view)?.unwrap_or(camera);
         let has_assets = self.extraction.is_complete(&self.world);
-        if need == Completeness::Complete && !has_assets {
+        if completeness == Completeness::Complete && !has_assets {
             let gaps = self.extraction.describe_gaps(&self.world);
             return Err(Error::new(ErrorKind::Precondition, format_args!("the world is incomplete; {gaps}")));
         }
@@ -69,7 +69,7 @@ impl Pipeline {
         let previous = history.as_deref().map(|history| &history.levels);
         let selection = self.select(view, &cameras, &culled, previous, &mut collector, is_cancelled)?;
         pending.extend(selection.jobs);
-        if need != Completeness::Now && !pending.is_empty() {
+        if completeness != Completeness::Now && !pending.is_empty() {
             return Ok(Step::Prepare(pending));
         }
         let demand = collector.as_ref().and_then(Collector::field_demand);
